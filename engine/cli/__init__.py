@@ -1,0 +1,1 @@
+"""The `keyframe` command, one module per subcommand."""

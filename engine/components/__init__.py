@@ -1,0 +1,1 @@
+"""What an entity can carry: small, validated descriptions."""

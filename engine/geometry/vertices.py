@@ -1,0 +1,23 @@
+"""The one form that every drawable thing takes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.motion.arrays import Array
+
+Mode = Literal["triangles", "lines", "points"]
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Checked, immutable vertex data. Entities that share one are drawn together."""
+
+    mode: Mode
+    positions: Array
+    """(v, 3) float32."""
+    indices: Array
+    """uint32, one row per primitive: (n, 3) counter-clockwise, (n, 2) or (n, 1)."""
+    normals: Array | None = None
+    """(v, 3) float32. Triangles without normals are shaded flat."""
+    colors: Array | None = None
+    """(v, 4) float32 sRGB and opacity, multiplied with the material's."""

@@ -1,0 +1,1 @@
+"""OpenGL contexts and the renderer. Only `frame` may be imported where OpenGL is not wanted."""

@@ -1,0 +1,1 @@
+"""The mathematics of motion: numpy only, with no notion of entities."""

@@ -1,0 +1,1 @@
+"""The packed arrays behind the components."""
