@@ -1,0 +1,49 @@
+"""Output files that appear whole or not at all."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from engine.errors import EngineError
+
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block ends without an error."""
+    named = Path(path)
+    if named.is_dir():
+        raise EngineError(f"cannot write {named}: it is a folder")
+    if named.exists() and not named.is_file():
+        # A pipe or a device is there to be written to, not replaced.
+        with named.open("wb") as stream:
+            yield stream
+        return
+
+    target = Path(os.path.realpath(named))
+    if not target.parent.is_dir():
+        raise EngineError(f"cannot write {named}: there is no folder {target.parent}")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise EngineError(f"cannot write {named}: it is read-only")
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):
+            raise EngineError(f"cannot write {named}: {error.strerror}") from error
+        raise
+    finally:
+        if draft.exists():
+            draft.unlink()

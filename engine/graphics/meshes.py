@@ -1,0 +1,104 @@
+"""Geometry on the GPU, kept for as long as the Geometry lives."""
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+
+import numpy as np
+from OpenGL import GL
+
+from engine.geometry.primitives import vertex_normals
+from engine.geometry.vertices import Geometry
+from engine.graphics.ordering import RECORD_FIELDS
+from engine.motion.arrays import Array
+
+# A position, a colour, and either a normal or the other end of a stroke.
+_VERTEX_FIELDS = (3, 4, 3)
+
+
+def upload(target: int, buffer: int, data: Array, usage: int) -> None:
+    """Bind `buffer` and replace its contents."""
+    GL.glBindBuffer(target, buffer)
+    GL.glBufferData(target, data.nbytes, np.ascontiguousarray(data), usage)
+
+
+def point_attributes(location: int, fields: Sequence[int], first: int, divisor: int) -> None:
+    """Feed the attributes from `location` on with the bound buffer's rows, from row `first`."""
+    stride = 4 * sum(fields)
+    offset = first * stride
+    for index, size in enumerate(fields, location):
+        GL.glEnableVertexAttribArray(index)
+        GL.glVertexAttribPointer(index, size, GL.GL_FLOAT, False, stride, ctypes.c_void_p(offset))
+        GL.glVertexAttribDivisor(index, divisor)
+        offset += 4 * size
+
+
+class GpuMesh:
+    """The buffers of one Geometry, as triangles whatever its mode."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._vertex_array = GL.glGenVertexArrays(1)
+        self._vertices, self._indices = GL.glGenBuffers(2)
+        self._at_rest = True
+        indices = _triangles(geometry)
+        self.index_count = indices.size
+        GL.glBindVertexArray(self._vertex_array)
+        upload(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices, indices, GL.GL_STATIC_DRAW)
+        upload(GL.GL_ARRAY_BUFFER, self._vertices, _vertices(geometry, None), GL.GL_STATIC_DRAW)
+        point_attributes(len(RECORD_FIELDS), _VERTEX_FIELDS, 0, divisor=0)
+
+    def bind(self, geometry: Geometry, positions: Array | None) -> None:
+        """Make ready to draw, with `positions`, if given, in place of the geometry's own."""
+        GL.glBindVertexArray(self._vertex_array)
+        if positions is not None or not self._at_rest:
+            vertices = _vertices(geometry, positions)
+            upload(GL.GL_ARRAY_BUFFER, self._vertices, vertices, GL.GL_STREAM_DRAW)
+        self._at_rest = positions is None
+
+    def delete(self) -> None:
+        GL.glDeleteVertexArrays(1, [self._vertex_array])
+        GL.glDeleteBuffers(2, [self._vertices, self._indices])
+
+
+class MeshCache:
+    """One GpuMesh for each living Geometry that has been drawn."""
+
+    def __init__(self) -> None:
+        self._meshes: dict[weakref.ref[Geometry], GpuMesh] = {}
+        self._dead: list[weakref.ref[Geometry]] = []
+
+    def mesh(self, geometry: Geometry) -> GpuMesh:
+        mesh = self._meshes.get(weakref.ref(geometry))
+        if mesh is None:
+            # A geometry may die while another context is current, so its death is only noted.
+            mesh = self._meshes[weakref.ref(geometry, self._dead.append)] = GpuMesh(geometry)
+        return mesh
+
+    def sweep(self) -> None:
+        """Free the buffers of the geometries that have died."""
+        while self._dead:
+            self._meshes.pop(self._dead.pop()).delete()
+
+
+def _triangles(geometry: Geometry) -> Array:
+    if geometry.mode == "triangles":
+        return geometry.indices.astype(np.uint32, copy=False)
+    firsts = 4 * np.arange(len(geometry.indices), dtype=np.uint32)
+    return firsts[:, None] + np.array([0, 1, 2, 2, 1, 3], np.uint32)
+
+
+def _vertices(geometry: Geometry, animated: Array | None) -> Array:
+    positions = geometry.positions if animated is None else animated
+    colors = np.ones((len(positions), 4)) if geometry.colors is None else geometry.colors
+    if geometry.mode != "triangles":
+        # Four corners per stroke, which alternate between its start and its end.
+        corners = geometry.indices[:, [0, -1, 0, -1]].ravel()
+        starts, ends = (np.repeat(geometry.indices[:, end], 4) for end in (0, -1))
+        columns = [positions[starts], colors[corners], positions[ends]]
+    elif geometry.normals is None:
+        columns = [positions, colors, np.zeros_like(positions)]  # The shader finds flat normals.
+    elif animated is None:
+        columns = [positions, colors, geometry.normals]
+    else:
+        columns = [positions, colors, vertex_normals(positions, geometry.indices)]
+    return np.concatenate(columns, axis=1, dtype=np.float32)

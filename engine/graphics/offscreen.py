@@ -1,0 +1,32 @@
+"""Drawing into memory, with or without a display."""
+
+from engine.errors import EngineError
+from engine.graphics.contexts import headless_context
+from engine.graphics.frame import Frame
+from engine.graphics.surface import Surface, checked_size
+from engine.motion.arrays import Array
+
+
+class Offscreen(Surface):
+    """A Target that keeps the last frame drawn on it."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._size = checked_size(width, height)
+        self._drawn = False
+        super().__init__(headless_context())
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._size
+
+    def draw(self, frame: Frame) -> None:
+        with self._current():
+            self._renderer.draw(frame, self._size)
+        self._drawn = True
+
+    def pixels(self) -> Array:
+        """A new (height, width, 3) uint8 sRGB array of the last frame, top row first."""
+        if not self._drawn:
+            raise EngineError("there are no pixels yet: nothing has been drawn")
+        with self._current():
+            return self._renderer.canvas.pixels()

@@ -1,0 +1,141 @@
+"""Draws a Frame with OpenGL 3.3 core.
+
+Light is summed in linear units. Opacity blends sRGB values, as browsers and image editors do,
+so half-opaque white on black is mid grey.
+"""
+
+from functools import cache, cached_property
+
+from OpenGL import GL
+
+from engine.graphics.canvas import Canvas
+from engine.graphics.caption import Caption
+from engine.graphics.frame import Frame
+from engine.graphics.meshes import MeshCache, point_attributes, upload
+from engine.graphics.ordering import RECORD_FIELDS, Run, order_instances
+from engine.graphics.programs import Program
+from engine.graphics.stage import pack_stage
+
+
+class Renderer:
+    """Belongs to the context in which it was made, which must be current for every call."""
+
+    def __init__(self) -> None:
+        self.canvas = Canvas()
+        self._meshes = MeshCache()
+        self._program = cache(Program)
+        self._stage, self._instances = GL.glGenBuffers(2)
+        # For rectangles, whose corners the shaders work out from gl_VertexID.
+        self._no_vertices = GL.glGenVertexArrays(1)
+        self._stencil_mark = 0
+
+    def draw(self, frame: Frame, size: tuple[int, int], pixel_ratio: float = 1.0) -> None:
+        """Leave the finished picture in `canvas`."""
+        self._meshes.sweep()
+        self.canvas.bind(size)
+        self._clear(frame)
+        records, runs = order_instances(frame)
+        if runs:
+            upload(GL.GL_UNIFORM_BUFFER, self._stage, pack_stage(frame, size), GL.GL_STREAM_DRAW)
+            GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, 0, self._stage)
+            upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
+        for run in runs:
+            self._draw_run(run, pixel_ratio)
+        self.canvas.resolve()
+        if frame.caption.strip():
+            GL.glDisable(GL.GL_DEPTH_TEST)
+            GL.glEnable(GL.GL_BLEND)
+            GL.glBindVertexArray(self._no_vertices)
+            self._caption.draw(frame.caption, size, pixel_ratio)
+
+    @cached_property
+    def _caption(self) -> Caption:
+        return Caption()
+
+    def _clear(self, frame: Frame) -> None:
+        GL.glColorMask(True, True, True, True)
+        GL.glDepthMask(True)
+        red, green, blue = frame.background[:3].tolist()
+        GL.glClearColor(red, green, blue, 1.0)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT)
+        self._stencil_mark = 0
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        GL.glDepthFunc(GL.GL_LEQUAL)
+        GL.glBlendFuncSeparate(
+            GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA
+        )
+        GL.glPolygonOffset(-1.0, -4.0)
+
+    def _draw_run(self, run: Run, pixel_ratio: float) -> None:
+        mode = run.batch.geometry.mode
+        soft_edged = run.impostors or mode == "points"
+        _switch(GL.GL_BLEND, run.translucent)
+        GL.glDepthMask(not run.translucent)
+        _switch(GL.GL_SAMPLE_ALPHA_TO_COVERAGE, soft_edged and not run.translucent)
+        _switch(GL.GL_SAMPLE_ALPHA_TO_ONE, soft_edged and not run.translucent)
+        _switch(GL.GL_POLYGON_OFFSET_FILL, mode != "triangles")
+        if run.impostors:
+            self._draw_impostors(run)
+        elif mode == "triangles":
+            self._draw_triangles(run)
+        else:
+            self._draw_strokes(run, pixel_ratio)
+        GL.glDisable(GL.GL_SAMPLE_ALPHA_TO_COVERAGE)
+        GL.glDisable(GL.GL_SAMPLE_ALPHA_TO_ONE)
+
+    def _draw_impostors(self, run: Run) -> None:
+        style = run.batch.style
+        # A ray meets both walls of a double-sided sphere, as it does those of the mesh.
+        walls = 2 if run.translucent and style.double_sided else 1
+        self._program("impostors").use(unlit=style.unlit)
+        GL.glBindVertexArray(self._no_vertices)
+        self._point_at_instances(run.first, walls)
+        GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, run.count * walls)
+
+    def _draw_triangles(self, run: Run) -> None:
+        style = run.batch.style
+        twice = run.translucent and style.double_sided
+        program = self._program("triangles")
+        program.use(unlit=style.unlit, double_sided=style.double_sided, twice=twice)
+        self._draw_mesh(self._bind_mesh(run), run.first, run.count, passes=2 if twice else 1)
+
+    def _draw_strokes(self, run: Run, pixel_ratio: float) -> None:
+        geometry = run.batch.geometry
+        radius = run.batch.style.pixels * pixel_ratio / 2
+        if radius <= 0:
+            return
+        self._program("strokes").use(radius=radius, margin=0.5 if geometry.mode == "points" else 0)
+        index_count = self._bind_mesh(run)
+        if not (run.translucent and geometry.mode == "lines" and len(geometry.indices) > 1):
+            self._draw_mesh(index_count, run.first, run.count)
+            return
+        # Segments overlap at their joints; the stencil lets a line tint each sample only once.
+        GL.glEnable(GL.GL_STENCIL_TEST)
+        GL.glStencilOp(GL.GL_KEEP, GL.GL_KEEP, GL.GL_REPLACE)
+        for record in range(run.first, run.first + run.count):
+            if self._stencil_mark == 255:
+                GL.glClear(GL.GL_STENCIL_BUFFER_BIT)
+            self._stencil_mark = self._stencil_mark % 255 + 1
+            GL.glStencilFunc(GL.GL_NOTEQUAL, self._stencil_mark, 255)
+            self._draw_mesh(index_count, record, 1)
+        GL.glDisable(GL.GL_STENCIL_TEST)
+
+    def _bind_mesh(self, run: Run) -> int:
+        """Bind the run's vertices, and return how many indices they have."""
+        mesh = self._meshes.mesh(run.batch.geometry)
+        mesh.bind(run.batch.geometry, run.batch.positions)
+        return mesh.index_count
+
+    def _draw_mesh(self, index_count: int, first: int, count: int, passes: int = 1) -> None:
+        self._point_at_instances(first, passes)
+        GL.glDrawElementsInstanced(
+            GL.GL_TRIANGLES, index_count, GL.GL_UNSIGNED_INT, None, count * passes
+        )
+
+    def _point_at_instances(self, first: int, passes: int) -> None:
+        GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._instances)
+        point_attributes(0, RECORD_FIELDS, first, divisor=passes)
+
+
+def _switch(capability: int, on: bool) -> None:
+    (GL.glEnable if on else GL.glDisable)(capability)

@@ -1,0 +1,30 @@
+#include "lighting.glsl"
+
+in vec2 disc;
+flat in vec3 center;
+flat in mat3 axes;
+flat in vec4 color;
+flat in vec3 emissive;
+flat in vec2 finish;
+
+out vec4 pixel;
+
+void main() {
+    float off_center = max(length(disc), 1e-6);
+    vec2 outward = off_center > 1e-6 ? disc / off_center : vec2(1.0, 0.0);
+    float per_pixel = length(vec2(dot(outward, dFdx(disc)), dot(outward, dFdy(disc))));
+    float coverage = clamp((1.0 - off_center) / per_pixel + 0.5, 0.0, 1.0);
+    if (coverage == 0.0) discard;
+
+    float inside = min(off_center, 0.995);
+    vec3 local = vec3(outward * inside, sqrt(1.0 - inside * inside));
+    vec3 position = center + axes * local;
+    mat3 m = axes / (length(axes[0]) + length(axes[1]));
+    vec3 normal = normalize(mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * local);
+    if (dot(normal, towards_eye(center)) < 0.0) normal = -normal;
+
+    vec4 clip = projection * vec4(position, 1.0);
+    gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
+    vec3 light = shaded(position, normal, color.rgb, finish) + emissive;
+    pixel = vec4(to_srgb(light), color.a * coverage);
+}

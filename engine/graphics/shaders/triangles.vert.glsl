@@ -1,0 +1,31 @@
+#include "instance.glsl"
+
+layout(location = 6) in vec3 vertex_position;
+layout(location = 7) in vec4 vertex_color;
+layout(location = 8) in vec3 vertex_normal;
+
+uniform bool double_sided;
+uniform bool twice;  // each instance comes twice: its inside, then its outside
+
+out vec3 position;
+centroid out vec3 normal;
+centroid out vec4 color;
+flat out vec3 emissive;
+flat out vec2 finish;
+flat out float hidden_winding;  // 1 counter-clockwise, -1 clockwise, 0 neither
+
+void main() {
+    mat3 linear = linear_part();
+    mat3 normals = cofactors(linear);
+    position = placed(vertex_position);
+    normal = normals * vertex_normal;
+    normal /= max(length(normal), 1e-18);
+    color = tinted(vertex_color);
+    emissive = to_linear(instance_emissive);
+    finish = instance_finish;
+
+    float outside = dot(normals[0], linear[0]) < 0.0 ? -1.0 : 1.0;
+    if (twice) hidden_winding = gl_InstanceID % 2 == 0 ? outside : -outside;
+    else hidden_winding = double_sided ? 0.0 : -outside;
+    gl_Position = projection * vec4(position, 1.0);
+}

@@ -1,0 +1,52 @@
+"""Hand-made frames. By default, one unit of the world is ten pixels of a 100x100 picture."""
+
+import numpy as np
+
+from engine.geometry.vertices import Geometry
+from engine.graphics.frame import Batch, Frame, Lamp, Style, View
+
+RED, GREEN, BLUE, WHITE, BLACK = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (0, 0, 0)
+
+
+def placed(translation=(0, 0, 0), scale=1):
+    matrix = np.diag([*np.broadcast_to(scale, 3), 1.0])
+    matrix[:3, 3] = translation
+    return matrix
+
+
+ORTHOGRAPHIC = View(placed((0, 0, 10)), 90, 0.1, 100, height=10)
+PERSPECTIVE = View(placed((0, 0, 5)), 90, 0.1, 100)
+
+
+def geometry(mode, positions, indices, **arrays):
+    arrays = {name: np.array(values, np.float32) for name, values in arrays.items()}
+    return Geometry(mode, np.array(positions, np.float32), np.array(indices, np.uint32), **arrays)
+
+
+def square(**arrays):
+    corners = [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]
+    return geometry("triangles", corners, [(0, 1, 2), (0, 2, 3)], **arrays)
+
+
+def polyline(*points):
+    return geometry("lines", points, [(i, i + 1) for i in range(len(points) - 1)])
+
+
+def batch(shape, world=None, color=WHITE, opacity=1, *, positions=None, **settings):
+    world = np.reshape(placed() if world is None else world, (-1, 4, 4))
+    count = len(world)
+    emissive = np.broadcast_to(settings.pop("emissive", BLACK), (count, 3))
+    roughness = np.broadcast_to(settings.pop("roughness", 1), count)
+    metallic = np.broadcast_to(settings.pop("metallic", 0), count)
+    color, opacity = np.broadcast_to(color, (count, 3)), np.broadcast_to(opacity, count)
+    style = Style(**{"unlit": True, **settings})
+    return Batch(shape, style, world, color, opacity, emissive, roughness, metallic, positions)
+
+
+def lamp(kind="directional", direction=(0, 0, -1), position=(0, 0, 0), intensity=1, **settings):
+    unit = np.array(direction) / np.linalg.norm(direction)
+    return Lamp(kind, np.ones(3), intensity, np.array(position), unit, **settings)
+
+
+def frame(*batches, view=ORTHOGRAPHIC, lamps=(), background=BLACK, caption=""):
+    return Frame(view, batches, lamps, np.array(background), caption)

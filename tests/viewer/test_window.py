@@ -1,0 +1,89 @@
+import pytest
+
+from tests.display import python, virtual_display
+
+PRELUDE = """
+import time
+import numpy as np
+from PIL import ImageGrab
+from engine.graphics.offscreen import Offscreen
+from engine.viewer.window import Window
+from tests.graphics.frames import *
+
+def shown(window, picture):
+    window.draw(picture)
+    x, y = window._glfw.get_window_pos(window._handle)
+    width, height = window.size
+    for _ in range(100):
+        window.poll_keys()
+        window.draw(picture)
+        screen = np.array(ImageGrab.grab((x, y, x + width, y + height)).convert("RGB"))
+        if screen.any():
+            return screen
+        time.sleep(0.05)
+"""
+
+
+@pytest.fixture(scope="module")
+def display():
+    with virtual_display() as env:
+        yield env
+
+
+def check(script, env):
+    done = python("-c", PRELUDE + script, env=env)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_an_x11_window_draws_beside_an_offscreen_target_while_the_session_says_wayland(display):
+    script = """
+picture = frame(batch(square(), placed((2, 3, 0)), RED), background=BLUE)
+with Offscreen(100, 100) as before, Window(100, 100, "test") as window:
+    before.draw(picture)
+    screen = shown(window, picture)
+    assert (screen[10:30, 60:80] == (255, 0, 0)).all()
+    assert (screen == before.pixels()).all()
+"""
+    check(script, {**display, "XDG_SESSION_TYPE": "wayland"})
+
+
+def test_the_picture_fills_a_framebuffer_twice_the_size_of_its_window(display):
+    # X11 has no such windows, so a large one reports the size that macOS would.
+    script = """
+with Window(1280, 960, "test") as window:
+    window._glfw.get_window_size = lambda handle: (640, 480)
+    line = batch(polyline((-9, 0, 0), (9, 0, 0)), color=RED, pixels=3)
+    screen = shown(window, frame(line, background=BLUE))
+    assert window.pixel_ratio == 2
+    assert screen.shape == (960, 1280, 3)
+    assert (screen[477:483] == (255, 0, 0)).all()
+    assert (screen[:477] == (0, 0, 255)).all() and (screen[483:] == (0, 0, 255)).all()
+"""
+    check(script, display)
+
+
+def test_keys_arrive_by_their_lower_case_names(display):
+    script = """
+import os
+from tests.display import wait_for, xdotool
+with Window(100, 100, "keys") as window:
+    found = wait_for(lambda: xdotool(os.environ, "search", "--name", "^keys$"), "the window")
+    xdotool(os.environ, "windowfocus", "--sync", found)
+    xdotool(os.environ, "key", "b", "1", "space", "Left", "comma", "F5", "Return", "Escape")
+    keys = []
+    wait_for(lambda: keys.extend(window.poll_keys()) or "escape" in keys, "the keys")
+    assert keys == ["b", "1", "space", "left", ",", "f5", "enter", "escape"], keys
+"""
+    check(script, display)
+
+
+def test_without_egl_an_offscreen_target_draws_in_a_hidden_window(display):
+    script = """
+from engine.graphics.contexts import GlfwContext
+for size in (20, 300):
+    with Offscreen(size, size) as target:
+        assert isinstance(target._context, GlfwContext)
+        target.draw(frame(batch(square(), color=RED)))
+        assert target.pixels()[size // 2, size // 2].tolist() == [255, 0, 0]
+"""
+    check(script, {**display, "__EGL_VENDOR_LIBRARY_FILENAMES": ""})
