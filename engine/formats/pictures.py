@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+import numpy as np
 from PIL import GifImagePlugin, Image, ImageChops
 
 from engine.errors import EngineError, warn
@@ -32,7 +33,7 @@ def write_gif(path: str | os.PathLike[str], pictures: Iterable[Array], fps: floa
     with whole_file(path) as file:
         previous = None
         for index, picture in enumerate(pictures):
-            indexed = _with_palette(Image.fromarray(picture))
+            indexed = _with_palette(picture)
             shown = indexed.convert("RGB")
             if previous is None:
                 file.writelines(GifImagePlugin.getheader(indexed.copy(), info={"loop": 0})[0])
@@ -49,9 +50,15 @@ def write_gif(path: str | os.PathLike[str], pictures: Iterable[Array], fps: floa
         file.write(b";")
 
 
-def _with_palette(image: Image.Image) -> Image.Image:
+def _with_palette(picture: Array) -> Image.Image:
+    image = Image.fromarray(picture)
     # The better method keeps smooth shading smooth, but slows with every distinct colour.
-    few_colors = image.getcolors(8192) is not None
-    return image.quantize(
-        256, Image.Quantize.MAXCOVERAGE if few_colors else Image.Quantize.FASTOCTREE
-    )
+    few_colors = image.getcolors(20_000) is not None
+    method = Image.Quantize.MAXCOVERAGE if few_colors else Image.Quantize.FASTOCTREE
+    indexed = image.quantize(256, method)
+    # Each entry becomes the mean of its pixels, or flat areas would flicker between frames.
+    entries = np.asarray(indexed, np.intp).ravel()
+    sums = [np.bincount(entries, channel) for channel in picture.reshape(-1, 3).T]
+    means = np.transpose(sums / np.maximum(np.bincount(entries), 1))
+    indexed.putpalette(means.round().astype(np.uint8).tobytes())
+    return indexed

@@ -34,3 +34,12 @@ def test_rates_that_a_gif_cannot_keep_are_reported(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.warns(EngineWarning, match="browsers"):
         write_gif(tmp_path / "out.gif", [BLANK], 60)
+
+
+def test_a_flat_background_keeps_its_colour_beside_thousands_of_others(tmp_path):
+    pictures = np.full((3, 100, 100, 3), (245, 245, 247), np.uint8)
+    pictures[:, :30] = np.random.default_rng(0).integers(150, 256, (3, 30, 100, 3))
+    write_gif(tmp_path / "out.gif", pictures, 25)
+    with Image.open(tmp_path / "out.gif") as gif:
+        corners = [frame.convert("RGB").getpixel((0, 99)) for frame in ImageSequence.Iterator(gif)]
+    assert corners == [(245, 245, 247)] * 3
