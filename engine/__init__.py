@@ -1,1 +1,44 @@
-"""An entity-component-system animation engine."""
+"""An entity-component-system animation engine: exact, scrubbable, and vectorised in numpy."""
+
+from engine.components.camera import Camera
+from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from engine.components.material import Material
+from engine.components.path import SplinePath
+from engine.components.placement import Parent, Transform
+from engine.components.playback import Playback
+from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError, EngineWarning
+from engine.formats.loading import load
+from engine.motion.curve import Curve
+from engine.motion.easing import Easing
+from engine.motion.splines import BSpline
+from engine.scene import Scene
+
+__all__ = [
+    "AmbientLight",
+    "BSpline",
+    "Box",
+    "Camera",
+    "Cone",
+    "Curve",
+    "Cylinder",
+    "DirectionalLight",
+    "Easing",
+    "EngineError",
+    "EngineWarning",
+    "KeyframeTrack",
+    "Lines",
+    "Material",
+    "Mesh",
+    "Parent",
+    "Playback",
+    "PointLight",
+    "Points",
+    "Scene",
+    "Sphere",
+    "SplinePath",
+    "SpotLight",
+    "Transform",
+    "load",
+]

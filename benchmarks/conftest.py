@@ -1,0 +1,45 @@
+"""Ratios within one run, printed after pytest-benchmark's own table."""
+
+import statistics
+import time
+
+import pytest
+
+_RATIOS = []
+
+
+@pytest.fixture
+def race(benchmark):
+    """Time `ours` and a rival in alternating bursts, and report the ratio of their medians.
+
+    Alternating keeps a busy spell of the machine from landing on one side alone. Under
+    --benchmark-disable each runs once, so that the checks on its result still hold.
+    """
+
+    def run(title, ours, rival, target, *, speedup=False, bursts=7, seconds=0.1):
+        if benchmark.disabled:
+            return benchmark(ours), rival()
+        times, results = ([], []), [None, None]
+        for _ in range(bursts):
+            for side, function in enumerate((ours, rival)):
+                until = time.perf_counter() + seconds
+                while (began := time.perf_counter()) < until:
+                    results[side] = function()
+                    times[side].append(time.perf_counter() - began)
+        mine, theirs = map(statistics.median, times)
+        ratio = theirs / mine if speedup else mine / theirs
+        benchmark.extra_info["ratio"] = ratio
+        _RATIOS.append(
+            f"{title}: {ratio:.2f} ({target}); {mine * 1e3:.3f} and {theirs * 1e3:.3f} ms"
+        )
+        rounds = min(len(times[0]), 200) if bursts > 1 else 1
+        return benchmark.pedantic(ours, rounds=rounds), results[1]
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    if _RATIOS:
+        terminalreporter.section("ratios of medians")
+        for line in _RATIOS:
+            terminalreporter.write_line(line)

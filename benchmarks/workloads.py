@@ -1,0 +1,91 @@
+"""The standard workloads, for the engine and for the reference loop."""
+
+import numpy as np
+
+from engine import BSpline, Curve, Easing, KeyframeTrack, Playback, Scene, SplinePath
+from scenes.spline_ball import POINTS
+from tests import reference
+
+DT = 1 / 60
+PATH_POINTS = [(x, y, 0) for x, y in POINTS]
+
+
+def track_keys(count, keys=16, duration=5.0):
+    """Each attribute's uneven (count, keys) times and its values, and each entity's phase."""
+    random = np.random.default_rng(0)
+    rotations = random.normal(size=(count, keys, 4))
+    values = {
+        "translation": random.uniform(-10, 10, (count, keys, 3)),
+        "rotation": rotations / np.linalg.norm(rotations, axis=-1, keepdims=True),
+        "scale": random.uniform(0.5, 2, (count, keys, 3)),
+    }
+    curves = {}
+    for name in values:
+        times = np.cumsum(random.uniform(0.2, 1.8, (count, keys)), axis=1)
+        times -= times[:, :1]
+        curves[name] = times / times[:, -1:] * duration, values[name]
+    return curves, random.uniform(0, duration, count)
+
+
+def tracks(count, interpolation="linear", **shape):
+    curves, phases = track_keys(count, **shape)
+    scene = Scene()
+    for i, phase in enumerate(phases):
+        track = {name: Curve(t[i], v[i], interpolation) for name, (t, v) in curves.items()}
+        scene.spawn(KeyframeTrack(**track), Playback("loop", offset=phase))
+    scene.tick(0)
+    return scene
+
+
+def reference_tracks(count, only=slice(None), **shape):
+    curves, phases = track_keys(count, **shape)
+    return [
+        reference.Entity(
+            {
+                name: reference.Attribute(
+                    t[i].tolist(),
+                    v[i].tolist(),
+                    reference.slerp if name == "rotation" else reference.lerp,
+                )
+                for name, (t, v) in curves.items()
+            },
+            wrap="loop",
+            offset=float(phases[i]),
+        )
+        for i in range(count)[only]
+    ]
+
+
+def path_phases(count):
+    return np.random.default_rng(0).uniform(0, 5, count)
+
+
+def paths(count):
+    scene, path, easing = Scene(), SplinePath(BSpline(PATH_POINTS), 5.0), Easing("sinusoidal")
+    for phase in path_phases(count):
+        scene.spawn(path, easing, Playback("loop", offset=phase))
+    scene.tick(0)
+    return scene
+
+
+def reference_paths(count, only=slice(None)):
+    path = reference.Path(PATH_POINTS)
+    return [
+        reference.Entity(
+            path=path, path_duration=5.0, ease=reference.sinusoidal, wrap="loop", offset=phase
+        )
+        for phase in path_phases(count)[only].tolist()
+    ]
+
+
+def tick(scene):
+    scene.tick(DT)
+    return scene.world_matrices()
+
+
+def assert_matches(scene, fresh_references, only=slice(None)):
+    """The scene's entities, in the order spawned, are where the reference loop puts them."""
+    expected = reference.tick(fresh_references, scene.time)
+    np.testing.assert_allclose(
+        scene.world_matrices(sorted(scene.entities)[only]), expected, atol=2e-4
+    )

@@ -1,0 +1,67 @@
+"""Parse the command line, and turn bad input into one message."""
+
+import argparse
+import importlib
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from engine.errors import EngineError, EngineWarning
+from engine.formats.scene_file import is_users, with_users_line
+
+COMMANDS = ("play", "render", "sample")
+
+
+def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="keyframe", description="Play, render and sample animations.", allow_abbrev=False
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in commands:
+        module = importlib.import_module(f"engine.cli.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        subparser = subparsers.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
+        )
+        # argparse takes "-1" for a value, but would take "-1,0,1" and "-1e-3" for flags.
+        subparser._negative_number_matcher = re.compile(r"-\.?\d")
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    # Only the chosen command is imported, which keeps start-up short.
+    arguments = make_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS).parse_args(
+        argv
+    )
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", EngineWarning)
+            warnings.showwarning = _show_warning
+            status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; Python must not try the pipe again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        message = with_users_line(error)
+        if message is None and not isinstance(error, EngineError | OSError):
+            raise
+        print(f"keyframe: error: {message or error}", file=sys.stderr)
+        return 2
+
+
+def _show_warning(
+    message: Any, category: Any, filename: str, lineno: int, file: Any = None, line: Any = None
+) -> None:
+    place = f"{filename}, line {lineno}: " if is_users(filename) else ""
+    print(f"keyframe: warning: {place}{message}", file=sys.stderr)

@@ -1,0 +1,49 @@
+"""The arguments that choose which instants a command shows."""
+
+import argparse
+import math
+
+import numpy as np
+
+from engine.errors import EngineError
+from engine.motion.arrays import Array, finite, positive
+from engine.scene import Scene
+
+_MOST_FRAMES = 10**8
+
+
+def add_time_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--at", type=_time_list, metavar="T[,T...]", help="times in seconds")
+    parser.add_argument("--fps", type=float, metavar="N", help="frames per second")
+    parser.add_argument("--start", type=float, metavar="T", help="the first time (default: 0)")
+    parser.add_argument("--end", type=float, metavar="T", help="default: the scene's duration")
+
+
+def _time_list(text: str) -> list[float]:
+    try:
+        return [finite(float(part), "time") for part in text.split(",")]
+    except (ValueError, EngineError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of times like 0,0.5,1") from None
+
+
+def frame_times(scene: Scene, arguments: argparse.Namespace, default_fps: float) -> Array:
+    """A loop stops short of its end, which is its start again; all else shows its last pose."""
+    if arguments.at is not None:
+        for flag in ("fps", "start", "end"):
+            if getattr(arguments, flag) is not None:
+                raise EngineError(f"--at names the times, so it cannot be combined with --{flag}")
+        return np.array(arguments.at)
+    fps = positive(default_fps if arguments.fps is None else arguments.fps, "--fps")
+    start = 0.0 if arguments.start is None else finite(arguments.start, "--start")
+    duration = scene.duration
+    end = duration if arguments.end is None else finite(arguments.end, "--end")
+    if end < start:
+        source = "the scene's end" if arguments.end is None else "--end"
+        raise EngineError(f"--start ({start:g}) is after {source} ({end:g})")
+    if (end - start) * fps > _MOST_FRAMES:
+        raise EngineError(f"{end - start:g} s at {fps:g} fps is over {_MOST_FRAMES:,} frames")
+    # 1.1 s at 50 fps comes to 55.00000000000001, and must be 55 frames.
+    times = start + np.arange(math.ceil((end - start) * fps - 1e-6)) / fps
+    spans, endless = scene._storage.clocks.spans()
+    loops = bool(endless.any()) and spans[endless].max() >= duration
+    return times if loops and len(times) else np.append(times, end)

@@ -1,0 +1,104 @@
+"""What the engine's components share: checked fields, and edits that reach their scenes."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from engine.errors import EngineError, unknown
+
+Check = Callable[[Any, str], Any]
+"""(a value, what to call it in an error) -> the value to store."""
+
+
+class Watcher(Protocol):
+    def edited(self, entity: int, component: object) -> None: ...
+
+
+Holder = tuple["weakref.ref[Watcher]", int]
+
+
+class Watched:
+    """Something editable that tells each entity holding it, in any scene, when it changes."""
+
+    # Nearly always one holder, and a set for each would cost more memory than the component.
+    _holders: Holder | set[Holder] | None = None
+
+    def _hold(self, holder: Holder) -> None:
+        holders = self._holders
+        if isinstance(holders, set):
+            holders.add(holder)
+        else:
+            object.__setattr__(self, "_holders", holder if holders is None else {holders, holder})
+
+    def _release(self, holder: Holder) -> None:
+        if isinstance(self._holders, set):
+            self._holders.discard(holder)
+        elif self._holders == holder:
+            object.__setattr__(self, "_holders", None)
+
+    def _announce(self) -> None:
+        holders = self._holders
+        if holders is None:
+            return
+        for holder in list(holders) if isinstance(holders, set) else [holders]:
+            watcher = holder[0]()
+            if watcher is None:
+                self._release(holder)
+            else:
+                watcher.edited(holder[1], self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy belongs to no entity.
+        return {name: value for name, value in vars(self).items() if name != "_holders"}
+
+
+class Component(Watched):
+    """A dataclass whose fields are checked on every assignment, so that none is ever ignored."""
+
+    _checks: ClassVar[dict[str, Check]] = {}
+    _writable: ClassVar[bool] = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner = type(self).__name__
+        check = self._checks.get(name)
+        if check is not None:
+            if not self._writable and name in vars(self):
+                raise EngineError(f"{owner}.{name} cannot be changed; add a new {owner} instead")
+            value = check(value, f"{owner} {name}")
+        elif type(self).__module__.startswith("engine.") and not hasattr(type(self), name):
+            raise unknown(f"field of {owner}:", name, self._checks)
+        object.__setattr__(self, name, value)
+        if self._holders is not None:
+            self._announce()
+
+
+def optional(check: Check) -> Check:
+    return lambda value, what: None if value is None else check(value, what)
+
+
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise EngineError(f"{what} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(*choices: str) -> Check:
+    def check(value: object, what: str) -> object:
+        if not isinstance(value, str) or value not in choices:
+            raise unknown(what, value, choices)
+        return value
+
+    return check
+
+
+def whole_number(least: int) -> Check:
+    def check(value: Any, what: str) -> int:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
+            raise EngineError(f"{what} must be a whole number of at least {least}, not {value!r}")
+        return int(value)
+
+    return check

@@ -1,0 +1,95 @@
+"""The kinds of component that the engine acts on. An entity has at most one of each."""
+
+from typing import Any
+
+from engine.components.camera import Camera
+from engine.components.lights import Light
+from engine.components.material import Material
+from engine.components.path import SplinePath
+from engine.components.placement import Name, Parent, Transform
+from engine.components.playback import Playback
+from engine.components.shapes import Shape, VertexShape
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError
+from engine.motion.curve import Curve
+from engine.motion.easing import Easing
+from engine.motion.spline import Spline
+
+PLACING_KINDS = frozenset({Transform, Parent, SplinePath, Shape, Camera, Light})
+KINDS = PLACING_KINDS | {KeyframeTrack, Playback, Easing, Material, Name}
+
+Parts = dict[type, Any]
+"""An entity's components by kind, whatever their subclass."""
+
+
+def kind_of(component_type: type) -> type | None:
+    """The engine's base class for a type of component; None for the user's own."""
+    for base in component_type.__mro__:
+        if base in KINDS:
+            return base
+    return None
+
+
+def check_is_component(component: object) -> None:
+    """Catch the slips that esper would accept without a word."""
+    if isinstance(component, type):
+        raise EngineError(f"{component.__name__} is a class; pass {component.__name__}(...)")
+    if isinstance(component, Curve):
+        raise EngineError("a Curve is not a component; pass KeyframeTrack(attribute=curve)")
+    if isinstance(component, Spline):
+        raise EngineError("a spline is not a component; pass SplinePath(spline, duration)")
+    if component is None or type(component) in (list, tuple):
+        raise EngineError(f"{component!r} is not a component; pass each one as its own argument")
+
+
+def parts_of(components: dict[type, Any]) -> Parts:
+    """Sort one entity's components by kind, and check that they suit one another."""
+    if KINDS.issuperset(components):
+        parts = components
+    else:
+        parts = {}
+        for component in components.values():
+            kind = kind_of(type(component))
+            if kind in parts:
+                raise EngineError(
+                    f"one entity cannot have both a {type(parts[kind]).__name__} and a "
+                    f"{type(component).__name__}; put one of them on a child"
+                )
+            if kind is not None:
+                parts[kind] = component
+    track = parts.get(KeyframeTrack)
+    if track is not None:
+        for name, owner, field in track._fields:
+            if owner in components:
+                _check_field(name, components[owner], field)
+        if not _SETTINGS.isdisjoint(track._curves):
+            _check_settings(track, parts)
+    return parts
+
+
+def _check_field(name: str, component: Any, field: str) -> None:
+    if not hasattr(component, field):
+        raise EngineError(f"the track animates {name}, but that component has no such field")
+    try:
+        setattr(component, field, getattr(component, field))
+    except AttributeError:
+        raise EngineError(f"the track animates {name}, but that field is read-only") from None
+
+
+_SETTINGS = frozenset({"vertices", "radius", "height", "size", "near", "far", "range"})
+
+
+def _check_settings(track: KeyframeTrack, parts: Parts) -> None:
+    """These names are built in only where the entity has a component with such a field."""
+    for component in (parts.get(Shape), parts.get(Camera), parts.get(Light)):
+        if component is None:
+            continue
+        for name in _SETTINGS.intersection(track, component._checks):
+            shape, owner = track[name].values.shape[1:], type(component).__name__
+            if name == "size" and isinstance(component, VertexShape):
+                continue
+            wanted = getattr(getattr(component, name), "shape", ())
+            if shape != wanted:
+                raise EngineError(
+                    f"the track's {name} has shape {shape}, but this {owner}'s has shape {wanted}"
+                )

@@ -1,0 +1,71 @@
+"""Lights. A scene with none gets a default set."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from engine.components.base import Check, Component, optional
+from engine.motion.arrays import point, positive, within
+from engine.motion.colors import as_color
+
+Kind = Literal["ambient", "directional", "point", "spot"]
+
+
+@dataclass(eq=False)
+class Light(Component):
+    """Intensity 1, head on, shows a matte surface in its own colour."""
+
+    color: Any = (1.0, 1.0, 1.0)
+    intensity: float = 1.0
+
+    _kind: ClassVar[Kind]
+    _checks: ClassVar[dict[str, Check]] = {
+        "color": as_color,
+        "intensity": lambda value, what: within(value, 0, math.inf, what),
+    }
+
+
+@dataclass(eq=False)
+class AmbientLight(Light):
+    """Reaches every surface equally."""
+
+    intensity: float = 0.25
+
+    _kind = "ambient"
+
+
+@dataclass(eq=False)
+class DirectionalLight(Light):
+    """Parallel light that travels along `direction`, turned by the entity's rotation."""
+
+    direction: Any = (0.0, 0.0, -1.0)
+
+    _kind = "directional"
+    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "direction": point}
+
+
+@dataclass(eq=False)
+class PointLight(Light):
+    """Shines from the entity's place, fading to nothing at `range` if that is given."""
+
+    range: float | None = None
+
+    _kind: ClassVar[Kind] = "point"
+    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "range": optional(positive)}
+
+
+@dataclass(eq=False)
+class SpotLight(PointLight):
+    """A cone around `direction`: full within `inner_degrees` of it, dark beyond `outer_degrees`."""
+
+    direction: Any = (0.0, 0.0, -1.0)
+    inner_degrees: float = 20.0
+    outer_degrees: float = 30.0
+
+    _kind = "spot"
+    _checks: ClassVar[dict[str, Check]] = {
+        **PointLight._checks,
+        "direction": point,
+        "inner_degrees": lambda value, what: within(value, 0, 90, what),
+        "outer_degrees": lambda value, what: within(value, 0, 90, what),
+    }

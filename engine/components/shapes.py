@@ -1,0 +1,233 @@
+"""What an entity looks like. It has at most one shape; give it children for more."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.components.base import Check, Component, flag, optional
+from engine.components.placement import per_axis
+from engine.errors import EngineError
+from engine.geometry import primitives
+from engine.geometry.vertices import Geometry, Mode
+from engine.motion.arrays import Array, finite_array, frozen, points_3d, positive
+from engine.motion.quaternions import normalized
+
+
+class Shape(Component):
+    """Geometry, and how far to stretch it on each axis."""
+
+    @property
+    def _geometry(self) -> Geometry:
+        raise NotImplementedError
+
+    @property
+    def _extent(self) -> Any:
+        return (1.0, 1.0, 1.0)
+
+    @property
+    def _pixels(self) -> float:
+        return 1.0
+
+
+@dataclass(eq=False)
+class Sphere(Shape):
+    radius: float = 0.5
+
+    _checks: ClassVar[dict[str, Check]] = {"radius": positive}
+
+    @property
+    def _geometry(self) -> Geometry:
+        return primitives.unit_sphere()
+
+    @property
+    def _extent(self) -> Any:
+        return (self.radius,) * 3
+
+
+def _box_size(value: object, what: str) -> Array:
+    size = per_axis(value, what)
+    if size.min() < 0 or not size.any():
+        raise EngineError(f"{what} must be positive, not {value!r}")
+    return size
+
+
+@dataclass(eq=False)
+class Box(Shape):
+    """Centred on the origin. `size` is the length of every side, or of the x, y and z sides."""
+
+    size: Any = 1.0
+
+    _checks: ClassVar[dict[str, Check]] = {"size": _box_size}
+
+    @property
+    def _geometry(self) -> Geometry:
+        return primitives.unit_box()
+
+    @property
+    def _extent(self) -> Any:
+        return self.size / 2
+
+
+@dataclass(eq=False)
+class _Upright(Shape):
+    radius: float = 0.5
+    height: float = 1.0
+
+    _checks: ClassVar[dict[str, Check]] = {"radius": positive, "height": positive}
+
+    @property
+    def _extent(self) -> Any:
+        return (self.radius, self.height / 2, self.radius)
+
+
+class Cylinder(_Upright):
+    """Centred on the origin, along Y."""
+
+    @property
+    def _geometry(self) -> Geometry:
+        return primitives.unit_cylinder()
+
+
+class Cone(_Upright):
+    """Centred on the origin, with its tip towards +Y."""
+
+    @property
+    def _geometry(self) -> Geometry:
+        return primitives.unit_cone()
+
+
+def _vertices(value: object, what: str) -> Array:
+    points = points_3d(value, what)
+    if points.ndim != 2 or not len(points):
+        raise EngineError(f"{what} must be a list of points, not of shape {points.shape}")
+    return points
+
+
+class VertexShape(Shape):
+    """A shape given vertex by vertex. A track can animate its `vertices`."""
+
+    vertices: Any
+    colors: Any
+    _writable: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        _ = self._geometry  # Faults are reported here, where the user's line is still in view.
+
+    def _assemble(self, mode: Mode, indices: Array, normals: Array | None = None) -> Geometry:
+        count, colors = len(self.vertices), self.colors
+        if colors is not None:
+            if colors.shape not in ((count, 3), (count, 4)):
+                raise EngineError(
+                    f"{type(self).__name__} colors must be (r, g, b) or (r, g, b, opacity) for "
+                    f"each of its {count} vertices, not of shape {colors.shape}"
+                )
+            colors = np.column_stack([colors, np.ones(count)])[:, :4].astype(np.float32)
+        return Geometry(
+            mode, self.vertices.astype(np.float32), indices.astype(np.uint32), normals, colors
+        )
+
+    def _indices(self, indices: Array, corners: int, field: str) -> Array:
+        what, count = f"{type(self).__name__} {field}", len(self.vertices)
+        if indices.ndim > 2 or indices.size % corners or indices.shape[1:] not in ((), (corners,)):
+            raise EngineError(
+                f"{what} must be rows of {corners} vertex numbers, not of shape {indices.shape}"
+            )
+        rows = indices.reshape(-1, corners)
+        bad = (rows < 0) | (rows >= count) | (rows % 1 != 0)
+        if bad.any():
+            row, corner = np.argwhere(bad)[0]
+            raise EngineError(
+                f"{what}[{row}] names vertex {rows[row, corner]:g}, "
+                f"but the vertices are numbered 0 to {count - 1}"
+            )
+        return rows
+
+
+@dataclass(eq=False)
+class Mesh(VertexShape):
+    """Triangles, counter-clockwise from the front. Without `faces`, vertices go three by three.
+
+    Without `normals`, shading is smooth across shared vertices.
+    """
+
+    vertices: Any
+    faces: Any = None
+    normals: Any = None
+    colors: Any = None
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "vertices": _vertices,
+        "faces": optional(finite_array),
+        "normals": optional(_vertices),
+        "colors": optional(finite_array),
+    }
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        count = len(self.vertices)
+        faces = self._indices(np.arange(count) if self.faces is None else self.faces, 3, "faces")
+        if self.normals is None:
+            normals = primitives.vertex_normals(self.vertices, faces.astype(np.uint32))
+        elif len(self.normals) == count:
+            normals = normalized(self.normals)
+        else:
+            raise EngineError(f"Mesh has {count} vertices but {len(self.normals)} normals")
+        return self._assemble("triangles", faces, frozen(normals.astype(np.float32)))
+
+
+@dataclass(eq=False)
+class Points(VertexShape):
+    """Round dots, `size` pixels across."""
+
+    vertices: Any
+    size: float = 8.0
+    colors: Any = None
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "vertices": _vertices,
+        "size": positive,
+        "colors": optional(finite_array),
+    }
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return self._assemble("points", np.arange(len(self.vertices))[:, None])
+
+    @property
+    def _pixels(self) -> float:
+        return self.size
+
+
+@dataclass(eq=False)
+class Lines(VertexShape):
+    """A line `width` pixels wide through the vertices in order, or between the pairs in `edges`."""
+
+    vertices: Any
+    width: float = 2.0
+    closed: bool = False
+    edges: Any = None
+    colors: Any = None
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "vertices": _vertices,
+        "width": positive,
+        "closed": flag,
+        "edges": optional(finite_array),
+        "colors": optional(finite_array),
+    }
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        count = len(self.vertices)
+        if count < 2:
+            raise EngineError(f"Lines needs at least 2 vertices, not {count}")
+        if self.edges is not None:
+            return self._assemble("lines", self._indices(self.edges, 2, "edges"))
+        starts = np.arange(count if self.closed else count - 1)
+        return self._assemble("lines", np.column_stack([starts, (starts + 1) % count]))
+
+    @property
+    def _pixels(self) -> float:
+        return self.width

@@ -1,0 +1,122 @@
+"""All the animated attributes of one entity."""
+
+import difflib
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.components.base import Component
+from engine.errors import EngineError, warn
+from engine.motion.arrays import points_3d
+from engine.motion.curve import Curve, as_rotation, with_values
+
+_SHAPES: dict[str, tuple[int, ...]] = {
+    "translation": (3,),
+    "scale": (3,),
+    "color": (3,),
+    "emissive": (3,),
+    "opacity": (),
+    "roughness": (),
+    "metallic": (),
+    "intensity": (),
+    "fov_degrees": (),
+    "view_height": (),
+    "inner_degrees": (),
+    "outer_degrees": (),
+}
+_BUILT_IN = [*_SHAPES, "rotation", "vertices", "radius", "height", "size", "near", "far", "range"]
+_OTHER_ENGINES_WORDS = {
+    "position": "translation",
+    "location": "translation",
+    "orientation": "rotation",
+    "quaternion": "rotation",
+    "rotate": "rotation",
+    "scaling": "scale",
+    "fov": "fov_degrees",
+}
+
+
+class KeyframeTrack:
+    """Curves by attribute: `KeyframeTrack(translation=Curve(...), heat=Curve(...))`.
+
+    A name that the engine does not know is read back with `scene.get`. To write to a field of a
+    component of your own, pass a mapping: `KeyframeTrack({(Health, "points"): Curve(...)})`.
+    A track is immutable and can be shared. Index it by name to get a curve.
+    """
+
+    __slots__ = ("_curves", "_duration", "_fields")
+
+    def __init__(self, curves: Mapping[Any, Curve] | None = None, /, **named: Curve) -> None:
+        if curves is not None and not isinstance(curves, Mapping):
+            raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
+        self._curves: dict[str, Curve] = {}
+        self._fields: tuple[tuple[str, type, str], ...] = ()
+        for key, curve in [*curves.items(), *named.items()] if curves else named.items():
+            name = key if isinstance(key, str) else self._name_field(key)
+            if name in self._curves:
+                raise EngineError(f"KeyframeTrack has two curves for {name!r}")
+            self._curves[name] = _suited(name, curve)
+            if name in named and (meant := _likely_meant(name)):
+                warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
+        self._duration = max([0.0, *[curve.duration for curve in self._curves.values()]])
+
+    def _name_field(self, key: object) -> str:
+        match key:
+            case (type() as owner, str(field)):
+                if issubclass(owner, Component) and field in owner._checks:
+                    if field not in _BUILT_IN:
+                        raise EngineError(f"{owner.__name__}.{field} cannot be animated")
+                    return field
+                name = f"{owner.__name__}.{field}"
+                self._fields += ((name, owner, field),)
+                return name
+        raise EngineError(f"KeyframeTrack key {key!r} must be a name or (component type, field)")
+
+    @property
+    def duration(self) -> float:
+        """The time of the last key of any curve."""
+        return self._duration
+
+    def __getitem__(self, name: str) -> Curve:
+        return self._curves[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._curves)
+
+    def __repr__(self) -> str:
+        return f"<KeyframeTrack of {', '.join(self._curves) or 'nothing'}>"
+
+
+def _suited(name: str, curve: object) -> Curve:
+    """The curve, with values of the shape that a built-in attribute needs."""
+    if not isinstance(curve, Curve):
+        raise EngineError(f"KeyframeTrack {name} must be a Curve, not a {type(curve).__name__}")
+    if name == "rotation":
+        return as_rotation(curve, "rotation values")
+    shape = curve.values.shape[1:]
+    wanted = _SHAPES.get(name, shape)
+    if shape == wanted:
+        return curve
+    if name == "translation" and shape == (2,):
+        return with_values(curve, points_3d(curve.values, name))
+    if name == "scale" and shape == ():
+        return with_values(curve, np.repeat(curve.values[:, None], 3, axis=1))
+    if wanted == () and shape == (1,):
+        return with_values(curve, curve.values[:, 0])
+    needs = f"{wanted[0]} numbers" if wanted else "one number"
+    raise EngineError(f"KeyframeTrack {name} needs {needs} per key, not values of shape {shape}")
+
+
+@functools.lru_cache(maxsize=1024)
+def _likely_meant(name: str) -> str | None:
+    if name in _BUILT_IN:
+        return None
+    name = name.lower()
+    if name in _OTHER_ENGINES_WORDS:
+        return _OTHER_ENGINES_WORDS[name]
+    # Short settings such as "near" and "height" are one letter from too many real words.
+    distinctive = [*_SHAPES, "rotation", "vertices", "radius"]
+    nearest = difflib.get_close_matches(name, distinctive, n=1, cutoff=0.8)
+    return nearest[0] if nearest and abs(len(nearest[0]) - len(name)) <= 1 else None

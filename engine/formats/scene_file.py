@@ -1,0 +1,63 @@
+"""Scene files: Python programs with a `build(scene)` function."""
+
+import sys
+import sysconfig
+import traceback
+import types
+from pathlib import Path
+
+from engine.errors import EngineError
+from engine.scene import Scene
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def run_scene_file(path: Path) -> Scene:
+    """Run the file's `build` on a new scene. Any exception becomes one that shows its line."""
+    module = types.ModuleType(f"_scene_{path.stem}")
+    module.__file__ = str(path.absolute())
+    # Dataclasses look their module up by name, and a scene may import its neighbours.
+    sys.modules[module.__name__] = module
+    folder = str(path.absolute().parent)
+    if folder not in sys.path:
+        sys.path.append(folder)
+    scene = Scene()
+    try:
+        # Compiled from the source each time, so a quick edit is never hidden by a cache.
+        code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
+        with scene:
+            exec(code, vars(module))
+            build = getattr(module, "build", None)
+            if not callable(build):
+                raise EngineError("a scene file needs a function `build(scene)`")
+            build(scene)
+        scene.seek(scene.time)
+    except Exception as error:
+        raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
+    return scene
+
+
+def with_users_line(error: BaseException) -> str | None:
+    """The error's message under the innermost line of the user's code, if it passed through any."""
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        file, number, line = error.filename, error.lineno, error.text
+    else:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users(f.filename)]
+        if not frames:
+            return None
+        file, number, line = frames[-1].filename, frames[-1].lineno or 0, frames[-1].line
+    return f"{file}, line {number}: {_cause(error)}\n    {(line or '').strip()}"
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, EngineError):
+        return str(error)
+    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+
+
+def is_users(filename: str) -> bool:
+    file = Path(filename)
+    if file.is_relative_to(_PACKAGE):
+        return file.parent == _PACKAGE / "scenes"
+    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]
+    return not filename.startswith("<") and not any(map(file.is_relative_to, libraries))

@@ -1,0 +1,93 @@
+"""Rotations as unit quaternions: x, y, z, w along the last axis, broadcast over the others."""
+
+import numpy as np
+
+from engine.errors import EngineError
+from engine.motion.arrays import Array, frozen
+
+IDENTITY = frozen(np.array([0.0, 0.0, 0.0, 1.0]))
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Dot products along the last axis, which is kept."""
+    products: Array = np.einsum("...i,...i->...", a, b)
+    return products[..., None]
+
+
+def normalized(vectors: Array) -> Array:
+    """Unit vectors of any width; a zero vector stays zero."""
+    lengths = np.sqrt(dot(vectors, vectors))
+    unit: Array = vectors / np.where(lengths > 0, lengths, 1.0)
+    return unit
+
+
+def check_rotations(values: Array, what: str) -> None:
+    """Raise unless `values` are quaternions that can be normalised."""
+    if values.shape[-1:] != (4,):
+        raise EngineError(
+            f"{what} must be quaternions of 4 numbers (x, y, z, w), not of shape {values.shape}"
+        )
+    squares = np.square(values).sum(axis=-1)
+    if not squares.all():
+        place = "".join(f"[{i}]" for i in np.argwhere(squares == 0)[0])
+        raise EngineError(f"{what}{place} is (0, 0, 0, 0), which is no rotation; use (0, 0, 0, 1)")
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation b followed by the rotation a."""
+    ax, ay, az, aw = np.moveaxis(a, -1, 0)
+    bx, by, bz, bw = np.moveaxis(b, -1, 0)
+    parts = [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
+    return np.stack(parts, axis=-1)
+
+
+def inverse(q: Array) -> Array:
+    conjugate: Array = q * np.array([-1, -1, -1, 1], dtype=q.dtype)
+    return conjugate
+
+
+def rotate(q: Array, vectors: Array) -> Array:
+    twice = 2 * np.cross(q[..., :3], vectors)
+    rotated: Array = vectors + q[..., 3:] * twice + np.cross(q[..., :3], twice)
+    return rotated
+
+
+def from_rotation_vector(vectors: Array) -> Array:
+    """From axis times angle, in radians."""
+    angle = np.sqrt(dot(vectors, vectors))
+    return np.concatenate([vectors * 0.5 * np.sinc(angle / (2 * np.pi)), np.cos(angle / 2)], -1)
+
+
+def to_rotation_vector(q: Array) -> Array:
+    """Axis times angle, by the shorter way."""
+    q = np.where(q[..., 3:] < 0, -q, q)
+    sine = np.sqrt(dot(q[..., :3], q[..., :3]))
+    vectors: Array = q[..., :3] * (2 * np.arctan2(sine, q[..., 3:]) / np.where(sine > 0, sine, 1))
+    return vectors
+
+
+def to_matrix(q: Array) -> Array:
+    """(..., 3, 3) matrices for column vectors."""
+    return np.swapaxes(rotate(q[..., None, :], np.eye(3)), -1, -2)
+
+
+def from_matrix(m: Array) -> Array:
+    """From (..., 3, 3) rotation matrices."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(m, (-2, -1), (0, 1))
+    # Row i is the quaternion times four times its own component i; the largest is the most exact.
+    scaled = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    scaled = np.moveaxis(scaled, (0, 1), (-2, -1))
+    best = np.einsum("...ii->...i", scaled).argmax(axis=-1)
+    return normalized(np.take_along_axis(scaled, best[..., None, None], axis=-2)[..., 0, :])

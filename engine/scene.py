@@ -1,0 +1,237 @@
+"""A scene: an esper world, the arrays behind it, and the systems that run on them."""
+
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import esper
+import numpy as np
+
+from engine.components.kinds import check_is_component, kind_of
+from engine.components.placement import Name
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError, unknown
+from engine.keys import key_name
+from engine.motion.arrays import Array, frozen
+from engine.motion.colors import as_color
+from engine.storage.registry import Components
+from engine.storage.store import Storage
+from engine.systems.base import System
+from engine.systems.hierarchy import Hierarchy
+from engine.systems.interpolation import Interpolation
+from engine.systems.path_following import PathFollowing
+from engine.systems.time_advance import TimeAdvance
+
+# Rendering joins after these while there is something to draw to.
+SYSTEM_ORDER = (TimeAdvance, Interpolation, PathFollowing, Hierarchy)
+
+
+class Scene:
+    """Entities whose pose depends on time alone.
+
+    Its methods work whichever esper world is current. Inside `with scene:`, and in processors and
+    handlers, plain esper calls reach it too.
+    """
+
+    def __init__(self) -> None:
+        self._storage = Storage()
+        self._world, self._registry = self._storage.world, self._storage.registry
+        self._key_handlers: dict[str, list[Callable[[], object]]] = {}
+        systems: list[System] = []
+        with self._world:
+            for system_type in SYSTEM_ORDER:
+                systems.append(system_type(self._storage, systems))
+                esper.add_processor(systems[-1], system_type.priority)
+        assert isinstance(systems[0], TimeAdvance)
+        self._time_advance, self._evaluation = systems[0], systems[-1]
+        weakref.finalize(self, self._world.delete)
+
+    def __enter__(self) -> Self:
+        self._world.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._world.__exit__()
+
+    def close(self) -> None:
+        """Free the esper world now. Needed only if a processor of yours refers to the scene."""
+        self._world.close()
+
+    # Structure
+
+    def spawn(self, *components: object, name: str | None = None) -> int:
+        """Create an entity. The same as `esper.create_entity`, but checked and in constant time."""
+        by_type: Components = {type(component): component for component in components}
+        if len(by_type) < len(components):
+            types = [type(component) for component in components]
+            twice = next(each for each in types if types.count(each) > 1)
+            raise EngineError(f"an entity can have only one {twice.__name__}, but two were given")
+        for component_type, component in by_type.items():
+            if kind_of(component_type) is None:
+                check_is_component(component)
+        if name is not None:
+            if not isinstance(name, str):
+                raise EngineError(f"an entity's name must be a string, not {name!r}")
+            by_type[Name] = Name(name)
+        registry = self._registry
+        with self._world:
+            registry.reconcile()
+            parts = registry.check(None, by_type)
+            _check_has_fields(parts.get(KeyframeTrack), by_type)
+            entity = esper.create_entity(*by_type.values())
+            registry.update(entity, by_type, parts)
+            registry.acknowledge()
+        return entity
+
+    def despawn(self, entity: int) -> None:
+        """Delete an entity and all its descendants."""
+        with self._world:
+            self._registry.reconcile()
+            self._registry.delete(self._registry.record(entity).entity)
+            self._registry.acknowledge()
+
+    def add(self, entity: int, component: object) -> None:
+        """Add a component, in place of any of its type. A shape or light replaces any other."""
+        check_is_component(component)
+        kind = kind_of(type(component))
+        with self._world:
+            self._registry.reconcile()
+            components = {
+                other_type: other
+                for other_type, other in self._registry.components(entity).items()
+                if kind is None or kind_of(type(other)) is not kind
+            }
+            components[type(component)] = component
+            if isinstance(component, KeyframeTrack):
+                _check_has_fields(component, components)
+            self._registry.replace(entity, components, added=kind)
+
+    def remove(self, entity: int, component_type: type) -> None:
+        """Remove a component. What it animated goes back to rest."""
+        with self._world:
+            self._registry.reconcile()
+            components = self._registry.components(entity).copy()
+            if components.pop(component_type, None) is None:
+                name = getattr(component_type, "__name__", repr(component_type))
+                raise EngineError(f"{self._registry.describe(entity)} has no {name} to remove")
+            self._registry.replace(entity, components)
+
+    def find(self, name: str, under: int | None = None) -> int:
+        """The first entity with this name, optionally among the descendants of `under`."""
+        registry = self._registry
+        with self._world:
+            registry.reconcile()
+        if under is None:
+            if name in registry.named:
+                return next(iter(registry.named[name]))
+            raise unknown("entity", name, registry.named)
+        names = []
+        for entity in registry.family(registry.record(under).entity):
+            label = registry.records[entity].parts.get(Name)
+            if label is not None and entity != under:
+                if label.text == name:
+                    return entity
+                names.append(label.text)
+        raise unknown(f"entity under {registry.describe(under)}:", name, names)
+
+    # Time
+
+    @property
+    def time(self) -> float:
+        """Seconds since the scene began."""
+        return self._storage.time
+
+    @property
+    def duration(self) -> float:
+        """The time by which everything has finished, or has played through once if it loops."""
+        self._settle()
+        return float(self._storage.clocks.spans()[0].max(initial=0.0))
+
+    def tick(self, dt: float) -> None:
+        """Advance by `dt` seconds, which may be negative, and run every processor."""
+        with self._world:
+            esper.process(dt)
+
+    def seek(self, time: float) -> None:
+        """Jump to a time. Runs none of your processors, and fires no events."""
+        with self._world:
+            esper.clear_dead_entities()
+            self._time_advance.jump(time)
+            self._evaluation.catch_up()
+
+    # Results
+
+    def get(self, entity: int, attribute: str) -> Any:
+        """A copy of an attribute's present value. Transforms are relative to the parent."""
+        self._settle()
+        return self._storage.value(self._registry.record(entity), attribute)
+
+    @property
+    def entities(self) -> list[int]:
+        """The entities that have a place. Their order can change when the structure does."""
+        self._settle()
+        entities: list[int] = self._storage.nodes["entity"].tolist()
+        return entities
+
+    def world_matrices(self, entities: Iterable[int] | None = None) -> Array:
+        """(n, 4, 4) float32 matrices for column vectors.
+
+        With no argument: a read-only view, in the order of `entities`, valid until the next tick.
+        """
+        self._settle()
+        nodes = self._storage.nodes
+        matrices = nodes["world"].transpose(2, 0, 1)
+        if entities is None:
+            return frozen(matrices)
+        if not isinstance(entities, Iterable):
+            raise EngineError(f"world_matrices takes a list of entities, such as [{entities!r}]")
+        records = [self._registry.record(entity) for entity in entities]
+        rows = nodes.rows(np.array([record.handle for record in records], np.intp))
+        if (rows < 0).any():
+            placeless = self._registry.describe(records[rows.argmin()].entity)
+            raise EngineError(f"{placeless} has no place; give it a Transform")
+        return np.ascontiguousarray(matrices[rows])
+
+    def _settle(self) -> None:
+        with self._world:
+            self._evaluation.catch_up()
+
+    # Viewing
+
+    def on_key(self, key: str, handler: Callable[[], object]) -> None:
+        """Call `handler()` when a key such as "b", "1", "space" or "left" is pressed."""
+        if not callable(handler):
+            raise EngineError(f"the handler for key {key!r} must be callable, not {handler!r}")
+        self._key_handlers.setdefault(key_name(key), []).append(handler)
+
+    def press(self, key: str) -> bool:
+        """Act as if a key were pressed. Returns whether the scene has a handler for it."""
+        handlers = list(self._key_handlers.get(key_name(key, strict=False), ()))
+        with self._world:
+            for handler in handlers:
+                handler()
+        return bool(handlers)
+
+    @property
+    def caption(self) -> str:
+        """Text shown in a corner of the picture and in the window's title."""
+        return self._storage.caption
+
+    @caption.setter
+    def caption(self, text: str) -> None:
+        self._storage.caption = str(text)
+
+    @property
+    def background(self) -> Any:
+        """The colour behind everything."""
+        return self._storage.background
+
+    @background.setter
+    def background(self, color: Any) -> None:
+        self._storage.background = as_color(color, "background")
+
+
+def _check_has_fields(track: KeyframeTrack | None, components: Components) -> None:
+    for name, owner, _ in () if track is None else track._fields:
+        if owner not in components:
+            raise EngineError(f"the track animates {name}, but the entity has no {owner.__name__}")

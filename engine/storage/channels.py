@@ -1,0 +1,37 @@
+"""Channels: each is one curve, read at one clock, written to one attribute."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.motion.curve import Curve, pack
+from engine.motion.segments import Form
+from engine.storage.clocks import Clocks
+from engine.storage.pool import SegmentPool
+from engine.storage.table import KeyedTable, Link, Table
+
+
+class ChannelBank(Table):
+    """All channels of one form that write to one column.
+
+    Each keeps a copy of its present segment: the textbook previous and next key, vectorised.
+    """
+
+    def __init__(self, form: Form, clocks: Clocks, destination: KeyedTable, column: str) -> None:
+        super().__init__()
+        for name in ("clock", "target", "first", "last", "segment"):
+            self.add_column(name, np.intp)
+        # No time lies in a new channel's segment, so its first tick looks one up.
+        self.add_column("start", np.float64)
+        self.add_column("end", np.float64)
+        self.add_column("record", np.float32, (1 + form.size,))
+        self.form, self.destination, self.column = form, destination, column
+        self.pool = SegmentPool(form, self, pack)
+        self.clocks = Link(self, "clock", clocks)
+        self.targets = Link(self, "target", destination)
+
+    def add(self, curves: Sequence[Curve], clocks: Sequence[int], targets: Sequence[int]) -> None:
+        first, last = self.pool.add(curves, [len(curve._times) + 2 for curve in curves])
+        self.append(
+            len(curves), clock=clocks, target=targets, first=first, last=last, segment=first
+        )

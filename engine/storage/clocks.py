@@ -1,0 +1,162 @@
+"""One clock for each entity that plays something."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.playback import Playback
+from engine.motion import easing
+from engine.motion.arrays import Array
+from engine.motion.easing import Easing, Kernel
+from engine.storage.table import Index, KeyedTable, as_index, gather
+
+
+class EasingGroup(NamedTuple):
+    kernel: Kernel
+    rows: Index
+    parameters: Array
+
+
+class ClockPlan(NamedTuple):
+    """What a tick has to do for these clocks, so that it skips the rest."""
+
+    wrapping: bool
+    bounded: bool
+    mirroring: bool
+    easings: list[EasingGroup]
+
+
+class Clocks(KeyedTable):
+    """A clock reads `base + (scene time - anchor) * speed`.
+
+    The reading is cut into passes of one `period`, numbered from `first_pass` to `last_pass`;
+    `local` is the time within the pass, and `eased` is that time after the entity's easing.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name in ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass"):
+            self.add_column(name, np.float64)
+        self.add_column("mirrored", bool)
+        # Playback's own numbers as last seen, to tell which of its fields an edit changed.
+        self.add_column("offset", np.float64)
+        self.add_column("start", np.float64)
+        self.add_column("backwards", bool)
+        self.add_column("kernel", object, default=None)
+        self.add_column("kernel_id", np.intp)
+        self.add_column("parameters", np.float64, (easing.PARAMETERS,))
+        self.local = self.eased = np.empty(0)
+        self.overshooting = False
+        """Whether an easing has carried any clock outside its duration."""
+        self._plan: ClockPlan | None = None
+        self._plan_version = -1
+
+    def restart(self, handles: Sequence[int], playbacks: Sequence[Playback], at: Array) -> None:
+        """Make each clock read its Playback's offset at the given scene time."""
+        rows = self.ensure(handles)
+        self["anchor"][rows] = at
+        self["base"][rows] = self["offset"][rows] = [playback.offset for playback in playbacks]
+        self["start"][rows] = _starts(playbacks)
+        self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
+        self["speed"][rows] = _speeds(playbacks)
+
+    def retime(self, handles: Sequence[int], playbacks: Sequence[Playback], now: float) -> None:
+        """Apply edited Playback fields to running clocks."""
+        rows = self.rows(handles)
+        anchor, base, speed = self["anchor"][rows], self["base"][rows], self["speed"][rows]
+        offsets, starts = np.array([p.offset for p in playbacks]), _starts(playbacks)
+        new_speed = _speeds(playbacks)
+
+        # A clock that has finished resumes from its end, not from as far beyond as it has run.
+        reading = base + (now - anchor) * speed
+        duration = self["duration"][rows]
+        period = np.where(duration > 0, duration, 1.0)
+        end, beginning = (self["last_pass"][rows] + 1) * period, self["first_pass"][rows] * period
+        reading = np.where(speed > 0, np.minimum(reading, end), reading)
+        reading = np.where(speed < 0, np.maximum(reading, beginning), reading)
+        changed = new_speed != speed
+        anchor, base = np.where(changed, now, anchor), np.where(changed, reading, base)
+        base += offsets - self["offset"][rows]
+
+        old_starts = self["start"][rows]
+        moved = (starts != old_starts) & ~(np.isnan(starts) & np.isnan(old_starts))
+        self["anchor"][rows] = np.where(moved, np.where(np.isnan(starts), now, starts), anchor)
+        self["base"][rows] = np.where(moved, offsets, base)
+        self["speed"][rows], self["offset"][rows], self["start"][rows] = new_speed, offsets, starts
+
+    def shape(
+        self,
+        handles: Sequence[int],
+        playbacks: Sequence[Playback],
+        durations: Sequence[float],
+        easings: Sequence[Easing | None],
+    ) -> None:
+        """Set how each clock's reading is wrapped and eased."""
+        rows = self.rows(handles)
+        duration = np.array(durations)
+        period = np.where(duration > 0, duration, 1.0)
+        clamped = np.array([playback.wrap == "clamp" for playback in playbacks])
+        passes = np.where(clamped, 1, [playback.repeats or math.inf for playback in playbacks])
+        # A clock that sets out backwards counts its passes down from where it starts.
+        counts_down = self["backwards"][rows] & ~clamped
+        top = np.where(counts_down, np.ceil(self["offset"][rows] / period), passes)
+        endless = np.isinf(passes)
+        self["first_pass"][rows] = np.where(endless, -np.inf, np.where(endless, 0, top) - passes)
+        self["last_pass"][rows] = np.where(endless, np.inf, top - 1)
+        self["duration"][rows], self["period"][rows] = duration, period
+        self["mirrored"][rows] = [playback.wrap == "pingpong" for playback in playbacks]
+
+        plain = (easing.linear, (0.0,) * easing.PARAMETERS)
+        recipes = [plain if each is None else easing.recipe_of(each) for each in easings]
+        self["kernel"][rows] = [kernel for kernel, _ in recipes]
+        self["kernel_id"][rows] = [id(kernel) for kernel, _ in recipes]
+        self["parameters"][:, rows] = np.array([parameters for _, parameters in recipes]).T
+        self._plan = None
+
+    def plan(self) -> ClockPlan:
+        if self._plan is None or self._plan_version != self.version:
+            first, last = self["first_pass"], self["last_pass"]
+            self._plan = ClockPlan(
+                wrapping=bool(first.any() or last.any()),
+                bounded=bool(np.isfinite(last).any() or not self["duration"].all()),
+                mirroring=bool(self["mirrored"].any()),
+                easings=self._easing_groups(),
+            )
+            self._plan_version = self.version
+            if len(self.local) != self.count:
+                self.local = np.empty(self.count)
+            self.eased = np.empty(self.count) if self._plan.easings else self.local
+        return self._plan
+
+    def _easing_groups(self) -> list[EasingGroup]:
+        kernel_ids = self["kernel_id"]
+        eased = np.flatnonzero(kernel_ids != id(easing.linear))
+        if not len(eased):
+            return []
+        eased = eased[np.argsort(kernel_ids[eased], kind="stable")]
+        groups = []
+        for rows in np.split(eased, np.flatnonzero(np.diff(kernel_ids[eased])) + 1):
+            index = as_index(rows)
+            parameters = gather(self["parameters"], index)
+            groups.append(EasingGroup(self["kernel"][rows[0]], index, parameters))
+        return groups
+
+    def spans(self) -> tuple[Array, Array]:
+        """For each running clock: when it finishes or first repeats, and whether it repeats."""
+        rows = np.flatnonzero((self["speed"] != 0) & (self["duration"] > 0))
+        speed, period = self["speed"][rows], self["period"][rows]
+        end = np.where(speed > 0, self["last_pass"][rows] + 1, self["first_pass"][rows]) * period
+        finish = self["anchor"][rows] + (end - self["base"][rows]) / speed
+        cycle = period * (1 + self["mirrored"][rows]) / np.abs(speed)
+        endless = np.isinf(finish)
+        return np.where(endless, cycle, finish), endless
+
+
+def _starts(playbacks: Sequence[Playback]) -> Array:
+    return np.array([math.nan if p.start is None else p.start for p in playbacks])
+
+
+def _speeds(playbacks: Sequence[Playback]) -> Array:
+    return np.array([0.0 if playback.paused else playback.speed for playback in playbacks])

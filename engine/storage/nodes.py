@@ -1,0 +1,95 @@
+"""The entities that have a place: their local transforms, parents and world matrices."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.placement import Transform
+from engine.motion.arrays import Array
+from engine.storage.table import Index, KeyedTable, as_index
+
+REST = Transform()
+TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
+NO_PARENT = -1
+
+# Past this depth, a long thin chain is cheaper to multiply by doubling than level by level.
+_DEEP = 48
+
+
+class Step(NamedTuple):
+    """Multiply the matrices of `children` by those of `ancestors`."""
+
+    children: Index
+    ancestors: Index
+
+
+class Nodes(KeyedTable):
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_column("entity", np.int64)
+        self.add_column("parent", np.intp, default=NO_PARENT)
+        for name in TRANSFORM_ATTRIBUTES:
+            rest = getattr(REST, name)
+            self.add_column(name, np.float32, rest.shape, rest)
+        self.add_column("world", np.float32, (4, 4), np.eye(4))
+        self.changed: set[str] = set()
+        """The attributes written since the world matrices were last computed."""
+        self._steps: list[Step] = []
+        self._steps_version = -1
+
+    def place(
+        self,
+        handles: Sequence[int],
+        entities: Sequence[int],
+        parents: Sequence[int],
+        transforms: Sequence[Transform | None],
+    ) -> None:
+        """Add these entities, or put them back in their rest pose."""
+        rows = self.ensure(handles)
+        self["entity"][rows] = entities
+        if (self["parent"][rows] != parents).any():
+            self["parent"][rows] = parents
+            self._steps_version = -1
+        given = [index for index, transform in enumerate(transforms) if transform is not None]
+        for name in TRANSFORM_ATTRIBUTES:
+            self[name][:, rows] = getattr(REST, name)[:, None]
+            if given:
+                values = [getattr(transforms[index], name) for index in given]
+                self[name][:, rows[given]] = np.array(values).T
+        self.changed |= TRANSFORM_ATTRIBUTES
+
+    def steps(self) -> list[Step]:
+        """The multiplications that turn local matrices into world matrices, in order."""
+        if self._steps_version != self.version:
+            self._steps = self._plan_steps()
+            self._steps_version = self.version
+        return self._steps
+
+    def parent_rows(self) -> Array:
+        return np.where(self["parent"] == NO_PARENT, -1, self.rows(self["parent"]))
+
+    def _plan_steps(self) -> list[Step]:
+        if self["parent"].max(initial=NO_PARENT) == NO_PARENT:
+            return []
+        parents = self.parent_rows()
+        depths, doublings = _depths(parents)
+        deepest = int(depths.max())
+        if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
+            return doublings
+        order = np.argsort(depths, kind="stable")
+        levels = np.split(order, np.cumsum(np.bincount(depths))[:-1])[1:]
+        return [Step(as_index(level), as_index(parents[level])) for level in levels]
+
+
+def _depths(parents: Array) -> tuple[Array, list[Step]]:
+    """Each node's depth, by pointer doubling, and the steps that the doubling took."""
+    depths = (parents >= 0).astype(np.intp)
+    ancestors = parents.copy()
+    steps = []
+    while len(children := np.flatnonzero(ancestors >= 0)):
+        above = ancestors[children]
+        steps.append(Step(children, above))
+        depths[children] += depths[above]
+        ancestors[children] = ancestors[above]
+    return depths, steps

@@ -1,0 +1,181 @@
+"""Bring the arrays up to date with the components, for all changed entities at once."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from engine.components.kinds import PLACING_KINDS
+from engine.components.material import Material
+from engine.components.path import SplinePath
+from engine.components.placement import Parent, Transform
+from engine.components.playback import Playback
+from engine.components.shapes import Shape
+from engine.components.track import KeyframeTrack
+from engine.motion.curve import Curve, form_of
+from engine.motion.easing import Easing
+from engine.motion.segments import Form
+from engine.storage.channels import ChannelBank
+from engine.storage.drawables import DEFAULT_MATERIAL
+from engine.storage.nodes import NO_PARENT, TRANSFORM_ATTRIBUTES
+from engine.storage.records import NOTHING, Location, Record
+from engine.storage.store import Storage
+from engine.storage.table import KeyedTable
+
+_DEFAULT_PLAYBACK = Playback()
+_NO_TRACK = KeyframeTrack()
+
+
+def pack_changes(storage: Storage) -> None:
+    """Pack what has changed since the last call; with no change, it costs next to nothing."""
+    registry = storage.registry
+    registry.reconcile()
+    if not registry.pending and not registry.handles.retired:
+        return
+    records, registry.pending = list(registry.pending.values()), {}
+    rebound = [r for r in records if r.replaced(KeyframeTrack) or r.replaced(Shape)]
+    _drop(storage, [record for record in rebound if record.packed])
+    if records:
+        _pack_nodes(storage, records)
+        _pack_drawables(storage, records)
+        _pack_clocks(storage, records)
+        _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
+        _pack_channels(storage, rebound)
+        for record in records:
+            record.packed = record.parts
+    storage.banks = {key: bank for key, bank in storage.banks.items() if bank.count}
+    storage.loose = {width: table for width, table in storage.loose.items() if table.count}
+    storage.settled = 0
+
+
+def _drop(storage: Storage, unbound: list[Record]) -> None:
+    """Remove deleted entities, and the channels of those about to get new ones."""
+    handles = storage.registry.handles
+    for record in unbound:
+        handles.retired += [location.handle for location in record.loose.values()]
+        record.loose = NOTHING
+    silenced = handles.retired + [record.handle for record in unbound]
+    if not silenced:
+        return
+    is_silenced = np.zeros(handles.limit, bool)
+    is_silenced[silenced] = True
+    for bank in storage.banks.values():
+        bank.remove(np.flatnonzero(is_silenced.take(bank["clock"])))
+    if storage.field_writers:
+        for handle in silenced:
+            storage.field_writers.pop(handle, None)
+    retired = np.array(handles.retired, np.intp)
+    for table in (storage.nodes, storage.clocks, storage.drawables, storage.followers):
+        table.discard(retired)
+    for loose in storage.loose.values():
+        loose.discard(retired)
+    handles.recycle()
+
+
+def _keep(table: KeyedTable, records: list[Record], belongs: list[bool]) -> list[Record]:
+    """The records that belong in a table, after removing the others from it."""
+    table.discard([r.handle for r, inside in zip(records, belongs, strict=True) if not inside])
+    return [record for record, inside in zip(records, belongs, strict=True) if inside]
+
+
+def _pack_nodes(storage: Storage, records: list[Record]) -> None:
+    children, known = storage.registry.children, storage.registry.records
+    belongs = [
+        not TRANSFORM_ATTRIBUTES.isdisjoint(record.parts.get(KeyframeTrack, _NO_TRACK)._curves)
+        or not PLACING_KINDS.isdisjoint(record.parts)
+        or record.entity in children
+        for record in records
+    ]
+    if placed := _keep(storage.nodes, records, belongs):
+        storage.nodes.place(
+            [record.handle for record in placed],
+            [record.entity for record in placed],
+            [
+                known[r.parts[Parent].entity].handle if Parent in r.parts else NO_PARENT
+                for r in placed
+            ],
+            [record.parts.get(Transform) for record in placed],
+        )
+
+
+def _pack_drawables(storage: Storage, records: list[Record]) -> None:
+    if drawn := _keep(storage.drawables, records, [Shape in record.parts for record in records]):
+        storage.drawables.dress(
+            [record.handle for record in drawn],
+            [record.parts[Shape] for record in drawn],
+            [record.parts.get(Material, DEFAULT_MATERIAL) for record in drawn],
+            ["vertices" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves for record in drawn],
+        )
+
+
+def _pack_clocks(storage: Storage, records: list[Record]) -> None:
+    clocks, now = storage.clocks, storage.time
+    belongs = [KeyframeTrack in record.parts or SplinePath in record.parts for record in records]
+    if not (playing := _keep(clocks, records, belongs)):
+        return
+    handles = [record.handle for record in playing]
+    playbacks = [record.parts.get(Playback, _DEFAULT_PLAYBACK) for record in playing]
+    starts = [
+        _restart_time(r, playback, now) for r, playback in zip(playing, playbacks, strict=True)
+    ]
+    if restarted := [i for i, start in enumerate(starts) if start is not None]:
+        at = np.array([starts[i] for i in restarted])
+        clocks.restart([handles[i] for i in restarted], [playbacks[i] for i in restarted], at)
+    if running := [i for i, start in enumerate(starts) if start is None]:
+        clocks.retime([handles[i] for i in running], [playbacks[i] for i in running], now)
+    durations = [
+        max(
+            record.parts.get(KeyframeTrack, _NO_TRACK).duration,
+            record.parts[SplinePath].duration if SplinePath in record.parts else 0.0,
+        )
+        for record in playing
+    ]
+    clocks.shape(handles, playbacks, durations, [record.parts.get(Easing) for record in playing])
+
+
+def _restart_time(record: Record, playback: Playback, now: float) -> float | None:
+    """The scene time at which the clock reads its offset, or None if it just runs on."""
+    if not record.packed or record.replaced(Playback):
+        return now if playback.start is None else playback.start
+    if any(kind in record.parts and record.replaced(kind) for kind in (KeyframeTrack, SplinePath)):
+        return now if playback.start is None else max(now, playback.start)
+    return None
+
+
+def _pack_followers(storage: Storage, records: list[Record]) -> None:
+    storage.followers.discard([record.handle for record in records])
+    if travelling := [record for record in records if SplinePath in record.parts]:
+        storage.followers.add(
+            [record.handle for record in travelling],
+            [record.parts[SplinePath] for record in travelling],
+        )
+
+
+def _pack_channels(storage: Storage, records: list[Record]) -> None:
+    channels: dict[tuple[KeyedTable, str, Form], list[tuple[Curve, int, int]]] = defaultdict(list)
+    for record in records:
+        track = record.parts.get(KeyframeTrack, _NO_TRACK)
+        for name, curve in track._curves.items():
+            table, target = storage.column_of(record, name), record.handle
+            if table is None:
+                table, name, target, _ = _loose_location(storage, record, name, curve)
+            channels[table, name, form_of(curve)].append((curve, record.handle, target))
+        if track._fields:
+            storage.field_writers[record.handle] = record
+    for key, members in channels.items():
+        table, column, form = key
+        curves, clocks, targets = zip(*members, strict=True)
+        table.ensure(targets)
+        if key not in storage.banks:
+            storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
+        storage.banks[key].add(curves, clocks, targets)
+
+
+def _loose_location(storage: Storage, record: Record, name: str, curve: Curve) -> Location:
+    width = form_of(curve).width
+    if width not in storage.loose:
+        storage.loose[width] = KeyedTable()
+        storage.loose[width].add_column("value", np.float32, (width,))
+    handle = storage.registry.handles.take()
+    location = Location(storage.loose[width], "value", handle, curve.values.shape[1:])
+    record.loose = {**record.loose, name: location}
+    return location

@@ -1,0 +1,92 @@
+"""The segments of many curves in one pair of arrays, and the vectorised search through them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.motion.arrays import Array
+from engine.motion.segments import Form, Segments
+from engine.storage.table import Table
+
+_CURVES_PER_BATCH = 2048
+# Up to this many comparisons, looking at every key takes fewer numpy calls than bisecting.
+_SCAN_LIMIT = 8192
+
+
+class SegmentPool:
+    """Holds each curve once, however many rows of `users` play it.
+
+    Those rows name their curve by its `first` and `last` (sentinel) segments. Curves that no row
+    names are dropped when the pool would otherwise grow.
+    """
+
+    def __init__(self, form: Form, users: Table, pack: Callable[[Sequence[Any]], Segments]) -> None:
+        self.starts = np.empty(0)
+        self.records = np.empty((0, 1 + form.size), np.float32)
+        """The rate, then the coefficients."""
+        self._users, self._pack = users, pack
+        self._used = 0
+        self._longest = 0
+        self._first_of: dict[Any, int] = {}
+
+    def add(self, curves: Sequence[Any], sizes: Sequence[int]) -> tuple[Array, Array]:
+        """The first and last segment of each curve, given how many it has."""
+        size_of = dict(zip(curves, sizes, strict=True))
+        needed = sum([size for curve, size in size_of.items() if curve not in self._first_of])
+        if self._used + needed > len(self.starts):
+            self._make_room(sum(size_of.values()))
+        new = [curve for curve in size_of if curve not in self._first_of]
+        # In batches, so that the float64 working arrays stay small.
+        for begin in range(0, len(new), _CURVES_PER_BATCH):
+            batch = new[begin : begin + _CURVES_PER_BATCH]
+            counts = np.array([size_of[curve] for curve in batch])
+            firsts = self._store(self._pack(batch)) + np.cumsum(counts) - counts
+            self._first_of.update(zip(batch, firsts.tolist(), strict=True))
+            self._longest = max(self._longest, int(counts.max()))
+        first = np.array([self._first_of[curve] for curve in curves])
+        return first, first + np.array(sizes) - 1
+
+    def search(self, first: Array, last: Array, times: Array) -> Array:
+        """For each curve, the last segment that starts at or before its time."""
+        if len(times) * self._longest <= _SCAN_LIMIT:
+            starts = self.starts.take(first[:, None] + np.arange(1, self._longest), mode="clip")
+            # Each curve's sentinel stops the scan before it reaches the next curve.
+            found: Array = first + (starts > times[:, None]).argmax(axis=1)
+            return found
+        found = first.copy()
+        for power in reversed(range(int((last - first).max() - 1).bit_length())):
+            reached = self.starts.take(np.minimum(found + (1 << power), last)) <= times
+            found += reached * (1 << power)
+        return found
+
+    def _store(self, segments: Segments) -> int:
+        rows = slice(self._used, self._used + len(segments.starts))
+        self.starts[rows] = segments.starts
+        self.records[rows, 0] = segments.rates
+        self.records[rows, 1:] = segments.coefficients
+        self._used = rows.stop
+        return int(rows.start)
+
+    def _make_room(self, needed: int) -> None:
+        users = self._users
+        first, where, inverse = np.unique(users["first"], return_index=True, return_inverse=True)
+        sizes = users["last"][where] - first + 1
+        shifts = np.cumsum(sizes) - sizes - first
+        kept = np.arange(sizes.sum()) - np.repeat(shifts, sizes)
+        for column in ("first", "last", "segment"):
+            if column in users:
+                users[column][:] += shifts[inverse]
+
+        capacity = (len(kept) + needed) * 3 // 2
+        starts = np.empty(capacity)
+        records = np.empty((capacity, self.records.shape[1]), np.float32)
+        if len(kept):
+            self.starts.take(kept, out=starts[: len(kept)], mode="clip")
+            self.records.take(kept, axis=0, out=records[: len(kept)], mode="clip")
+        self.starts, self.records, self._used = starts, records, len(kept)
+        self._longest = int(sizes.max(initial=0))
+        moved = dict(zip(first.tolist(), (first + shifts).tolist(), strict=True))
+        self._first_of = {
+            curve: moved[old] for curve, old in self._first_of.items() if old in moved
+        }

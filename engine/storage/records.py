@@ -1,0 +1,54 @@
+"""What the storage remembers about each entity between ticks."""
+
+from typing import Any, NamedTuple
+
+from engine.components.kinds import Parts
+from engine.storage.table import KeyedTable
+
+NOTHING: dict[Any, Any] = {}
+
+
+class Location(NamedTuple):
+    """Where an animated attribute's present value is kept."""
+
+    table: KeyedTable
+    column: str
+    handle: int
+    shape: tuple[int, ...]
+
+
+class Record:
+    __slots__ = ("entity", "handle", "loose", "packed", "parts")
+
+    def __init__(self, entity: int, handle: int) -> None:
+        self.entity, self.handle = entity, handle
+        self.parts: Parts = NOTHING
+        """Its components now. Replaced, never changed in place."""
+        self.packed: Parts = NOTHING
+        """Its components when the arrays were last brought up to date."""
+        self.loose: dict[str, Location] = NOTHING
+        """Its animated attributes that have no column of their own."""
+
+    def replaced(self, kind: type) -> bool:
+        """Whether its component of this kind came, went or was swapped since it was packed."""
+        return self.parts.get(kind) is not self.packed.get(kind)
+
+
+class Handles:
+    """Small numbers that are reused, so that arrays indexed by them stay small for ever."""
+
+    def __init__(self) -> None:
+        self.limit = 0
+        self.retired: list[int] = []
+        """Given up, but perhaps still named in the arrays."""
+        self._free: list[int] = []
+
+    def take(self) -> int:
+        if self._free:
+            return self._free.pop()
+        self.limit += 1
+        return self.limit - 1
+
+    def recycle(self) -> None:
+        self._free += self.retired
+        self.retired = []

@@ -1,0 +1,95 @@
+"""All of one scene's arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.components.camera import Camera
+from engine.components.lights import Light
+from engine.components.material import Material
+from engine.components.placement import Transform
+from engine.components.shapes import Shape, VertexShape
+from engine.components.track import KeyframeTrack
+from engine.errors import unknown
+from engine.motion.arrays import Array, frozen
+from engine.motion.segments import Form
+from engine.storage.channels import ChannelBank
+from engine.storage.clocks import Clocks
+from engine.storage.drawables import (
+    DEFAULT_MATERIAL,
+    MATERIAL_ATTRIBUTES,
+    SIZE_ATTRIBUTES,
+    Drawables,
+)
+from engine.storage.followers import Followers
+from engine.storage.nodes import REST, TRANSFORM_ATTRIBUTES, Nodes
+from engine.storage.records import Location, Record
+from engine.storage.registry import Registry
+from engine.storage.table import KeyedTable
+from engine.storage.world import World
+
+
+class Storage:
+    def __init__(self) -> None:
+        self.world = World()
+        self.registry = Registry()
+        self.time = 0.0
+        self.time_rounding = 0.0
+        """What adding up ticks has lost from `time`, to be given back in later ones."""
+        self.settled = 0
+        """How many of the systems, in order, have results that are still valid."""
+        self.caption = ""
+        self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
+
+        self.nodes = Nodes()
+        self.clocks = Clocks()
+        self.drawables = Drawables(self.nodes)
+        self.followers = Followers(self.clocks, self.nodes)
+        self.banks: dict[tuple[KeyedTable, str, Form], ChannelBank] = {}
+        self.loose: dict[int, KeyedTable] = {}
+        """By width, the values of the animated attributes that have no column of their own."""
+        self.field_writers: dict[int, Record] = {}
+        """The entities whose tracks write to the user's own components."""
+
+    def column_of(self, record: Record, name: str) -> KeyedTable | None:
+        """The table with a column for this attribute of this entity, if there is one."""
+        if name in TRANSFORM_ATTRIBUTES:
+            return self.nodes
+        shape = record.parts.get(Shape)
+        if shape is None:
+            return None
+        if name in SIZE_ATTRIBUTES and name in shape._checks and not isinstance(shape, VertexShape):
+            self.drawables.animate_size(name)
+            return self.drawables
+        return self.drawables if name in MATERIAL_ATTRIBUTES else None
+
+    def animated(self, record: Record) -> list[str]:
+        """The names of an entity's animated attributes."""
+        return list(record.parts.get(KeyframeTrack, ()))
+
+    def value(self, record: Record, name: str) -> Any:
+        """A float64 copy of an attribute's present value."""
+        location = record.loose.get(name)
+        placed = self.nodes.rows(record.handle) >= 0
+        if location is None and (
+            name in self.animated(record) or (placed and name in TRANSFORM_ATTRIBUTES)
+        ):
+            table = self.column_of(record, name)
+            assert table is not None
+            location = Location(table, name, record.handle, table[name].shape[:-1])
+        if location is not None:
+            row = location.table.rows(location.handle)
+            value = location.table[location.column][..., row]
+            return np.array(value, np.float64).reshape(location.shape)[()]
+
+        parts = record.parts
+        described = [parts.get(kind) for kind in (Transform, Material, Light, Camera, Shape)]
+        described += [REST, DEFAULT_MATERIAL if Shape in parts else None]
+        components = [component for component in described if component is not None]
+        for component in components:
+            if name in component._checks:
+                value = getattr(component, name)
+                return value.copy() if isinstance(value, np.ndarray) else value
+        choices = [*self.animated(record), *(key for each in components for key in each._checks)]
+        owner = self.registry.describe(record.entity)
+        raise unknown(f"attribute of {owner}:", name, dict.fromkeys(choices))

@@ -1,0 +1,175 @@
+"""Growable columns of numbers, and the ways to point into them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from engine.motion.arrays import Array
+
+Index = slice | Array
+"""Rows of a table. A slice, which costs no copy, wherever they are consecutive."""
+
+# Beyond this many numbers per row, rows are few and long, and numpy should run along each.
+_WIDE = 64
+
+
+def as_index(rows: Array) -> Index:
+    count = len(rows)
+    if count and rows[-1] - rows[0] == count - 1 and (rows[1:] > rows[:-1]).all():
+        return slice(int(rows[0]), int(rows[0]) + count)
+    return rows
+
+
+def gather(column: Array, index: Index) -> Array:
+    """The given rows of a column; a view if `index` is a slice."""
+    if isinstance(index, slice):
+        return column[..., index]
+    if column.ndim == 1:
+        return column.take(index)
+    if column.strides[-1] != column.itemsize or len(index) < 256:
+        return column[..., index]
+    # Line by line is several times as fast as one fancy index, and leaves each line contiguous.
+    gathered = np.empty((*column.shape[:-1], len(index)), column.dtype)
+    for line in np.ndindex(column.shape[:-1]):
+        column[line].take(index, out=gathered[line], mode="clip")
+    return gathered
+
+
+def scatter(column: Array, index: Index, values: Array) -> None:
+    """Write `values` to the given rows of a column."""
+    if isinstance(index, slice) or column.strides[-1] != column.itemsize or len(index) < 256:
+        column[..., index] = values
+    else:
+        for line in np.ndindex(column.shape[:-1]):
+            column[line][index] = values[line]
+
+
+class Table:
+    """Named columns with the row as the last axis, so that each component is one contiguous line.
+
+    Rows stay packed: removing some moves the last ones into their places.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.version = 0
+        """Changes whenever rows come, go or move."""
+        self._capacity = 0
+        self._columns: dict[str, Array] = {}
+        self._defaults: dict[str, Array] = {}
+        self._views: dict[str, Array] = {}
+
+    def add_column(
+        self, name: str, dtype: DTypeLike, shape: tuple[int, ...] = (), default: Any = 0
+    ) -> None:
+        self._defaults[name] = np.broadcast_to(np.asarray(default, dtype), shape)[..., None]
+        self._columns[name] = self._allocate(name)
+        self._views[name] = self._columns[name][..., : self.count]
+        self._views[name][...] = self._defaults[name]
+
+    def __getitem__(self, name: str) -> Array:
+        return self._views[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._views
+
+    def append(self, count: int, **values: Any) -> slice:
+        """Add rows, with defaults in the columns not given."""
+        rows = slice(self.count, self.count + count)
+        if rows.stop > self._capacity:
+            # An odd multiple of 16 keeps lines aligned, and off each other's cache sets.
+            self._capacity = (max(rows.stop, self._capacity * 3 // 2) + 31) // 32 * 32 + 16
+            for name, view in self._views.items():
+                self._columns[name] = self._allocate(name)
+                self._columns[name][..., : self.count] = view
+        for name, column in self._columns.items():
+            column[..., rows] = values.get(name, self._defaults[name])
+        self._resize(rows.stop)
+        return rows
+
+    def remove(self, rows: Array) -> Array:
+        """Remove rows, given in ascending order. Returns the places that other rows moved into."""
+        remaining = self.count - len(rows)
+        holes: Array = rows[rows < remaining]
+        if len(rows):
+            stays = np.ones(len(rows), bool)
+            stays[rows[len(holes) :] - remaining] = False
+            movers = remaining + np.flatnonzero(stays)
+            for column in self._columns.values():
+                column[..., holes] = column[..., movers]
+                if column.dtype == object:
+                    column[remaining : self.count] = None
+            self._resize(remaining)
+        return holes
+
+    def reorder(self, order: Array) -> None:
+        for view in self._views.values():
+            view[...] = gather(view, order)
+        self.version += 1
+
+    def _allocate(self, name: str) -> Array:
+        default = self._defaults[name]
+        shape = (*default.shape[:-1], self._capacity)
+        return np.empty(shape, default.dtype, order="F" if default.size > _WIDE else "C")
+
+    def _resize(self, count: int) -> None:
+        self.count = count
+        self.version += 1
+        self._views = {name: column[..., :count] for name, column in self._columns.items()}
+
+
+class KeyedTable(Table):
+    """A table whose rows are found by handle: a small number that stays the same as rows move."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_column("handle", np.intp)
+        self._row_of = np.full(1, -1, np.intp)
+
+    def rows(self, handles: Any) -> Array:
+        """The row of each handle, or -1."""
+        # The last entry is always -1, so clipping answers for handles never seen.
+        rows: Array = self._row_of.take(handles, mode="clip")
+        return rows
+
+    def ensure(self, handles: Any) -> Array:
+        """The row of each handle, adding rows for those that have none."""
+        handles = np.asarray(handles, np.intp)
+        missing = handles[self.rows(handles) < 0]
+        if len(missing):
+            if missing.max() + 1 >= len(self._row_of):
+                extra = 2 * (missing.max() + 1) - len(self._row_of)
+                self._row_of = np.concatenate([self._row_of, np.full(extra, -1, np.intp)])
+            rows = self.append(len(missing), handle=missing)
+            self._row_of[missing] = np.arange(rows.start, rows.stop)
+        return self.rows(handles)
+
+    def discard(self, handles: Any) -> None:
+        """Remove the rows of those handles that have one."""
+        if self.count and len(handles):
+            rows = self.rows(handles)
+            rows = np.sort(rows[rows >= 0])
+            self._row_of[self["handle"][rows]] = -1
+            moved = self.remove(rows)
+            self._row_of[self["handle"][moved]] = moved
+
+    def reorder(self, order: Array) -> None:
+        super().reorder(order)
+        self._row_of[self["handle"]] = np.arange(self.count)
+
+
+class Link:
+    """A column of handles in one table, resolved to rows of another and kept until either moves."""
+
+    def __init__(self, source: Table, column: str, target: KeyedTable) -> None:
+        self._source, self._column, self._target = source, column, target
+        self._version = -1
+        self._index: Index = slice(0)
+
+    def index(self) -> Index:
+        version = self._source.version + self._target.version
+        if version != self._version:
+            self._index = as_index(self._target.rows(self._source[self._column]))
+            self._version = version
+        return self._index

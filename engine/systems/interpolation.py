@@ -1,0 +1,105 @@
+"""Evaluate every keyframed attribute."""
+
+import numpy as np
+
+from engine.components.track import KeyframeTrack
+from engine.motion import segments
+from engine.motion.arrays import Array
+from engine.storage.channels import ChannelBank
+from engine.storage.registry import esper_entities
+from engine.storage.store import Storage
+from engine.storage.table import gather, scatter
+from engine.systems.base import System
+
+
+class Interpolation(System):
+    priority = 300
+
+    def run(self) -> None:
+        storage = self.storage
+        clocks = storage.clocks
+        for bank in storage.banks.values():
+            times = gather(clocks.eased, bank.clocks.index())
+            move_on(bank, times)
+            if clocks.overshooting:
+                extended = _extend_ends(
+                    bank, times, gather(clocks["duration"], bank.clocks.index())
+                )
+            _evaluate(bank, times)
+            if clocks.overshooting:
+                # An extended segment must not be trusted at the next tick.
+                bank["start"][extended] = np.inf
+            if bank.destination is storage.nodes:
+                storage.nodes.changed.add(bank.column)
+        if storage.field_writers:
+            _write_fields(storage)
+
+
+def move_on(bank: ChannelBank, times: Array) -> None:
+    """Give a new segment to the few channels whose time has left theirs."""
+    outside = times >= bank["end"]
+    outside |= times < bank["start"]
+    rows = outside.nonzero()[0]
+    if not len(rows):
+        return
+    times, starts = times.take(rows), bank.pool.starts
+    # Nearly always it is the next one.
+    found = bank["segment"].take(rows)
+    found += 1
+    start, end = starts.take(found), starts.take(found + 1, mode="clip")
+    missed = ((times < start) | (times >= end)).nonzero()[0]
+    if len(missed):
+        lost = rows.take(missed)
+        searched = bank.pool.search(
+            bank["first"].take(lost), bank["last"].take(lost), times.take(missed)
+        )
+        found[missed] = searched
+        start[missed], end[missed] = starts.take(searched), starts.take(searched + 1)
+    _load(bank, rows, found, start, end)
+
+
+def _load(bank: ChannelBank, rows: Array, found: Array, start: Array, end: Array) -> None:
+    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, end
+    scatter(bank["record"], rows, bank.pool.records.take(found, axis=0).T)
+
+
+def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
+    """Where an easing overshoots, go on along the end segment of a curve that reaches that end."""
+    starts, rates = bank.pool.starts, bank.pool.records[:, 0]
+    first, last, segment = bank["first"], bank["last"], bank["segment"]
+    early = np.flatnonzero((times < 0) & (segment == first) & (bank["end"] <= 0))
+    late = np.flatnonzero(
+        (times > durations) & (segment == last - 1) & (bank["start"] >= durations)
+    )
+    rows: Array = np.concatenate([early, late])
+    found = np.concatenate([first[early] + 1, last[late] - 2])
+    # A step or a jump has no slope to go on along.
+    sloped = rates[found] != 0
+    rows, found = rows[sloped], found[sloped]
+    _load(bank, rows, found, starts[found], starts[found + 1])
+    return rows
+
+
+def _evaluate(bank: ChannelBank, times: Array) -> None:
+    record, targets = bank["record"], bank.targets.index()
+    column = bank.destination[bank.column]
+    if column.ndim == 1:
+        column = column[None]
+    u = (times - bank["start"]).astype(np.float32)
+    u *= record[0]
+    if isinstance(targets, slice):
+        segments.evaluate(bank.form, record[1:], u, column[:, targets])
+    else:
+        values = np.empty_like(record[: len(column)])
+        segments.evaluate(bank.form, record[1:], u, values)
+        scatter(column, targets, values)
+
+
+def _write_fields(storage: Storage) -> None:
+    components = esper_entities()
+    for record in storage.field_writers.values():
+        for name, owner, field in record.parts[KeyframeTrack]._fields:
+            component = components[record.entity].get(owner)
+            if component is not None:
+                value = storage.value(record, name)
+                setattr(component, field, value if value.ndim else float(value))

@@ -1,0 +1,77 @@
+"""Move scene time on, and work out each entity's own time from it."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.motion.arrays import finite, within
+from engine.storage.clocks import ClockPlan, Clocks
+from engine.storage.packing import pack_changes
+from engine.storage.table import gather
+from engine.systems.base import System
+
+_LATEST = 1e30
+
+
+class TimeAdvance(System):
+    """Clocks are computed from scene time afresh, so no error builds up in them."""
+
+    priority = 400
+
+    def process(self, dt: float = 0.0, *args: Any, **kwargs: Any) -> None:
+        storage = self.storage
+        # Compensated summation: sixty ticks of 1/60 land on 1 exactly, as a seek does.
+        step = finite(dt, "dt")
+        rough = storage.time + step
+        taken = rough - storage.time
+        lost = (storage.time - (rough - taken)) + (step - taken) + storage.time_rounding
+        self.jump(rough + lost)
+        storage.time_rounding = lost - (storage.time - rough)
+        self.catch_up()
+
+    def jump(self, time: float) -> None:
+        storage = self.storage
+        time = within(time, -_LATEST, _LATEST, "scene time")
+        # Changes made since the last tick happened at the old time.
+        pack_changes(storage)
+        storage.time, storage.time_rounding, storage.settled = time, 0.0, 0
+
+    def run(self) -> None:
+        clocks = self.storage.clocks
+        plan = clocks.plan()
+        clocks.overshooting = False
+        if clocks.count:
+            _wrap(clocks, plan, self.storage.time)
+            if plan.easings:
+                _ease(clocks, plan)
+
+
+def _wrap(clocks: Clocks, plan: ClockPlan, now: float) -> None:
+    local = np.subtract(now, clocks["anchor"], out=clocks.local)
+    local *= clocks["speed"]
+    local += clocks["base"]
+    if plan.wrapping:
+        passes = local / clocks["period"]
+        np.floor(passes, out=passes)
+        if plan.bounded:
+            np.maximum(passes, clocks["first_pass"], out=passes)
+            np.minimum(passes, clocks["last_pass"], out=passes)
+        if plan.mirroring:
+            returning = clocks["mirrored"] & (np.floor(passes * 0.5) * 2 != passes)
+        passes *= clocks["period"]
+        local -= passes
+        if plan.mirroring:
+            local[:] = np.where(returning, clocks["duration"] - local, local)
+    if plan.bounded:
+        np.minimum(local, clocks["duration"], out=local)
+    # Even in an endless loop, rounding can leave a time just short of its pass.
+    np.maximum(local, 0.0, out=local)
+
+
+def _ease(clocks: Clocks, plan: ClockPlan) -> None:
+    clocks.eased[:] = clocks.local
+    for kernel, rows, parameters in plan.easings:
+        progress = gather(clocks.local, rows) / gather(clocks["period"], rows)
+        eased = kernel(np.minimum(progress, 1.0, out=progress), parameters)
+        clocks.overshooting |= bool(eased.min() < 0 or eased.max() > 1)
+        clocks.eased[rows] = eased * gather(clocks["duration"], rows)
