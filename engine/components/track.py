@@ -46,7 +46,7 @@ class KeyframeTrack:
     A track is immutable and can be shared. Index it by name to get a curve.
     """
 
-    __slots__ = ("_curves", "_duration", "_fields")
+    __slots__ = ("_curves", "_duration", "_endless", "_fields")
 
     def __init__(self, curves: Mapping[Any, Curve] | None = None, /, **named: Curve) -> None:
         if curves is not None and not isinstance(curves, Mapping):
@@ -60,6 +60,7 @@ class KeyframeTrack:
             self._curves[name] = _suited(name, curve)
             if name in named and (meant := _likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
+        self._endless = False
         self._duration = max([0.0, *[curve.duration for curve in self._curves.values()]])
 
     def _name_field(self, key: object) -> str:

@@ -25,6 +25,7 @@ class ClockPlan(NamedTuple):
     wrapping: bool
     bounded: bool
     mirroring: bool
+    running_on: bool
     easings: list[EasingGroup]
 
 
@@ -39,6 +40,7 @@ class Clocks(KeyedTable):
         super().__init__()
         for name in ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass"):
             self.add_column(name, np.float64)
+        self.add_column("limit", np.float64)
         self.add_column("mirrored", bool)
         # Playback's own numbers as last seen, to tell which of its fields an edit changed.
         self.add_column("offset", np.float64)
@@ -74,7 +76,9 @@ class Clocks(KeyedTable):
         duration = self["duration"][rows]
         period = np.where(duration > 0, duration, 1.0)
         end, beginning = (self["last_pass"][rows] + 1) * period, self["first_pass"][rows] * period
-        reading = np.where(speed > 0, np.minimum(reading, end), reading)
+        reading = np.where(
+            (speed > 0) & np.isfinite(self["limit"][rows]), np.minimum(reading, end), reading
+        )
         reading = np.where(speed < 0, np.maximum(reading, beginning), reading)
         changed = new_speed != speed
         anchor, base = np.where(changed, now, anchor), np.where(changed, reading, base)
@@ -91,9 +95,13 @@ class Clocks(KeyedTable):
         handles: Sequence[int],
         playbacks: Sequence[Playback],
         durations: Sequence[float],
+        runs_on: Sequence[bool],
         easings: Sequence[Easing | None],
     ) -> None:
-        """Set how each clock's reading is wrapped and eased."""
+        """Set how each clock's reading is wrapped and eased.
+
+        A clamped clock `runs_on` past its duration if a curve that it plays wraps by itself.
+        """
         rows = self.rows(handles)
         duration = np.array(durations)
         period = np.where(duration > 0, duration, 1.0)
@@ -106,6 +114,7 @@ class Clocks(KeyedTable):
         self["first_pass"][rows] = np.where(endless, -np.inf, np.where(endless, 0, top) - passes)
         self["last_pass"][rows] = np.where(endless, np.inf, top - 1)
         self["duration"][rows], self["period"][rows] = duration, period
+        self["limit"][rows] = np.where(clamped & runs_on, np.inf, duration)
         self["mirrored"][rows] = [playback.wrap == "pingpong" for playback in playbacks]
 
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
@@ -122,6 +131,7 @@ class Clocks(KeyedTable):
                 wrapping=bool(first.any() or last.any()),
                 bounded=bool(np.isfinite(last).any() or not self["duration"].all()),
                 mirroring=bool(self["mirrored"].any()),
+                running_on=bool(np.isinf(self["limit"]).any()),
                 easings=self._easing_groups(),
             )
             self._plan_version = self.version

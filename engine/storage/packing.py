@@ -32,7 +32,7 @@ def pack_changes(storage: Storage) -> None:
     if not registry.pending and not registry.handles.retired:
         return
     records, registry.pending = list(registry.pending.values()), {}
-    rebound = [r for r in records if r.replaced(KeyframeTrack) or r.replaced(Shape)]
+    rebound = [r for r in records if r.recurved or r.replaced(KeyframeTrack) or r.replaced(Shape)]
     _drop(storage, [record for record in rebound if record.packed])
     if records:
         _pack_nodes(storage, records)
@@ -41,7 +41,7 @@ def pack_changes(storage: Storage) -> None:
         _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
         _pack_channels(storage, rebound)
         for record in records:
-            record.packed = record.parts
+            record.packed, record.recurved = record.parts, False
     storage.banks = {key: bank for key, bank in storage.banks.items() if bank.count}
     storage.loose = {width: table for width, table in storage.loose.items() if table.count}
     storage.settled = 0
@@ -129,7 +129,9 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
         )
         for record in playing
     ]
-    clocks.shape(handles, playbacks, durations, [record.parts.get(Easing) for record in playing])
+    endless = [record.parts.get(KeyframeTrack, _NO_TRACK)._endless for record in playing]
+    easings = [record.parts.get(Easing) for record in playing]
+    clocks.shape(handles, playbacks, durations, endless, easings)
 
 
 def _restart_time(record: Record, playback: Playback, now: float) -> float | None:

@@ -18,7 +18,7 @@ class Location(NamedTuple):
 
 
 class Record:
-    __slots__ = ("entity", "handle", "loose", "packed", "parts")
+    __slots__ = ("entity", "handle", "loose", "packed", "parts", "recurved")
 
     def __init__(self, entity: int, handle: int) -> None:
         self.entity, self.handle = entity, handle
@@ -28,6 +28,8 @@ class Record:
         """Its components when the arrays were last brought up to date."""
         self.loose: dict[str, Location] = NOTHING
         """Its animated attributes that have no column of their own."""
+        self.recurved = False
+        """Whether an editable curve in its track has changed since it was packed."""
 
     def replaced(self, kind: type) -> bool:
         """Whether its component of this kind came, went or was swapped since it was packed."""

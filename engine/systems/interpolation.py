@@ -75,7 +75,8 @@ def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
     found = np.concatenate([first[early] + 1, last[late] - 2])
     # A step or a jump has no slope to go on along.
     sloped = rates[found] != 0
-    rows, found = rows[sloped], found[sloped]
+    rows = rows.compress(sloped)
+    found = found.compress(sloped)
     _load(bank, rows, found, starts[found], starts[found + 1])
     return rows
 

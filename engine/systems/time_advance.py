@@ -63,7 +63,7 @@ def _wrap(clocks: Clocks, plan: ClockPlan, now: float) -> None:
         if plan.mirroring:
             local[:] = np.where(returning, clocks["duration"] - local, local)
     if plan.bounded:
-        np.minimum(local, clocks["duration"], out=local)
+        np.minimum(local, clocks["limit"], out=local)
     # Even in an endless loop, rounding can leave a time just short of its pass.
     np.maximum(local, 0.0, out=local)
 
@@ -75,3 +75,6 @@ def _ease(clocks: Clocks, plan: ClockPlan) -> None:
         eased = kernel(np.minimum(progress, 1.0, out=progress), parameters)
         clocks.overshooting |= bool(eased.min() < 0 or eased.max() > 1)
         clocks.eased[rows] = eased * gather(clocks["duration"], rows)
+        if plan.running_on:
+            beyond = gather(clocks.local, rows) - gather(clocks["duration"], rows)
+            clocks.eased[rows] += np.maximum(beyond, 0.0)
