@@ -1,7 +1,9 @@
 """Easings: functions that reshape progress from 0 to 1."""
 
+import functools
 import inspect
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,51 +11,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import EngineError, unknown
-from engine.motion.arrays import Array, numbers, within
+from engine.motion import easing_kernels as kernels
+from engine.motion.arrays import finite, numbers, positive, within
+from engine.motion.easing_functions import function_recipe
+from engine.motion.easing_kernels import PARAMETERS, Kernel, Recipe, bezier_parameter, linear
 
-Kernel = Callable[[Array, Any], Array]
-"""Eased progress from progress u in [0, 1] and parameters p.
+__all__ = ["PARAMETERS", "Easing", "Kernel", "Recipe", "bezier_parameter", "linear", "recipe_of"]
 
-Each p[i] is a number or an array like u, so one call serves entities whose parameters differ.
-A kernel keeps the dtype of u and leaves u unchanged.
-"""
-
-PARAMETERS = 4
-Recipe = tuple[Kernel, tuple[float, ...]]
-
-
-def linear(u: Array, p: Any) -> Array:
-    return u
-
-
-def _sine(u: Array, p: Any) -> Array:
-    # The same as (1 - cos πu) / 2, without its cancellation near 0.
-    eased: Array = np.sin(u * (math.pi / 2))
-    eased *= eased
-    return eased
-
-
-def _sine_ramps(u: Array, p: Any) -> Array:
-    t1, t2 = p[0], p[1]
-    quarter = math.pi / 2
-    rising = t1 * (1 - np.cos(quarter * _ramp(u, t1))) / quarter
-    falling = (1 - t2) * np.sin(quarter * _ramp(u - t2, 1 - t2)) / quarter
-    total = t1 / quarter + (t2 - t1) + (1 - t2) / quarter
-    return np.where(u < 1, (rising + (np.clip(u, t1, t2) - t1) + falling) / total, 1)
-
-
-def _parabolic(u: Array, p: Any) -> Array:
-    t1, t2 = p[0], p[1]
-    rising = t1 * _ramp(u, t1) ** 2 / 2
-    falling = (1 - t2) * (1 - (1 - _ramp(u - t2, 1 - t2)) ** 2) / 2
-    top_speed = 2 / (1 + t2 - t1)
-    return np.where(u < 1, top_speed * (rising + (np.clip(u, t1, t2) - t1) + falling), 1)
-
-
-def _ramp(elapsed: Array, length: Any) -> Array:
-    """How far through a ramp, from 0 to 1; the ramp may have no length."""
-    fraction: Array = np.clip(elapsed / np.maximum(length, 1e-30), 0, 1)
-    return fraction
+# For each position: the jumps at the very start, and how many more jumps there are than steps.
+_JUMPS = {
+    "jump-end": (0, 0),
+    "jump-start": (1, 0),
+    "jump-none": (0, -1),
+    "jump-both": (1, 1),
+    "end": (0, 0),
+    "start": (1, 0),
+}
+_LONG_NAMES = {
+    "quadratic": "quad",
+    "quartic": "quart",
+    "quintic": "quint",
+    "sinusoidal": "sine",
+    "exponential": "expo",
+    "circular": "circ",
+}
+_CSS_ARGUMENTS = {"cubic-bezier": ("x1", "y1", "x2", "y2"), "steps": ("count", "position")}
 
 
 def _ramp_times(
@@ -82,8 +64,8 @@ def _sinusoidal_recipe(
     s2: float | None = None,
 ) -> Recipe:
     if (t1, t2, s1, s2) == (None,) * 4:
-        return _sine, ()
-    return _sine_ramps, _ramp_times(t1, t2, s1, s2, 2 / math.pi)
+        return kernels.sine, ()
+    return kernels.sine_ramps, _ramp_times(t1, t2, s1, s2, 2 / math.pi)
 
 
 def _parabolic_recipe(
@@ -92,37 +74,167 @@ def _parabolic_recipe(
     s1: float | None = None,
     s2: float | None = None,
 ) -> Recipe:
-    return _parabolic, _ramp_times(t1, t2, s1, s2, 1 / 2)
+    return kernels.parabolic, _ramp_times(t1, t2, s1, s2, 1 / 2)
+
+
+def _bezier_recipe(x1: float, y1: float, x2: float, y2: float) -> Recipe:
+    heights = within(y1, -1e6, 1e6, "y1"), within(y2, -1e6, 1e6, "y2")
+    return kernels.cubic_bezier, (within(x1, 0, 1, "x1"), within(x2, 0, 1, "x2"), *heights)
+
+
+def _steps_recipe(count: float, position: str = "jump-end") -> Recipe:
+    if not isinstance(position, str) or position not in _JUMPS:
+        raise unknown("position", position, _JUMPS)
+    at_start, extra = _JUMPS[position]
+    count, fewest = finite(count, "count"), 2 if extra < 0 else 1
+    if count % 1 or not fewest <= count <= 1e6:
+        raise EngineError(f"count must be a whole number from {fewest} to a million, not {count:g}")
+    return kernels.steps, (count, at_start, count + extra)
+
+
+def _spring_recipe(
+    stiffness: float = 100.0,
+    damping: float = 10.0,
+    mass: float = 1.0,
+    velocity: float = 0.0,
+    duration: float | None = None,
+) -> Recipe:
+    mass = within(mass, 1e-9, 1e9, "mass")
+    squared = within(stiffness, 1e-9, 1e9, "stiffness") / mass
+    decay = within(damping, 0, 1e9, "damping") / (2 * mass)
+    gap = squared - decay * decay
+    rate = math.copysign(math.sqrt(abs(gap)), gap)
+    slowest = decay if gap > 0 else squared / (decay - rate)
+    weight = decay - within(velocity, -1e9, 1e9, "velocity")
+    if duration is not None:
+        seconds = within(positive(duration, "duration"), 0, 1e9, "duration")
+    elif decay < 1e-9:
+        raise EngineError("a spring with no damping never settles; give it a duration")
+    else:
+        times = np.linspace(0, 40, 2001) / slowest
+        moving = np.abs(kernels.spring_offset(times, (slowest, rate, weight))) > 1e-3
+        seconds = max(float(times[moving][-1]), math.log(1000) / slowest)
+    packed = (slowest * seconds, rate * seconds, weight * seconds)
+    return kernels.spring, (*packed, float(kernels.spring_offset(1.0, packed)))
+
+
+def _fixed(kernel: Kernel, *packed: float) -> Callable[[], Recipe]:
+    return lambda: (kernel, packed)
+
+
+def _penner_recipe(family: str, direction: str) -> Callable[..., Recipe]:
+    kernel, halved = kernels.PENNER[family][direction], direction == "in-out"
+
+    def back(overshoot: float = 1.70158) -> Recipe:
+        # Each half covers half the distance, and needs more to overshoot by the same tenth.
+        return kernel, (within(overshoot, 0, 1e6, "overshoot") * (1.525 if halved else 1),)
+
+    def elastic(amplitude: float = 1.0, period: float = 0.45 if halved else 0.3) -> Recipe:
+        lean = math.sqrt(within(amplitude, 1, 1e3, "amplitude") ** 2 - 1)
+        return kernel, (math.tau / within(period, 1e-3, 1e3, "period"), lean)
+
+    return back if family == "back" else elastic if family == "elastic" else _fixed(kernel)
 
 
 _RECIPES: dict[str, Callable[..., Recipe]] = {
-    "linear": lambda: (linear, ()),
+    "linear": _fixed(linear),
     "sinusoidal": _sinusoidal_recipe,
     "parabolic": _parabolic_recipe,
+    "smoothstep": _fixed(kernels.smoothstep),
+    "smootherstep": _fixed(kernels.smootherstep),
+    "spring": _spring_recipe,
+    "cubic-bezier": _bezier_recipe,
+    "ease": lambda: _bezier_recipe(0.25, 0.1, 0.25, 1),
+    "ease-in": lambda: _bezier_recipe(0.42, 0, 1, 1),
+    "ease-out": lambda: _bezier_recipe(0, 0, 0.58, 1),
+    "ease-in-out": lambda: _bezier_recipe(0.42, 0, 0.58, 1),
+    "steps": _steps_recipe,
+    "step-start": lambda: _steps_recipe(1, "start"),
+    "step-end": lambda: _steps_recipe(1, "end"),
+    **{
+        f"{family}-{direction}": _penner_recipe(family, direction)
+        for family, directions in kernels.PENNER.items()
+        for direction in directions
+    },
 }
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_.\s]", "", name.lower())
+
+
+@functools.cache
+def _spellings() -> dict[str, str]:
+    """Canonical names, by the letters of every spelling."""
+    names = {_letters(name): name for name in _RECIPES}
+    for word in [*kernels.PENNER, *_LONG_NAMES]:
+        family = _LONG_NAMES.get(word, word)
+        for way in kernels.PENNER[family]:
+            for form in (word + way, way + word, f"ease{way}{word}", f"{word}ease{way}"):
+                names[_letters(form)] = names[_letters("ease" + form)] = f"{family}-{way}"
+    return names
+
+
+def _parse(text: object) -> tuple[str, dict[str, Any]]:
+    """The canonical name, and any parameters written after it as in CSS."""
+    match = re.fullmatch(r"([^()]*)(?:\(([^()]*)\)\s*)?", text) if isinstance(text, str) else None
+    name = _spellings().get(_letters(match[1])) if match else None
+    if match is None or name is None:
+        raise unknown("easing", text, _RECIPES)
+    if match[2] is None:
+        return name, {}
+    names, words = _CSS_ARGUMENTS.get(name, ()), match[2].lower().split(",")
+    if len(words) > len(names):
+        takes = f"takes only {', '.join(names)}" if names else "takes nothing"
+        raise EngineError(f"easing {text!r}: {name} {takes} in brackets")
+    parameters: dict[str, Any] = {}
+    for parameter, word in zip(names, words, strict=False):
+        try:
+            parameters[parameter] = float(word)
+        except ValueError:
+            parameters[parameter] = word.strip()
+    return name, parameters
+
+
+@functools.cache
+def _valid_parameters(name: str) -> dict[str, bool]:
+    """For each parameter of a built-in easing, whether it must be given."""
+    parameters = inspect.signature(_RECIPES[name]).parameters
+    return {key: each.default is each.empty for key, each in parameters.items()}
+
+
+def _named_recipe(name: str, parameters: dict[str, Any]) -> Recipe:
+    valid = _valid_parameters(name)
+    for parameter in parameters.keys() - valid:
+        raise unknown("parameter", parameter, valid)
+    if missing := [key for key, needed in valid.items() if needed and key not in parameters]:
+        raise EngineError(f"it needs {', '.join(missing)}")
+    return _RECIPES[name](**parameters)
 
 
 class Easing:
     """Reshapes an entity's time, for its track and path alike. Immutable and shareable.
 
+    It is made from a name, or from a function `f(progress, **parameters)`.
     Calling it maps progress, clamped to 0..1, to eased progress.
     """
 
     __slots__ = ("_kernel", "_name", "_packed", "_parameters")
 
-    def __init__(self, name_or_function: str, **parameters: Any) -> None:
-        name = name_or_function
-        if not isinstance(name, str) or name not in _RECIPES:
-            raise unknown("easing", name, _RECIPES)
-        recipe = _RECIPES[name]
-        if parameters:
-            valid = inspect.signature(recipe).parameters
-            for parameter in parameters.keys() - valid:
-                raise unknown(f"parameter of easing {name!r}:", parameter, valid)
+    def __init__(self, name_or_function: str | Callable[..., Any], **parameters: Any) -> None:
+        if callable(name_or_function):
+            name = str(getattr(name_or_function, "__name__", type(name_or_function).__name__))
+            make = functools.partial(function_recipe, name_or_function)
+        else:
+            name, written = _parse(name_or_function)
+            for twice in written.keys() & parameters:
+                raise EngineError(f"easing {name_or_function!r}: {twice} is given twice")
+            parameters = written | parameters
+            make = functools.partial(_named_recipe, name)
         try:
-            self._kernel, packed = recipe(**parameters)
+            self._kernel, packed = make(parameters)
         except EngineError as error:
-            raise EngineError(f"easing {name!r}: {error}") from None
+            raise EngineError(f"easing {name!r}: {error}") from error.__cause__
         self._name, self._parameters = name, parameters
         self._packed = packed + (0.0,) * (PARAMETERS - len(packed))
 
