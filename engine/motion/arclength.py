@@ -21,10 +21,21 @@ _NEAR, _FAR = np.sqrt(5 + np.array([-2, 2]) * np.sqrt(10 / 7)) / 3
 _NODES = (1 + np.array([-_FAR, -_NEAR, 0, _NEAR, _FAR])) / 2
 _WEIGHTS = (np.array([322, 322, 512, 322, 322]) + 13 * 70**0.5 * np.array([-1, 1, 0, 1, -1])) / 1800
 
-_PROBES = np.linspace(0, 1, 7)
+_STEPS = 6
+_PROBES = np.linspace(0, 1, _STEPS + 1)
+# Where a cell's velocity is read: its two ends, the nodes of the whole, and those of each step.
+_READINGS = np.concatenate([[0, 1], _NODES, (_PROBES[:-1, None] + _NODES / _STEPS).ravel()])
+# Turns the speeds there into the length of each step and, last, a coarse length of the whole.
+_QUADRATURE = np.zeros((len(_READINGS), _STEPS + 1))
+_QUADRATURE[2:7, -1] = _WEIGHTS
+_QUADRATURE[7:, :-1] = np.kron(np.eye(_STEPS), _WEIGHTS[:, None]) / _STEPS
+
 # A cell must do this well at its probes, which leaves room for the error between them.
 _MARGIN = 0.5
 _MOST_ROUNDS = 60
+_MOST_SPLITS = 4_000_000
+# Cells fitted at once: few enough to stay in the processor's cache.
+_BATCH = 1024
 
 
 class ArcLengthTable(NamedTuple):
@@ -56,7 +67,7 @@ def build_table(derivative: Derivative, segment_count: int, tolerance: float) ->
     finished: list[tuple[Array, ...]] = []
     finished_length = 0.0
     for _ in range(_MOST_ROUNDS):
-        lengths, coefficients, errors, drift = _fit(derivative, segment, u)
+        lengths, coefficients, errors, drift = _fit_in_batches(derivative, segment, u)
         total = finished_length + lengths.sum()
         # Coordinates are rounded, so a spline far from the origin has a floor on its error.
         rounding = 1e-14 * np.abs(coefficients).max()
@@ -73,23 +84,39 @@ def build_table(derivative: Derivative, segment_count: int, tolerance: float) ->
             return _in_order(*map(np.concatenate, zip(*finished, strict=True)))
         # A cubic's error falls with the fourth power of its width.
         pieces = np.clip(np.ceil(1.1 * excess[~good] ** 0.25), 2, 8).astype(np.intp)
+        if pieces.sum() > _MOST_SPLITS + 16 * segment_count:
+            break
         segment, u = _split(segment[~good], u[~good], pieces)
-    raise EngineError(f"the spline cannot be measured to a tolerance of {tolerance:g}")
+    raise EngineError(f"the spline cannot be measured to a tolerance of {tolerance:g}; raise it")
+
+
+def _fit_in_batches(derivative: Derivative, segment: Array, u: Array) -> tuple[Array, ...]:
+    if len(u) <= _BATCH:
+        return _fit(derivative, segment, u)
+    batches = [slice(first, first + _BATCH) for first in range(0, len(u), _BATCH)]
+    fits = [_fit(derivative, segment[batch], u[batch]) for batch in batches]
+    return tuple(map(np.concatenate, zip(*fits, strict=True)))
 
 
 def _fit(derivative: Derivative, segment: Array, u: Array) -> tuple[Array, Array, Array, Array]:
     """Each cell's length and Hermite cubic, with the error of the cubic and of the length."""
-    probes = u[:, :1] + np.diff(u) * _PROBES
-    points = derivative(segment, probes, 0)
-    distances = np.cumsum(lengths_between(derivative, segment, probes), axis=1)
+    start, width = u[:, :1], u[:, 1:] - u[:, :1]
+    points = derivative(segment, start + width * _PROBES, 0)
+    velocity = derivative(segment, start + width * _READINGS, 1)
+    speeds = np.sqrt(dot(velocity, velocity))[..., 0] * width
+    measured = speeds @ _QUADRATURE
+    distances = measured[:, :-1].cumsum(axis=1)
     lengths = distances[:, -1:]
-    drift = np.abs(lengths - lengths_between(derivative, segment, u))
+    drift = np.abs(lengths - measured[:, -1:])
+    # Where it almost stops, a short reversal can hide between the nodes of both quadratures.
+    slow = speeds.min(axis=1, keepdims=True) < 0.05 * lengths
+    drift = np.maximum(drift, 1e-3 * lengths * slow)
 
-    velocity = derivative(segment, u, 1)
+    velocity = velocity[:, :2]
     # Where the spline stops, as at a repeated point, its direction is that of the nearest chord.
-    stopped = np.sqrt(dot(velocity, velocity)) * np.diff(u)[..., None] <= 1e-9 * lengths[..., None]
+    stopped = speeds[:, :2, None] <= 1e-9 * lengths[..., None]
     if stopped.any():
-        inside = derivative(segment, u + np.diff(u) * [1e-4, -1e-4], 1)
+        inside = derivative(segment, u + width * [1e-4, -1e-4], 1)
         velocity = np.where(stopped, inside, velocity)
     tangents = normalized(velocity) * lengths[..., None]
     coefficients = segments.hermite_coefficients(

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import EngineError
-from engine.motion import arclength, segments
+from engine.motion import arclength, closest, segments
 from engine.motion.arclength import CELL_FORM, ArcLengthTable
 from engine.motion.arrays import Array, finite_array, points_3d, within
+from engine.motion.quaternions import dot, normalized
 
 DEFAULT_TOLERANCE = 1e-6
 
@@ -59,6 +60,23 @@ class Spline:
         points = segments.sample(CELL_FORM, self._table.cells, fractions.ravel())
         return points.reshape(*fractions.shape, 3)
 
+    def tangent_at(self, fraction_of_length: ArrayLike) -> Array:
+        """Unit directions of travel. At a corner it is the way out, and at the end the way in."""
+        fractions = self._on_spline(fraction_of_length)
+        return self._bend(fractions.ravel())[0].reshape(*fractions.shape, 3)
+
+    def curvature_at(self, fraction_of_length: ArrayLike) -> Any:
+        """One over the radius of the turn: 0 where straight, large but finite at a cusp."""
+        fractions = self._on_spline(fraction_of_length)
+        return self._bend(fractions.ravel())[1].reshape(fractions.shape)[()]
+
+    def closest_point(self, point: ArrayLike) -> tuple[Array, Any]:
+        """The nearest point of the whole spline to each point given, and its fraction of length."""
+        targets = points_3d(point, "closest_point's point")
+        fractions = closest.nearest_fractions(self._table.cells, targets.reshape(-1, 3))
+        fractions = fractions.reshape(targets.shape[:-1])
+        return self.point_at(fractions), fractions[()]
+
     def locate(self, distance: ArrayLike) -> tuple[Any, Any]:
         """The segment number, from 0, and the fraction u of that segment, at each distance."""
         distances = self._on_spline(finite_array(distance, "distance") / self.length) * self.length
@@ -70,23 +88,65 @@ class Spline:
         clamped = np.clip(fractions, 0, 1)
         return np.where(self._closed & (clamped != fractions), fractions % 1, clamped)
 
+    def _bend(self, fractions: Array) -> tuple[Array, Array]:
+        """The unit tangent and the curvature at each fraction of length."""
+        if not len(fractions):
+            return np.empty((0, 3)), np.empty(0)
+        segment, u = arclength.locate(self._table, self._derivative, fractions * self.length)
+        u = u[:, None]
+        inward = np.where(u < 1 - 1e-4, 1.0, -1.0)
+        # Each place, one just beside it, and three that tell the segment's usual speed.
+        places = np.hstack([u, u + 1e-4 * inward, np.tile([0.2, 0.5, 0.8], (len(u), 1))])
+        velocities = self._derivative(segment, places, 1)
+        accelerations = self._derivative(segment, places[:, :2], 2)
+        speeds = np.sqrt(dot(velocities, velocities))
+        usual = speeds[:, 2:].max(axis=1)
+
+        stopped = speeds[:, 0] <= 1e-10 * usual
+        velocity, acceleration, speed = (
+            np.where(stopped, values[:, 1], values[:, 0])
+            for values in (velocities, accelerations, speeds)
+        )
+        speed = np.maximum(speed, 1e-150)
+        across = np.linalg.norm(np.cross(velocity / speed, acceleration), axis=1, keepdims=True)
+        rounding = 1e-14 * (usual / speed) * np.sqrt(dot(acceleration, acceleration))
+        curvature = np.where(across > rounding, across, 0.0) / speed**2
+
+        # From rest, a spline leaves along its acceleration and arrives against it.
+        push = accelerations[:, 0]
+        pushed = stopped & (np.sqrt(dot(push, push)) > 1e-3 * usual)
+        return normalized(np.where(pushed, push * inward, velocity)), curvature[:, 0]
+
     def _derivative(self, segment: Array, u: Array, order: int) -> Array:
-        terms = self._coefficients[segment]
-        for _ in range(order):
-            terms = terms[:, 1:] * np.arange(1, terms.shape[1])[:, None]
-        values = np.zeros((3, *u.shape))
-        for term in terms.T.swapaxes(0, 1)[::-1]:
-            values *= u
-            values += term[..., None]
-        return np.moveaxis(values, 0, -1)
+        return polynomial_derivative(self._coefficients[segment], u, order)
 
     def __repr__(self) -> str:
         shape = "closed" if self._closed else "open"
         return f"<{type(self).__name__}, {shape}, {len(self._points)} points, {self.length:g} long>"
 
 
+def polynomial_derivative(terms: Array, u: Array, order: int) -> Array:
+    """The (n, m, width) derivatives of (n, degree + 1, width) polynomials at (n, m) fractions."""
+    for _ in range(order):
+        terms = terms[:, 1:] * np.arange(1, terms.shape[1])[:, None]
+    rows = terms.transpose(1, 2, 0)[..., None]
+    values = np.empty((terms.shape[2], *u.shape))
+    values[:] = rows[-1] if len(rows) else 0.0
+    for row in rows[-2::-1]:
+        values *= u
+        values += row
+    return values.transpose(*range(1, values.ndim), 0)
+
+
 def table_of(spline: Spline) -> ArcLengthTable:
     return spline._table
+
+
+def switch(value: object, what: str) -> bool:
+    """`value` as a bool, refusing what only happens to be true, such as "no"."""
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+        raise EngineError(f"{what} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def control_points(points: ArrayLike, fewest: int, family: str) -> Array:
