@@ -196,7 +196,7 @@ class NURBS(Spline):
         position, result = result, (weighted[1] - weight[1] * result) / weight[0]
         if order == 2:
             result = (weighted[2] - 2 * weight[1] * result - weight[2] * position) / weight[0]
-        return result
+        return np.asarray(result)
 
 
 def _route(values: Array, closed: bool) -> Array:
