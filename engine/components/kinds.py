@@ -4,6 +4,7 @@ from typing import Any
 
 from engine.components.camera import Camera
 from engine.components.lights import Light
+from engine.components.look_at import LookAt
 from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Name, Parent, Transform
@@ -15,7 +16,7 @@ from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.spline import Spline
 
-PLACING_KINDS = frozenset({Transform, Parent, SplinePath, Shape, Camera, Light})
+PLACING_KINDS = frozenset({Transform, Parent, SplinePath, LookAt, Shape, Camera, Light})
 KINDS = PLACING_KINDS | {KeyframeTrack, Playback, Easing, Material, Name}
 
 Parts = dict[type, Any]

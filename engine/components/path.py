@@ -1,11 +1,19 @@
 """Travel along a spline."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
-from engine.components.base import Check, Component
+from numpy.typing import ArrayLike
+
+from engine.components.base import Check, Component, flag, optional
+from engine.components.look_at import direction, forward_axis
+from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
-from engine.motion.arrays import positive
+from engine.motion import segments
+from engine.motion.arrays import Array, finite, positive
+from engine.motion.curve import Curve
+from engine.motion.frames import FRAME_FORM, FrameTable, frames_of
+from engine.motion.quaternions import normalized
 from engine.motion.spline import Spline
 
 
@@ -17,12 +25,87 @@ def _spline(value: object, what: str) -> Spline:
     return value
 
 
-@dataclass(eq=False)
+def _distance(value: object, what: str) -> Curve:
+    if not isinstance(value, Curve):
+        raise EngineError(
+            f"{what} must be a Curve of distance against time, not a {type(value).__name__}"
+        )
+    if value.values.ndim != 1:
+        raise EngineError(
+            f"{what} must have one number for each key, not shape {value.values.shape[1:]}"
+        )
+    return value
+
+
+@dataclass(eq=False, init=False)
 class SplinePath(Component):
-    """Travel the whole spline at constant speed. It wins over a track's `translation`."""
+    """Travel a spline in a `duration`, at a `speed`, or by a curve of `distance` against time.
+
+    It wins over a track's `translation`, and with `orient` over its `rotation`: the `forward` axis
+    follows the tangent, and the top twists as little as it can or stays nearest a fixed `up`.
+    `banking` is the radius of the turn into which it leans by 45 degrees.
+    """
 
     spline: Spline
     duration: float
+    orient: bool
+    speed: float | None
+    distance: Curve | None
+    up: Any
+    forward: str
+    banking: float
 
-    _checks: ClassVar[dict[str, Check]] = {"spline": _spline, "duration": positive}
+    _checks: ClassVar[dict[str, Check]] = {
+        "spline": _spline,
+        "duration": finite,
+        "orient": flag,
+        "speed": optional(positive),
+        "distance": optional(_distance),
+        "up": optional(direction),
+        "forward": forward_axis,
+        "banking": finite,
+    }
     _writable: ClassVar[bool] = False
+    _frames: FrameTable | None = field(default=None, repr=False)
+    _timing = KeyframeTrack()
+
+    def __init__(
+        self,
+        spline: Spline,
+        duration: float | None = None,
+        orient: bool = False,
+        *,
+        speed: float | None = None,
+        distance: Curve | None = None,
+        up: ArrayLike | None = None,
+        forward: str = "-z",
+        banking: float = 0.0,
+    ) -> None:
+        self.spline, self.orient, self.speed, self.distance = spline, orient, speed, distance
+        self.up, self.forward, self.banking = up, forward, banking
+        timings = {"duration": duration, "speed": speed, "distance": distance}
+        given = [name for name, value in timings.items() if value is not None]
+        if len(given) != 1:
+            raise EngineError(
+                "SplinePath takes exactly one of duration, speed and distance, "
+                f"but was given {' and '.join(given) or 'none'}"
+            )
+        if distance is not None:
+            self._timing = KeyframeTrack(distance=distance)
+            self.duration = max(distance.duration, 0.0)
+        elif self.speed is not None:
+            self.duration = spline.length / self.speed
+        else:
+            self.duration = positive(duration, "SplinePath duration")
+        if self.orient:
+            self._frames = frames_of(spline, self.up, self.forward, self.banking)
+        elif up is not None or forward != "-z" or self.banking:
+            raise EngineError("SplinePath up, forward and banking need orient=True")
+
+    def rotation_at(self, fraction_of_length: ArrayLike) -> Array:
+        """A follower's quaternions at fractions of the length, read as in `Spline.point_at`."""
+        if self._frames is None:
+            raise EngineError("SplinePath.rotation_at needs orient=True")
+        fractions = self.spline._on_spline(fraction_of_length)
+        rotations = segments.sample(FRAME_FORM, self._frames.cells, fractions.ravel())
+        return normalized(rotations).reshape(*fractions.shape, 4)

@@ -1,23 +1,30 @@
 """The entities that travel along splines."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from engine.components.path import SplinePath
 from engine.motion.arclength import CELL_FORM
-from engine.motion.segments import Segments
+from engine.motion.arrays import Array
+from engine.motion.frames import FRAME_FORM, FrameTable
+from engine.motion.segments import Form, Segments
 from engine.motion.spline import Spline, table_of
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
 from engine.storage.pool import SegmentPool
-from engine.storage.table import KeyedTable, Link, Table
+from engine.storage.table import Index, KeyedTable, Link, Table, as_index
 
 BUCKETS_PER_CELL = 8
 
 
-def _pack(splines: Sequence[Spline]) -> Segments:
-    tables = [table_of(spline).cells for spline in splines]
+def _cells(source: Spline | FrameTable) -> Segments:
+    return source.cells if isinstance(source, FrameTable) else table_of(source).cells
+
+
+def _pack(sources: Sequence[Spline | FrameTable]) -> Segments:
+    tables = [_cells(source) for source in sources]
     return Segments(*map(np.concatenate, zip(*tables, strict=True)))
 
 
@@ -28,8 +35,8 @@ class CellPool(SegmentPool):
     into equal buckets and names the cell, counted from the spline's first, in which each begins.
     """
 
-    def __init__(self, users: Table) -> None:
-        super().__init__(CELL_FORM, users, _pack)
+    def __init__(self, form: Form, users: Table) -> None:
+        super().__init__(form, users, _pack)
         self.guide = np.empty(0, np.int32)
 
     def _store(self, segments: Segments) -> int:
@@ -55,22 +62,57 @@ class CellPool(SegmentPool):
         )
 
 
-class Followers(KeyedTable):
-    def __init__(self, clocks: Clocks, nodes: Nodes) -> None:
+class CellReaders(KeyedTable):
+    """Entities that each read one run of cells, and write what they find to their node."""
+
+    def __init__(self, form: Form, nodes: Nodes) -> None:
         super().__init__()
         self.add_column("first", np.intp)
         self.add_column("last", np.intp)
-        self.add_column("duration", np.float64)
         self.add_column("last_bucket", np.float64)
-        self.pool = CellPool(self)
-        self.clocks = Link(self, "handle", clocks)
+        self.form = form
+        self.pool = CellPool(form, self)
         self.targets = Link(self, "handle", nodes)
 
-    def add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
-        splines = [path.spline for path in paths]
-        sizes = [len(table_of(spline).cells.starts) for spline in splines]
-        first, last = self.pool.add(splines, sizes)
+    def attach(self, handles: Sequence[int], tables: Sequence[Spline | FrameTable]) -> Array:
+        first, last = self.pool.add(tables, [len(_cells(table).starts) for table in tables])
         rows = self.ensure(handles)
         self["first"][rows], self["last"][rows] = first, last
-        self["duration"][rows] = [path.duration for path in paths]
         self["last_bucket"][rows] = (last - first + 1) * BUCKETS_PER_CELL - 1
+        return rows
+
+
+class Followers(CellReaders):
+    def __init__(self, clocks: Clocks, nodes: Nodes) -> None:
+        super().__init__(CELL_FORM, nodes)
+        # Infinite for a follower whose distance a channel writes instead.
+        self.add_column("duration", np.float64)
+        self.add_column("distance", np.float64)
+        self.add_column("length", np.float64)
+        self.add_column("closed", bool)
+        self.clocks = Link(self, "handle", clocks)
+        self.oriented = CellReaders(FRAME_FORM, nodes)
+        self.oriented_rows = Link(self.oriented, "handle", self)
+        self._driven: Index | None = None
+        self._driven_version = -1
+
+    def add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
+        rows = self.attach(handles, [path.spline for path in paths])
+        self["duration"][rows] = [p.duration if p.distance is None else np.inf for p in paths]
+        self["length"][rows] = [path.spline.length for path in paths]
+        self["closed"][rows] = [path.spline.closed for path in paths]
+        frames = {h: p._frames for h, p in zip(handles, paths, strict=True) if p._frames}
+        if frames:
+            self.oriented.attach(list(frames), list(frames.values()))
+
+    def discard(self, handles: Any) -> None:
+        super().discard(handles)
+        self.oriented.discard(handles)
+
+    def driven(self) -> Index | None:
+        """The rows that follow a curve of distance, if there are any."""
+        if self._driven_version != self.version:
+            rows = np.flatnonzero(np.isinf(self["duration"]))
+            self._driven = as_index(rows) if len(rows) else None
+            self._driven_version = self.version
+        return self._driven

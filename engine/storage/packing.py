@@ -5,17 +5,20 @@ from collections import defaultdict
 import numpy as np
 
 from engine.components.kinds import PLACING_KINDS
+from engine.components.look_at import LookAt
 from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
+from engine.errors import warn
 from engine.motion.curve import Curve, form_of
 from engine.motion.easing import Easing
 from engine.motion.segments import Form
 from engine.storage.channels import ChannelBank
 from engine.storage.drawables import DEFAULT_MATERIAL
+from engine.storage.look_ats import NO_TARGET
 from engine.storage.nodes import NO_PARENT, TRANSFORM_ATTRIBUTES
 from engine.storage.records import NOTHING, Location, Record
 from engine.storage.store import Storage
@@ -32,7 +35,12 @@ def pack_changes(storage: Storage) -> None:
     if not registry.pending and not registry.handles.retired:
         return
     records, registry.pending = list(registry.pending.values()), {}
-    rebound = [r for r in records if r.recurved or r.replaced(KeyframeTrack) or r.replaced(Shape)]
+    rebound = [
+        r
+        for r in records
+        if r.recurved or r.replaced(KeyframeTrack) or r.replaced(Shape) or r.replaced(SplinePath)
+    ]
+    blind: list[Record] = []
     _drop(storage, [record for record in rebound if record.packed])
     if records:
         _pack_nodes(storage, records)
@@ -40,11 +48,17 @@ def pack_changes(storage: Storage) -> None:
         _pack_clocks(storage, records)
         _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
         _pack_channels(storage, rebound)
+        blind = _pack_look_ats(storage, records)
         for record in records:
             record.packed, record.recurved = record.parts, False
     storage.banks = {key: bank for key, bank in storage.banks.items() if bank.count}
     storage.loose = {width: table for width, table in storage.loose.items() if table.count}
     storage.settled = 0
+    for record in blind:
+        warn(
+            f"the LookAt of {registry.describe(record.entity)} does nothing: its target, entity "
+            f"{record.parts[LookAt].target}, is not in this scene or has no place"
+        )
 
 
 def _drop(storage: Storage, unbound: list[Record]) -> None:
@@ -66,6 +80,8 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
     retired = np.array(handles.retired, np.intp)
     for table in (storage.nodes, storage.clocks, storage.drawables, storage.followers):
         table.discard(retired)
+    storage.look_ats.discard(retired)
+    storage.look_ats.lose_targets(retired)
     for loose in storage.loose.values():
         loose.discard(retired)
     handles.recycle()
@@ -129,7 +145,10 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
         )
         for record in playing
     ]
-    endless = [record.parts.get(KeyframeTrack, _NO_TRACK)._endless for record in playing]
+    endless = [
+        record.parts.get(KeyframeTrack, _NO_TRACK)._endless or _timing(record)._endless
+        for record in playing
+    ]
     easings = [record.parts.get(Easing) for record in playing]
     clocks.shape(handles, playbacks, durations, endless, easings)
 
@@ -152,6 +171,29 @@ def _pack_followers(storage: Storage, records: list[Record]) -> None:
         )
 
 
+def _timing(record: Record) -> KeyframeTrack:
+    """The track that holds a follower's curve of distance, if it has one."""
+    path: SplinePath | None = record.parts.get(SplinePath)
+    return _NO_TRACK if path is None else path._timing
+
+
+def _pack_look_ats(storage: Storage, records: list[Record]) -> list[Record]:
+    """Returns those that have just been given a target which they cannot see."""
+    if not (looking := _keep(storage.look_ats, records, [LookAt in r.parts for r in records])):
+        return []
+    known, look_ats = storage.registry.records, [record.parts[LookAt] for record in looking]
+    watched = [each.target if isinstance(each.target, int) else 0 for each in look_ats]
+    targets = [known[entity].handle if entity in known else NO_TARGET for entity in watched]
+    animated = [
+        "rotation" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves
+        or (SplinePath in record.parts and record.parts[SplinePath].orient)
+        for record in looking
+    ]
+    retargeted = storage.look_ats.aim([r.handle for r in looking], look_ats, targets, animated)
+    unseen = np.equal(targets, NO_TARGET) | (storage.nodes.rows(targets) < 0)
+    return [looking[i] for i in np.flatnonzero(retargeted & unseen) if watched[i]]
+
+
 def _pack_channels(storage: Storage, records: list[Record]) -> None:
     channels: dict[tuple[KeyedTable, str, Form], list[tuple[Curve, int, int]]] = defaultdict(list)
     for record in records:
@@ -161,6 +203,9 @@ def _pack_channels(storage: Storage, records: list[Record]) -> None:
             if table is None:
                 table, name, target, _ = _loose_location(storage, record, name, curve)
             channels[table, name, form_of(curve)].append((curve, record.handle, target))
+        for name, curve in _timing(record)._curves.items():
+            channel = (curve, record.handle, record.handle)
+            channels[storage.followers, name, form_of(curve)].append(channel)
         if track._fields:
             storage.field_writers[record.handle] = record
     for key, members in channels.items():

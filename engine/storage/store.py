@@ -22,6 +22,7 @@ from engine.storage.drawables import (
     Drawables,
 )
 from engine.storage.followers import Followers
+from engine.storage.look_ats import LookAts
 from engine.storage.nodes import REST, TRANSFORM_ATTRIBUTES, Nodes
 from engine.storage.records import Location, Record
 from engine.storage.registry import Registry
@@ -45,6 +46,7 @@ class Storage:
         self.clocks = Clocks()
         self.drawables = Drawables(self.nodes)
         self.followers = Followers(self.clocks, self.nodes)
+        self.look_ats = LookAts(self.nodes)
         self.banks: dict[tuple[KeyedTable, str, Form], ChannelBank] = {}
         self.loose: dict[int, KeyedTable] = {}
         """By width, the values of the animated attributes that have no column of their own."""

@@ -1,10 +1,11 @@
-"""Turn local transforms into world matrices."""
+"""Turn local transforms into world matrices, aiming look-ats on the way."""
 
 import numpy as np
 
 from engine.motion.arrays import Array
-from engine.storage.nodes import Step
+from engine.storage.nodes import Nodes, Step
 from engine.storage.table import gather, scatter
+from engine.systems import aiming
 from engine.systems.base import System
 
 # Rows handled at once, so that the working arrays stay in the processor's cache.
@@ -15,20 +16,41 @@ class Hierarchy(System):
     priority = 100
 
     def run(self) -> None:
-        nodes = self.storage.nodes
+        nodes, look_ats = self.storage.nodes, self.storage.look_ats
         if not nodes.changed:
             return
-        steps = nodes.steps()
-        world = nodes["world"]
-        if steps or nodes.changed != {"translation"}:
-            rotation, scale = nodes["rotation"], nodes["scale"]
-            for begin in range(0, nodes.count, _BLOCK):
-                rows = slice(begin, begin + _BLOCK)
-                _compose(rotation[:, rows], scale[:, rows], world[:3, :3, rows])
-        world[:3, 3] = nodes["translation"]
-        for step in steps:
-            _inherit(world[:3], step)
+        if look_ats.count:
+            aiming.relax(look_ats, nodes)
+            nodes.changed.add("rotation")
+        _update_all(nodes)
+        for wave in look_ats.waves() if look_ats.count else ():
+            aiming.aim(look_ats, nodes, wave)
+            if wave.has_children:
+                _update_all(nodes)
+            else:
+                _update_leaves(nodes, wave.nodes, wave.parents)
         nodes.changed.clear()
+
+
+def _update_all(nodes: Nodes) -> None:
+    steps = nodes.steps()
+    world = nodes["world"]
+    if steps or nodes.changed != {"translation"}:
+        rotation, scale = nodes["rotation"], nodes["scale"]
+        for begin in range(0, nodes.count, _BLOCK):
+            rows = slice(begin, begin + _BLOCK)
+            _compose(rotation[:, rows], scale[:, rows], world[:3, :3, rows])
+    world[:3, 3] = nodes["translation"]
+    for step in steps:
+        _inherit(world[:3], step)
+
+
+def _update_leaves(nodes: Nodes, rows: Array, parents: Array) -> None:
+    local = np.empty((3, 4, len(rows)), np.float32)
+    _compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
+    local[:, 3] = gather(nodes["translation"], rows)
+    scatter(nodes["world"][:3], rows, local)
+    _inherit(nodes["world"][:3], Step(rows[parents >= 0], parents[parents >= 0]))
 
 
 def _compose(rotation: Array, scale: Array, out: Array) -> None:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from engine.motion import segments
-from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
-from engine.storage.followers import BUCKETS_PER_CELL, Followers
-from engine.storage.table import gather, scatter
+from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
+from engine.storage.table import Index, gather, scatter
 from engine.systems.base import System
 
 
@@ -19,16 +18,34 @@ class PathFollowing(System):
         if not followers.count:
             return
         fractions = gather(clocks.eased, followers.clocks.index()) / followers["duration"]
-        points = look_up(followers, np.clip(fractions, 0.0, 1.0))
+        if (driven := followers.driven()) is not None:
+            fractions[driven] = _fractions_by_distance(followers, driven)
+        on_path = np.clip(fractions, 0.0, 1.0)
+        points = look_up(followers, on_path)
         if clocks.overshooting:
             durations = gather(clocks["duration"], followers.clocks.index())
             _extend_ends(followers, fractions, durations, points)
         scatter(storage.nodes["translation"], followers.targets.index(), points)
         storage.nodes.changed.add("translation")
+        if followers.oriented.count:
+            rotations = look_up(
+                followers.oriented, gather(on_path, followers.oriented_rows.index())
+            )
+            rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
+            scatter(storage.nodes["rotation"], followers.oriented.targets.index(), rotations)
+            storage.nodes.changed.add("rotation")
 
 
-def look_up(followers: Followers, fractions: Array) -> Array:
-    """(3, n): the point at each follower's fraction, from 0 to 1, of its spline's length."""
+def _fractions_by_distance(followers: Followers, rows: Index) -> Array:
+    laps = gather(followers["distance"], rows) / gather(followers["length"], rows)
+    # Channels are float32, and their rounding must not carry the end of a lap over the seam.
+    wraps = gather(followers["closed"], rows) & (np.abs(laps - 0.5) > 0.5 + 2e-7)
+    fractions: Array = np.clip(laps - np.floor(laps) * wraps, 0.0, 1.0)
+    return fractions
+
+
+def look_up(followers: CellReaders, fractions: Array) -> Array:
+    """(width, n): the value at each follower's fraction, from 0 to 1, of its spline's length."""
     pool, first = followers.pool, followers["first"]
     buckets = (fractions * followers["last_bucket"]).astype(np.intp)
     buckets += first * BUCKETS_PER_CELL
@@ -44,9 +61,9 @@ def look_up(followers: Followers, fractions: Array) -> Array:
     records = pool.records.take(cells, axis=0).T
     u = (fractions - pool.starts.take(cells)).astype(np.float32)
     u *= records[0]
-    points = np.empty((3, len(u)), np.float32)
-    segments.evaluate(CELL_FORM, np.ascontiguousarray(records[1:]), u, points)
-    return points
+    values = np.empty((followers.form.width, len(u)), np.float32)
+    segments.evaluate(followers.form, np.ascontiguousarray(records[1:]), u, values)
+    return values
 
 
 def _extend_ends(followers: Followers, fractions: Array, durations: Array, points: Array) -> None:
