@@ -12,7 +12,7 @@ from typing import Any
 from engine.errors import EngineError, EngineWarning
 from engine.formats.scene_file import is_users, with_users_line
 
-COMMANDS = ("play", "render", "sample")
+COMMANDS = ("play", "plot", "render", "sample")
 
 
 def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
