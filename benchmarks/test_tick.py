@@ -1,6 +1,8 @@
 """A whole tick, against the reference loop."""
 
+import numpy as np
 import pytest
+import splines
 
 from benchmarks import workloads
 from tests import reference
@@ -18,3 +20,17 @@ def test_tick_against_the_reference_loop(race, workload):
         speedup=True,
     )
     workloads.assert_matches(scene, make_references(10_000))
+
+
+def test_cubic_against_linear_tracks(race):
+    cubic, linear = workloads.tracks(10_000, "catmull_rom"), workloads.tracks(10_000)
+    race(
+        "tracks, 10,000: cubic over linear",
+        lambda: workloads.tick(cubic),
+        lambda: workloads.tick(linear),
+        "at most 2",
+    )
+    curves, phases = workloads.track_keys(10_000)
+    times, values = (each[0] for each in curves["translation"])
+    expected = splines.CatmullRom(values, times).evaluate((cubic.time + phases[0]) % 5)
+    np.testing.assert_allclose(cubic.get(1, "translation"), expected, atol=1e-4)

@@ -1,7 +1,9 @@
 """An entity-component-system animation engine: exact, scrubbable, and vectorised in numpy."""
 
+from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.camera import Camera
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from engine.components.look_at import LookAt
 from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
@@ -10,16 +12,21 @@ from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, S
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, EngineWarning
 from engine.formats.loading import load
+from engine.motion.angles import unwrap_degrees
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
-from engine.motion.splines import BSpline
+from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
 from engine.scene import Scene
 
 __all__ = [
+    "NURBS",
     "AmbientLight",
+    "AnimationCurve",
     "BSpline",
+    "Bezier",
     "Box",
     "Camera",
+    "CatmullRom",
     "Cone",
     "Curve",
     "Cylinder",
@@ -27,18 +34,23 @@ __all__ = [
     "Easing",
     "EngineError",
     "EngineWarning",
+    "Hermite",
+    "Keyframe",
     "KeyframeTrack",
     "Lines",
+    "LookAt",
     "Material",
     "Mesh",
     "Parent",
     "Playback",
     "PointLight",
     "Points",
+    "Polyline",
     "Scene",
     "Sphere",
     "SplinePath",
     "SpotLight",
     "Transform",
     "load",
+    "unwrap_degrees",
 ]

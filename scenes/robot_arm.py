@@ -1,6 +1,6 @@
 """Keyframed attributes in a hierarchy: joints turn their children, and a lamp changes colour."""
 
-import math
+import numpy as np
 
 from engine import (
     Box,
@@ -19,8 +19,7 @@ TIMES = [0, 1.5, 2.5, 4.5, 6]
 
 
 def turns(axis: tuple[float, float, float], degrees: list[float]) -> Curve:
-    halves = [math.radians(angle) / 2 for angle in degrees]
-    return Curve(TIMES, [(*(a * math.sin(h) for a in axis), math.cos(h)) for h in halves])
+    return Curve.from_euler_degrees(TIMES, np.outer(degrees, axis), "clamped_auto")
 
 
 def build(scene: Scene) -> None:

@@ -11,6 +11,7 @@ from engine import (
     Curve,
     Cylinder,
     DirectionalLight,
+    LookAt,
     Material,
     Mesh,
     Parent,
@@ -19,7 +20,6 @@ from engine import (
     SplinePath,
     Transform,
 )  # fmt: skip
-from engine.components.look_at import LookAt
 from engine.motion.arrays import Array
 from engine.motion.quaternions import rotate
 

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from engine import BSpline, Easing, Lines, Material, Playback, Points, Scene, Sphere, SplinePath
 
 POINTS = [
@@ -19,7 +17,7 @@ MODES = {
 
 def build(scene: Scene) -> None:
     spline = BSpline(POINTS)
-    scene.spawn(Lines(spline.point_at(np.linspace(0, 1, 400)), width=3), Material(color="blue"))
+    scene.spawn(Lines.along(spline, width=3), Material(color="blue"))
     scene.spawn(Points(POINTS, size=9), Material(color="black"))
     ball = scene.spawn(
         Sphere(radius=0.8), Material(color="yellow"),

@@ -2,9 +2,22 @@
 
 import numpy as np
 
-from engine import Lines, Material, Playback, Points, Scene, Sphere, SplinePath
+from engine import (
+    NURBS,
+    Bezier,
+    BSpline,
+    CatmullRom,
+    Hermite,
+    Lines,
+    Material,
+    Playback,
+    Points,
+    Polyline,
+    Scene,
+    Sphere,
+    SplinePath,
+)
 from engine.motion.spline import Spline
-from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
 
 POINTS = np.array([(0, 0), (-0.6, 3), (0.6, 5), (1.6, 2.6), (3, 4.6), (3.6, 1.6), (2.2, -0.4)])
 COLORS = ["crimson", "darkorange", "olivedrab", "teal", "royalblue", "darkorchid"]

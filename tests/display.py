@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import EngineError
+from engine import EngineError
 from engine.graphics.offscreen import Offscreen
 
 ROOT = Path(__file__).parent.parent

@@ -79,11 +79,6 @@ def _label(record: Record) -> str:
     return str(record.parts[Name].text) if Name in record.parts else f"entity {record.entity}"
 
 
-def _moving(scene: Scene, record: Record) -> list[str]:
-    on_path = ["translation"] if SplinePath in record.parts else []
-    return list(dict.fromkeys([*on_path, *scene._storage.animated(record)]))
-
-
 def _choose(scene: Scene, entities: list[str], attributes: list[str]) -> list[Subject]:
     scene.seek(scene.time)
     known = scene._registry.records
@@ -92,7 +87,7 @@ def _choose(scene: Scene, entities: list[str], attributes: list[str]) -> list[Su
         for name in entities
     ]
     records = [scene._registry.record(n) for n in numbers] or list(known.values())
-    moving = {record: _moving(scene, record) for record in records}
+    moving = {record: scene._storage.animated(record) for record in records}
     available = list(dict.fromkeys(name for names in moving.values() for name in names))
     if not attributes and not available:
         where = ", ".join(entities) or "the scene"

@@ -78,12 +78,6 @@ def optional(check: Check) -> Check:
     return lambda value, what: None if value is None else check(value, what)
 
 
-def flag(value: object, what: str) -> bool:
-    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
-        raise EngineError(f"{what} must be True or False, not {value!r}")
-    return bool(value)
-
-
 def one_of(*choices: str) -> Check:
     def check(value: object, what: str) -> object:
         if not isinstance(value, str) or value not in choices:

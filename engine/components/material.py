@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, flag, optional
-from engine.motion.arrays import within
+from engine.components.base import Check, Component, optional
+from engine.motion.arrays import flag, within
 from engine.motion.colors import as_color
 
 

@@ -5,12 +5,13 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from engine.components.base import Check, Component, flag, optional
+from engine.components.animation_curve import AnimationCurve
+from engine.components.base import Check, Component, optional
 from engine.components.look_at import direction, forward_axis
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.motion import segments
-from engine.motion.arrays import Array, finite, positive
+from engine.motion.arrays import Array, finite, flag, positive
 from engine.motion.curve import Curve
 from engine.motion.frames import FRAME_FORM, FrameTable, frames_of
 from engine.motion.quaternions import normalized
@@ -26,6 +27,8 @@ def _spline(value: object, what: str) -> Spline:
 
 
 def _distance(value: object, what: str) -> Curve:
+    if isinstance(value, AnimationCurve):
+        raise EngineError(f"{what} cannot be edited while it plays; pass curve.to_curve()")
     if not isinstance(value, Curve):
         raise EngineError(
             f"{what} must be a Curve of distance against time, not a {type(value).__name__}"

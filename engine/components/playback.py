@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from engine.components.base import Check, Component, flag, one_of, optional, whole_number
-from engine.motion.arrays import finite
+from engine.components.base import Check, Component, one_of, optional, whole_number
+from engine.motion.arrays import finite, flag
 
 WRAPS = ("clamp", "loop", "pingpong")
 

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from engine.components.base import Check, Component, flag, optional
+from engine.components.animation_curve import AnimationCurve
+from engine.components.base import Check, Component, optional
 from engine.components.placement import per_axis
 from engine.errors import EngineError
 from engine.geometry import primitives
 from engine.geometry.vertices import Geometry, Mode
-from engine.motion.arrays import Array, finite_array, frozen, points_3d, positive
+from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive
+from engine.motion.curve import Curve, shape_of
 from engine.motion.quaternions import normalized
+from engine.motion.segments import subdivide
+from engine.motion.spline import Spline, table_of
 
 
 class Shape(Component):
@@ -217,6 +221,20 @@ class Lines(VertexShape):
         "edges": optional(finite_array),
         "colors": optional(finite_array),
     }
+
+    @classmethod
+    def along(cls, source: Spline | Curve | AnimationCurve, width: float = 2.0) -> Self:
+        """Draw a spline, the route of a curve of 2D or 3D points, or the graph of a scalar one."""
+        if isinstance(source, Spline):
+            # Cells are short where the spline bends, and their edges include its corners.
+            return cls(source.point_at(subdivide(table_of(source).cells.starts[1:-1])), width)
+        curve = source.to_curve() if isinstance(source, AnimationCurve) else source
+        if not isinstance(curve, Curve) or shape_of(curve) not in ((), (2,), (3,)):
+            raise EngineError(f"Lines.along draws splines and 1D, 2D or 3D curves, not {source!r}")
+        # Just before each key too, so that a step is drawn upright.
+        times = np.union1d(subdivide(curve.times), np.nextafter(curve.times, -np.inf))
+        values = curve(times)
+        return cls(values if values.ndim > 1 else np.column_stack([times, values]), width)
 
     @cached_property
     def _geometry(self) -> Geometry:

@@ -5,12 +5,10 @@ import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
+from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Component
 from engine.errors import EngineError, warn
-from engine.motion.arrays import points_3d
-from engine.motion.curve import Curve, as_rotation, with_values
+from engine.motion.curve import Curve, as_rotation, reshaped, shape_of
 
 _SHAPES: dict[str, tuple[int, ...]] = {
     "translation": (3,),
@@ -46,22 +44,42 @@ class KeyframeTrack:
     A track is immutable and can be shared. Index it by name to get a curve.
     """
 
-    __slots__ = ("_curves", "_duration", "_endless", "_fields")
+    __slots__ = ("_curves", "_duration", "_editable", "_endless", "_fields")
 
-    def __init__(self, curves: Mapping[Any, Curve] | None = None, /, **named: Curve) -> None:
+    def __init__(
+        self,
+        curves: Mapping[Any, Curve | AnimationCurve] | None = None,
+        /,
+        **named: Curve | AnimationCurve,
+    ) -> None:
         if curves is not None and not isinstance(curves, Mapping):
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
         self._curves: dict[str, Curve] = {}
         self._fields: tuple[tuple[str, type, str], ...] = ()
+        self._editable: tuple[tuple[str, AnimationCurve], ...] = ()
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
             name = key if isinstance(key, str) else self._name_field(key)
             if name in self._curves:
                 raise EngineError(f"KeyframeTrack has two curves for {name!r}")
-            self._curves[name] = _suited(name, curve)
+            if isinstance(curve, AnimationCurve):
+                self._editable += ((name, curve),)
+                curve = curve.to_curve()
+            self._curves[name] = suited(name, curve)
             if name in named and (meant := _likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
-        self._endless = False
-        self._duration = max([0.0, *[curve.duration for curve in self._curves.values()]])
+        self._measure()
+
+    def _measure(self) -> None:
+        self._duration, self._endless = 0.0, False
+        for curve in self._curves.values():
+            self._duration = max(self._duration, curve.duration)
+            self._endless |= curve._form.after != "clamp"
+
+    def _refresh(self) -> None:
+        """Take in the edits made to AnimationCurves."""
+        for name, curve in self._editable:
+            self._curves[name] = suited(name, curve.to_curve())
+        self._measure()
 
     def _name_field(self, key: object) -> str:
         match key:
@@ -78,9 +96,13 @@ class KeyframeTrack:
     @property
     def duration(self) -> float:
         """The time of the last key of any curve."""
+        if self._editable:
+            self._refresh()
         return self._duration
 
     def __getitem__(self, name: str) -> Curve:
+        if self._editable:
+            self._refresh()
         return self._curves[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -90,22 +112,22 @@ class KeyframeTrack:
         return f"<KeyframeTrack of {', '.join(self._curves) or 'nothing'}>"
 
 
-def _suited(name: str, curve: object) -> Curve:
+def suited(name: str, curve: object) -> Curve:
     """The curve, with values of the shape that a built-in attribute needs."""
     if not isinstance(curve, Curve):
         raise EngineError(f"KeyframeTrack {name} must be a Curve, not a {type(curve).__name__}")
     if name == "rotation":
         return as_rotation(curve, "rotation values")
-    shape = curve.values.shape[1:]
+    shape = shape_of(curve)
     wanted = _SHAPES.get(name, shape)
     if shape == wanted:
         return curve
     if name == "translation" and shape == (2,):
-        return with_values(curve, points_3d(curve.values, name))
+        return reshaped(curve, [0, 1, -1], wanted)
     if name == "scale" and shape == ():
-        return with_values(curve, np.repeat(curve.values[:, None], 3, axis=1))
+        return reshaped(curve, [0, 0, 0], wanted)
     if wanted == () and shape == (1,):
-        return with_values(curve, curve.values[:, 0])
+        return reshaped(curve, [0], wanted)
     needs = f"{wanted[0]} numbers" if wanted else "one number"
     raise EngineError(f"KeyframeTrack {name} needs {needs} per key, not values of shape {shape}")
 

@@ -97,6 +97,12 @@ def within(value: object, low: float, high: float, what: str) -> float:
     return number
 
 
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise EngineError(f"{what} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def _brief(value: object) -> str:
     text = " ".join(repr(value).split())
     return text if len(text) <= 80 else text[:77] + "..."

@@ -33,6 +33,12 @@ def check_rotations(values: Array, what: str) -> None:
         raise EngineError(f"{what}{place} is (0, 0, 0, 0), which is no rotation; use (0, 0, 0, 1)")
 
 
+def consistent_signs(rotations: Array) -> Array:
+    """(n, 1) factors of ±1 that put each of n quaternions on the same side as the one before."""
+    flips = np.where(dot(rotations[1:], rotations[:-1]) < 0, -1.0, 1.0)
+    return np.cumprod(np.concatenate([[[1.0]], flips]), axis=0)
+
+
 def multiply(a: Array, b: Array) -> Array:
     """The rotation b followed by the rotation a."""
     ax, ay, az, aw = np.moveaxis(a, -1, 0)

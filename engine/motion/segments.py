@@ -1,34 +1,21 @@
-"""The packed forms that every curve reduces to, and their one evaluator.
+"""The packed rows that every curve reduces to.
 
 A segment is a start time, a rate that turns time since then into u from 0 to 1, and a flat row of
 coefficients. A curve with k keys has k + 2 rows: a hold before the keys, one row from each key on,
 and a sentinel that starts at infinity. So a segment always ends where the next row starts.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.motion.arrays import Array
+from engine.motion.forms import Form as Form
+from engine.motion.forms import evaluate as evaluate
 from engine.motion.quaternions import dot, normalized
 
 # Finite, and within float32, so that time since then times a rate of zero is zero and not NaN.
 LONG_AGO = -1e37
-
-
-class Form(NamedTuple):
-    """How a row of coefficients becomes a value of `width` numbers.
-
-    linear: a + b u.  cubic: a + b u + c u² + d u³.  arc: a cos(θ u) + b sin(θ u), with θ last.
-    """
-
-    basis: Literal["linear", "cubic", "arc"]
-    width: int
-
-    @property
-    def size(self) -> int:
-        """The number of coefficients."""
-        return (4 if self.basis == "cubic" else 2) * self.width + (self.basis == "arc")
 
 
 class Segments(NamedTuple):
@@ -41,35 +28,54 @@ class Segments(NamedTuple):
     """(rows, form.size)."""
 
 
-def evaluate(form: Form, coefficients: Array, u: Array, out: Array) -> None:
-    """Write values into `out`, (width, ...), from `coefficients`, (size, ...).
+class Instants(NamedTuple):
+    """Times brought within a curve's keys by its wrapping."""
 
-    Components come first so that each numpy call runs along a long contiguous row.
-    """
-    width = form.width
-    if form.basis == "arc":
-        angle = coefficients[2 * width] * u
-        np.multiply(coefficients[:width], np.cos(angle), out=out)
-        out += coefficients[width : 2 * width] * np.sin(angle, out=angle)
-        return
-    if form.basis == "cubic":
-        np.multiply(coefficients[3 * width : 4 * width], u, out=out)
-        out += coefficients[2 * width : 3 * width]
-        out *= u
-        out += coefficients[width : 2 * width]
-        out *= u
-    else:
-        np.multiply(coefficients[width : 2 * width], u, out=out)
-    out += coefficients[:width]
+    times: Array
+    cycles: Array
+    """Whole cycles of offset to add to the value."""
+    mirrored: Array
+
+
+def wrap(form: Form, times: Array, first: Array, last: Array) -> Instants:
+    """Apply a form's `before` and `after` to times, for keys that run from `first` to `last`."""
+    period = last - first
+    passes = np.floor((times - first) / np.where(period > 0, period, np.inf))
+    cycles, mirrored = np.zeros_like(times), np.zeros(times.shape, bool)
+    wrapped = times
+    for mode, outside in ((form.before, times < first), (form.after, times > last)):
+        if mode in ("clamp", "linear"):
+            continue
+        elapsed = np.clip(times - first - passes * period, 0, period)
+        if mode == "pingpong":
+            mirrored |= outside & (passes % 2 == 1)
+            elapsed = np.where(mirrored, period - elapsed, elapsed)
+        elif mode == "loop_offset":
+            cycles = np.where(outside, passes, cycles)
+        wrapped = np.where(outside, first + elapsed, wrapped)
+    return Instants(wrapped, cycles, mirrored)
+
+
+def origins(starts: Array, ends: Array) -> Array:
+    """The time at which u is 0: a segment's start, but the first key for the row before it."""
+    return np.where(starts == LONG_AGO, ends, starts)
+
+
+def find(form: Form, segments: Segments, times: Array) -> tuple[Array, Array, Instants | None]:
+    """The row of one curve, and u within it, at each time."""
+    starts, times, instants = segments.starts, np.clip(times, LONG_AGO, -LONG_AGO), None
+    if form.wraps:
+        instants = wrap(form, times, starts[1], starts[-2])
+        times = instants.times
+    rows = np.searchsorted(starts[:-1], times, side="right") - 1
+    return rows, (times - starts[np.maximum(rows, 1)]) * segments.rates[rows], instants
 
 
 def sample(form: Form, segments: Segments, times: Array) -> Array:
-    """The (n, width) float64 values of one curve at n times."""
-    times = np.clip(times, LONG_AGO, -LONG_AGO)
-    rows = np.searchsorted(segments.starts[:-1], times, side="right") - 1
-    u = (times - segments.starts[rows]) * segments.rates[rows]
-    values = np.empty((len(times), form.width))
-    evaluate(form, segments.coefficients[rows].T, u, values.T)
+    """The (n, value width) float64 values of one curve at n times."""
+    rows, u, instants = find(form, segments, times)
+    values = np.empty((len(times), form.value_width))
+    evaluate(form, segments.coefficients[rows].T, u, values.T, instants and instants.cycles)
     return values
 
 
@@ -77,12 +83,19 @@ def line_coefficients(first: Array, second: Array) -> Array:
     return np.concatenate([first, second - first], axis=-1)
 
 
-def slerp_coefficients(first: Array, second: Array) -> Array:
-    """The shorter arc between unit quaternions: the first, one orthogonal to it, and the angle."""
+def arc_coefficients(first: Array, second: Array) -> Array:
+    """Great circles between (k, vectors, 3 or 4) unit vectors; quaternions go the shorter way."""
     cosine = dot(first, second)
-    across = (second - cosine * first) * np.where(cosine < 0, -1.0, 1.0)
-    angle = np.arctan2(np.sqrt(dot(across, across)), np.abs(cosine))
-    return np.concatenate([first, normalized(across), angle], axis=-1)
+    across = second - cosine * first
+    sine = np.sqrt(dot(across, across))
+    if first.shape[-1] == 4:
+        across, cosine = np.where(cosine < 0, -across, across), np.abs(cosine)
+    else:
+        # Every great circle joins opposite directions; any one of them will do.
+        aside = np.cross(first, np.eye(3)[np.abs(first).argmin(axis=-1)])
+        across = np.where((sine < 1e-9) & (cosine < 0), aside, across)
+    parts = (first, normalized(across), np.arctan2(sine, cosine))
+    return np.concatenate([part.reshape(len(first), -1) for part in parts], axis=-1)
 
 
 def hermite_coefficients(first: Array, second: Array, leaving: Array, arriving: Array) -> Array:
@@ -90,6 +103,14 @@ def hermite_coefficients(first: Array, second: Array, leaving: Array, arriving: 
     rise = second - first
     terms = [first, leaving, 3 * rise - 2 * leaving - arriving, leaving + arriving - 2 * rise]
     return np.concatenate(terms, axis=-1)
+
+
+def subdivide(edges: Array, pieces: int | None = None) -> Array:
+    """The edges with evenly spaced points between them; by default, enough to look smooth."""
+    if pieces is None:
+        pieces = int(np.clip(2048 // len(edges), 1, 64))
+    between = edges[:-1, None] + np.diff(edges)[:, None] * (np.arange(pieces) / pieces)
+    return np.append(between, edges[-1])
 
 
 def following(counts: Array) -> Array:

@@ -142,13 +142,6 @@ def table_of(spline: Spline) -> ArcLengthTable:
     return spline._table
 
 
-def switch(value: object, what: str) -> bool:
-    """`value` as a bool, refusing what only happens to be true, such as "no"."""
-    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
-        raise EngineError(f"{what} must be True or False, not {value!r}")
-    return bool(value)
-
-
 def control_points(points: ArrayLike, fewest: int, family: str) -> Array:
     """Checked (n, 3) points for a spline of the named family."""
     array = finite_array(points, f"{family} points")

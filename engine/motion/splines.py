@@ -5,14 +5,13 @@ from numpy.typing import ArrayLike
 
 from engine.errors import EngineError
 from engine.motion import knots as knot_vectors
-from engine.motion.arrays import Array, finite_array, frozen, points_3d, within
+from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, within
 from engine.motion.segments import hermite_coefficients, line_coefficients
 from engine.motion.spline import (
     DEFAULT_TOLERANCE,
     Spline,
     control_points,
     polynomial_derivative,
-    switch,
 )
 
 
@@ -99,7 +98,7 @@ class Bezier(Spline):
     def __init__(
         self, points: ArrayLike, *, closed: bool = False, tolerance: float = DEFAULT_TOLERANCE
     ) -> None:
-        route = controls = control_points(points, 3 if switch(closed, "closed") else 4, "Bezier")
+        route = controls = control_points(points, 3 if flag(closed, "closed") else 4, "Bezier")
         if closed and len(controls) % 3 == 0:
             route = _route(controls, closed)
         elif len(controls) % 3 != 1:
@@ -132,7 +131,7 @@ class BSpline(Spline):
         tolerance: float = DEFAULT_TOLERANCE,
     ) -> None:
         degree = knot_vectors.checked_degree(degree, "BSpline")
-        clamped, closed = switch(clamped, "clamped"), switch(closed, "closed")
+        clamped, closed = flag(clamped, "clamped"), flag(closed, "closed")
         if clamped and closed:
             raise EngineError("a closed BSpline has no ends to clamp; choose clamped or closed")
         controls = control_points(points, 3 if closed else degree + 1, "BSpline")
@@ -164,7 +163,7 @@ class NURBS(Spline):
         closed: bool = False,
         tolerance: float = DEFAULT_TOLERANCE,
     ) -> None:
-        closed = switch(closed, "closed")
+        closed = flag(closed, "closed")
         controls = control_points(points, 2, "NURBS")
         count = len(controls)
         knots, degree = _nurbs_knots(knots, degree, count, closed)
@@ -201,7 +200,7 @@ class NURBS(Spline):
 
 def _route(values: Array, closed: bool) -> Array:
     """The values in order of travel, ending with the first again if the spline is closed."""
-    return np.concatenate([values, values[:1]]) if switch(closed, "closed") else values
+    return np.concatenate([values, values[:1]]) if flag(closed, "closed") else values
 
 
 def _cubics(route: Array, leaving: Array, arriving: Array) -> Array:

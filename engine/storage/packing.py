@@ -13,7 +13,7 @@ from engine.components.playback import Playback
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
-from engine.motion.curve import Curve, form_of
+from engine.motion.curve import Curve, form_of, shape_of
 from engine.motion.easing import Easing
 from engine.motion.segments import Form
 from engine.storage.channels import ChannelBank
@@ -218,11 +218,11 @@ def _pack_channels(storage: Storage, records: list[Record]) -> None:
 
 
 def _loose_location(storage: Storage, record: Record, name: str, curve: Curve) -> Location:
-    width = form_of(curve).width
+    width = form_of(curve).value_width
     if width not in storage.loose:
         storage.loose[width] = KeyedTable()
         storage.loose[width].add_column("value", np.float32, (width,))
     handle = storage.registry.handles.take()
-    location = Location(storage.loose[width], "value", handle, curve.values.shape[1:])
+    location = Location(storage.loose[width], "value", handle, shape_of(curve))
     record.loose = {**record.loose, name: location}
     return location

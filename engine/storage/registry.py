@@ -9,11 +9,13 @@ from typing import Any
 
 import esper
 
+from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
 from engine.components.camera import Camera
 from engine.components.kinds import Parts, parts_of
 from engine.components.lights import Light
 from engine.components.placement import Name, Parent
+from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.storage.records import NOTHING, Handles, Record
 
@@ -51,15 +53,21 @@ class Registry:
         self.pending: dict[int, Record] = {}
         """Entities whose arrays are out of date."""
         self._mirror: dict[int, Components] = {}
+        self._edited_tracks: set[KeyframeTrack] = set()
         self._probe: object = None
         self._newest = 0
         self._weak: weakref.ref[Any] = weakref.ref(self)
 
     def edited(self, entity: int, component: object) -> None:
-        self.pending[entity] = self.records[entity]
+        record = self.pending[entity] = self.records[entity]
+        if isinstance(component, AnimationCurve):
+            record.recurved = True
+            self._edited_tracks.add(record.parts[KeyframeTrack])
 
     def reconcile(self) -> None:
-        """Take in whatever plain esper calls have changed."""
+        """Take in edits to curves, and whatever plain esper calls have changed."""
+        while self._edited_tracks:
+            self._edited_tracks.pop()._refresh()
         # esper returns the same list from a query until the world changes.
         if esper.get_component(_Unused) is self._probe:
             return
@@ -220,12 +228,19 @@ class Registry:
             if parts.get(kind) is not component:
                 if isinstance(component, Watched):
                     component._release(holder)
+                elif kind is KeyframeTrack:
+                    for _, curve in component._editable:
+                        curve._release(holder)
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=False)
         for kind, component in parts.items():
             if old.get(kind) is not component:
                 if isinstance(component, Watched):
                     component._hold(holder)
+                elif kind is KeyframeTrack and component._editable:
+                    component._refresh()
+                    for _, curve in component._editable:
+                        curve._hold(holder)
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=True)
         record.parts = parts

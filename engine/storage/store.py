@@ -6,7 +6,9 @@ import numpy as np
 
 from engine.components.camera import Camera
 from engine.components.lights import Light
+from engine.components.look_at import LookAt
 from engine.components.material import Material
+from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.shapes import Shape, VertexShape
 from engine.components.track import KeyframeTrack
@@ -67,7 +69,12 @@ class Storage:
 
     def animated(self, record: Record) -> list[str]:
         """The names of an entity's animated attributes."""
-        return list(record.parts.get(KeyframeTrack, ()))
+        path, names = record.parts.get(SplinePath), []
+        if path is not None:
+            names.append("translation")
+        if LookAt in record.parts or (path is not None and path.orient):
+            names.append("rotation")
+        return list(dict.fromkeys([*names, *record.parts.get(KeyframeTrack, ())]))
 
     def value(self, record: Record, name: str) -> Any:
         """A float64 copy of an attribute's present value."""

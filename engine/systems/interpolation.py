@@ -20,19 +20,29 @@ class Interpolation(System):
         clocks = storage.clocks
         for bank in storage.banks.values():
             times = gather(clocks.eased, bank.clocks.index())
-            move_on(bank, times)
+            durations = None
             if clocks.overshooting:
-                extended = _extend_ends(
-                    bank, times, gather(clocks["duration"], bank.clocks.index())
-                )
-            _evaluate(bank, times)
-            if clocks.overshooting:
-                # An extended segment must not be trusted at the next tick.
-                bank["start"][extended] = np.inf
+                durations = gather(clocks["duration"], bank.clocks.index())
+            _interpolate(bank, times, durations)
             if bank.destination is storage.nodes:
                 storage.nodes.changed.add(bank.column)
         if storage.field_writers:
             _write_fields(storage)
+
+
+def _interpolate(bank: ChannelBank, times: Array, durations: Array | None) -> None:
+    """Evaluate a bank. `durations` is given while some easing overshoots them."""
+    cycles = None
+    if bank.form.wraps:
+        starts = bank.pool.starts
+        first, last = starts.take(bank["first"] + 1), starts.take(bank["last"] - 1)
+        times, cycles, _ = segments.wrap(bank.form, times, first, last)
+    move_on(bank, times)
+    extended = None if durations is None else _extend_ends(bank, times, durations)
+    _evaluate(bank, times, cycles)
+    if extended is not None:
+        # An extended segment must not be trusted at the next tick.
+        bank["start"][extended] = np.inf
 
 
 def move_on(bank: ChannelBank, times: Array) -> None:
@@ -73,26 +83,29 @@ def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
     )
     rows: Array = np.concatenate([early, late])
     found = np.concatenate([first[early] + 1, last[late] - 2])
-    # A step or a jump has no slope to go on along.
-    sloped = rates[found] != 0
+    # A step or a jump has no slope to go on along, and a linear wrap has its own.
+    sloped = (rates[found] != 0) & (rates[segment[rows]] == 0)
     rows = rows.compress(sloped)
     found = found.compress(sloped)
     _load(bank, rows, found, starts[found], starts[found + 1])
     return rows
 
 
-def _evaluate(bank: ChannelBank, times: Array) -> None:
+def _evaluate(bank: ChannelBank, times: Array, cycles: Array | None) -> None:
     record, targets = bank["record"], bank.targets.index()
     column = bank.destination[bank.column]
     if column.ndim == 1:
         column = column[None]
-    u = (times - bank["start"]).astype(np.float32)
+    origins = bank["start"]
+    if bank.form.before == "linear":
+        origins = segments.origins(origins, bank["end"])
+    u = (times - origins).astype(np.float32)
     u *= record[0]
     if isinstance(targets, slice):
-        segments.evaluate(bank.form, record[1:], u, column[:, targets])
+        segments.evaluate(bank.form, record[1:], u, column[:, targets], cycles)
     else:
-        values = np.empty_like(record[: len(column)])
-        segments.evaluate(bank.form, record[1:], u, values)
+        values = np.empty_like(column, shape=(len(column), len(u)))
+        segments.evaluate(bank.form, record[1:], u, values, cycles)
         scatter(column, targets, values)
 
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from engine.errors import EngineError
+from engine import EngineError
 from engine.formats.output import whole_file
 
 

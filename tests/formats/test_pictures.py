@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from engine.errors import EngineError, EngineWarning
+from engine import EngineError, EngineWarning
 from engine.formats.pictures import write_gif, write_png
 
 BLANK = np.zeros((6, 8, 3), np.uint8)

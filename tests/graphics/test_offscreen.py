@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import EngineError
+from engine import EngineError
 from engine.graphics.offscreen import Offscreen
 from tests.display import python, require_opengl
 from tests.graphics.frames import GREEN, RED, batch, frame, square

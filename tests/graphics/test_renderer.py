@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.errors import EngineWarning
+from engine import EngineWarning
 from engine.geometry.primitives import unit_box, unit_sphere
 from engine.graphics.offscreen import Offscreen
 from engine.graphics.ordering import IMPOSTORS_FROM

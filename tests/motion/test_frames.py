@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import BSpline, SplinePath
-from engine.motion.splines import CatmullRom, Polyline
+from engine import BSpline, CatmullRom, Polyline, SplinePath
 
 ALONG = np.linspace(0, 1, 801)
 

@@ -6,8 +6,7 @@ import splines
 from scipy import interpolate
 from scipy.integrate import quad
 
-from engine import EngineError
-from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
+from engine import NURBS, Bezier, BSpline, CatmullRom, EngineError, Hermite, Polyline
 
 POINTS = np.random.default_rng(0).normal(size=(7, 3))
 SQUARE = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0)])

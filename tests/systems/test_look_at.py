@@ -2,8 +2,16 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import Curve, EngineError, EngineWarning, KeyframeTrack, Parent, Scene, Transform
-from engine.components.look_at import LookAt
+from engine import (
+    Curve,
+    EngineError,
+    EngineWarning,
+    KeyframeTrack,
+    LookAt,
+    Parent,
+    Scene,
+    Transform,
+)
 
 TILT = np.array([0.6, 0, 0, 0.8])
 

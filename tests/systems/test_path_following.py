@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import BSpline, Curve, Easing, EngineError, KeyframeTrack, Scene, SplinePath
-from engine.motion.splines import Polyline
+from engine import BSpline, Curve, Easing, EngineError, KeyframeTrack, Polyline, Scene, SplinePath
 
 LINE = Polyline([(0, 0), (10, 0)])
 BOX = Polyline([(0, 0), (2, 0), (2, 5), (0, 5)], closed=True)
