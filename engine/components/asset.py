@@ -1,0 +1,76 @@
+"""What every file reader produces: data that is read once and placed many times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.track import suited
+from engine.errors import unknown
+from engine.motion.curve import Curve
+
+
+class Node(NamedTuple):
+    """One entity of an asset."""
+
+    name: str | None = None
+    parent: int | None = None
+    """The number of an earlier node, or None for a child of the root."""
+    components: tuple[object, ...] = ()
+    """Each placement gets its own copies of the writable ones. Without any, it has no place."""
+    index: int | None = None
+    """Its number in the file, for formats that number things."""
+
+
+class Channel(NamedTuple):
+    """A curve for one attribute of the node with this number."""
+
+    node: int
+    attribute: str
+    curve: Curve
+
+
+class Clip:
+    """Curves that play together on one clock."""
+
+    def __init__(
+        self,
+        name: str,
+        channels: Sequence[Channel],
+        duration: float | None = None,
+        wrap: str = "clamp",
+        markers: Sequence[tuple[float, str]] = (),
+    ) -> None:
+        """By default it lasts until its last key. `wrap` applies unless a Playback is given."""
+        self.name, self.wrap, self.markers = name, wrap, tuple(markers)
+        self.channels = tuple(
+            Channel(node, attribute, suited(attribute, curve)) for node, attribute, curve in channels
+        )
+        ends = [channel.curve.duration for channel in self.channels]
+        self.duration = max([0.0, *ends]) if duration is None else duration
+
+    def __repr__(self) -> str:
+        return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Asset:
+    """The entities and clips of a file. `scene.place` adds it to a scene, sharing its data."""
+
+    name: str
+    nodes: tuple[Node, ...]
+    clips: tuple[Clip, ...] = ()
+    skipped: tuple[str, ...] = ()
+    """A line for each thing in the file that is not played. Reading it warned of each."""
+
+    def clip(self, clip: int | str) -> Clip:
+        """A clip by its name or its number, which counts from 0."""
+        for number, each in enumerate(self.clips):
+            if clip == each.name or (isinstance(clip, int | np.integer) and clip == number):
+                return each
+        names = [f"{number} ({each.name})" for number, each in enumerate(self.clips)]
+        raise unknown(f"clip of {self.name}:", clip, names)
+
+    def __repr__(self) -> str:
+        return f"<Asset {self.name!r} of {len(self.nodes)} nodes and {len(self.clips)} clips>"

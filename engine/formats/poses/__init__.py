@@ -1,0 +1,1 @@
+"""Pose logs: tables of time, position and orientation."""
