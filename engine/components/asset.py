@@ -45,7 +45,8 @@ class Clip:
         """By default it lasts until its last key. `wrap` applies unless a Playback is given."""
         self.name, self.wrap, self.markers = name, wrap, tuple(markers)
         self.channels = tuple(
-            Channel(node, attribute, suited(attribute, curve)) for node, attribute, curve in channels
+            Channel(node, attribute, suited(attribute, curve))
+            for node, attribute, curve in channels
         )
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration

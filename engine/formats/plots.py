@@ -17,7 +17,7 @@ from engine.motion.quaternions import dot, normalized
 ENDINGS = (".png", ".svg")
 
 _FLOAT32_ERROR = 2.5e-7
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: Any = ("-", "--", ":", "-.")
 # Windows as (samples, degree, places in it to read at), those that smooth the most first.
 _WINDOWS = (
     *((size, 4, (size // 2, size // 4, size - 1 - size // 4)) for size in (65, 33, 17)),

@@ -61,7 +61,7 @@ class _Tables:
         self._joined: list[Array] = []
 
     def number(self, parameters: dict[str, Any], on_arrays: bool) -> int:
-        key: Hashable = tuple((name, type(x), x) for name, x in sorted(parameters.items()))
+        key: Any = tuple((name, type(x), x) for name, x in sorted(parameters.items()))
         try:
             hash(key)
         except TypeError:

@@ -107,8 +107,8 @@ def bezier_parameter(u: Array, p: Any) -> Array:
         better = np.where((newton > low) & (newton < high), newton, (low + high) / 2)
         s = np.where(unsolved, better, s)
     found[rows] = s
-    found = found.reshape(u.shape)
-    return np.where(late, 1 - found, found).astype(u.dtype, copy=False)
+    shaped = found.reshape(u.shape)
+    return np.where(late, 1 - shaped, shaped).astype(u.dtype, copy=False)
 
 
 def cubic_bezier(u: Array, p: Any) -> Array:

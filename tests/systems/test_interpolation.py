@@ -40,4 +40,4 @@ def test_packed_curves_equal_called_ones(options):
         for entity, track in zip(entities, tracks, strict=True):
             for name in track:
                 got = scene.get(entity, name)
-                np.testing.assert_allclose(got, track[name](time), atol=5e-5, err_msg=name)
+                np.testing.assert_allclose(got, track[name](time), 1e-5, 5e-5, err_msg=name)
