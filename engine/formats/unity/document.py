@@ -1,0 +1,146 @@
+"""Unity's dialect of YAML, read as mappings of text that remember their lines."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from engine.errors import EngineError
+from engine.formats.text import decode
+
+_DEEPEST = 64
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# Unity declares its tag once for all documents, and may end a heading with "stripped".
+_DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.MULTILINE)
+_HEADING = re.compile(r"^--- +!u!.*", re.MULTILINE)
+_SURROGATES = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_OLD_INFINITIES = {"1.#INF": "inf", "-1.#INF": "-inf"}
+
+
+class Fields(dict[str, Any]):
+    """A mapping from the file. Its getters raise errors that name the place."""
+
+    __slots__ = ("file", "line", "lines")
+
+    def __init__(self, file: Path, line: int) -> None:
+        self.file, self.line = file, line
+        self.lines: dict[str, int] = {}
+
+    def place(self, key: str = "") -> str:
+        return f"{self.file}, line {self.lines.get(key, self.line)}"
+
+    def error(self, message: str, key: str = "") -> EngineError:
+        return EngineError(f"{self.place(key)}: {message}")
+
+    def _field(self, key: str, default: object) -> Any:
+        value = self.get(key, default)
+        if value is None:
+            raise self.error(f"this entry has no {key}; the file may be cut short")
+        return value
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self._field(key, default)
+        if not isinstance(value, str):
+            raise self.error(f"{key} must be a single value", key)
+        return value
+
+    def number(self, key: str, default: str | None = None) -> float:
+        text = self.text(key, default)
+        try:
+            return float(_OLD_INFINITIES.get(text, text))
+        except ValueError:
+            raise self.error(f"{key} must be a number, not {text[:40]!r}", key) from None
+
+    def mapping(self, key: str) -> "Fields":
+        value = self._field(key, None)
+        if not isinstance(value, Fields):
+            raise self.error(f"{key} must hold named fields", key)
+        return value
+
+    def entries(self, key: str) -> list["Fields"]:
+        """A list of mappings, empty if it is absent."""
+        value = self.get(key) or []
+        if not isinstance(value, list) or not all(isinstance(each, Fields) for each in value):
+            raise self.error(f"{key} must be a list of entries with named fields", key)
+        return value
+
+
+def read_documents(path: Path) -> list[Fields]:
+    """The top mapping of each object in the file."""
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise EngineError(f"{path}: cannot read it: {error.strerror}") from None
+
+    def fault(offset: int, message: str) -> EngineError:
+        line = text.count("\n", 0, offset) + 1
+        return EngineError(f"{path}, line {line}: {message}")
+
+    if "\0" in text[:512] or text.startswith(("UnityFS", "\x1f")):
+        raise fault(
+            0,
+            "this is a binary file, and only text clips can be read; in Unity, set Project "
+            "Settings > Editor > Asset Serialization to Force Text and save the clip again",
+        )
+    if text.startswith("version https://git-lfs"):
+        raise fault(0, "this is a Git LFS pointer, not the clip; fetch it with `git lfs pull`")
+    if found := _CONTROL.search(text):
+        raise fault(found.start(), f"binary data ({found[0]!r}) where a text clip was expected")
+    if found := _CONFLICT.search(text):
+        raise fault(found.start(), "the file has an unresolved merge conflict")
+    text = _SURROGATES.sub(_one_escape, _HEADING.sub("---", _DIRECTIVE.sub("", text)))
+    try:
+        return [each for each in _assemble(text, path) if isinstance(each, Fields)]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise EngineError(
+            f"{path}, line {line}: not valid YAML, or cut short: {error.problem}"
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise fault(0, f"not valid YAML: {error}") from None
+
+
+def _one_escape(pair: re.Match[str]) -> str:
+    character = bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be")
+    return f"\\U{ord(character):08X}"
+
+
+def _assemble(text: str, path: Path) -> list[Any]:
+    """From the parser's events, because PyYAML's composer recurses and follows aliases."""
+    documents: list[Any] = []
+    stack: list[Any] = [documents]
+    key: str | None = None
+    value: Any
+    for event in yaml.parse(text, _LOADER):
+        if isinstance(event, yaml.CollectionEndEvent):
+            stack.pop()
+        if not isinstance(event, yaml.NodeEvent):
+            continue
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value
+        elif isinstance(event, yaml.AliasEvent):
+            raise EngineError(f"{path}, line {line}: a YAML alias, which Unity clips never have")
+        else:
+            value = Fields(path, line) if isinstance(event, yaml.MappingStartEvent) else []
+        top = stack[-1]
+        if isinstance(top, list):
+            top.append(value)
+        elif key is not None:
+            top[key], key = value, None
+        elif not isinstance(value, str):
+            raise EngineError(f"{path}, line {line}: a field's name must be plain text")
+        elif value in top and value in ("time", "value", "curve", "m_Curve", "path"):
+            # Old clips repeat other names on purpose, but these would lose a key or a curve.
+            raise EngineError(f"{path}, line {line}: this entry has {value} twice")
+        else:
+            key = value
+            top.lines[key] = line
+        if not isinstance(value, str):
+            stack.append(value)
+            if len(stack) > _DEEPEST:
+                raise EngineError(f"{path}, line {line}: nested over {_DEEPEST} levels deep")
+    return documents

@@ -1,0 +1,67 @@
+"""A Unity .anim file as an asset."""
+
+from pathlib import Path
+
+from engine.components.asset import Asset, Channel, Clip, Node
+from engine.components.placement import Transform
+from engine.errors import EngineError, warn
+from engine.formats.unity.clips import read_clip
+from engine.formats.unity.document import Fields, read_documents
+from engine.formats.unity.markers import mark
+
+
+def read_anim(path: Path) -> Asset:
+    """Every clip in the file, on one hierarchy of markers, mirrored to right-handed axes."""
+    skipped: list[str] = []
+
+    def report(place: str, message: str) -> None:
+        skipped.append(f"{place}: {message}")
+
+    documents = read_documents(path)
+    found = [each.mapping("AnimationClip") for each in documents if "AnimationClip" in each]
+    if not found:
+        raise EngineError(f"{path}, line 1: no AnimationClip here; this is not a Unity clip")
+    motions = [read_clip(clip, report) for clip in found]
+    if _ends_early(found[-1]):
+        last = next(reversed(found[-1]), "")
+        report(found[-1].place(last), "the clip lacks its usual end; the file may be cut short")
+
+    numbers, nodes = _hierarchy([each for motion in motions for each in motion.paths])
+    clips = [
+        Clip(
+            motion.name,
+            [Channel(numbers[at], name, curve) for (at, name), curve in motion.curves.items()],
+            motion.duration,
+            motion.wrap,
+            motion.events,
+        )
+        for motion in motions
+    ]
+    nodes, clips = mark(nodes, clips)
+    for message in skipped:
+        warn(message)
+    return Asset(path.stem, tuple(nodes), tuple(clips), tuple(skipped))
+
+
+def _ends_early(clip: Fields) -> bool:
+    """Unity ends a clip with its events, and an event with its message options."""
+    events = clip.get("m_Events")
+    return not isinstance(events, list) or not all("messageOptions" in each for each in events)
+
+
+def _hierarchy(paths: list[str]) -> tuple[dict[str, int], list[Node]]:
+    """A node for each path and its ancestors, and their numbers by path."""
+    numbers, nodes = {"": 0}, [Node("root", None, (Transform(),))]
+    for path in dict.fromkeys(paths):
+        steps, parent = path.split("/"), 0
+        for depth in range(len(steps)):
+            name = "/".join(steps[: depth + 1])
+            if name not in numbers:
+                numbers[name] = len(nodes)
+                nodes.append(Node(name, parent, (Transform(),)))
+            parent = numbers[name]
+    # Rigs often have a bone called "root". It keeps that name unless the object itself is animated.
+    if "root" in numbers:
+        number, other_name = (numbers["root"], "./root") if "" in paths else (0, ".")
+        nodes[number] = nodes[number]._replace(name=other_name)
+    return numbers, nodes
