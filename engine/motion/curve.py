@@ -186,6 +186,18 @@ class Curve:
         """The velocity's change per second."""
         return self._derivative(time, 2)
 
+    def smoothed(self, window: float = 0.25) -> "Curve":
+        """The same key times, without the jitter within about `window` seconds. Needs scipy."""
+        from engine.motion.smoothing import smooth_curve
+
+        return smooth_curve(self, window)
+
+    def reduced(self, tolerance: float) -> "Curve":
+        """Fewer keys, never further off than `tolerance`: a distance, or degrees for a rotation."""
+        from engine.motion.reduction import reduce_curve
+
+        return reduce_curve(self, tolerance)[0]
+
     def _derivative(self, time: ArrayLike, order: int) -> Any:
         times, angular = _times(time), is_rotation(self)
         rates = differentiate(self._form, segments_of(self), times.ravel(), order, angular)
