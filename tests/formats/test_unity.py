@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine.errors import EngineError, EngineWarning
+from engine import EngineError, EngineWarning
 from engine.formats.unity.reading import read_anim
 
 HEAD = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"

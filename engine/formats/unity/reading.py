@@ -63,5 +63,5 @@ def _hierarchy(paths: list[str]) -> tuple[dict[str, int], list[Node]]:
     # Rigs often have a bone called "root". It keeps that name unless the object itself is animated.
     if "root" in numbers:
         number, other_name = (numbers["root"], "./root") if "" in paths else (0, ".")
-        nodes[number] = nodes[number]._replace(name=other_name)
+        nodes[number] = Node(other_name, nodes[number].parent, (Transform(),))
     return numbers, nodes
