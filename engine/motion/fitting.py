@@ -42,6 +42,9 @@ class Fitter:
         self._polynomial = not (form.decoder or form.warps or form.basis == "arc")
         if self._polynomial:
             pieces = 4 if self.cubic else 1
+        elif form.decoder in ("oklab", "linear_light"):
+            # sRGB rises very steeply out of black, and is cut off there.
+            pieces = 96
         elif form.warps or (self._space != "quaternion" and form.decoder):
             pieces = 24
         else:
@@ -106,9 +109,9 @@ class Fitter:
         errors = sizes.max(axis=0)
         if len(sizes) > 2:
             # Between probes a cubic strays by at most a quarter of its largest second difference,
-            # and a kink by half.
+            # and a lone kink by half. Other shapes get twice that.
             bends = lengths(np.diff(misses, 2, axis=1)).max(axis=0)
-            errors += bends * (0.25 if self._polynomial else 0.5)
+            errors += bends * (0.25 if self._polynomial else 1)
         if self._space == "quaternion":
             errors = np.degrees(4 * np.arcsin(np.minimum(errors / 2, 1)))
         return errors, sizes[-1] > sizes[0]
