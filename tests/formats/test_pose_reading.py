@@ -69,6 +69,7 @@ FORMS = {
     "trailing delimiter": saved().replace("\n", ",\n"),
     "titles and blanks": "Flight 12\nRate,120\n\n" + saved().replace("\n", "\n\n# note\n"),
     "extra columns": saved(f"label,{HEADER},battery", '"a, b",' + ROW + ",3.7"),
+    "line break in text": saved(f"label,{HEADER}", '"one\ntwo",' + ROW),
     "units": saved("time_ms,x (mm),y (mm),z (mm),qx,qy,qz,qw", "{ms},{X},{Y},{Z},{a},{b},{c},{w}"),
     "units row": saved(f"{HEADER}\nms,mm,mm,mm,,,,", "{ms},{X},{Y},{Z},{a},{b},{c},{w}"),
     "two header rows": saved(",Position,,,Rotation,,,\nTime,X,Y,Z,X,Y,Z,W"),

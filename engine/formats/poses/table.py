@@ -63,6 +63,8 @@ def find_table(text: str, name: str) -> Table:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\ufeff", "")
     lines = text.split("\n")
+    if '"' in text:
+        _join_quoted_breaks(lines)
     candidates = (
         index
         for index, line in enumerate(lines)
@@ -100,6 +102,16 @@ def find_table(text: str, name: str) -> Table:
     )
     table = Table(name, lines, 0, delimiter, _decimal(flat), spans, valued)
     return table._replace(start=_first_row(table))
+
+
+def _join_quoted_breaks(lines: list[str]) -> None:
+    """Mend rows that a line break inside quotes has split, keeping the other lines' numbers."""
+    odd = [index for index, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in zip(odd[::2], odd[1::2], strict=False):
+        opens = re.search(r'(^|[,;\t])"[^"\d,;\t][^"]*$', lines[first])
+        closes = re.match(r'[^"]*"($|[,;\t])', lines[last])
+        if opens and closes and last - first < 4 and not is_blank(lines[first]):
+            lines[first : last + 1] = [" ".join(lines[first : last + 1]), *[""] * (last - first)]
 
 
 def _delimiter(sample: list[str], first_line: str) -> str:
