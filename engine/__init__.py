@@ -1,6 +1,7 @@
 """An entity-component-system animation engine: exact, scrubbable, and vectorised in numpy."""
 
 from engine.components.animation_curve import AnimationCurve, Keyframe
+from engine.components.asset import Asset
 from engine.components.camera import Camera
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.components.look_at import LookAt
@@ -11,7 +12,8 @@ from engine.components.playback import Playback
 from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, EngineWarning
-from engine.formats.loading import load
+from engine.formats.loading import load, read
+from engine.formats.poses.poses import Poses
 from engine.motion.angles import unwrap_degrees
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
@@ -22,6 +24,7 @@ __all__ = [
     "NURBS",
     "AmbientLight",
     "AnimationCurve",
+    "Asset",
     "BSpline",
     "Bezier",
     "Box",
@@ -46,11 +49,13 @@ __all__ = [
     "PointLight",
     "Points",
     "Polyline",
+    "Poses",
     "Scene",
     "Sphere",
     "SplinePath",
     "SpotLight",
     "Transform",
     "load",
+    "read",
     "unwrap_degrees",
 ]

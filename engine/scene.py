@@ -7,13 +7,18 @@ from typing import Any, Self
 import esper
 import numpy as np
 
+from engine.components.asset import Asset
+from engine.components.camera import Camera
+from engine.components.casting import Instance, Performance
 from engine.components.kinds import check_is_component, kind_of
 from engine.components.placement import Name
+from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.keys import key_name
 from engine.motion.arrays import Array, frozen
 from engine.motion.colors import as_color
+from engine.storage.placing import spawn_nodes
 from engine.storage.registry import Components
 from engine.storage.store import Storage
 from engine.systems.base import System
@@ -82,6 +87,26 @@ class Scene:
             registry.update(entity, by_type, parts)
             registry.acknowledge()
         return entity
+
+    def place(
+        self, asset: Asset, *components: object, clip: int | str | None = 0, name: str | None = None
+    ) -> int:
+        """Add an asset under a new root entity, which gets `components` and is returned.
+
+        The root's Playback and Easing govern the whole asset. `clip=None` plays nothing.
+        """
+        if not isinstance(asset, Asset):
+            raise EngineError(f"place takes an Asset, as from read(path), not {asset!r}")
+        chosen = None if clip is None or (clip == 0 and not asset.clips) else asset.clip(clip)
+        if chosen is not None and not any(isinstance(each, Playback) for each in components):
+            components = (*components, Playback(chosen.wrap))
+        with self._world:
+            root = self.spawn(*components, name=name)
+            cast = spawn_nodes(self._registry, asset, root)
+            self.add(root, Instance(asset, cast))
+            if chosen is not None:
+                self.add(root, Performance(chosen, cast))
+        return root
 
     def despawn(self, entity: int) -> None:
         """Delete an entity and all its descendants."""
@@ -211,6 +236,19 @@ class Scene:
             for handler in handlers:
                 handler()
         return bool(handlers)
+
+    @property
+    def camera(self) -> int | None:
+        """The entity looked through: the one assigned here, or else the first with a Camera."""
+        self._settle()
+        return self._storage.active_camera()
+
+    @camera.setter
+    def camera(self, entity: int) -> None:
+        self._settle()
+        if Camera not in self._registry.record(entity).parts:
+            raise EngineError(f"{self._registry.describe(entity)} has no Camera")
+        self._storage.camera = entity
 
     @property
     def caption(self) -> str:

@@ -11,8 +11,9 @@ from typing import Any
 
 from engine.errors import EngineError, EngineWarning
 from engine.formats.scene_file import is_users, with_users_line
+from engine.progress import showing_progress
 
-COMMANDS = ("play", "plot", "render", "sample")
+COMMANDS = ("play", "plot", "render", "sample", "convert")
 
 
 def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
@@ -26,8 +27,8 @@ def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(
             name, help=summary, description=summary, allow_abbrev=False
         )
-        # argparse takes "-1" for a value, but would take "-1,0,1" and "-1e-3" for flags.
-        subparser._negative_number_matcher = re.compile(r"-\.?\d")
+        # argparse takes "-1" for a value, but would take "-1,0,1", "-1e-3" and "-z" for flags.
+        subparser._negative_number_matcher = re.compile(r"-\.?\d|-[xyz]$")
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
     return parser
@@ -40,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv
     )
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), showing_progress():
             warnings.simplefilter("default", EngineWarning)
             warnings.showwarning = _show_warning
             status: int = arguments.run(arguments)

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.cli.opening import add_file_arguments, open_scene
 from engine.cli.times import add_time_arguments, frame_times
+from engine.components.casting import FileIndex
 from engine.components.placement import Name
 from engine.errors import EngineError
 from engine.scene import Scene
@@ -96,7 +97,7 @@ def _entities(scene: Scene) -> Iterator[tuple[int, Json]]:
                 entity,
                 {
                     "name": None if label is None else label.text,
-                    "index": None,
+                    "index": record.parts[FileIndex].number if FileIndex in record.parts else None,
                     "world": worlds[row] if row >= 0 else None,
                     "attributes": attributes,
                 },

@@ -11,7 +11,8 @@ from engine.errors import unknown
 from engine.motion.curve import Curve
 
 
-class Node(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Node:
     """One entity of an asset."""
 
     name: str | None = None
@@ -50,6 +51,7 @@ class Clip:
         )
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration
+        self.endless = any(channel.curve._form.after != "clamp" for channel in self.channels)
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
@@ -64,6 +66,7 @@ class Asset:
     clips: tuple[Clip, ...] = ()
     skipped: tuple[str, ...] = ()
     """A line for each thing in the file that is not played. Reading it warned of each."""
+    format: str = ""
 
     def clip(self, clip: int | str) -> Clip:
         """A clip by its name or its number, which counts from 0."""

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from engine.components.asset import Asset
 from engine.components.camera import Camera
+from engine.components.casting import FileIndex, Instance, Member, Performance
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
 from engine.components.material import Material
@@ -16,8 +18,17 @@ from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.spline import Spline
 
-PLACING_KINDS = frozenset({Transform, Parent, SplinePath, LookAt, Shape, Camera, Light})
-KINDS = PLACING_KINDS | {KeyframeTrack, Playback, Easing, Material, Name}
+PLACING_KINDS = frozenset({Instance, Transform, Parent, SplinePath, LookAt, Shape, Camera, Light})
+KINDS = PLACING_KINDS | {
+    KeyframeTrack,
+    Playback,
+    Easing,
+    Material,
+    Name,
+    Performance,
+    Member,
+    FileIndex,
+}
 
 Parts = dict[type, Any]
 """An entity's components by kind, whatever their subclass."""
@@ -39,6 +50,8 @@ def check_is_component(component: object) -> None:
         raise EngineError("a Curve is not a component; pass KeyframeTrack(attribute=curve)")
     if isinstance(component, Spline):
         raise EngineError("a spline is not a component; pass SplinePath(spline, duration)")
+    if isinstance(component, Asset):
+        raise EngineError("an Asset is not a component; use scene.place(asset)")
     if component is None or type(component) in (list, tuple):
         raise EngineError(f"{component!r} is not a component; pass each one as its own argument")
 

@@ -1,19 +1,72 @@
 """Open a file, or a shipped scene, by name."""
 
+import dataclasses
 import os
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from engine.components.asset import Asset
 from engine.errors import EngineError, unknown
 from engine.formats.scene_file import run_scene_file
 from engine.scene import Scene
 
 
-def load(path: str | os.PathLike[str]) -> Scene:
-    """A new scene from a scene file or the name of a shipped scene."""
+class _Reader(NamedTuple):
+    name: str
+    suffixes: tuple[str, ...]
+    function: str
+    """Imported when first needed."""
+    options: tuple[str, ...] = ()
+
+
+POSE_OPTIONS = ("columns", "rate", "time_unit", "euler_order", "axes", "rotation", "interpolation")
+_READERS = (
+    _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
+    _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),
+)
+
+
+def read(path: str | os.PathLike[str], **options: Any) -> Asset:
+    """Read a file of any supported format, to place in scenes. Options are the command's flags."""
     file = locate(path)
-    if file.suffix.lower() != ".py":
-        raise EngineError(f"{file}: cannot open this kind of file; scene files end in .py")
-    return run_scene_file(file)
+    if is_scene_file(file):
+        raise EngineError(f"{file}: a scene file is a program, not an asset; open it with load")
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    reader = next((each for each in _READERS if suffix in each.suffixes), None)
+    if reader is None:
+        known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]
+        raise EngineError(f"{file}: {unknown('kind of file', suffix, known)}")
+    _refuse_others(file, reader.name, options, reader.options)
+    module, _, function = reader.function.rpartition(".")
+    try:
+        asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(file, **options)
+    except OSError as error:
+        raise EngineError(f"{error.filename or file}: {error.strerror or error}") from None
+    return dataclasses.replace(asset, format=reader.name)
+
+
+def load(path: str | os.PathLike[str], *, clip: int | str = 0, **options: Any) -> Scene:
+    """A new scene from a scene file, a file of any supported format, or a shipped scene's name."""
+    file = locate(path)
+    if is_scene_file(file):
+        _refuse_others(file, "scene file", [*options, *["clip"] * (clip != 0)], ())
+        return run_scene_file(file)
+    scene = Scene()
+    scene.place(read(file, **options), clip=clip)
+    return scene
+
+
+def is_scene_file(file: Path) -> bool:
+    return file.suffix.lower() == ".py"
+
+
+def _refuse_others(file: Path, kind: str, given: Iterable[str], allowed: tuple[str, ...]) -> None:
+    for option in given:
+        if option not in allowed:
+            others = f"; its options are {', '.join(allowed)}" if allowed else ""
+            raise EngineError(f"{file}: option {option!r} does not apply to a {kind}{others}")
 
 
 def shipped_scenes() -> dict[str, Path]:

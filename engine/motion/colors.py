@@ -60,7 +60,8 @@ def to_hsv(srgb: Array) -> Array:
 
 
 def from_hsv(hsv: Array) -> Array:
-    hue, saturation, value = hsv
+    """A cubic blend can overshoot, so saturation and value are clipped."""
+    hue, (saturation, value) = hsv[0], np.clip(hsv[1:], 0, 1)
     sextants = np.array([(6 * hue + offset) % 6 for offset in (5, 3, 1)])
     srgb: Array = value * (1 - saturation * np.clip(np.minimum(sextants, 4 - sextants), 0, 1))
     return srgb

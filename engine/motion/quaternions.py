@@ -97,3 +97,10 @@ def from_matrix(m: Array) -> Array:
     scaled = np.moveaxis(scaled, (0, 1), (-2, -1))
     best = np.einsum("...ii->...i", scaled).argmax(axis=-1)
     return normalized(np.take_along_axis(scaled, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def nearest_rotation(m: Array) -> Array:
+    """The rotation nearest to (..., 3, 3) matrices that may also scale, shear or mirror."""
+    left, _, right = np.linalg.svd(m)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return from_matrix(left @ right)

@@ -10,6 +10,12 @@ from engine.storage.clocks import Clocks
 from engine.storage.pool import SegmentPool
 from engine.storage.table import KeyedTable, Link, Table
 
+# Banks are evaluated in order of rank, so where two write one attribute, the higher wins.
+CLIP_RANK, TRACK_RANK = 0, 1000
+
+BankKey = tuple[int, KeyedTable, str, Form]
+"""Rank, destination, column and form."""
+
 
 class ChannelBank(Table):
     """All channels of one form that write to one column.

@@ -1,9 +1,8 @@
 """Bring the arrays up to date with the components, for all changed entities at once."""
 
-from collections import defaultdict
-
 import numpy as np
 
+from engine.components.casting import Performance
 from engine.components.kinds import PLACING_KINDS
 from engine.components.look_at import LookAt
 from engine.components.material import Material
@@ -13,19 +12,20 @@ from engine.components.playback import Playback
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
-from engine.motion.curve import Curve, form_of, shape_of
 from engine.motion.easing import Easing
-from engine.motion.segments import Form
-from engine.storage.channels import ChannelBank
+from engine.storage.binding import add_channels, find_channels
+from engine.storage.channels import TRACK_RANK
 from engine.storage.drawables import DEFAULT_MATERIAL
 from engine.storage.look_ats import NO_TARGET
 from engine.storage.nodes import NO_PARENT, TRANSFORM_ATTRIBUTES
-from engine.storage.records import NOTHING, Location, Record
+from engine.storage.records import NOTHING, Record
 from engine.storage.store import Storage
 from engine.storage.table import KeyedTable
 
 _DEFAULT_PLAYBACK = Playback()
 _NO_TRACK = KeyframeTrack()
+_PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, Performance})
+_BOUND_KINDS = (*_PLAYED_KINDS, Shape)
 
 
 def pack_changes(storage: Storage) -> None:
@@ -36,18 +36,17 @@ def pack_changes(storage: Storage) -> None:
         return
     records, registry.pending = list(registry.pending.values()), {}
     rebound = [
-        r
-        for r in records
-        if r.recurved or r.replaced(KeyframeTrack) or r.replaced(Shape) or r.replaced(SplinePath)
+        r for r in records if r.recurved or not r.packed or any(map(r.replaced, _BOUND_KINDS))
     ]
     blind: list[Record] = []
     _drop(storage, [record for record in rebound if record.packed])
     if records:
+        channels = find_channels(storage, rebound)
         _pack_nodes(storage, records)
         _pack_drawables(storage, records)
         _pack_clocks(storage, records)
         _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
-        _pack_channels(storage, rebound)
+        add_channels(storage, channels)
         blind = _pack_look_ats(storage, records)
         for record in records:
             record.packed, record.recurved = record.parts, False
@@ -70,10 +69,13 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
     silenced = handles.retired + [record.handle for record in unbound]
     if not silenced:
         return
-    is_silenced = np.zeros(handles.limit, bool)
-    is_silenced[silenced] = True
-    for bank in storage.banks.values():
-        bank.remove(np.flatnonzero(is_silenced.take(bank["clock"])))
+    is_silenced, is_retired = np.zeros((2, handles.limit), bool)
+    is_silenced[silenced] = is_retired[handles.retired] = True
+    for (rank, *_), bank in storage.banks.items():
+        ended = is_silenced.take(bank["clock"])
+        if rank != TRACK_RANK:
+            ended |= is_retired.take(bank["target"])
+        bank.remove(np.flatnonzero(ended))
     if storage.field_writers:
         for handle in silenced:
             storage.field_writers.pop(handle, None)
@@ -99,6 +101,7 @@ def _pack_nodes(storage: Storage, records: list[Record]) -> None:
         not TRANSFORM_ATTRIBUTES.isdisjoint(record.parts.get(KeyframeTrack, _NO_TRACK)._curves)
         or not PLACING_KINDS.isdisjoint(record.parts)
         or record.entity in children
+        or not TRANSFORM_ATTRIBUTES.isdisjoint(record.driven)
         for record in records
     ]
     if placed := _keep(storage.nodes, records, belongs):
@@ -119,13 +122,17 @@ def _pack_drawables(storage: Storage, records: list[Record]) -> None:
             [record.handle for record in drawn],
             [record.parts[Shape] for record in drawn],
             [record.parts.get(Material, DEFAULT_MATERIAL) for record in drawn],
-            ["vertices" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves for record in drawn],
+            [
+                "vertices" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves
+                or "vertices" in record.driven
+                for record in drawn
+            ],
         )
 
 
 def _pack_clocks(storage: Storage, records: list[Record]) -> None:
     clocks, now = storage.clocks, storage.time
-    belongs = [KeyframeTrack in record.parts or SplinePath in record.parts for record in records]
+    belongs = [not _PLAYED_KINDS.isdisjoint(record.parts) for record in records]
     if not (playing := _keep(clocks, records, belongs)):
         return
     handles = [record.handle for record in playing]
@@ -142,11 +149,14 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
         max(
             record.parts.get(KeyframeTrack, _NO_TRACK).duration,
             record.parts[SplinePath].duration if SplinePath in record.parts else 0.0,
+            record.parts[Performance].clip.duration if Performance in record.parts else 0.0,
         )
         for record in playing
     ]
     endless = [
-        record.parts.get(KeyframeTrack, _NO_TRACK)._endless or _timing(record)._endless
+        record.parts.get(KeyframeTrack, _NO_TRACK)._endless
+        or _timing(record)._endless
+        or (Performance in record.parts and record.parts[Performance].clip.endless)
         for record in playing
     ]
     easings = [record.parts.get(Easing) for record in playing]
@@ -157,7 +167,7 @@ def _restart_time(record: Record, playback: Playback, now: float) -> float | Non
     """The scene time at which the clock reads its offset, or None if it just runs on."""
     if not record.packed or record.replaced(Playback):
         return now if playback.start is None else playback.start
-    if any(kind in record.parts and record.replaced(kind) for kind in (KeyframeTrack, SplinePath)):
+    if any(kind in record.parts and record.replaced(kind) for kind in _PLAYED_KINDS):
         return now if playback.start is None else max(now, playback.start)
     return None
 
@@ -187,42 +197,9 @@ def _pack_look_ats(storage: Storage, records: list[Record]) -> list[Record]:
     animated = [
         "rotation" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves
         or (SplinePath in record.parts and record.parts[SplinePath].orient)
+        or "rotation" in record.driven
         for record in looking
     ]
     retargeted = storage.look_ats.aim([r.handle for r in looking], look_ats, targets, animated)
     unseen = np.equal(targets, NO_TARGET) | (storage.nodes.rows(targets) < 0)
     return [looking[i] for i in np.flatnonzero(retargeted & unseen) if watched[i]]
-
-
-def _pack_channels(storage: Storage, records: list[Record]) -> None:
-    channels: dict[tuple[KeyedTable, str, Form], list[tuple[Curve, int, int]]] = defaultdict(list)
-    for record in records:
-        track = record.parts.get(KeyframeTrack, _NO_TRACK)
-        for name, curve in track._curves.items():
-            table, target = storage.column_of(record, name), record.handle
-            if table is None:
-                table, name, target, _ = _loose_location(storage, record, name, curve)
-            channels[table, name, form_of(curve)].append((curve, record.handle, target))
-        for name, curve in _timing(record)._curves.items():
-            channel = (curve, record.handle, record.handle)
-            channels[storage.followers, name, form_of(curve)].append(channel)
-        if track._fields:
-            storage.field_writers[record.handle] = record
-    for key, members in channels.items():
-        table, column, form = key
-        curves, clocks, targets = zip(*members, strict=True)
-        table.ensure(targets)
-        if key not in storage.banks:
-            storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
-        storage.banks[key].add(curves, clocks, targets)
-
-
-def _loose_location(storage: Storage, record: Record, name: str, curve: Curve) -> Location:
-    width = form_of(curve).value_width
-    if width not in storage.loose:
-        storage.loose[width] = KeyedTable()
-        storage.loose[width].add_column("value", np.float32, (width,))
-    handle = storage.registry.handles.take()
-    location = Location(storage.loose[width], "value", handle, shape_of(curve))
-    record.loose = {**record.loose, name: location}
-    return location

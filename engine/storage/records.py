@@ -18,7 +18,7 @@ class Location(NamedTuple):
 
 
 class Record:
-    __slots__ = ("entity", "handle", "loose", "packed", "parts", "recurved")
+    __slots__ = ("directors", "driven", "entity", "handle", "loose", "packed", "parts", "recurved")
 
     def __init__(self, entity: int, handle: int) -> None:
         self.entity, self.handle = entity, handle
@@ -28,8 +28,12 @@ class Record:
         """Its components when the arrays were last brought up to date."""
         self.loose: dict[str, Location] = NOTHING
         """Its animated attributes that have no column of their own."""
+        self.directors: tuple[int, ...] = ()
+        """The entities whose clocks play clips on this one."""
+        self.driven: dict[str, Location] = NOTHING
+        """The attributes that those clips animate."""
         self.recurved = False
-        """Whether an editable curve in its track has changed since it was packed."""
+        """Whether its channels must be made again, though its components are the same."""
 
     def replaced(self, kind: type) -> bool:
         """Whether its component of this kind came, went or was swapped since it was packed."""

@@ -12,9 +12,11 @@ import esper
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
 from engine.components.camera import Camera
+from engine.components.casting import Instance, Member, Performance
 from engine.components.kinds import Parts, parts_of
 from engine.components.lights import Light
 from engine.components.placement import Name, Parent
+from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.storage.records import NOTHING, Handles, Record
@@ -76,7 +78,9 @@ class Registry:
         new = [entity for entity in changed if entity not in self._mirror]
         deleted = self._mirror.keys() - live if len(self._mirror) + len(new) > len(live) else set()
         for entity in deleted:
-            self._forget(entity)
+            if entity in self.records:
+                self._forget(entity)
+        changed = [entity for entity in changed if entity in live]
         unseen = range(self._newest + 1, max(new, default=0))
         for entity in new:
             self._enrol(entity)
@@ -158,7 +162,8 @@ class Registry:
     def delete(self, entity: int) -> None:
         """Delete an entity and its descendants, from esper too."""
         for member in reversed(list(self.family(entity))) if entity in self.children else (entity,):
-            esper.delete_entity(member, immediate=True)
+            if member in esper_entities():
+                esper.delete_entity(member, immediate=True)
             # esper would trip over one that was already waiting for its deferred deletion.
             esper._dead_entities.discard(member)
             self._forget(member)
@@ -205,8 +210,16 @@ class Registry:
 
     def _forget(self, entity: int) -> None:
         record = self.records[entity]
-        for child in list(self.children.get(entity, ())):
-            self._orphan(child, entity)
+        if entity in self.children:
+            # A placed asset is one thing, so its parts go with its root.
+            for member in record.parts[Instance].cast if Instance in record.parts else ():
+                if member in self.children.get(entity, ()):
+                    self.delete(member)
+            for child in list(self.children.get(entity, ())):
+                self._orphan(child, entity)
+        if record.directors:
+            self._release_driven(record)
+            record.directors = ()
         self._swap_parts(record, NOTHING)
         self.handles.retired.append(record.handle)
         if record.loose:
@@ -244,10 +257,39 @@ class Registry:
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=True)
         record.parts = parts
+        if record.directors and parts.get(Shape) is not old.get(Shape):
+            # A shape decides where attributes such as colour are kept.
+            self._recast(record)
+
+    def _cast(self, director: int, performance: Performance, present: bool) -> None:
+        for entity in dict.fromkeys(performance.cast):
+            member = self.records.get(entity)
+            if member is not None and present:
+                member.directors += (director,)
+                self.pending[entity] = member
+            elif member is not None and director in member.directors:
+                member.directors = tuple(each for each in member.directors if each != director)
+                self._recast(member)
+
+    def _recast(self, member: Record) -> None:
+        """Put an entity back to rest, and have the clips that play on it bound again."""
+        self._release_driven(member)
+        self.pending[member.entity] = member
+        for director in member.directors:
+            self.pending[director] = self.records[director]
+            self.records[director].recurved = True
+
+    def _release_driven(self, member: Record) -> None:
+        handles = [location.handle for location in member.driven.values()]
+        self.handles.retired += [handle for handle in handles if handle != member.handle]
+        member.driven = NOTHING
 
     def _index(self, entity: int, kind: type, component: Any, present: bool) -> None:
         index: dict[Any, dict[int, None]]
-        if kind is Parent:
+        if kind is Performance:
+            self._cast(entity, component, present)
+            return
+        if kind is Parent or kind is Member:
             index, key = self.children, component.entity
             # Being a parent gives an entity a place.
             if len(index.get(key, ())) == (0 if present else 1):
@@ -264,4 +306,4 @@ class Registry:
                 del index[key]
 
 
-_INDEXED = frozenset({Parent, Name, Camera, Light})
+_INDEXED = frozenset({Parent, Member, Name, Camera, Light, Performance})

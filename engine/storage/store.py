@@ -14,8 +14,7 @@ from engine.components.shapes import Shape, VertexShape
 from engine.components.track import KeyframeTrack
 from engine.errors import unknown
 from engine.motion.arrays import Array, frozen
-from engine.motion.segments import Form
-from engine.storage.channels import ChannelBank
+from engine.storage.channels import BankKey, ChannelBank
 from engine.storage.clocks import Clocks
 from engine.storage.drawables import (
     DEFAULT_MATERIAL,
@@ -42,6 +41,8 @@ class Storage:
         self.settled = 0
         """How many of the systems, in order, have results that are still valid."""
         self.caption = ""
+        self.camera: int | None = None
+        """The entity chosen to be looked through, which may since have gone."""
         self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
 
         self.nodes = Nodes()
@@ -49,11 +50,15 @@ class Storage:
         self.drawables = Drawables(self.nodes)
         self.followers = Followers(self.clocks, self.nodes)
         self.look_ats = LookAts(self.nodes)
-        self.banks: dict[tuple[KeyedTable, str, Form], ChannelBank] = {}
+        self.banks: dict[BankKey, ChannelBank] = {}
         self.loose: dict[int, KeyedTable] = {}
         """By width, the values of the animated attributes that have no column of their own."""
         self.field_writers: dict[int, Record] = {}
         """The entities whose tracks write to the user's own components."""
+
+    def active_camera(self) -> int | None:
+        cameras = self.registry.holders[Camera]
+        return self.camera if self.camera in cameras else min(cameras, default=None)
 
     def column_of(self, record: Record, name: str) -> KeyedTable | None:
         """The table with a column for this attribute of this entity, if there is one."""
@@ -74,11 +79,11 @@ class Storage:
             names.append("translation")
         if LookAt in record.parts or (path is not None and path.orient):
             names.append("rotation")
-        return list(dict.fromkeys([*names, *record.parts.get(KeyframeTrack, ())]))
+        return list(dict.fromkeys([*names, *record.parts.get(KeyframeTrack, ()), *record.driven]))
 
     def value(self, record: Record, name: str) -> Any:
         """A float64 copy of an attribute's present value."""
-        location = record.loose.get(name)
+        location = record.loose.get(name) or record.driven.get(name)
         placed = self.nodes.rows(record.handle) >= 0
         if location is None and (
             name in self.animated(record) or (placed and name in TRANSFORM_ATTRIBUTES)

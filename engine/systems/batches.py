@@ -19,7 +19,7 @@ def batches_of(storage: Storage) -> list[Batch]:
         positions = None
         if isinstance(group.shape, VertexShape):
             record = storage.registry.records[group.entity]
-            if "vertices" in record.loose:
+            if "vertices" in record.loose or "vertices" in record.driven:
                 positions = storage.value(record, "vertices").astype(np.float32)
         else:
             world = world.copy()

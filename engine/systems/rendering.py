@@ -7,7 +7,6 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.components.camera import Camera
 from engine.components.lights import Light
 from engine.graphics.frame import Batch, Frame, Lamp, Target, View
 from engine.motion.arrays import Array
@@ -32,12 +31,12 @@ class Rendering(esper.Processor):
     def process(self, *args: Any, **kwargs: Any) -> None:
         storage = self._storage
         self._evaluation.catch_up()
-        cameras = storage.registry.holders[Camera]
-        if not cameras and self._motion is None:
+        camera = storage.active_camera()
+        if camera is None and self._motion is None:
             self._motion = framing.survey_motion(self._evaluation)
         batches = batches_of(storage)
-        if cameras:
-            view = _view_through(storage, storage.registry.records[min(cameras)], batches)
+        if camera is not None:
+            view = _view_through(storage, storage.registry.records[camera], batches)
         else:
             view = self._framing_view(batches)
         lights = [storage.registry.records[entity] for entity in storage.registry.holders[Light]]

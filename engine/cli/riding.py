@@ -1,0 +1,84 @@
+"""Put the camera on a recorded pose."""
+
+import numpy as np
+
+from engine.components.camera import Camera
+from engine.components.casting import Instance, Performance
+from engine.components.placement import Parent, Transform
+from engine.components.playback import Playback
+from engine.components.shapes import Points, Shape
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError
+from engine.formats.poses.drawing import FORMAT
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve
+from engine.motion.quaternions import normalized
+from engine.scene import Scene
+
+AXES = {
+    f"{sign}{letter}": np.eye(3)[axis] * (1 if sign == "+" else -1)
+    for axis, letter in enumerate("xyz")
+    for sign in "+-"
+}
+# A body's top gives its convention away: OpenGL, optical, then robots and aircraft.
+_FORWARD_FOR_TOP = {"+y": "-z", "-y": "+z", "+z": "+x", "-z": "+x", "+x": "+z", "-x": "+z"}
+
+
+def ride(scene: Scene, root: int, up: Array, forward: str | None) -> None:
+    """Look through a camera on the first travelling node under `root`. `up` is in its own axes."""
+    parts = scene._registry.record(root).parts
+    cast, channels = (
+        parts[Instance].cast,
+        parts[Performance].clip.channels if Performance in parts else (),
+    )
+    moving = [c for c in channels if c.attribute in ("translation", "rotation")]
+    if not moving:
+        raise EngineError(f"nothing in {parts[Instance].asset.name} moves, so there is no --ride")
+    node = min(channel.node for channel in moving)
+    curves = {channel.attribute: channel.curve for channel in moving if channel.node == node}
+    if parts[Instance].asset.format == FORMAT:
+        _clear_the_view(scene, root, cast[node])
+
+    if "rotation" in curves:
+        mount = Transform(rotation=_mounting(curves["rotation"], up, forward))
+        scene.camera = scene.spawn(Camera(60), mount, Parent(cast[node]), name="ride")
+    else:
+        heading = KeyframeTrack(rotation=_heading(curves["translation"], up))
+        playback = parts[Playback]
+        scene.camera = scene.spawn(Camera(60), heading, playback, Parent(cast[node]), name="ride")
+
+
+def _clear_the_view(scene: Scene, root: int, body: int) -> None:
+    """Remove the marker that the camera would sit inside, and the keys that would fly at it."""
+    registry = scene._registry
+    for entity in list(registry.family(root)):
+        parts = registry.records[entity].parts
+        if Shape in parts and (parts[Parent].entity == body or isinstance(parts[Shape], Points)):
+            scene.despawn(entity)
+
+
+def _mounting(rotation: Curve, up: Array, forward: str | None) -> Array:
+    """The camera's rotation on the body: its top is the axis that most often points up."""
+    turns = rotation(np.linspace(rotation.times[0], rotation.times[-1], 200))
+    mean_up = quaternions.rotate(quaternions.inverse(turns), up).mean(axis=0)
+    tops = [name for name in AXES if forward is None or name[1] != forward[1]]
+    top = max(tops, key=lambda name: float(AXES[name] @ mean_up))
+    return _looking(AXES[forward or _FORWARD_FOR_TOP[top]], AXES[top])
+
+
+def _heading(position: Curve, up: Array) -> Curve:
+    """Face the way of travel, judged over a second so that jitter does not shake the view."""
+    times = np.linspace(0, position.duration, int(np.clip(4 * position.duration, 2, 100_000)))
+    ahead = normalized(position(times + 0.5) - position(times - 0.5))
+    usable = np.flatnonzero(np.abs(np.cross(ahead, up)).max(axis=1) > 1e-3)
+    if not len(usable):
+        return Curve([0, position.duration], [_looking(np.roll(up, 1), up)] * 2)
+    # While it stands still or climbs straight up, it keeps the heading that it had.
+    latest = usable[np.maximum(np.searchsorted(usable, np.arange(len(times)), "right") - 1, 0)]
+    return Curve(times, _looking(ahead[latest], up), "auto", space="quaternion")
+
+
+def _looking(forward: Array, up: Array) -> Array:
+    right = normalized(np.cross(forward, up))
+    return quaternions.from_matrix(np.stack([right, np.cross(right, forward), -forward], axis=-1))

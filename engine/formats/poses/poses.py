@@ -1,0 +1,125 @@
+"""From recorded poses to smooth curves."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.components.asset import Asset, Channel, Clip
+from engine.components.base import whole_number
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError, unknown
+from engine.formats.poses.drawing import pose_asset
+from engine.motion import angles, quaternions
+from engine.motion.arrays import Array, finite_array, points_3d
+from engine.motion.curve import Curve
+from engine.motion.keys import key_times
+from engine.motion.segments import subdivide
+
+
+class Subdivision(NamedTuple):
+    times: Array
+    positions: Array
+    rotations: Array
+
+
+class Poses:
+    """Smooth motion through recorded positions and orientations, one of each for each time.
+
+    Positions get Auto tangents. Euler angles are unwrapped and then get the same; quaternions
+    get consistent signs and the rotation spline. `rotation` asks for "euler" or "quaternion"
+    curves whichever was recorded, and `interpolation` for other tangents.
+    """
+
+    def __init__(
+        self,
+        times: ArrayLike,
+        positions: ArrayLike | None = None,
+        quaternions: ArrayLike | None = None,
+        *,
+        euler_degrees: ArrayLike | None = None,
+        euler_order: str = "zxy",
+        rotation: str | None = None,
+        interpolation: str | None = None,
+        follow: "Poses | None" = None,
+    ) -> None:
+        self._times = key_times(times)
+        if quaternions is not None and euler_degrees is not None:
+            raise EngineError("Poses takes quaternions or euler_degrees, not both")
+        if rotation not in (None, "euler", "quaternion"):
+            raise unknown("kind of rotation", rotation, ("euler", "quaternion"))
+        if follow is not None and not isinstance(follow, Poses):
+            raise EngineError(f"follow must be Poses, not a {type(follow).__name__}")
+        curves = {}
+        if positions is not None:
+            points = points_3d(positions, "positions")
+            curves["translation"] = Curve(self._times, points, interpolation or "auto")
+        if quaternions is not None or euler_degrees is not None:
+            order = angles.euler_order(euler_order)
+            curves["rotation"] = _rotation_curve(
+                self._times, quaternions, euler_degrees, order, rotation, interpolation
+            )
+        if not curves:
+            raise EngineError("Poses needs positions, an orientation, or both")
+        self._track, self._follow = KeyframeTrack(curves), follow
+
+    @property
+    def track(self) -> KeyframeTrack:
+        """The curves, as `translation` and `rotation`."""
+        return self._track
+
+    @property
+    def follow(self) -> "Poses | None":
+        return self._follow
+
+    def subdivide(self, pieces: int) -> Subdivision:
+        """Times, positions and quaternions, with each segment cut into `pieces`."""
+        times = subdivide(self._times, whole_number(1)(pieces, "pieces"))
+        return Subdivision(
+            times, *poses_at({name: self._track[name] for name in self._track}, times)
+        )
+
+    def to_asset(self, name: str = "poses") -> Asset:
+        """Entities named `pose` and `follow`, with their paths, keys and markers drawn."""
+        tracks = [self._track] if self._follow is None else [self._track, self._follow._track]
+        channels = [
+            Channel(body, attribute, track[attribute])
+            for body, track in enumerate(tracks)
+            for attribute in track
+        ]
+        return pose_asset(name, Clip(name, channels))
+
+
+def poses_at(curves: dict[str, Curve], times: Array) -> tuple[Array, Array]:
+    """Positions and quaternions from a body's curves, at rest where it lacks one."""
+    position, rotation = curves.get("translation"), curves.get("rotation")
+    return (
+        np.zeros((len(times), 3)) if position is None else position(times),
+        np.tile(quaternions.IDENTITY, (len(times), 1)) if rotation is None else rotation(times),
+    )
+
+
+def _rotation_curve(
+    times: Array,
+    recorded: ArrayLike | None,
+    degrees: ArrayLike | None,
+    order: str,
+    kind: str | None,
+    interpolation: str | None,
+) -> Curve:
+    if recorded is None:
+        degrees = finite_array(degrees, "euler_degrees")
+        if degrees.shape[1:] != (3,):
+            raise EngineError(f"euler_degrees must be rows of 3 angles, not shape {degrees.shape}")
+        if kind != "quaternion":
+            return Curve.from_euler_degrees(
+                times, degrees, interpolation or "auto", order=order, shortest=True
+            )
+        recorded = angles.from_euler_degrees(degrees, order)
+    keys = np.atleast_2d(finite_array(recorded, "quaternions"))
+    quaternions.check_rotations(keys, "quaternions")
+    if kind == "euler":
+        degrees = angles.to_euler_degrees(keys, order)
+        return _rotation_curve(times, None, degrees, order, kind, interpolation)
+    keys = quaternions.normalized(keys) * quaternions.consistent_signs(keys)
+    return Curve(times, keys, interpolation or "auto", space="quaternion")

@@ -1,0 +1,88 @@
+"""Turn tracks and clips into channels."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from engine.components.casting import Performance
+from engine.components.path import SplinePath
+from engine.components.track import KeyframeTrack
+from engine.motion.curve import Curve, shape_of
+from engine.storage.channels import CLIP_RANK, TRACK_RANK, BankKey, ChannelBank
+from engine.storage.records import NOTHING, Location, Record
+from engine.storage.store import Storage
+from engine.storage.table import KeyedTable
+
+Channels = dict[BankKey, list[tuple[Curve, int, int]]]
+"""For each bank: curve, clock handle and target handle."""
+
+
+def find_channels(storage: Storage, records: list[Record]) -> Channels:
+    """The channels that these entities' clocks drive. Notes on each target where it is written."""
+    channels: Channels = defaultdict(list)
+    for record in records:
+        if KeyframeTrack in record.parts:
+            _bind_track(storage, record, channels)
+        if SplinePath in record.parts:
+            for name, curve in record.parts[SplinePath]._timing._curves.items():
+                key = (TRACK_RANK, storage.followers, name, curve._form)
+                channels[key].append((curve, record.handle, record.handle))
+        if Performance in record.parts:
+            _bind_clip(storage, record, channels)
+    return channels
+
+
+def add_channels(storage: Storage, channels: Channels) -> None:
+    for key, members in channels.items():
+        _, table, column, form = key
+        curves, clocks, targets = zip(*members, strict=True)
+        table.ensure(targets)
+        if key not in storage.banks:
+            storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
+            storage.banks = dict(sorted(storage.banks.items(), key=lambda item: item[0][0]))
+        storage.banks[key].add(curves, clocks, targets)
+
+
+def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:
+    track = record.parts[KeyframeTrack]
+    for name, curve in track._curves.items():
+        table, target = storage.column_of(record, name), record.handle
+        if table is None:
+            location = _loose_location(storage, curve)
+            record.loose = {**record.loose, name: location}
+            table, name, target, _ = location
+        channels[TRACK_RANK, table, name, curve._form].append((curve, record.handle, target))
+    if track._fields:
+        storage.field_writers[record.handle] = record
+
+
+def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
+    performance, known = record.parts[Performance], storage.registry.records
+    for node, name, curve in performance.clip.channels:
+        member = known.get(performance.cast[node])
+        if member is not None:
+            table, column, target, _ = driven_location(storage, member, name, curve)
+            channels[CLIP_RANK, table, column, curve._form].append((curve, record.handle, target))
+
+
+def driven_location(storage: Storage, member: Record, name: str, curve: Curve) -> Location:
+    """Where another entity's clock writes an attribute of this one."""
+    location = member.driven.get(name)
+    if location is None:
+        table, shape = storage.column_of(member, name), shape_of(curve)
+        if table is not None and table[name].shape[:-1] == shape:
+            location = Location(table, name, member.handle, shape)
+        else:
+            location = _loose_location(storage, curve)
+        if member.driven is NOTHING:
+            member.driven = {}
+        member.driven[name] = location
+    return location
+
+
+def _loose_location(storage: Storage, curve: Curve) -> Location:
+    width = curve._form.value_width
+    if width not in storage.loose:
+        storage.loose[width] = KeyedTable()
+        storage.loose[width].add_column("value", np.float32, (width,))
+    return Location(storage.loose[width], "value", storage.registry.handles.take(), shape_of(curve))
