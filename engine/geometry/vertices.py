@@ -21,3 +21,11 @@ class Geometry:
     """(v, 3) float32. Triangles without normals are shaded flat."""
     colors: Array | None = None
     """(v, 4) float32 sRGB and opacity, multiplied with the material's."""
+    uvs: Array | None = None
+    """(v, 2) float32, with (0, 0) at a texture's bottom left."""
+    sources: Array | None = None
+    """(v,): the point of the file that each vertex was made from, where creases split points."""
+    joints: Array | None = None
+    """(v, k) int32 numbers within a Skin's joints."""
+    weights: Array | None = None
+    """(v, k) float32; each row sums to 1."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from engine.geometry.texture import Texture
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 
@@ -41,6 +42,10 @@ class Lamp:
     inner_degrees: float = 0.0
     outer_degrees: float = 45.0
     """A spot light is full within the inner angle from its axis and dark beyond the outer."""
+    ambient: float = 0.0
+    """VRML's ambientIntensity: light that reaches every surface within the lamp's reach."""
+    attenuation: tuple[float, float, float] | None = None
+    """VRML's falloff, 1 / max(a + b r + c r², 1). With it, `range` is a hard cut."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,9 @@ class Style:
     double_sided: bool = True
     pixels: float = 1.0
     """The width of lines or the diameter of points, before the target's pixel ratio."""
+    texture: Texture | None = None
+    classic: bool = False
+    """Light by VRML's equation, on sRGB numbers, and not by roughness and metallic."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,42 @@ class Batch:
     """(n,)."""
     positions: Array | None = None
     """(v, 3) animated vertices that stand in for the geometry's."""
+    fleeting: bool = False
+    """Whether `geometry` was made for this frame alone, so is not worth keeping on the GPU."""
+    entities: Array | None = None
+    """(n,): whose each instance is."""
+    specular: Array | None = None
+    """(n, 3). This, `shininess` (n,) and `ambient` (n,) are given if the style is classic."""
+    shininess: Array | None = None
+    ambient: Array | None = None
+    uv_transform: Array | None = None
+    """(2, 3), applied to (u, v, 1)."""
+    lamps: tuple[int, ...] | None = None
+    """The numbers of the frame's lamps that reach it; None for all."""
+
+
+@dataclass(frozen=True)
+class Sky:
+    """VRML's Background, in world axes turned by `rotation` (3, 3)."""
+
+    rotation: Array
+    sky_colors: Array
+    sky_angles: Array
+    """From straight up, one fewer than the colours."""
+    ground_colors: Array
+    ground_angles: Array
+    """From straight down."""
+    faces: tuple[Texture | None, ...] | None = None
+    """Right, left, top, bottom, front and back."""
+
+
+@dataclass(frozen=True)
+class Haze:
+    """VRML's Fog: things are wholly `color` at `visibility` from the eye."""
+
+    color: Array
+    visibility: float
+    exponential: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +127,8 @@ class Frame:
     background: Array
     caption: str = ""
     """Text for a corner of the picture."""
+    sky: Sky | None = None
+    haze: Haze | None = None
 
 
 class Target(Protocol):

@@ -1,0 +1,1 @@
+"""Sensors, interpolators and routes: the VRML model, compiled to curves."""
