@@ -1,0 +1,56 @@
+"""Finding the local file that another file refers to."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+# Two letters or more, since "C:" is a drive.
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"/|[a-z][:|]/", re.IGNORECASE)
+
+
+def is_remote(url: str) -> bool:
+    """Whether `url` has a scheme other than file:, or names a host."""
+    url = url.strip().replace("\\", "/")
+    if local := _LOCAL_FILE.match(url):
+        return url.startswith("//", local.end())
+    return url.startswith("//") or _SCHEME.match(url) is not None
+
+
+def resolve(url: str, folder: Path) -> Path | None:
+    """The regular local file that `url` means, starting from `folder`, or None.
+
+    Backslashes, letter case, percent-encoding, "file:" and a "#fragment" are all forgiven. An
+    absolute path from its author's machine is also looked for, by its last parts, in `folder`.
+    """
+    if is_remote(url):
+        return None
+    written = url.strip().replace("\\", "/")
+    if local := _LOCAL_FILE.match(written):
+        written = written[local.end() :]
+    bare = written.partition("#")[0]
+    for name in dict.fromkeys((written, bare, unquote(bare), unquote(bare.partition("?")[0]))):
+        if name.startswith("//"):
+            continue
+        parts = Path(name).parts
+        tails = range(1, len(parts)) if _ABSOLUTE.match(name) else ()
+        for start in (0, *tails):
+            if found := _find(folder, parts[start:]):
+                return found
+    return None
+
+
+def _find(path: Path, parts: tuple[str, ...]) -> Path | None:
+    try:
+        for part in parts:
+            if not (path / part).exists():
+                alike = [name for name in os.listdir(path) if name.casefold() == part.casefold()]
+                if not alike:
+                    return None
+                part = min(alike)
+            path = path / part
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None
