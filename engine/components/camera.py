@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from engine.components.base import Check, Component, optional
+from engine.components.base import Check, Component, one_of, optional
 from engine.motion.arrays import positive, within
 
 
@@ -12,17 +12,20 @@ class Camera(Component):
     """Looks down the entity's -Z axis, with +Y up. A scene is seen through its first camera.
 
     `fov_degrees` is vertical. With `view_height` the view is orthographic, and shows that much of
-    the world vertically. `near` and `far` fit the scene unless they are given.
+    the world vertically. `near` and `far` fit the scene unless they are given. With
+    `fit="smaller"`, the angle or the height spans whichever side of the picture is shorter.
     """
 
     fov_degrees: float = 45.0
     near: float | None = None
     far: float | None = None
     view_height: float | None = None
+    fit: str = "height"
 
     _checks: ClassVar[dict[str, Check]] = {
         "fov_degrees": lambda value, what: within(value, 0.01, 179.9, what),
         "near": optional(positive),
         "far": optional(positive),
         "view_height": optional(positive),
+        "fit": one_of("height", "smaller"),
     }

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from engine.components.asset import Asset
+from engine.components.base import Component
 from engine.components.camera import Camera
 from engine.components.casting import FileIndex, Instance, Member, Performance
+from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
 from engine.components.material import Material
@@ -12,13 +17,17 @@ from engine.components.path import SplinePath
 from engine.components.placement import Name, Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Shape, VertexShape
-from engine.components.track import KeyframeTrack
+from engine.components.skin import Skin
+from engine.components.track import SETTINGS, KeyframeTrack
 from engine.errors import EngineError
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.spline import Spline
+from engine.wiring.graph import Touch
 
-PLACING_KINDS = frozenset({Instance, Transform, Parent, SplinePath, LookAt, Shape, Camera, Light})
+HELD_KINDS = frozenset({Camera, Light, Backdrop, Fog, Headlight, Switch, Levels, Billboard})
+"""The kinds whose holders the registry lists."""
+PLACING_KINDS = HELD_KINDS - {Headlight} | {Instance, Transform, Parent, SplinePath, LookAt, Shape}
 KINDS = PLACING_KINDS | {
     KeyframeTrack,
     Playback,
@@ -28,6 +37,9 @@ KINDS = PLACING_KINDS | {
     Performance,
     Member,
     FileIndex,
+    Headlight,
+    Skin,
+    Touch,
 }
 
 Parts = dict[type, Any]
@@ -76,7 +88,7 @@ def parts_of(components: dict[type, Any]) -> Parts:
         for name, owner, field in track._fields:
             if owner in components:
                 _check_field(name, components[owner], field)
-        if not _SETTINGS.isdisjoint(track._curves):
+        if not SETTINGS.isdisjoint(track._curves):
             _check_settings(track, parts)
     return parts
 
@@ -90,19 +102,15 @@ def _check_field(name: str, component: Any, field: str) -> None:
         raise EngineError(f"the track animates {name}, but that field is read-only") from None
 
 
-_SETTINGS = frozenset({"vertices", "radius", "height", "size", "near", "far", "range"})
-
-
 def _check_settings(track: KeyframeTrack, parts: Parts) -> None:
-    """These names are built in only where the entity has a component with such a field."""
-    for component in (parts.get(Shape), parts.get(Camera), parts.get(Light)):
-        if component is None:
+    for component in parts.values():
+        if not isinstance(component, Component):
             continue
-        for name in _SETTINGS.intersection(track, component._checks):
+        for name in SETTINGS.intersection(track, component._checks):
             shape, owner = track[name].values.shape[1:], type(component).__name__
             if name == "size" and isinstance(component, VertexShape):
                 continue
-            wanted = getattr(getattr(component, name), "shape", ())
+            wanted = (3,) if name == "attenuation" else np.shape(getattr(component, name))
             if shape != wanted:
                 raise EngineError(
                     f"the track's {name} has shape {shape}, but this {owner}'s has shape {wanted}"

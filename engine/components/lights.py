@@ -1,11 +1,12 @@
 """Lights. A scene with none gets a default set."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from engine.components.base import Check, Component, optional
-from engine.motion.arrays import point, positive, within
+from engine.components.material import fraction
+from engine.motion.arrays import flag, point, positive, vector, within
 from engine.motion.colors import as_color
 
 Kind = Literal["ambient", "directional", "point", "spot"]
@@ -13,15 +14,22 @@ Kind = Literal["ambient", "directional", "point", "spot"]
 
 @dataclass(eq=False)
 class Light(Component):
-    """Intensity 1, head on, shows a matte surface in its own colour."""
+    """Intensity 1, head on, shows a matte surface in its own colour.
+
+    `ambient` is how much of the colour also reaches surfaces that face away.
+    """
 
     color: Any = (1.0, 1.0, 1.0)
     intensity: float = 1.0
+    on: bool = field(default=True, kw_only=True)
+    ambient: float = field(default=0.0, kw_only=True)
 
     _kind: ClassVar[Kind]
     _checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
         "intensity": lambda value, what: within(value, 0, math.inf, what),
+        "on": flag,
+        "ambient": fraction,
     }
 
 
@@ -36,22 +44,35 @@ class AmbientLight(Light):
 
 @dataclass(eq=False)
 class DirectionalLight(Light):
-    """Parallel light that travels along `direction`, turned by the entity's rotation."""
+    """Parallel light that travels along `direction`, turned by the entity's rotation.
+
+    If `scoped`, it lights only its parent and that entity's descendants.
+    """
 
     direction: Any = (0.0, 0.0, -1.0)
+    scoped: bool = field(default=False, kw_only=True)
 
     _kind = "directional"
-    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "direction": point}
+    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "direction": point, "scoped": flag}
 
 
 @dataclass(eq=False)
 class PointLight(Light):
-    """Shines from the entity's place, fading to nothing at `range` if that is given."""
+    """Shines from the entity's place, fading to nothing at `range` if that is given.
+
+    With `attenuation` (a, b, c) it falls as 1 / max(a + b r + c r², 1) and stops short at `range`,
+    both measured in the entity's own units.
+    """
 
     range: float | None = None
+    attenuation: Any = field(default=None, kw_only=True)
 
     _kind: ClassVar[Kind] = "point"
-    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "range": optional(positive)}
+    _checks: ClassVar[dict[str, Check]] = {
+        **Light._checks,
+        "range": optional(positive),
+        "attenuation": optional(lambda value, what: vector(value, 3, what)),
+    }
 
 
 @dataclass(eq=False)

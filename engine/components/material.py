@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from engine.components.base import Check, Component, optional
-from engine.motion.arrays import flag, within
+from engine.errors import EngineError
+from engine.geometry.texture import Texture, texture_from
+from engine.motion.arrays import Array, finite, finite_array, flag, vector, within
 from engine.motion.colors import as_color
 
 
@@ -12,11 +14,26 @@ def fraction(value: object, what: str) -> float:
     return within(value, 0, 1, what)
 
 
+def as_texture(value: Any, what: str) -> Texture:
+    try:
+        return value if isinstance(value, Texture) else texture_from(value)
+    except EngineError as error:
+        raise EngineError(f"{what}: {error}") from None
+
+
+def _pair(value: object, what: str) -> Array:
+    """Two numbers, from two or from one for both."""
+    array = finite_array(value, what)
+    return vector([array, array] if array.ndim == 0 else array, 2, what)
+
+
 @dataclass(eq=False)
 class Material(Component):
     """Colours are CSS names, "#rrggbb", or sRGB (r, g, b) from 0 to 1.
 
     Unless `double_sided` says otherwise, a Mesh shows both its sides and a solid only its outside.
+    `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
+    scaled, then rotated by `texture_rotation` radians, then offset.
     """
 
     color: Any = (0.8, 0.8, 0.8)
@@ -26,6 +43,10 @@ class Material(Component):
     metallic: float = 0.0
     unlit: bool = False
     double_sided: bool | None = None
+    texture: Any = None
+    texture_offset: Any = (0.0, 0.0)
+    texture_scale: Any = (1.0, 1.0)
+    texture_rotation: float = 0.0
 
     _checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
@@ -35,4 +56,29 @@ class Material(Component):
         "metallic": fraction,
         "unlit": flag,
         "double_sided": optional(flag),
+        "texture": optional(as_texture),
+        "texture_offset": _pair,
+        "texture_scale": _pair,
+        "texture_rotation": finite,
+    }
+
+
+@dataclass(eq=False)
+class ClassicMaterial(Material):
+    """Lit by VRML's equation, in which roughness and metallic have no part.
+
+    Texture coordinates go VRML's way too: offset, then rotated and scaled about -`texture_center`.
+    """
+
+    specular: Any = (0.0, 0.0, 0.0)
+    shininess: float = 0.2
+    ambient: float = 0.2
+    texture_center: Any = (0.0, 0.0)
+
+    _checks: ClassVar[dict[str, Check]] = {
+        **Material._checks,
+        "specular": as_color,
+        "shininess": fraction,
+        "ambient": fraction,
+        "texture_center": _pair,
     }

@@ -24,7 +24,15 @@ _SHAPES: dict[str, tuple[int, ...]] = {
     "inner_degrees": (),
     "outer_degrees": (),
 }
-_BUILT_IN = [*_SHAPES, "rotation", "vertices", "radius", "height", "size", "near", "far", "range"]
+_ROTATIONS = ("rotation", "scale_orientation")
+SETTINGS = frozenset(
+    {"vertices", "radius", "height", "size", "near", "far", "range", "center"}
+    | {"on", "ambient", "direction", "attenuation", "specular", "shininess"}
+    | {"texture_offset", "texture_scale", "texture_rotation", "texture_center"}
+    | {"choice", "axis", "visibility", "sky_colors", "sky_angles", "ground_colors", "ground_angles"}
+)
+"""Names that are built in only where the entity has a component with such a field."""
+_BUILT_IN = SETTINGS.union(_SHAPES, _ROTATIONS)
 _OTHER_ENGINES_WORDS = {
     "position": "translation",
     "location": "translation",
@@ -116,9 +124,11 @@ def suited(name: str, curve: object) -> Curve:
     """The curve, with values of the shape that a built-in attribute needs."""
     if not isinstance(curve, Curve):
         raise EngineError(f"KeyframeTrack {name} must be a Curve, not a {type(curve).__name__}")
-    if name == "rotation":
-        return as_rotation(curve, "rotation values")
+    if name in _ROTATIONS:
+        return as_rotation(curve, f"{name} values")
     shape = shape_of(curve)
+    if name == "texture_scale" and shape == ():
+        return reshaped(curve, [0, 0], (2,))
     wanted = _SHAPES.get(name, shape)
     if shape == wanted:
         return curve

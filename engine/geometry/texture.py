@@ -1,11 +1,19 @@
 """A picture to wrap on geometry."""
 
+import io
+import os
+import warnings
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from engine.motion.arrays import Array
+import numpy as np
+
+from engine.errors import EngineError
+from engine.motion.arrays import Array, finite_array, frozen
 
 Edge = Literal["repeat", "clamp", "mirror"]
+
+_MOST_TEXELS = 8192 * 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +27,77 @@ class Texture:
     """Under VRML's lighting a grey texture multiplies the colour, and any other replaces it."""
     translucent: bool = False
     """Whether any texel is less than opaque."""
+
+
+def texture_from(
+    source: str | os.PathLike[str] | bytes | Array,
+    *,
+    edges: tuple[Edge, Edge] = ("repeat", "repeat"),
+    smooth: bool = True,
+) -> Texture:
+    """A texture from an image file, its bytes, or an array with the top row first.
+
+    An array is (height, width) or (height, width, 1 to 4): grey, grey and opacity, RGB or RGBA.
+    Whole numbers run from 0 to 255, and others from 0 to 1.
+    """
+    is_image = isinstance(source, str | os.PathLike | bytes)
+    texels = _decoded(source) if is_image else _checked(source)
+    channels = texels.shape[2]
+    pixels = np.full((*texels.shape[:2], 4), 255, np.uint8)
+    pixels[..., :3] = texels[..., : 1 if channels < 3 else 3]
+    if channels % 2 == 0:
+        pixels[..., 3] = texels[..., -1]
+    return Texture(frozen(pixels), edges, smooth, channels < 3, bool(pixels[..., 3].min() < 255))
+
+
+def _checked(source: Any) -> Array:
+    values = finite_array(source, "a texture")
+    texels = values[..., None] if values.ndim == 2 else values
+    if texels.ndim != 3 or not texels.size or texels.shape[2] > 4:
+        raise EngineError(
+            f"a texture must have shape (height, width, 1 to 4 channels), not {values.shape}"
+        )
+    _check_size(texels.shape[1], texels.shape[0], "the texture")
+    top = 255 if np.asarray(source).dtype.kind in "iu" else 1
+    if texels.min() < 0 or texels.max() > top:
+        raise EngineError(
+            "a texture holds whole numbers from 0 to 255 or fractions from 0 to 1, "
+            f"not numbers from {texels.min():g} to {texels.max():g}"
+        )
+    return np.rint(texels * (255 / top)).astype(np.uint8)
+
+
+def _check_size(width: int, height: int, what: str) -> None:
+    if width * height > _MOST_TEXELS:
+        raise EngineError(
+            f"{what} is too large: {width} by {height} is more than {_MOST_TEXELS:,} pixels"
+        )
+
+
+def _decoded(source: Any) -> Array:
+    from PIL import Image, UnidentifiedImageError
+
+    embedded = isinstance(source, bytes)
+    what = "the embedded image" if embedded else f"the image {os.fspath(source)}"
+    Image.init()
+    # Pillow hands PostScript, which is a program, to another program to run.
+    formats = [name for name in Image.ID if name != "EPS"]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            opened = Image.open(io.BytesIO(source) if embedded else source, formats=formats)
+        with opened as image:
+            _check_size(*image.size, what)
+            if image.mode.startswith("I"):
+                # Pillow would clip sixteen bits to eight, and not scale them.
+                return (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)[..., None]
+            mode = "L" if image.mode in ("1", "L", "LA", "F") else "RGB"
+            return np.atleast_3d(image.convert(mode + "A" * image.has_transparency_data))
+    except EngineError:
+        raise
+    except UnidentifiedImageError:
+        raise EngineError(f"cannot read {what}: it is in no known picture format") from None
+    except Exception as error:
+        # Each of Pillow's decoders has its own way to fail.
+        reason = getattr(error, "strerror", None) or error
+        raise EngineError(f"cannot read {what}: {reason}") from None

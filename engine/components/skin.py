@@ -1,0 +1,33 @@
+"""Geometry that follows a skeleton."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from engine.components.base import Check, Component, whole_number
+from engine.errors import EngineError
+from engine.motion.arrays import finite_array
+
+
+@dataclass(eq=False)
+class Skin(Component):
+    """Moves each vertex with its joints, and not with the entity's own world matrix.
+
+    `joints` are entities, or in an Asset the numbers of nodes. `inverse_binds`, (j, 4, 4), take
+    the geometry into each joint's own space.
+    """
+
+    joints: tuple[int, ...]
+    inverse_binds: Any
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "joints": lambda value, what: tuple(whole_number(0)(joint, what) for joint in value),
+        "inverse_binds": finite_array,
+    }
+    _writable: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        wanted = (len(self.joints), 4, 4)
+        if self.inverse_binds.shape != wanted:
+            raise EngineError(
+                f"Skin inverse_binds must have shape {wanted}, not {self.inverse_binds.shape}"
+            )
