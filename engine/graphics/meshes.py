@@ -1,7 +1,6 @@
 """Geometry on the GPU, kept for as long as the Geometry lives."""
 
 import ctypes
-import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,10 +9,11 @@ from OpenGL import GL
 from engine.geometry.primitives import vertex_normals
 from engine.geometry.vertices import Geometry
 from engine.graphics.ordering import RECORD_FIELDS
+from engine.graphics.residents import Residents
 from engine.motion.arrays import Array
 
-# A position, a colour, and either a normal or the other end of a stroke.
-_VERTEX_FIELDS = (3, 4, 3)
+# A position, a colour, either a normal or the other end of a stroke, and a place on a texture.
+_VERTEX_FIELDS = (3, 4, 3, 2)
 
 
 def upload(target: int, buffer: int, data: Array, usage: int) -> None:
@@ -39,13 +39,17 @@ class GpuMesh:
     def __init__(self, geometry: Geometry) -> None:
         self._vertex_array = GL.glGenVertexArrays(1)
         self._vertices, self._indices = GL.glGenBuffers(2)
+        self.load(geometry, GL.GL_STATIC_DRAW)
+        point_attributes(len(RECORD_FIELDS), _VERTEX_FIELDS, 0, divisor=0)
+
+    def load(self, geometry: Geometry, usage: int) -> None:
+        """Replace what the buffers hold."""
         self._at_rest = True
         indices = _triangles(geometry)
         self.index_count = indices.size
         GL.glBindVertexArray(self._vertex_array)
-        upload(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices, indices, GL.GL_STATIC_DRAW)
-        upload(GL.GL_ARRAY_BUFFER, self._vertices, _vertices(geometry, None), GL.GL_STATIC_DRAW)
-        point_attributes(len(RECORD_FIELDS), _VERTEX_FIELDS, 0, divisor=0)
+        upload(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices, indices, usage)
+        upload(GL.GL_ARRAY_BUFFER, self._vertices, _vertices(geometry, None), usage)
 
     def bind(self, geometry: Geometry, positions: Array | None) -> None:
         """Make ready to draw, with `positions`, if given, in place of the geometry's own."""
@@ -61,23 +65,31 @@ class GpuMesh:
 
 
 class MeshCache:
-    """One GpuMesh for each living Geometry that has been drawn."""
+    """One GpuMesh for each living Geometry that has been drawn, and a pool for fleeting ones."""
 
     def __init__(self) -> None:
-        self._meshes: dict[weakref.ref[Geometry], GpuMesh] = {}
-        self._dead: list[weakref.ref[Geometry]] = []
+        self._lasting = Residents(GpuMesh)
+        self._fleeting: dict[Geometry, GpuMesh] = {}
+        self._spare: list[GpuMesh] = []
 
-    def mesh(self, geometry: Geometry) -> GpuMesh:
-        mesh = self._meshes.get(weakref.ref(geometry))
-        if mesh is None:
-            # A geometry may die while another context is current, so its death is only noted.
-            mesh = self._meshes[weakref.ref(geometry, self._dead.append)] = GpuMesh(geometry)
-        return mesh
+    def mesh(self, geometry: Geometry, fleeting: bool = False) -> GpuMesh:
+        if not fleeting:
+            return self._lasting.of(geometry)
+        if geometry not in self._fleeting:
+            if self._spare:
+                self._fleeting[geometry] = self._spare.pop()
+                self._fleeting[geometry].load(geometry, GL.GL_STREAM_DRAW)
+            else:
+                self._fleeting[geometry] = GpuMesh(geometry)
+        return self._fleeting[geometry]
 
     def sweep(self) -> None:
-        """Free the buffers of the geometries that have died."""
-        while self._dead:
-            self._meshes.pop(self._dead.pop()).delete()
+        """Between frames: free what has died or went unused, and take back what was lent."""
+        self._lasting.sweep()
+        for mesh in self._spare:
+            mesh.delete()
+        self._spare = list(self._fleeting.values())[::-1]
+        self._fleeting.clear()
 
 
 def _triangles(geometry: Geometry) -> Array:
@@ -101,4 +113,6 @@ def _vertices(geometry: Geometry, animated: Array | None) -> Array:
         columns = [positions, colors, geometry.normals]
     else:
         columns = [positions, colors, vertex_normals(positions, geometry.indices)]
+    uvs = geometry.uvs if geometry.mode == "triangles" else None
+    columns.append(np.zeros((len(columns[0]), 2), np.float32) if uvs is None else uvs)
     return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.geometry.primitives import unit_sphere
+from engine.geometry.texture import Texture
 from engine.graphics.frame import Batch, Frame, View
 from engine.motion.arrays import Array
 
-RECORD_FIELDS = (4, 4, 4, 4, 3, 2)
+RECORD_FIELDS = (4, 4, 4, 4, 3, 2, 3)
 """The floats in each attribute of an instance, as in shaders/instance.glsl."""
 IMPOSTORS_FROM = 64
 """Batches of at least this many spheres are drawn as one rectangle per sphere."""
@@ -37,7 +38,7 @@ def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
     batches = [batch for batch in frame.batches if len(batch.world) and len(batch.geometry.indices)]
     batches.sort(key=lambda batch: _MODE_ORDER[batch.geometry.mode])
     total = sum(len(batch.world) for batch in batches)
-    records = np.empty((total, sum(RECORD_FIELDS)), np.float32)
+    records = np.zeros((total, sum(RECORD_FIELDS)), np.float32)
     groups = np.empty(total, np.int64)  # Twice the batch's index, plus one for an impostor.
     depths = np.full(total, np.inf)  # Infinite for the opaque, which come first.
     start = 0
@@ -47,6 +48,7 @@ def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
         groups[rows] = 2 * index + _suit_impostors(batch, frame.view, records[rows])
         colors = batch.geometry.colors
         translucent = (batch.opacity < 1) | (colors is not None and colors[:, 3].min() < 1)
+        translucent |= has_clear_texels(batch)
         if translucent.any():
             centers = _depths(records[rows], frame.view, _center(batch))
             depths[rows] = np.where(translucent, centers, np.inf)
@@ -60,6 +62,16 @@ def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
     return records.take(np.concatenate([opaque, blended]), axis=0), runs
 
 
+def texture_of(batch: Batch) -> Texture | None:
+    """Only triangles show a texture."""
+    return batch.style.texture if batch.geometry.mode == "triangles" else None
+
+
+def has_clear_texels(batch: Batch) -> bool:
+    texture = texture_of(batch)
+    return texture is not None and texture.translucent
+
+
 def _pack(batch: Batch, view: View, records: Array) -> None:
     records[:, :12] = batch.world[:, :3].reshape(-1, 12)
     # Measured from the eye, positions keep their precision far from the origin.
@@ -67,8 +79,24 @@ def _pack(batch: Batch, view: View, records: Array) -> None:
     records[:, 12:15] = batch.color
     records[:, _OPACITY] = np.minimum(batch.opacity, 1)
     records[:, 16:19] = batch.emissive
-    records[:, 19] = batch.roughness
-    records[:, 20] = batch.metallic
+    if batch.style.classic:
+        _pack_classic(batch, records)
+    else:
+        records[:, 19] = batch.roughness
+        records[:, 20] = batch.metallic
+
+
+def _pack_classic(batch: Batch, records: Array) -> None:
+    """In VRML, vertex colours and a texture's opacity stand in for the material's."""
+    records[:, 19] = 0.2 if batch.shininess is None else batch.shininess
+    records[:, 20] = 0.2 if batch.ambient is None else batch.ambient
+    records[:, 21:24] = 0 if batch.specular is None else batch.specular
+    if batch.geometry.colors is not None:
+        records[:, 12:15] = 1
+        if batch.geometry.mode != "triangles":
+            records[:, 16:19] = 0
+    if has_clear_texels(batch):
+        records[:, _OPACITY] = 1
 
 
 def _center(batch: Batch) -> Array:
@@ -87,7 +115,7 @@ def _depths(records: Array, view: View, local: Array) -> Array:
 def _suit_impostors(batch: Batch, view: View, records: Array) -> Array | bool:
     """Impostors ignore perspective within a sphere and cannot be cut, so near ones stay meshes."""
     plain_spheres = batch.geometry is unit_sphere() and batch.positions is None
-    if not plain_spheres or len(records) < IMPOSTORS_FROM:
+    if not plain_spheres or batch.style.texture is not None or len(records) < IMPOSTORS_FROM:
         return False
     linear = batch.world[:, :3, :3]
     reach = np.sqrt(np.einsum("nij,nij->n", linear, linear))

@@ -3,20 +3,23 @@
 import re
 from importlib.resources import files
 
+import numpy as np
 from OpenGL import GL
 
 from engine.errors import EngineError
 from engine.graphics.stage import MAX_LAMPS
+from engine.motion.arrays import Array
 
 
 class Program:
-    """NAME.vert.glsl and NAME.frag.glsl, linked in the current context."""
+    """NAME.vert.glsl and NAME.frag.glsl, linked in the current context with `defines` set."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *defines: str) -> None:
         self._handle = GL.glCreateProgram()
         self._locations: dict[str, int] = {}
         for kind, suffix in ((GL.GL_VERTEX_SHADER, "vert"), (GL.GL_FRAGMENT_SHADER, "frag")):
             header = f"#version 330 core\n#define MAX_LAMPS {MAX_LAMPS}\n"
+            header += "".join(f"#define {define}\n" for define in defines)
             shader = GL.glCreateShader(kind)
             source = header + _source("common.glsl") + _source(f"{name}.{suffix}.glsl")
             GL.glShaderSource(shader, source)
@@ -28,14 +31,21 @@ class Program:
         GL.glLinkProgram(self._handle)
         if not GL.glGetProgramiv(self._handle, GL.GL_LINK_STATUS):
             raise _rejected(name, GL.glGetProgramInfoLog(self._handle))
+        falloffs = GL.glGetUniformBlockIndex(self._handle, "Falloffs")
+        if falloffs != GL.GL_INVALID_INDEX:
+            GL.glUniformBlockBinding(self._handle, falloffs, 1)
 
-    def use(self, **uniforms: float) -> None:
-        """Draw with this program from now on, with these float or bool uniforms."""
+    def use(self, **uniforms: float | Array) -> None:
+        """Draw with this program from now on, with these float, bool or 3x3 uniforms."""
         GL.glUseProgram(self._handle)
         for name, value in uniforms.items():
             if name not in self._locations:
                 self._locations[name] = GL.glGetUniformLocation(self._handle, name)
-            GL.glUniform1f(self._locations[name], float(value))
+            if isinstance(value, np.ndarray):
+                matrix = value.ravel().tolist()
+                GL.glUniformMatrix3fv(self._locations[name], 1, True, matrix)
+            else:
+                GL.glUniform1f(self._locations[name], float(value))
 
 
 def _source(name: str) -> str:

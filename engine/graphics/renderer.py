@@ -1,20 +1,31 @@
 """Draws a Frame with OpenGL 3.3 core.
 
-Light is summed in linear units. Opacity blends sRGB values, as browsers and image editors do,
-so half-opaque white on black is mid grey.
+Light is summed in linear units, except in VRML's classic style. Opacity and haze blend sRGB
+values, as browsers and image editors do, so half-opaque white on black is mid grey.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import groupby
 
+import numpy as np
 from OpenGL import GL
 
 from engine.graphics.canvas import Canvas
 from engine.graphics.caption import Caption
 from engine.graphics.frame import Frame
 from engine.graphics.meshes import MeshCache, point_attributes, upload
-from engine.graphics.ordering import RECORD_FIELDS, Run, order_instances
+from engine.graphics.ordering import (
+    RECORD_FIELDS,
+    Run,
+    has_clear_texels,
+    order_instances,
+    texture_of,
+)
 from engine.graphics.programs import Program
+from engine.graphics.residents import Residents
+from engine.graphics.sky import SkyPainter
 from engine.graphics.stage import pack_stage
+from engine.graphics.textures import GpuTexture
 
 
 class Renderer:
@@ -23,8 +34,9 @@ class Renderer:
     def __init__(self) -> None:
         self.canvas = Canvas()
         self._meshes = MeshCache()
+        self._textures = Residents(GpuTexture)
         self._program = cache(Program)
-        self._stage, self._instances = GL.glGenBuffers(2)
+        self._stage, self._falloffs, self._instances = GL.glGenBuffers(3)
         # For rectangles, whose corners the shaders work out from gl_VertexID.
         self._no_vertices = GL.glGenVertexArrays(1)
         self._stencil_mark = 0
@@ -32,15 +44,13 @@ class Renderer:
     def draw(self, frame: Frame, size: tuple[int, int], pixel_ratio: float = 1.0) -> None:
         """Leave the finished picture in `canvas`."""
         self._meshes.sweep()
+        self._textures.sweep()
         self.canvas.bind(size)
         self._clear(frame)
-        records, runs = order_instances(frame)
-        if runs:
-            upload(GL.GL_UNIFORM_BUFFER, self._stage, pack_stage(frame, size), GL.GL_STREAM_DRAW)
-            GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, 0, self._stage)
-            upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
-        for run in runs:
-            self._draw_run(run, pixel_ratio)
+        if frame.sky is not None:
+            GL.glBindVertexArray(self._no_vertices)
+            self._sky.draw(frame.sky, frame.view, size[0] / size[1])
+        self._draw_batches(frame, size, pixel_ratio)
         self.canvas.resolve()
         if frame.caption.strip():
             GL.glDisable(GL.GL_DEPTH_TEST)
@@ -52,6 +62,30 @@ class Renderer:
     def _caption(self) -> Caption:
         return Caption()
 
+    @cached_property
+    def _sky(self) -> SkyPainter:
+        return SkyPainter(self._textures)
+
+    def _draw_batches(self, frame: Frame, size: tuple[int, int], pixel_ratio: float) -> None:
+        records, runs = order_instances(frame)
+        if not runs:
+            return
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
+        blocks = cache(partial(pack_stage, frame, size))
+        for lighting, alike in groupby(
+            runs, lambda run: (run.batch.lamps, run.batch.style.classic)
+        ):
+            for binding, buffer in enumerate((self._stage, self._falloffs)):
+                upload(GL.GL_UNIFORM_BUFFER, buffer, blocks(*lighting)[binding], GL.GL_STREAM_DRAW)
+                GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, binding, buffer)
+            for run in alike:
+                self._draw_run(run, pixel_ratio)
+
+    def _program_for(self, name: str, run: Run) -> Program:
+        defines = {"CLASSIC": run.batch.style.classic, "TEXTURED": texture_of(run.batch)}
+        return self._program(name, *(define for define, wanted in defines.items() if wanted))
+
     def _clear(self, frame: Frame) -> None:
         GL.glColorMask(True, True, True, True)
         GL.glDepthMask(True)
@@ -59,7 +93,6 @@ class Renderer:
         GL.glClearColor(red, green, blue, 1.0)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT)
         self._stencil_mark = 0
-        GL.glEnable(GL.GL_DEPTH_TEST)
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glBlendFuncSeparate(
             GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA
@@ -87,7 +120,7 @@ class Renderer:
         style = run.batch.style
         # A ray meets both walls of a double-sided sphere, as it does those of the mesh.
         walls = 2 if run.translucent and style.double_sided else 1
-        self._program("impostors").use(unlit=style.unlit)
+        self._program_for("impostors", run).use(unlit=style.unlit)
         GL.glBindVertexArray(self._no_vertices)
         self._point_at_instances(run.first, walls)
         GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, run.count * walls)
@@ -95,16 +128,32 @@ class Renderer:
     def _draw_triangles(self, run: Run) -> None:
         style = run.batch.style
         twice = run.translucent and style.double_sided
-        program = self._program("triangles")
+        program = self._program_for("triangles", run)
         program.use(unlit=style.unlit, double_sided=style.double_sided, twice=twice)
-        self._draw_mesh(self._bind_mesh(run), run.first, run.count, passes=2 if twice else 1)
+        index_count, passes = self._bind_mesh(run), 2 if twice else 1
+        if (texture := style.texture) is not None:
+            self._textures.of(texture).bind(texture.edges)
+            mapping = np.eye(3)
+            if run.batch.uv_transform is not None:
+                mapping[:2] = run.batch.uv_transform
+            replaces = style.classic and not texture.grey
+            program.use(uv_transform=mapping, picture_replaces=replaces, solidity=0)
+        if has_clear_texels(run.batch):
+            # The opaque parts of a cut-out hide what is behind them, even within one mesh.
+            program.use(solidity=1)
+            GL.glDepthMask(True)
+            self._draw_mesh(index_count, run.first, run.count, passes)
+            program.use(solidity=-1)
+            GL.glDepthMask(False)
+        self._draw_mesh(index_count, run.first, run.count, passes)
 
     def _draw_strokes(self, run: Run, pixel_ratio: float) -> None:
         geometry = run.batch.geometry
         radius = run.batch.style.pixels * pixel_ratio / 2
         if radius <= 0:
             return
-        self._program("strokes").use(radius=radius, margin=0.5 if geometry.mode == "points" else 0)
+        program = self._program_for("strokes", run)
+        program.use(radius=radius, margin=0.5 if geometry.mode == "points" else 0)
         index_count = self._bind_mesh(run)
         if not (run.translucent and geometry.mode == "lines" and len(geometry.indices) > 1):
             self._draw_mesh(index_count, run.first, run.count)
@@ -122,7 +171,7 @@ class Renderer:
 
     def _bind_mesh(self, run: Run) -> int:
         """Bind the run's vertices, and return how many indices they have."""
-        mesh = self._meshes.mesh(run.batch.geometry)
+        mesh = self._meshes.mesh(run.batch.geometry, run.batch.fleeting)
         mesh.bind(run.batch.geometry, run.batch.positions)
         return mesh.index_count
 

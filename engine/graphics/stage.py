@@ -1,4 +1,4 @@
-"""The camera and the lamps of a frame, packed as the shaders' Stage block."""
+"""The camera and the lamps of a frame, packed as the shaders' uniform blocks."""
 
 import math
 
@@ -10,24 +10,35 @@ from engine.motion.arrays import Array
 
 # As many as fit in the 16 KiB uniform block that every driver must offer.
 MAX_LAMPS = 250
-_HEADER_ROWS = 10
+_HEADER_ROWS = 11
 
 
-def pack_stage(frame: Frame, size: tuple[int, int]) -> Array:
-    """Rows of four float32, laid out as in shaders/common.glsl."""
+def pack_stage(
+    frame: Frame, size: tuple[int, int], reaching: tuple[int, ...] | None, classic: bool
+) -> tuple[Array, Array]:
+    """The Stage and Falloffs blocks, as rows of four float32, with the lamps numbered."""
     view = frame.view
-    direct = [lamp for lamp in frame.lamps if lamp.kind != "ambient" and lamp.intensity != 0]
+    lamps = frame.lamps if reaching is None else [frame.lamps[number] for number in reaching]
+    direct = [lamp for lamp in lamps if lamp.kind != "ambient" and (lamp.intensity or lamp.ambient)]
     if len(direct) > MAX_LAMPS:
         warn(f"only the first {MAX_LAMPS} of {len(direct)} lights are drawn")
         del direct[MAX_LAMPS:]
     rows = np.zeros((_HEADER_ROWS + 4 * MAX_LAMPS, 4), np.float32)
+    falloffs = np.zeros((MAX_LAMPS, 4), np.float32)
     rows[:4] = _projection(view, size[0] / size[1])
     rows[4:7, :3] = view.world[:3, :3].T
     rows[8] = *size, len(direct), view.height is not None
-    rows[9, :3] = sum(_radiance(lamp) for lamp in frame.lamps if lamp.kind == "ambient")
-    for lamp, slot in zip(direct, rows[_HEADER_ROWS:].reshape(-1, 4, 4), strict=False):
-        _pack_lamp(lamp, view, slot)
-    return rows
+    rows[9, :3] = sum(
+        lamp.intensity * _color(lamp, classic) for lamp in lamps if lamp.kind == "ambient"
+    )
+    if (haze := frame.haze) is not None and haze.visibility > 0:
+        rows[10] = *haze.color[:3], (-1 if haze.exponential else 1) / max(haze.visibility, 1e-9)
+    slots = rows[_HEADER_ROWS:].reshape(-1, 4, 4)
+    for lamp, slot, falloff in zip(direct, slots, falloffs, strict=False):
+        _pack_lamp(lamp, view, classic, slot)
+        if lamp.attenuation is not None and lamp.kind != "directional":
+            falloff[:] = *lamp.attenuation, 1
+    return rows, falloffs
 
 
 def _projection(view: View, aspect: float) -> Array:
@@ -42,11 +53,12 @@ def _projection(view: View, aspect: float) -> Array:
     return np.array([(zoom / aspect, 0, 0, 0), (0, zoom, 0, 0), *depth_rows])
 
 
-def _pack_lamp(lamp: Lamp, view: View, slot: Array) -> None:
+def _pack_lamp(lamp: Lamp, view: View, classic: bool, slot: Array) -> None:
     place, color, axis, cone = slot
     rotation = view.world[:3, :3]
-    color[:3] = _radiance(lamp)
-    axis[:3] = lamp.direction @ rotation
+    color[:3] = _color(lamp, classic)
+    axis[:] = *(lamp.direction @ rotation), lamp.intensity
+    cone[2] = lamp.ambient
     if lamp.kind == "directional":
         place[:3] = -axis[:3]
     else:
@@ -59,6 +71,8 @@ def _pack_lamp(lamp: Lamp, view: View, slot: Array) -> None:
         cone[:2] = -3, -2  # Below every cosine, so that all directions are inside.
 
 
-def _radiance(lamp: Lamp) -> Array:
-    srgb = np.maximum(lamp.color, 0)
-    return lamp.intensity * np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+def _color(lamp: Lamp, classic: bool) -> Array:
+    srgb: Array = np.maximum(lamp.color, 0)
+    if classic:
+        return srgb
+    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)

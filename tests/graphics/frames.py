@@ -1,7 +1,9 @@
 """Hand-made frames. By default, one unit of the world is ten pixels of a 100x100 picture."""
 
 import numpy as np
+import pytest
 
+from engine.geometry.texture import Texture
 from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch, Frame, Lamp, Style, View
 
@@ -48,5 +50,17 @@ def lamp(kind="directional", direction=(0, 0, -1), position=(0, 0, 0), intensity
     return Lamp(kind, np.ones(3), intensity, np.array(position), unit, **settings)
 
 
-def frame(*batches, view=ORTHOGRAPHIC, lamps=(), background=BLACK, caption=""):
-    return Frame(view, batches, lamps, np.array(background), caption)
+def frame(*batches, view=ORTHOGRAPHIC, lamps=(), background=BLACK, **extras):
+    return Frame(view, batches, lamps, np.array(background), **extras)
+
+
+def texture(rows, **settings):
+    """From rows of RGB or RGBA between 0 and 1, top row first."""
+    rgba = np.ones((*np.shape(rows)[:2], 4))
+    rgba[..., : np.shape(rows)[2]] = rows
+    pixels = np.rint(255 * rgba).astype(np.uint8)
+    return Texture(pixels, translucent=rgba[..., 3].min() < 1, **{"smooth": False, **settings})
+
+
+def near(expected, tolerance=0.01):
+    return pytest.approx(expected, abs=tolerance)

@@ -6,9 +6,7 @@ import pytest
 
 from engine import EngineWarning
 from engine.geometry.primitives import unit_box, unit_sphere
-from engine.graphics.offscreen import Offscreen
 from engine.graphics.ordering import IMPOSTORS_FROM
-from tests.display import require_opengl
 from tests.graphics.frames import (
     BLACK,
     BLUE,
@@ -17,33 +15,13 @@ from tests.graphics.frames import (
     RED,
     WHITE,
     batch,
-    frame,
     geometry,
     lamp,
+    near,
     placed,
     polyline,
     square,
 )
-
-
-@pytest.fixture(scope="module")
-def target():
-    require_opengl()
-    with Offscreen(100, 100) as offscreen:
-        yield offscreen
-
-
-@pytest.fixture
-def draw(target):
-    def pixels(*batches, **settings):
-        target.draw(frame(*batches, **settings))
-        return target.pixels() / 255
-
-    return pixels
-
-
-def near(expected, tolerance=0.01):
-    return pytest.approx(expected, abs=tolerance)
 
 
 def srgb(linear):

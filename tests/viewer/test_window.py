@@ -87,3 +87,20 @@ for size in (20, 300):
         assert target.pixels()[size // 2, size // 2].tolist() == [255, 0, 0]
 """
     check(script, {**display, "__EGL_VENDOR_LIBRARY_FILENAMES": ""})
+
+
+def test_left_clicks_are_placed_by_the_window_size_and_not_the_framebuffer(display):
+    script = """
+import os
+from tests.display import wait_for, xdotool
+with Window(1280, 960, "clicks") as window:
+    window._glfw.get_window_size = lambda handle: (640, 480)
+    found = wait_for(lambda: xdotool(os.environ, "search", "--name", "^clicks$"), "the window")
+    for x, y, button in [("9", "9", "3"), ("320", "240", "1"), ("160", "360", "1")]:
+        xdotool(os.environ, "mousemove", "--window", found, x, y, "click", button)
+    clicks = []
+    wait_for(lambda: window.poll_keys() or clicks.extend(window.take_clicks()) or clicks[1:], "two")
+    assert clicks == [(0.5, 0.5), (0.25, 0.75)], clicks
+    assert window.pointer == (0.25, 0.75)
+"""
+    check(script, display)

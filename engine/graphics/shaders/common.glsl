@@ -1,10 +1,10 @@
-// Opens every shader. Positions are in view space and colours in linear light.
+// Opens every shader. Positions are in view space. Colours are linear light, or sRGB if CLASSIC.
 
 struct Lamp {
     vec4 place;      // w = 1: a position; w = 0: the direction towards a distant lamp
     vec4 color;      // a: one over the range, or 0
-    vec4 axis;
-    vec4 cone;       // cosines of the outer and inner angles
+    vec4 axis;       // w: the intensity
+    vec4 cone;       // cosines of the outer and inner angles; z: the ambient intensity
 };
 
 // Filled by stage.py, in this order.
@@ -15,6 +15,7 @@ layout(std140, row_major) uniform Stage {
     float lamp_count;
     float orthographic;
     vec4 ambient;
+    vec4 haze;  // a: one over the visibility, negative if exponential, or 0
     Lamp lamps[MAX_LAMPS];
 };
 
@@ -26,6 +27,21 @@ vec3 to_linear(vec3 srgb) {
 vec3 to_srgb(vec3 light) {
     light = clamp(light, 0.0, 1.0);
     return mix(light * 12.92, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, light));
+}
+
+#ifdef CLASSIC
+vec3 decoded(vec3 srgb) { return max(srgb, 0.0); }
+vec3 encoded(vec3 light) { return clamp(light, 0.0, 1.0); }
+#else
+vec3 decoded(vec3 srgb) { return to_linear(srgb); }
+vec3 encoded(vec3 light) { return to_srgb(light); }
+#endif
+
+// The sRGB colour in which light from a position reaches the eye.
+vec3 seen(vec3 light, vec3 position) {
+    float depth = min(length(position * haze.a), 1.0);
+    float clear = haze.a < 0.0 ? exp(-depth / max(1.0 - depth, 0.01)) : 1.0 - depth;
+    return mix(haze.rgb, encoded(light), clear);
 }
 
 vec3 towards_eye(vec3 position) {

@@ -6,6 +6,7 @@ flat in mat3 axes;
 flat in vec4 color;
 flat in vec3 emissive;
 flat in vec2 finish;
+flat in vec3 specular;
 
 out vec4 pixel;
 
@@ -25,6 +26,6 @@ void main() {
 
     vec4 clip = projection * vec4(position, 1.0);
     gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
-    vec3 light = shaded(position, normal, color.rgb, finish) + emissive;
-    pixel = vec4(to_srgb(light), color.a * coverage);
+    vec3 light = shaded(position, normal, color.rgb, finish, specular) + emissive;
+    pixel = vec4(seen(light, position), color.a * coverage);
 }

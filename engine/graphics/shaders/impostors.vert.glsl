@@ -7,6 +7,7 @@ flat out mat3 axes;  // right, up and towards the eye, from the sphere's space t
 flat out vec4 color;
 flat out vec3 emissive;
 flat out vec2 finish;
+flat out vec3 specular;
 
 void main() {
     mat3 linear = linear_part();
@@ -23,7 +24,8 @@ void main() {
     vec2 sizes = max(vec2(length(axes[0]), length(axes[1])), 1e-18);
     disc = vec2((gl_VertexID & 1) * 2 - 1, (gl_VertexID & 2) - 1) * (1.0 + half_pixel / sizes);
     color = tinted(vec4(1.0));
-    emissive = to_linear(instance_emissive);
+    emissive = decoded(instance_emissive);
     finish = instance_finish;
+    specular = instance_specular;
     gl_Position = projection * vec4(center + axes * vec3(disc, 0.0), 1.0);
 }

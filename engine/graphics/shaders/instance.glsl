@@ -5,7 +5,8 @@ layout(location = 1) in vec4 world_y;
 layout(location = 2) in vec4 world_z;
 layout(location = 3) in vec4 instance_color;
 layout(location = 4) in vec3 instance_emissive;
-layout(location = 5) in vec2 instance_finish;  // roughness, metallic
+layout(location = 5) in vec2 instance_finish;  // roughness, metallic; or shininess, ambient
+layout(location = 6) in vec3 instance_specular;
 
 mat3 linear_part() {
     return mat3(view_rotation) * transpose(mat3(world_x.xyz, world_y.xyz, world_z.xyz));
@@ -24,6 +25,6 @@ mat3 cofactors(mat3 m) {
 }
 
 vec4 tinted(vec4 vertex_color) {
-    return vec4(to_linear(instance_color.rgb) * to_linear(vertex_color.rgb),
+    return vec4(decoded(instance_color.rgb) * decoded(vertex_color.rgb),
                 instance_color.a * vertex_color.a);
 }

@@ -1,41 +1,26 @@
-// Lambert diffuse and GGX specular, both times pi so that intensity 1 shows a surface's own colour.
+// Gives shaded(), by one of two models.
 
 uniform bool unlit;
 
-vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish) {
-    if (unlit) return base;
-    float roughness = clamp(finish.x, 0.06, 1.0), metallic = clamp(finish.y, 0.0, 1.0);
-    float alpha = roughness * roughness, alpha2 = alpha * alpha;
-    vec3 eye = towards_eye(position);
-    float facing = clamp(dot(normal, eye), 1e-3, 1.0);
-    vec3 diffuse = base * (1.0 - metallic);
-    // A fully rough non-metal is matte: it has no highlight at all.
-    float gloss = mix(1.0 - alpha, 1.0, metallic);
-    vec3 head_on = mix(vec3(0.04), base, metallic);
+// A block of its own, as Stage is full. xyz: VRML's attenuation; w: whether the lamp has one.
+layout(std140) uniform Falloffs {
+    vec4 falloffs[MAX_LAMPS];
+};
 
-    // Ambient light is reflected as a sky over a darker ground, or metals would look flat.
-    float upward = dot(reflect(-eye, normal), view_rotation[1].xyz);
-    float blur = 0.15 + roughness;
-    float sky = 1.0 + (1.0 - alpha) * (1.5 * smoothstep(-blur, blur, upward) - 0.5);
-    vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * pow(1.0 - facing, 5.0));
-    vec3 total = ambient.rgb * (diffuse + gloss * sky * rim);
-
-    for (int i = 0; i < int(lamp_count); i++) {
-        vec3 offset = lamps[i].place.xyz - position * lamps[i].place.w;
-        float span = max(length(offset), 1e-20);
-        vec3 light = offset / span;
-        float reach = min(span * lamps[i].color.a, 1.0);
-        float fade = 1.0 - reach * reach;
-        float spot = smoothstep(lamps[i].cone.x, lamps[i].cone.y, dot(-light, lamps[i].axis.xyz));
-        float lit = max(dot(normal, light), 0.0);
-
-        vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
-        float aligned = clamp(dot(normal, halfway), 0.0, 1.0);
-        float spread = aligned * aligned * (alpha2 - 1.0) + 1.0;
-        float visible = 0.5 / mix(2.0 * lit * facing, lit + facing, alpha);
-        vec3 fresnel = mix(head_on, vec3(1.0), pow(clamp(1.0 - dot(eye, halfway), 0.0, 1.0), 5.0));
-        vec3 specular = gloss * fresnel * visible * alpha2 / (spread * spread);
-        total += lamps[i].color.rgb * (fade * fade * spot * lit) * (diffuse + specular);
-    }
-    return total;
+// How much of lamp i carries as far as a position, and the direction towards the lamp.
+float reaching(int i, vec3 position, out vec3 light) {
+    vec3 offset = lamps[i].place.xyz - position * lamps[i].place.w;
+    float span = max(length(offset), 1e-20);
+    light = offset / span;
+    float reach = span * lamps[i].color.a;
+    float fade = max(1.0 - reach * reach, 0.0);
+    vec4 falloff = falloffs[i];
+    float divisor = max(falloff.x + span * (falloff.y + span * falloff.z), 1.0);
+    return falloff.w > 0.0 ? step(reach, 1.0) / divisor : fade * fade;
 }
+
+#ifdef CLASSIC
+#include "classic.glsl"
+#else
+#include "physical.glsl"
+#endif

@@ -3,6 +3,7 @@ uniform float margin;
 
 flat in vec4 ends;
 in vec4 color;
+in vec3 position;
 
 out vec4 pixel;
 
@@ -15,5 +16,5 @@ void main() {
     // Multisampling softens a line's sides; its round ends fill the joints.
     else if (gap > radius + 0.25 && (fraction <= 0.0 || fraction >= 1.0)) coverage = 0.0;
     if (coverage == 0.0) discard;
-    pixel = vec4(to_srgb(color.rgb), color.a * coverage);
+    pixel = vec4(seen(color.rgb, position), color.a * coverage);
 }

@@ -1,21 +1,23 @@
 // A line segment as a rectangle on the screen, with room for round ends. A point has no length.
 #include "instance.glsl"
 
-layout(location = 6) in vec3 segment_start;
-layout(location = 7) in vec4 vertex_color;
-layout(location = 8) in vec3 segment_end;
+layout(location = 7) in vec3 segment_start;
+layout(location = 8) in vec4 vertex_color;
+layout(location = 9) in vec3 segment_end;
 
 uniform float radius;  // in pixels
 uniform float margin;  // pixels added for an edge that the fragment shader softens
 
 flat out vec4 ends;  // both, in window coordinates
 out vec4 color;
+out vec3 position;
 
 void main() {
     float far_end = float(gl_VertexID & 1), side = float(gl_VertexID & 2) - 1.0;
-    vec4 a = projection * vec4(placed(segment_start), 1.0);
-    vec4 b = projection * vec4(placed(segment_end), 1.0);
-    color = tinted(vertex_color) + vec4(to_linear(instance_emissive), 0.0);
+    vec3 start = placed(segment_start), end = placed(segment_end);
+    vec4 a = projection * vec4(start, 1.0), b = projection * vec4(end, 1.0);
+    position = far_end > 0.0 ? end : start;
+    color = tinted(vertex_color) + vec4(decoded(instance_emissive), 0.0);
 
     // What lies behind the eye would project to the wrong side, so cut at the near plane first.
     float a_ahead = a.z + a.w, b_ahead = b.z + b.w;
@@ -25,7 +27,9 @@ void main() {
         return;
     }
     if (a_ahead < 0.0 || b_ahead < 0.0) {
-        vec4 cut = mix(a, b, a_ahead / (a_ahead - b_ahead));
+        float fraction = a_ahead / (a_ahead - b_ahead);
+        if ((far_end > 0.0 ? b_ahead : a_ahead) < 0.0) position = mix(start, end, fraction);
+        vec4 cut = mix(a, b, fraction);
         cut.z = -cut.w;
         if (a_ahead < 0.0) a = cut;
         else b = cut;

@@ -1,0 +1,26 @@
+// The lighting equation of VRML97 (ISO/IEC 14772-1, 4.14.4), less emission and fog.
+
+// A spot light's edge is linear in the angle.
+float within_cone(vec2 cone, float cosine) {
+    if (cosine >= cone.y) return 1.0;
+    if (cosine <= cone.x) return 0.0;
+    vec3 angles = acos(clamp(vec3(cone, cosine), -1.0, 1.0));
+    return (angles.x - angles.z) / max(angles.x - angles.y, 1e-6);
+}
+
+vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 specular) {
+    if (unlit) return base;
+    vec3 eye = towards_eye(position);
+    vec3 total = ambient.rgb * base;
+    for (int i = 0; i < int(lamp_count); i++) {
+        vec3 light;
+        float strength = reaching(i, position, light);
+        strength *= within_cone(lamps[i].cone.xy, dot(-light, lamps[i].axis.xyz));
+        vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
+        float highlight = pow(clamp(dot(normal, halfway), 1e-30, 1.0), 128.0 * max(finish.x, 0.0));
+        vec3 direct = base * max(dot(normal, light), 0.0) + specular * highlight;
+        vec3 reflected = lamps[i].axis.w * direct + lamps[i].cone.z * finish.y * base;
+        total += lamps[i].color.rgb * strength * reflected;
+    }
+    return total;
+}
