@@ -7,7 +7,7 @@ import numpy as np
 from engine.components.asset import Asset
 from engine.components.base import Component
 from engine.components.camera import Camera
-from engine.components.casting import FileIndex, Instance, Member, Performance
+from engine.components.casting import FileIndex, Instance, Member, Performance, Slaved, Wired
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
@@ -25,9 +25,10 @@ from engine.motion.easing import Easing
 from engine.motion.spline import Spline
 from engine.wiring.graph import Touch
 
-HELD_KINDS = frozenset({Camera, Light, Backdrop, Fog, Headlight, Switch, Levels, Billboard})
+_STAGED_KINDS = frozenset({Camera, Light, Backdrop, Fog, Switch, Levels, Billboard})
+HELD_KINDS = _STAGED_KINDS | {Headlight, Wired}
 """The kinds whose holders the registry lists."""
-PLACING_KINDS = HELD_KINDS - {Headlight} | {Instance, Transform, Parent, SplinePath, LookAt, Shape}
+PLACING_KINDS = _STAGED_KINDS | {Instance, Transform, Parent, SplinePath, LookAt, Shape}
 KINDS = PLACING_KINDS | {
     KeyframeTrack,
     Playback,
@@ -40,6 +41,8 @@ KINDS = PLACING_KINDS | {
     Headlight,
     Skin,
     Touch,
+    Wired,
+    Slaved,
 }
 
 Parts = dict[type, Any]

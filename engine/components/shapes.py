@@ -1,6 +1,6 @@
 """What an entity looks like. It has at most one shape; give it children for more."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -153,19 +153,22 @@ class VertexShape(Shape):
 class Mesh(VertexShape):
     """Triangles, counter-clockwise from the front. Without `faces`, vertices go three by three.
 
-    Without `normals`, shading is smooth across shared vertices.
+    Without `normals`, shading is smooth across shared vertices. `uvs` place a texture, with
+    (0, 0) at its bottom left; without them it covers the mesh's two longest sides.
     """
 
     vertices: Any
     faces: Any = None
     normals: Any = None
     colors: Any = None
+    uvs: Any = None
 
     _checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "faces": optional(finite_array),
         "normals": optional(_vertices),
         "colors": optional(finite_array),
+        "uvs": optional(finite_array),
     }
 
     @cached_property
@@ -178,7 +181,15 @@ class Mesh(VertexShape):
             normals = normalized(self.normals)
         else:
             raise EngineError(f"Mesh has {count} vertices but {len(self.normals)} normals")
-        return self._assemble("triangles", faces, frozen(normals.astype(np.float32)))
+        geometry = self._assemble("triangles", faces, frozen(normals.astype(np.float32)))
+        if self.uvs is None:
+            return geometry
+        if self.uvs.shape != (count, 2):
+            raise EngineError(
+                f"Mesh uvs must be (u, v) for each of its {count} vertices, "
+                f"not of shape {self.uvs.shape}"
+            )
+        return replace(geometry, uvs=self.uvs.astype(np.float32))
 
 
 @dataclass(eq=False)

@@ -120,6 +120,10 @@ class KeyframeTrack:
         return f"<KeyframeTrack of {', '.join(self._curves) or 'nothing'}>"
 
 
+def is_built_in(name: str) -> bool:
+    return name in _BUILT_IN
+
+
 def suited(name: str, curve: object) -> Curve:
     """The curve, with values of the shape that a built-in attribute needs."""
     if not isinstance(curve, Curve):

@@ -90,9 +90,10 @@ def _decoded(source: Any) -> Array:
             _check_size(*image.size, what)
             if image.mode.startswith("I"):
                 # Pillow would clip sixteen bits to eight, and not scale them.
-                return (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)[..., None]
+                return np.atleast_3d(np.asarray(np.asarray(image).clip(0, 65535) >> 8, np.uint8))
             mode = "L" if image.mode in ("1", "L", "LA", "F") else "RGB"
-            return np.atleast_3d(image.convert(mode + "A" * image.has_transparency_data))
+            mode += "A" if image.has_transparency_data else ""
+            return np.atleast_3d(np.asarray(image.convert(mode), np.uint8))
     except EngineError:
         raise
     except UnidentifiedImageError:

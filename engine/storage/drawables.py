@@ -5,21 +5,49 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.material import Material
+from engine.components.material import ClassicMaterial, Material
 from engine.components.shapes import Shape, VertexShape
+from engine.components.skin import Skin
+from engine.components.surface import Surface
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.storage.nodes import Nodes
+from engine.storage.records import Record
 from engine.storage.table import Index, KeyedTable, as_index, gather
 
 DEFAULT_MATERIAL = Material()
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})
+CLASSIC_ATTRIBUTES = frozenset({"specular", "shininess", "ambient"})
 SIZE_ATTRIBUTES = frozenset({"radius", "height", "size"})
+_UV_ATTRIBUTES = ("texture_offset", "texture_scale", "texture_rotation", "texture_center")
 
 
 def two_sided(shape: Shape, material: Material) -> bool:
     chosen = material.double_sided
     return isinstance(shape, VertexShape) if chosen is None else chosen
+
+
+def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
+    """Numbers that are equal for the entities that can be drawn together."""
+    unshared = shape.inputs if isinstance(shape, Surface) else ("vertices",)
+    texture = 0
+    if material.texture is not None:
+        unshared = (*unshared, *_UV_ATTRIBUTES)
+        placing = np.hstack([getattr(material, name, 0) for name in _UV_ATTRIBUTES])
+        texture = hash((material.texture, placing.tobytes()))
+    alone = Skin in record.parts or (
+        bool(record.loose or record.driven)
+        and any(name in record.loose or name in record.driven for name in unshared)
+    )
+    flags = material.unlit + 2 * two_sided(shape, material)
+    flags += 4 * isinstance(material, ClassicMaterial)
+    return (
+        id(shape._geometry),
+        int(1000 * shape._pixels),
+        flags,
+        texture,
+        (record.handle + 1) * alone,
+    )
 
 
 class Group(NamedTuple):
@@ -31,7 +59,10 @@ class Group(NamedTuple):
     rows: Index
     nodes: Index
     entity: int
-    """The first of them."""
+    """The first of them, which stands for the look of all."""
+
+    def only(self, chosen: Array) -> "Group":
+        return self._replace(rows=np.r_[self.rows][chosen], nodes=np.r_[self.nodes][chosen])
 
 
 class Drawables(KeyedTable):
@@ -42,20 +73,21 @@ class Drawables(KeyedTable):
         self.add_column("extent", np.float32, (3,))
         self.add_column("shape", object, default=None)
         self.add_column("material", object, default=None)
-        self.add_column("look", np.int64, (4,))
+        self.add_column("look", np.int64, (5,))
         self._nodes = nodes
         self._groups: list[Group] = []
         self._groups_version = -1
 
-    def dress(
-        self,
-        handles: Sequence[int],
-        shapes: Sequence[Shape],
-        materials: Sequence[Material],
-        deforming: Sequence[bool],
-    ) -> None:
+    def dress(self, records: Sequence[Record]) -> None:
         """Add these entities, or put them back to their components' values."""
-        rows = self.ensure(handles)
+        rows = self.ensure([record.handle for record in records])
+        shapes = [record.parts[Shape] for record in records]
+        materials = [record.parts.get(Material, DEFAULT_MATERIAL) for record in records]
+        if classic := [i for i, each in enumerate(materials) if isinstance(each, ClassicMaterial)]:
+            self.add_classic()
+            for name in CLASSIC_ATTRIBUTES:
+                values = [getattr(materials[i], name) for i in classic]
+                self[name][..., rows[classic]] = np.array(values).T
         for name in MATERIAL_ATTRIBUTES:
             self[name][..., rows] = np.array([getattr(each, name) for each in materials]).T
         self["extent"][:, rows] = np.array([shape._extent for shape in shapes]).T
@@ -63,16 +95,14 @@ class Drawables(KeyedTable):
             if name in self:
                 self[name][..., rows] = np.nan
         self["shape"][rows], self["material"][rows] = shapes, materials
-        looks = np.array(
-            [
-                # An entity with vertices of its own is drawn alone.
-                (id(s._geometry), 1000 * s._pixels, m.unlit + 2 * two_sided(s, m), (h + 1) * alone)
-                for h, s, m, alone in zip(handles, shapes, materials, deforming, strict=True)
-            ],
-            np.int64,
-        ).T
-        self["look"][:, rows] = looks
+        self["look"][:, rows] = np.array(list(map(_look, records, shapes, materials)), np.int64).T
         self._groups_version = -1
+
+    def add_classic(self) -> None:
+        """Add the columns that only a ClassicMaterial needs."""
+        for name in CLASSIC_ATTRIBUTES:
+            if name not in self:
+                self.add_column(name, np.float32, (3,) if name == "specular" else ())
 
     def animate_size(self, name: str) -> None:
         """Give `radius`, `height` or `size` a column, which is NaN where it is not animated."""

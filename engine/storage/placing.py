@@ -9,6 +9,7 @@ from engine.components.base import Component
 from engine.components.casting import FileIndex, Member
 from engine.components.kinds import PLACING_KINDS, kind_of, parts_of
 from engine.components.placement import Name, Parent
+from engine.components.skin import Skin
 from engine.storage.registry import Components, Registry
 
 
@@ -18,6 +19,7 @@ def spawn_nodes(registry: Registry, asset: Asset, root: int) -> tuple[int, ...]:
     # An edit to one placement must not reach the others, but what a file shares stays shared.
     copies: dict[int, object] = {}
     links: dict[int, Parent] = {}
+    skinned: list[int] = []
     for node in asset.nodes:
         components: Components = {}
         for component in node.components:
@@ -37,5 +39,13 @@ def spawn_nodes(registry: Registry, asset: Asset, root: int) -> tuple[int, ...]:
             components[FileIndex] = FileIndex(node.index)
         cast.append(esper.create_entity(*components.values()))
         registry.update(cast[-1], components, parts_of(components))
+        if Skin in components:
+            skinned.append(cast[-1])
+    # Joints may come later than their skin.
+    for entity in skinned:
+        components = registry.components(entity)
+        skin = components[Skin]
+        joints = tuple(cast[joint] for joint in skin.joints)
+        registry.replace(entity, {**components, Skin: Skin(joints, skin.inverse_binds)})
     registry.acknowledge()
     return tuple(cast)

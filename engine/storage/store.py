@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from engine.components.camera import Camera
+from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
-from engine.components.material import Material
+from engine.components.material import ClassicMaterial, Material
 from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.shapes import Shape, VertexShape
@@ -17,6 +19,7 @@ from engine.motion.arrays import Array, frozen
 from engine.storage.channels import BankKey, ChannelBank
 from engine.storage.clocks import Clocks
 from engine.storage.drawables import (
+    CLASSIC_ATTRIBUTES,
     DEFAULT_MATERIAL,
     MATERIAL_ATTRIBUTES,
     SIZE_ATTRIBUTES,
@@ -24,11 +27,14 @@ from engine.storage.drawables import (
 )
 from engine.storage.followers import Followers
 from engine.storage.look_ats import LookAts
-from engine.storage.nodes import REST, TRANSFORM_ATTRIBUTES, Nodes
+from engine.storage.nodes import PIVOT_ATTRIBUTES, REST, TRANSFORM_ATTRIBUTES, Nodes
 from engine.storage.records import Location, Record
 from engine.storage.registry import Registry
 from engine.storage.table import KeyedTable
 from engine.storage.world import World
+
+_DESCRIBED = (Transform, Material, Light, Camera, Shape)
+_DESCRIBED_SCENERY = (Backdrop, Fog, Headlight, Switch, Levels, Billboard)
 
 
 class Storage:
@@ -60,15 +66,25 @@ class Storage:
         cameras = self.registry.holders[Camera]
         return self.camera if self.camera in cameras else min(cameras, default=None)
 
+    def holding(self, kind: type) -> list[Record]:
+        """The entities with a component of one of the held kinds."""
+        return [self.registry.records[entity] for entity in self.registry.holders[kind]]
+
     def column_of(self, record: Record, name: str) -> KeyedTable | None:
         """The table with a column for this attribute of this entity, if there is one."""
         if name in TRANSFORM_ATTRIBUTES:
+            return self.nodes
+        if name in PIVOT_ATTRIBUTES and Transform in record.parts:
+            self.nodes.add_pivots()
             return self.nodes
         shape = record.parts.get(Shape)
         if shape is None:
             return None
         if name in SIZE_ATTRIBUTES and name in shape._checks and not isinstance(shape, VertexShape):
             self.drawables.animate_size(name)
+            return self.drawables
+        if name in CLASSIC_ATTRIBUTES and isinstance(record.parts.get(Material), ClassicMaterial):
+            self.drawables.add_classic()
             return self.drawables
         return self.drawables if name in MATERIAL_ATTRIBUTES else None
 
@@ -81,6 +97,12 @@ class Storage:
             names.append("rotation")
         return list(dict.fromkeys([*names, *record.parts.get(KeyframeTrack, ()), *record.driven]))
 
+    def setting(self, record: Record, kind: type, name: str) -> Any:
+        """The present value of a field of one component, though another has one of that name."""
+        if name in self.animated(record):
+            return self.value(record, name)
+        return getattr(record.parts[kind], name)
+
     def value(self, record: Record, name: str) -> Any:
         """A float64 copy of an attribute's present value."""
         location = record.loose.get(name) or record.driven.get(name)
@@ -89,15 +111,15 @@ class Storage:
             name in self.animated(record) or (placed and name in TRANSFORM_ATTRIBUTES)
         ):
             table = self.column_of(record, name)
-            assert table is not None
-            location = Location(table, name, record.handle, table[name].shape[:-1])
+            if table is not None:
+                location = Location(table, name, record.handle, table[name].shape[:-1])
         if location is not None:
             row = location.table.rows(location.handle)
             value = location.table[location.column][..., row]
             return np.array(value, np.float64).reshape(location.shape)[()]
 
         parts = record.parts
-        described = [parts.get(kind) for kind in (Transform, Material, Light, Camera, Shape)]
+        described = [parts.get(kind) for kind in (*_DESCRIBED_SCENERY, *_DESCRIBED)]
         described += [REST, DEFAULT_MATERIAL if Shape in parts else None]
         components = [component for component in described if component is not None]
         for component in components:

@@ -1,36 +1,107 @@
 """What a scene shows at its present time: instances of geometry, and the box around them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from engine.components.shapes import VertexShape
+from engine.components.material import ClassicMaterial
+from engine.components.shapes import Shape, VertexShape
+from engine.components.skin import Skin
+from engine.components.surface import Surface
+from engine.geometry.skinning import skinned
+from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch, Style
 from engine.motion.arrays import Array
-from engine.storage.drawables import MATERIAL_ATTRIBUTES, two_sided
+from engine.storage.drawables import CLASSIC_ATTRIBUTES, MATERIAL_ATTRIBUTES, Group, two_sided
+from engine.storage.records import Record
 from engine.storage.store import Storage
 from engine.storage.table import gather
+from engine.systems.layout import Layout, camera_matrix, lay_out, rows_of
+from engine.systems.lighting import Scopes
+from engine.systems.texturing import uv_transform, with_uvs
 
 _VERTICES_AT_ONCE = 1 << 20
 
 
-def batches_of(storage: Storage) -> list[Batch]:
-    drawables, batches = storage.drawables, []
-    for group in drawables.groups():
-        world = gather(storage.nodes["world"], group.nodes)
-        positions = None
-        if isinstance(group.shape, VertexShape):
-            record = storage.registry.records[group.entity]
-            if "vertices" in record.loose or "vertices" in record.driven:
-                positions = storage.value(record, "vertices").astype(np.float32)
-        else:
-            world = world.copy()
-            world[:3, :3] *= drawables.extents(group)
-        material = group.material
-        style = Style(material.unlit, two_sided(group.shape, material), group.shape._pixels)
-        numbers = {name: gather(drawables[name], group.rows).T for name in MATERIAL_ATTRIBUTES}
-        batches.append(
-            Batch(group.geometry, style, world.transpose(2, 0, 1), positions=positions, **numbers)
-        )
-    return batches
+def batches_of(
+    storage: Storage, layout: Layout | None = None, scopes: Scopes | None = None
+) -> list[Batch]:
+    """Without a layout: what the scene's camera would choose to show, with no billboard turned."""
+    if layout is None:
+        layout = lay_out(storage, camera_matrix(storage), turn_billboards=False)
+    return [
+        _batch(storage, layout, part, lamps)
+        for group in storage.drawables.groups()
+        for part, lamps in _shown(group, layout, scopes)
+    ]
+
+
+def _shown(
+    group: Group, layout: Layout, scopes: Scopes | None
+) -> Iterator[tuple[Group, tuple[int, ...] | None]]:
+    """The group without its hidden members, split by the lamps that reach them."""
+    if layout.hidden is not None:
+        hidden = layout.hidden[group.nodes]
+        if hidden.all():
+            return
+        if hidden.any():
+            group = group.only(~hidden)
+    if scopes is None:
+        yield group, None
+        return
+    members = scopes.of_node[group.nodes]
+    present = np.unique(members)
+    for scope in present:
+        yield group.only(members == scope) if len(present) > 1 else group, scopes.lamps[scope]
+
+
+def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...] | None) -> Batch:
+    drawables, record = storage.drawables, storage.registry.records[group.entity]
+    shape, material, geometry = group.shape, group.material, group.geometry
+    world, positions = gather(layout.world, group.nodes), None
+    if not isinstance(shape, VertexShape):
+        world = world.copy()
+        world[:3, :3] *= drawables.extents(group)
+    elif "vertices" in record.loose or "vertices" in record.driven:
+        positions = storage.value(record, "vertices").astype(np.float32)
+    if isinstance(shape, Surface):
+        geometry = _deformed(storage, record, shape)
+        if Skin in record.parts and geometry.joints is not None:
+            geometry = _posed(storage, layout, record, geometry)
+            world = np.eye(4, dtype=np.float32)[..., None]
+    textured, classic = material.texture is not None, isinstance(material, ClassicMaterial)
+    sides = two_sided(shape, material)
+    names = MATERIAL_ATTRIBUTES | CLASSIC_ATTRIBUTES if classic else MATERIAL_ATTRIBUTES
+    return Batch(
+        with_uvs(geometry, shape) if textured else geometry,
+        Style(material.unlit, sides, shape._pixels, material.texture, classic),
+        world.transpose(2, 0, 1),
+        positions=positions,
+        fleeting=geometry is not group.geometry,
+        entities=gather(storage.nodes["entity"], group.nodes),
+        uv_transform=uv_transform(storage, record) if textured else None,
+        lamps=lamps,
+        **{name: gather(drawables[name], group.rows).T for name in names},
+    )
+
+
+def _deformed(storage: Storage, record: Record, surface: Surface) -> Geometry:
+    values = {
+        name: storage.value(record, name)
+        for name in surface.inputs
+        if name in record.loose or name in record.driven
+    }
+    return surface.deform(values) if values and surface.deform else surface.geometry
+
+
+def _posed(storage: Storage, layout: Layout, record: Record, geometry: Geometry) -> Geometry:
+    """The skinned geometry, in the world. The entity stands in for any joint that has gone."""
+    skin, known = record.parts[Skin], storage.registry.records
+    rows = rows_of(storage.nodes, [known.get(joint, record).handle for joint in skin.joints])
+    rows = np.where(rows < 0, storage.nodes.rows(record.handle), rows)
+    matrices = layout.world[..., rows].transpose(2, 0, 1) @ skin.inverse_binds
+    matrices[..., :3] *= record.parts[Shape]._extent
+    return skinned(geometry, matrices)
 
 
 def vertices_of(batch: Batch) -> Array:

@@ -5,13 +5,22 @@ import math
 
 import numpy as np
 
+from engine.geometry.vertices import Geometry
+from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.systems.base import System
-from engine.systems.batches import batches_of, rough_bounds
+from engine.systems.batches import batches_of, rough_bounds, vertices_of
 
 FOV_DEGREES = 35.0
 _MARGIN = 1.1
+_MOST_POINTS_PER_BATCH = 20_000
+_POINTS_AT_ONCE = 16_384
+# One of each opposite pair. The outline that they find falls short by far less than the margin.
+_DIRECTIONS = np.array(
+    [d for d in itertools.product(range(-2, 3), repeat=3) if d > (0, 0, 0) and math.gcd(*d) == 1],
+    np.float32,
+)
 
 
 def corners_of(bounds: Array) -> Array:
@@ -19,24 +28,57 @@ def corners_of(bounds: Array) -> Array:
 
 
 def survey_motion(evaluation: System) -> Array | None:
-    """Points that enclose what the scene shows over its duration. Leaves the scene as it was."""
+    """The outermost points that the scene shows over its duration. Leaves the scene as it was."""
     storage = evaluation.storage
     evaluation.catch_up()
     now = storage.time
     duration = float(storage.clocks.spans()[0].max(initial=0.0))
     # A crowd fills its space at any instant, and is costly to visit many times.
-    count = int(np.clip(500_000 // max(storage.nodes.count, 1), 6, 97)) if duration > 0 else 0
+    cost = storage.nodes.count + 100 * len(storage.drawables.groups())
+    count = int(np.clip(500_000 // max(cost, 1), 6, 97)) if duration > 0 else 0
     points = []
+    outlines: dict[Geometry, Array] = {}
     try:
         for time in [*np.linspace(0, duration * (1 - 1e-9), count), now]:
             storage.time, storage.settled = float(time), 0
             evaluation.catch_up()
-            if (bounds := rough_bounds(batches_of(storage))) is not None:
-                points.append(corners_of(bounds))
+            batches = [batch for batch in batches_of(storage) if len(vertices_of(batch))]
+            if batches:
+                points.append(_outline(np.concatenate([_reach(b, outlines) for b in batches])))
     finally:
         storage.time, storage.settled = now, 0
         evaluation.catch_up()
     return np.concatenate(points) if points else None
+
+
+def _reach(batch: Batch, outlines: dict[Geometry, Array]) -> Array:
+    """The outermost vertices of each instance, or for a crowd the corners of its box."""
+    if batch.fleeting or batch.positions is not None:
+        local = _outline(vertices_of(batch))
+    elif batch.geometry in outlines:
+        local = outlines[batch.geometry]
+    else:
+        local = outlines[batch.geometry] = _outline(batch.geometry.positions)
+    if len(local) * len(batch.world) > _MOST_POINTS_PER_BATCH:
+        bounds = rough_bounds([batch])
+        assert bounds is not None
+        return corners_of(bounds)
+    world = batch.world[:, :3].astype(np.float64)
+    placed: Array = local @ world[..., :3].transpose(0, 2, 1) + world[:, None, :, 3]
+    return placed.reshape(-1, 3)
+
+
+def _outline(points: Array) -> Array:
+    """The few of the points that lie farthest along some direction."""
+    if len(points) > _POINTS_AT_ONCE:
+        parts = np.array_split(points, len(points) // _POINTS_AT_ONCE + 1)
+        points = np.concatenate([_outline(part) for part in parts])
+    sides = np.ptp(points, axis=0)
+    # Measured in a cube, so that long thin things get their share of directions.
+    in_cube = (points - points[0]) / np.where(sides > 0, sides, 1)
+    along = _DIRECTIONS @ in_cube.T.astype(np.float32)
+    outermost: Array = points[np.union1d(along.argmin(axis=1), along.argmax(axis=1))]
+    return outermost
 
 
 def framing_matrix(points: Array, aspect: float) -> Array:

@@ -1,22 +1,25 @@
 """Describe the scene as a Frame, and hand it to a window or an offscreen target."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import esper
 import numpy as np
 
-from engine.components.lights import Light
-from engine.graphics.frame import Batch, Frame, Lamp, Target, View
+from engine.components.camera import Camera
+from engine.graphics.frame import Batch, Target, View
 from engine.motion.arrays import Array
-from engine.motion.quaternions import normalized
 from engine.storage.records import Record
 from engine.storage.store import Storage
 from engine.systems import framing
 from engine.systems.base import System
 from engine.systems.batches import batches_of, rough_bounds
 from engine.systems.hierarchy import Hierarchy
+from engine.systems.layout import camera_matrix, lay_out
+from engine.systems.lighting import haze_of, lamps_of, sky_of
+from engine.systems.picking import SizedFrame
 
 
 class Rendering(esper.Processor):
@@ -31,23 +34,37 @@ class Rendering(esper.Processor):
     def process(self, *args: Any, **kwargs: Any) -> None:
         storage = self._storage
         self._evaluation.catch_up()
-        camera = storage.active_camera()
-        if camera is None and self._motion is None:
-            self._motion = framing.survey_motion(self._evaluation)
-        batches = batches_of(storage)
-        if camera is not None:
-            view = _view_through(storage, storage.registry.records[camera], batches)
+        width, height = (max(side, 1) for side in self._target.size)
+        camera, eye = storage.active_camera(), camera_matrix(storage)
+        if eye is None:
+            eye = self._framing_matrix(width / height)
+        layout = lay_out(storage, eye)
+        lamps, scopes = lamps_of(storage, layout, eye)
+        batches = batches_of(storage, layout, scopes)
+        if camera is None:
+            view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, batches))
         else:
-            view = self._framing_view(batches)
-        lights = [storage.registry.records[entity] for entity in storage.registry.holders[Light]]
-        lamps = [_lamp(storage, record) for record in lights] or _default_lamps(view)
-        self._target.draw(Frame(view, batches, lamps, storage.background, storage.caption))
+            record = storage.registry.records[camera]
+            view = _view_through(storage, record, eye, batches, width / height)
+        sky, haze = sky_of(storage, layout), haze_of(storage, layout)
+        self._target.draw(
+            SizedFrame(
+                view,
+                batches,
+                lamps,
+                storage.background,
+                storage.caption,
+                sky=sky,
+                haze=haze,
+                size=(width, height),
+            )
+        )
 
-    def _framing_view(self, batches: list[Batch]) -> View:
-        width, height = self._target.size
+    def _framing_matrix(self, aspect: float) -> Array:
+        if self._motion is None:
+            self._motion = framing.survey_motion(self._evaluation)
         points = np.zeros((1, 3)) if self._motion is None else self._motion
-        world = framing.framing_matrix(points, max(width, 1) / max(height, 1))
-        return View(world, framing.FOV_DEGREES, *_depth_range(world, batches))
+        return framing.framing_matrix(points, aspect)
 
 
 @contextlib.contextmanager
@@ -64,17 +81,9 @@ def drawing(storage: Storage, target: Target) -> Iterator[None]:
             esper.remove_processor(Rendering)
 
 
-def _world_matrix(storage: Storage, record: Record) -> Array:
-    return storage.nodes["world"][..., storage.nodes.rows(record.handle)].astype(np.float64)
-
-
-def _view_through(storage: Storage, camera: Record, batches: list[Batch]) -> View:
-    world = _world_matrix(storage, camera)
-    # A camera takes its place and direction from its parents, but not their scale.
-    backward = normalized(world[:3, 2])
-    right = normalized(np.cross(world[:3, 1], backward))
-    axes = np.column_stack([right, np.cross(backward, right), backward])
-    world[:3, :3] = axes if right.any() else np.eye(3)
+def _view_through(
+    storage: Storage, camera: Record, world: Array, batches: list[Batch], aspect: float
+) -> View:
     fov, near, far, height = (
         storage.value(camera, name) for name in ("fov_degrees", "near", "far", "view_height")
     )
@@ -84,7 +93,11 @@ def _view_through(storage: Storage, camera: Record, batches: list[Batch]) -> Vie
     # Curves can carry settings out of the range that the component would accept.
     near = max(near, 1e-9)
     height = None if height is None else max(height, 1e-9)
-    return View(world, float(np.clip(fov, 0.01, 179.9)), near, max(far, near * 1.001), height)
+    fov = float(np.clip(fov, 0.01, 179.9))
+    if camera.parts[Camera].fit == "smaller" and aspect < 1:
+        fov = math.degrees(2 * math.atan(math.tan(math.radians(fov) / 2) / aspect))
+        height = None if height is None else height / aspect
+    return View(world, fov, near, max(far, near * 1.001), height)
 
 
 def _depth_range(camera: Array, batches: list[Batch]) -> tuple[float, float]:
@@ -94,21 +107,3 @@ def _depth_range(camera: Array, batches: list[Batch]) -> tuple[float, float]:
     depths = (camera[:3, 3] - framing.corners_of(bounds)) @ camera[:3, 2]
     far = max(1.1 * float(depths.max()), 1e-6)
     return max(0.8 * float(depths.min()), far / 5000), far
-
-
-def _lamp(storage: Storage, record: Record) -> Lamp:
-    light, world = record.parts[Light], _world_matrix(storage, record)
-    settings = {name: storage.value(record, name) for name in light._checks}
-    direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
-    return Lamp(light._kind, position=world[:3, 3], direction=direction, **settings)
-
-
-def _default_lamps(view: View) -> list[Lamp]:
-    """A key light over the viewer's left shoulder, a weaker fill from the right, and ambient."""
-    white, turn = np.ones(3), view.world[:3, :3]
-    key, fill = normalized(np.array([[0.45, -0.6, -0.66], [-0.7, 0.1, -0.5]])) @ turn.T
-    return [
-        Lamp("ambient", white, 0.25, np.zeros(3), key),
-        Lamp("directional", white, 0.75, np.zeros(3), key),
-        Lamp("directional", white, 0.18, np.zeros(3), fill),
-    ]

@@ -1,0 +1,121 @@
+"""A scene's lights and surroundings, as a renderer needs them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.lights import Light
+from engine.components.placement import Parent
+from engine.graphics.frame import Haze, Lamp, Sky
+from engine.motion.arrays import Array
+from engine.motion.quaternions import normalized
+from engine.storage.records import Record
+from engine.storage.store import Storage
+from engine.systems.layout import Layout, enclosing, nearest_above, rows_of
+
+
+class Scopes(NamedTuple):
+    """Which lamps reach which nodes."""
+
+    of_node: Array
+    lamps: list[tuple[int, ...]]
+    """For each scope. The last, number -1, is for the nodes outside every other."""
+
+
+def lamps_of(storage: Storage, layout: Layout, eye: Array) -> tuple[list[Lamp], Scopes | None]:
+    lights, headlights = storage.holding(Light), storage.holding(Headlight)
+    if not lights and not headlights:
+        return _default_lamps(eye), None
+    lamps: list[Lamp] = []
+    if headlights and _is_on(storage, min(headlights, key=_age)):
+        lamps.append(Lamp("directional", np.ones(3), 1.0, eye[:3, 3], -eye[:3, 2]))
+    everywhere = list(range(len(lamps)))
+    below: dict[int, list[int]] = {}
+    for record in lights:
+        row = storage.nodes.rows(record.handle)
+        if not _is_on(storage, record) or (layout.hidden is not None and layout.hidden[row]):
+            continue
+        if getattr(record.parts[Light], "scoped", False) and Parent in record.parts:
+            below.setdefault(int(storage.nodes["parent"][row]), []).append(len(lamps))
+        else:
+            everywhere.append(len(lamps))
+        lamps.append(_lamp(storage, record, layout.world[..., row].astype(np.float64)))
+    if not below:
+        return lamps, None
+    rows, own = rows_of(storage.nodes, below), list(below.values())
+    nearest = nearest_above(storage.nodes, rows)
+    reaching = [
+        tuple(sorted(everywhere + [lamp for scope in chain for lamp in own[scope]]))
+        for chain in [*enclosing(storage.nodes, rows, nearest), []]
+    ]
+    return lamps, Scopes(nearest, reaching)
+
+
+def sky_of(storage: Storage, layout: Layout) -> Sky | None:
+    record = min(storage.holding(Backdrop), key=_age, default=None)
+    if record is None:
+        return None
+    left, _, right = np.linalg.svd(_linear(storage, layout, record))
+    bands = []
+    for half in ("sky", "ground"):
+        colors = np.reshape(storage.value(record, f"{half}_colors"), (-1, 3)).clip(0, 1)
+        angles = np.ravel(storage.value(record, f"{half}_angles"))[: max(len(colors) - 1, 0)]
+        if half == "sky" and not len(colors):
+            colors = np.zeros((1, 3))
+        bands += [colors[: len(angles) + 1], angles]
+    sky_colors, sky_angles, ground_colors, ground_angles = bands
+    faces = record.parts[Backdrop].faces
+    return Sky(left @ right, sky_colors, sky_angles, ground_colors, ground_angles, faces)
+
+
+def haze_of(storage: Storage, layout: Layout) -> Haze | None:
+    record = min(storage.holding(Fog), key=_age, default=None)
+    if record is None:
+        return None
+    visibility = storage.value(record, "visibility") * _unit(_linear(storage, layout, record))
+    if visibility <= 0:
+        return None
+    color = storage.setting(record, Fog, "color")
+    return Haze(color, float(visibility), record.parts[Fog].exponential)
+
+
+def _age(record: Record) -> int:
+    return record.entity
+
+
+def _is_on(storage: Storage, record: Record) -> bool:
+    return bool(storage.value(record, "on") >= 0.5)
+
+
+def _linear(storage: Storage, layout: Layout, record: Record) -> Array:
+    return layout.world[:3, :3, storage.nodes.rows(record.handle)].astype(np.float64)
+
+
+def _unit(linear: Array) -> float:
+    """How long an entity's own unit is in the world."""
+    return float(np.cbrt(abs(np.linalg.det(linear))))
+
+
+def _lamp(storage: Storage, record: Record, world: Array) -> Lamp:
+    light = record.parts[Light]
+    names = light._checks.keys() - {"on", "scoped"}
+    settings = {name: storage.setting(record, Light, name) for name in names}
+    direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
+    if settings.get("attenuation") is not None:
+        unit = _unit(world[:3, :3]) or 1.0
+        settings["attenuation"] = tuple((settings["attenuation"] / unit ** np.arange(3)).tolist())
+        if settings["range"] is not None:
+            settings["range"] *= unit
+    return Lamp(light._kind, position=world[:3, 3], direction=direction, **settings)
+
+
+def _default_lamps(eye: Array) -> list[Lamp]:
+    """A key light over the viewer's left shoulder, a weaker fill from the right, and ambient."""
+    white, turn = np.ones(3), eye[:3, :3]
+    key, fill = normalized(np.array([[0.45, -0.6, -0.66], [-0.7, 0.1, -0.5]])) @ turn.T
+    return [
+        Lamp("ambient", white, 0.25, np.zeros(3), key),
+        Lamp("directional", white, 0.75, np.zeros(3), key),
+        Lamp("directional", white, 0.18, np.zeros(3), fill),
+    ]
