@@ -24,9 +24,10 @@ from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.spline import Spline
 from engine.wiring.graph import Touch
+from engine.wiring.nodes import TouchSensor
 
 _STAGED_KINDS = frozenset({Camera, Light, Backdrop, Fog, Switch, Levels, Billboard})
-HELD_KINDS = _STAGED_KINDS | {Headlight, Wired}
+HELD_KINDS = _STAGED_KINDS | {Headlight, Wired, Touch, TouchSensor}
 """The kinds whose holders the registry lists."""
 PLACING_KINDS = _STAGED_KINDS | {Instance, Transform, Parent, SplinePath, LookAt, Shape}
 KINDS = PLACING_KINDS | {
@@ -41,6 +42,7 @@ KINDS = PLACING_KINDS | {
     Headlight,
     Skin,
     Touch,
+    TouchSensor,
     Wired,
     Slaved,
 }
