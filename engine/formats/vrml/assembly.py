@@ -1,0 +1,171 @@
+"""The nodes of a world as entities. A node that is USEd gets an entity for each appearance."""
+
+from typing import NamedTuple
+
+from engine.components.grouping import Switch
+from engine.components.placement import Transform
+from engine.errors import EngineError
+from engine.formats.vrml import scenery
+from engine.formats.vrml.appearance import Appearances, Finish
+from engine.formats.vrml.draft import Draft, Link, nodes_in
+from engine.formats.vrml.geometry import Built, build
+from engine.formats.vrml.groups import CHOOSERS, GROUPS, group, survey
+from engine.formats.vrml.humanoid import Rig, displaced
+from engine.formats.vrml.scenery import LIGHTS, SURROUNDINGS, VIEWPOINTS, Piece
+from engine.formats.vrml.textures import Textures
+from engine.wiring.graph import Node
+
+MOST_ENTITIES = 1_000_000
+
+# Whatever the wiring runs, or reports that it cannot, and what only describes the world.
+_UNDRAWN_ENDINGS = ("Sensor", "Trigger", "Filter", "Toggle", "Info")
+
+
+class Spot(NamedTuple):
+    """Where a node appears."""
+
+    parent: int | None
+    counted: bool = False
+    """Whether the parent chooses among its children by number."""
+    leading: bool = True
+    """False within an Inline or an inactive layer, which set neither view nor surroundings."""
+    rig: Rig | None = None
+
+
+class Assembly:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._textures = Textures(draft)
+        self.appearances = Appearances(draft, self._textures)
+        self._pieces: dict[Node, Piece] = {}
+        self._built: dict[Node, Built | None] = {}
+        self._displacers: dict[Node, dict[Node, None]] = {}
+        self._surroundings: set[str] = set()
+        self._has_camera = False
+        self._later_cameras: list[tuple[Node, int]] = []
+        self.seen: set[Node] = set()
+        """The nodes that have a part in the picture."""
+
+    def place(self, roots: list[Node], file: str) -> None:
+        """Add the entities of a whole world to the draft, parents first."""
+        draft, top = self._draft, Node("Group", {"children": roots})
+        children, size = survey(draft, top, MOST_ENTITIES)
+        if size > MOST_ENTITIES:
+            raise EngineError(
+                f"{file}: with every USE expanded, the world has more than "
+                f"{MOST_ENTITIES:,} entities"
+            )
+        touched = any(root.type == "TouchSensor" for root in roots)
+        stack = [(node, Spot(None)) for node in reversed([top] if touched else children[top])]
+        while stack:
+            node, spot = stack.pop()
+            before = len(draft.entities)
+            spot = self._veiled(node, spot)
+            if node.type in GROUPS:
+                stack += reversed(self._group(node, children[node], spot))
+            else:
+                self._leaf(node, spot)
+            if spot.counted and len(draft.entities) == before:
+                draft.add(spot.parent)
+        self._complete()
+
+    def _veiled(self, node: Node, spot: Spot) -> Spot:
+        """X3D's `visible` is a switch round the node."""
+        visible = node.fields.get("visible", True)
+        if visible and not self._draft.is_routed(node, "visible"):
+            return spot
+        veil = self._draft.add(spot.parent, Transform(), Switch(int(visible) - 1))
+        self._draft.bind(veil, [Link(node, "visible", "choice", lambda shown: shown - 1)])
+        return spot._replace(parent=veil)
+
+    def _group(self, node: Node, children: list[Node], spot: Spot) -> list[tuple[Node, Spot]]:
+        if node not in self._pieces:
+            self._pieces[node] = group(self._draft, node, children)
+        entity, rig = self._add(node, self._pieces[node], spot.parent), spot.rig
+        if node.type == "HAnimHumanoid":
+            rig = Rig(self._draft, node, entity)
+        elif node.type == "HAnimJoint" and rig is not None:
+            rig.joints.setdefault(node, entity)
+        for displacer in nodes_in(node, "displacers"):
+            skin = rig.coordinates if rig is not None and node.type == "HAnimJoint" else []
+            for coordinate in skin or nodes_in(node, "coord"):
+                if displacer.type == "HAnimDisplacer":
+                    self._displacers.setdefault(coordinate, {})[displacer] = None
+        inside = Spot(entity, node.type in CHOOSERS, spot.leading and node.type != "Inline", rig)
+        if node.type == "LayerSet" and len(children) > 1:
+            number = node.fields["activeLayer"]
+            active = nodes_in(node, "layers")[max(number - 1, 0) :][:1]
+            aside = inside._replace(leading=False)
+            return [(child, inside if child in active else aside) for child in children]
+        return [(child, inside) for child in children]
+
+    def _leaf(self, node: Node, spot: Spot) -> None:
+        draft = self._draft
+        if node.type == "Shape":
+            self._shape(node, spot)
+        elif node.type in LIGHTS:
+            if node not in self._pieces:
+                self._pieces[node] = scenery.light(draft, node)
+            self._add(node, self._pieces[node], spot.parent)
+        elif node.type in VIEWPOINTS:
+            if spot.leading:
+                self._add(node, scenery.viewpoint(draft, node), spot.parent)
+                self._has_camera = True
+            else:
+                self._later_cameras.append((node, draft.add(spot.parent, Transform())))
+        elif node.type in SURROUNDINGS:
+            if spot.leading and SURROUNDINGS[node.type] not in self._surroundings:
+                self._surroundings.add(SURROUNDINGS[node.type])
+                piece = scenery.surrounding(draft, self._textures, node)
+                self._add(node, Piece((Transform(), *piece.components), piece.links), spot.parent)
+        elif not (node.type.endswith(_UNDRAWN_ENDINGS) or "key" in node.fields):
+            draft.report(node, "cannot be a child of a group, so it is skipped")
+
+    def _shape(self, node: Node, spot: Spot) -> None:
+        geometry = node.fields["geometry"]
+        if geometry is None:
+            return
+        if geometry not in self._built:
+            self._built[geometry] = self._build(geometry)
+        built = self._built[geometry]
+        if built is None:
+            return
+        if node not in self._pieces:
+            vertices = built.shape.geometry
+            finish = Finish(built.solid, vertices.colors is not None, vertices.mode == "triangles")
+            look = self.appearances.look(node.fields["appearance"], finish)
+            inputs = [Link(*source, attribute) for source, attribute in built.inputs.items()]
+            links = [*look.links, *inputs]
+            self.seen.update([geometry, *(link.node for link in links)])
+            links = [link for link in links if self._draft.is_routed(link.node, link.field)]
+            self._pieces[node] = Piece((built.shape, look.material), links)
+        piece = self._pieces[node]
+        if spot.rig is not None:
+            dressed = spot.rig.dress(geometry, built.shape)
+            piece = Piece((*dressed, *piece.components[1:]), piece.links)
+        self._add(node, piece, spot.parent)
+
+    def _build(self, geometry: Node) -> Built | None:
+        built = build(geometry, self._draft.note)
+        for coordinate in nodes_in(geometry, "coord"):
+            if built is not None and coordinate in self._displacers:
+                displacers = list(self._displacers[coordinate])
+                built = displaced(self._draft, built, coordinate, displacers)
+        return built
+
+    def _add(self, node: Node, piece: Piece, parent: int | None) -> int:
+        entity = self._draft.add(parent, *piece.components, node=node)
+        self._draft.bind(entity, piece.links)
+        self.seen.add(node)
+        return entity
+
+    def _complete(self) -> None:
+        """Supply the standard's defaults. The first camera is the one in use, so order matters."""
+        draft = self._draft
+        if not self._has_camera:
+            draft.add(None, *scenery.default_viewpoint())
+        for node, parent in self._later_cameras:
+            self._add(node, scenery.viewpoint(draft, node), parent)
+        for kind, component in scenery.default_surroundings().items():
+            if kind not in self._surroundings:
+                draft.add(None, Transform(), component)

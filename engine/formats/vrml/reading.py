@@ -1,0 +1,70 @@
+"""A VRML97 or X3D file as an asset."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from engine.components.asset import Asset
+from engine.errors import warn
+from engine.formats.vrml.assembly import Assembly
+from engine.formats.vrml.document import parse
+from engine.formats.vrml.draft import Draft, Link
+from engine.formats.vrml.schema import field_type
+from engine.wiring.graph import Node, Route
+from engine.wiring.interpolators import is_interpolator
+from engine.wiring.network import EVENT_NODES, Wiring
+
+_NOT_NUMBERS = ("Node", "String", "Image")
+# These are messages to a node, and no part of its state.
+_SIGNALS = ("fraction", "bind", "next", "previous", "boolean", "triggerTime")
+
+
+def read_vrml(path: Path, trigger: bool = False) -> Asset:
+    """The world and its wiring. `trigger` starts at time 0 every sensor that waits."""
+    document = parse(path)
+    driven = _driven(document.routes)
+    written = [
+        (route.target, route.input)
+        for route in document.routes
+        if "ProtoInterface" not in (route.source.type, route.target.type)
+    ]
+    draft = Draft([*driven, *written])
+    assembly = Assembly(draft)
+    assembly.place(document.roots, str(path))
+    for node, field in driven:
+        shows = (node, field) in draft.bindings or (node, field) in assembly.appearances.hidden
+        if field == "bind" or (node in assembly.seen and not shows):
+            draft.report(node, f"does not follow routes to its {field}")
+    _publish(draft)
+    wiring = Wiring(document.nodes, document.routes, draft.bindings, trigger)
+    skipped = tuple(dict.fromkeys([*document.skipped, *draft.skipped, *wiring.skipped]))
+    for line in skipped:
+        warn(line)
+    return Asset(path.stem, tuple(draft.entities), skipped=skipped, wiring=wiring)
+
+
+def _publish(draft: Draft) -> None:
+    """Let each routed-to field of a named node be read under the file's own names."""
+    for node, fields in draft.routed.items():
+        if node.name is None:
+            continue
+        for field in fields:
+            if field in _SIGNALS or field_type(node, field).endswith(_NOT_NUMBERS):
+                continue
+            entity = draft.named[node] if node in draft.named else draft.add(None, node=node)
+            bound = draft.bindings.get((node, field), ())
+            if not any(each.node == entity and each.attribute == field for each in bound):
+                draft.bind(entity, [Link(node, field, field)])
+
+
+def _driven(routes: list[Route]) -> list[tuple[Node, str]]:
+    """The fields that an event can reach. Most of the routes that IS makes never carry one."""
+    onward: dict[tuple[Node, str], list[tuple[Node, str]]] = defaultdict(list)
+    for source, output, target, field in routes:
+        onward[source, output].append((target, field))
+    pending = [end for end in onward if end[0].type in EVENT_NODES or is_interpolator(end[0])]
+    reached: dict[tuple[Node, str], None] = {}
+    while pending:
+        for end in onward.pop(pending.pop(), ()):
+            reached[end] = None
+            pending.append(end)
+    return list(reached)

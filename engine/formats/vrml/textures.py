@@ -1,0 +1,72 @@
+"""The pictures of a world, each file read once."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import EngineError
+from engine.formats.references import is_remote, resolve
+from engine.formats.vrml.draft import Draft
+from engine.geometry.texture import Edge, Texture, texture_from
+from engine.wiring.graph import Node
+
+_EDGES: dict[bool, Edge] = {True: "repeat", False: "clamp"}
+
+
+class Textures:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._files: dict[Path, Texture | None] = {}
+        self._variants: dict[tuple[Texture, tuple[Edge, Edge]], Texture] = {}
+        self._nodes: dict[Node, Texture | None] = {}
+
+    def of(self, node: Node) -> Texture | None:
+        """The picture of a texture node, or None after a report of why there is none."""
+        if node not in self._nodes:
+            self._nodes[node] = self._make(node)
+        return self._nodes[node]
+
+    def at(self, node: Node, field: str) -> Texture | None:
+        """The first readable picture among the URLs of a field."""
+        urls = [url for url in node.fields[field] if url.strip()]
+        reported = False
+        for url in urls:
+            path = resolve(url, node.folder or Path())
+            if path is not None:
+                if texture := self._read(node, path.resolve()):
+                    return texture
+                reported = True
+        if urls and not reported:
+            local = [url for url in urls if not is_remote(url)]
+            problem = "was not found" if local else "is remote, and is not fetched"
+            self._draft.report(node, f"picture {(local or urls)[0][:200]!r} {problem}")
+        return None
+
+    def sampled(self, texture: Texture, edges: tuple[Edge, Edge]) -> Texture:
+        """One object for each way of sampling a picture, so that its users are drawn together."""
+        key = (texture, edges)
+        if key not in self._variants:
+            self._variants[key] = replace(texture, edges=edges)
+        return self._variants[key]
+
+    def _make(self, node: Node) -> Texture | None:
+        if node.type == "ImageTexture":
+            texture = self.at(node, "url")
+        elif node.type == "PixelTexture":
+            image = node.fields["image"]
+            texture = texture_from(np.ascontiguousarray(image[::-1])) if image.size else None
+        else:
+            self._draft.report(node, "is not shown")
+            return None
+        edges = _EDGES[node.fields["repeatS"]], _EDGES[node.fields["repeatT"]]
+        return None if texture is None else self.sampled(texture, edges)
+
+    def _read(self, node: Node, path: Path) -> Texture | None:
+        if path not in self._files:
+            self._files[path] = None
+            try:
+                self._files[path] = texture_from(path)
+            except EngineError as error:
+                self._draft.report(node, f"is not shown: {error}")
+        return self._files[path]
