@@ -1,5 +1,6 @@
 """Letters as triangles, traced from the font that Pillow carries."""
 
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -12,6 +13,19 @@ from engine.motion.arrays import Array
 _EM = 192
 _TOLERANCE = 0.4
 _BOLD = 4
+_ABSENT = "\uffff"
+
+# The font has few accented letters. Each accent borrows a sign: stretched, at these x offsets.
+_ACCENTS: dict[str, tuple[str, tuple[float, float], tuple[float, ...]]] = {
+    "\N{COMBINING GRAVE ACCENT}": ("`", (1, 1), (0,)),
+    "\N{COMBINING ACUTE ACCENT}": ("`", (-1, 1), (0,)),
+    "\N{COMBINING CIRCUMFLEX ACCENT}": ("^", (0.7, 0.4), (0,)),
+    "\N{COMBINING CARON}": ("^", (0.7, -0.4), (0,)),
+    "\N{COMBINING TILDE}": ("~", (0.7, 0.8), (0,)),
+    "\N{COMBINING DIAERESIS}": (".", (0.9, 0.9), (-0.09, 0.09)),
+    "\N{COMBINING RING ABOVE}": ("o", (0.4, 0.35), (0,)),
+    "\N{COMBINING CEDILLA}": (",", (1, 0.8), (0,)),
+}
 
 
 class Glyph(NamedTuple):
@@ -34,10 +48,34 @@ def _font() -> Any:
 def glyph(character: str, bold: bool = False) -> Glyph:
     if character.isspace():
         return Glyph(np.zeros((0, 2)), np.zeros((0, 3), int), _font().getlength(" ") / _EM, True)
-    return _traced(character if _in_font(character) else _ABSENT, bold)
+    if _in_font(character):
+        return _traced(character, bold)
+    base, *marks = unicodedata.normalize("NFKD", character)
+    if not _in_font(base) or base.isspace():
+        return _traced(_ABSENT, bold)
+    if len(marks) == 1 and marks[0] in _ACCENTS:
+        return _accented(base, marks[0], bold)
+    return _traced(base, bold)._replace(known=False)
 
 
-_ABSENT = "\uffff"
+@cache
+def _accented(base: str, mark: str, bold: bool) -> Glyph:
+    letter = _traced(base, bold)
+    points, triangles = letter.points, letter.triangles
+    if base in "ij":
+        dotless = points[:, 1] < _traced("x", bold).points[:, 1].max() + 0.02
+        triangles = (np.cumsum(dotless) - 1)[triangles[dotless[triangles].all(axis=1)]]
+        points = points[dotless]
+    sign, scale, shifts = _ACCENTS[mark]
+    accent = _traced(sign, bold)
+    shape = accent.points * scale
+    centre = (points[:, 0].min() + points[:, 0].max() - shape[:, 0].min() - shape[:, 0].max()) / 2
+    lift = -shape[:, 1].max() if sign == "," else points[:, 1].max() + 0.06 - shape[:, 1].min()
+    faces = accent.triangles if scale[0] * scale[1] > 0 else accent.triangles[:, ::-1]
+    for shift in shifts:
+        triangles = np.concatenate([triangles, faces + len(points)])
+        points = np.concatenate([points, np.add(shape, (centre + shift, lift))])
+    return Glyph(points, triangles, letter.advance, True)
 
 
 @lru_cache(maxsize=4096)

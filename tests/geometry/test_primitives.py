@@ -42,3 +42,27 @@ def test_larger_faces_weigh_more_and_unused_vertices_get_no_normal():
     positions = np.array([(0, 0, 0), (4, 0, 0), (0, 1, 0), (0, 0, 3), (9, 9, 9)])
     normals = vertex_normals(positions, np.array([(0, 1, 2), (0, 2, 3)]))
     np.testing.assert_allclose(normals[[0, 4]], [(0.6, 0, 0.8), (0, 0, 0)], atol=1e-7)
+
+
+@pytest.mark.parametrize("solid", VOLUMES)
+def test_no_face_shows_a_texture_mirrored(solid):
+    a, b, c = solid().uvs[solid().indices].transpose(1, 2, 0)
+    assert ((b - a)[0] * (c - a)[1] > (b - a)[1] * (c - a)[0]).all()
+
+
+@pytest.mark.parametrize(
+    ("solid", "position", "normal", "uv"),
+    [
+        (unit_sphere, (0, 0, 1), (0, 0, 1), (0.5, 0.5)),
+        (unit_sphere, (1, 0, 0), (1, 0, 0), (0.75, 0.5)),
+        (unit_box, (1, 1, 1), (0, 0, 1), (1, 1)),
+        (unit_box, (1, 1, 1), (0, 1, 0), (1, 0)),
+        (unit_box, (1, 1, 1), (1, 0, 0), (0, 1)),
+        (unit_cylinder, (0, 1, -1), (0, 1, 0), (0.5, 1)),
+        (unit_cone, (0, -1, 1), (0, -1, 0), (0.5, 1)),
+    ],
+)
+def test_textures_lie_as_in_vrml(solid, position, normal, uv):
+    vertices = np.hstack([solid().positions, solid().normals])
+    found = solid().uvs[np.abs(vertices - (*position, *normal)).max(axis=1) < 1e-6]
+    np.testing.assert_allclose(found, [uv] * max(len(found), 1), atol=1e-6)

@@ -70,13 +70,12 @@ def _spelled(strings: tuple[str, ...], bold: bool, report: Report) -> list[list[
         report(f"only its first {room} characters are drawn")
     for string in strings:
         line = []
-        for character in unicodedata.normalize("NFC", string[:room]):
+        for character in unicodedata.normalize("NFC", string[:room]).replace("\u00df", "ss"):
             if unicodedata.category(character)[0] == "C" and not character.isspace():
                 continue
             letter = glyph(character, bold)
             if not letter.known:
                 lacking.add(character)
-                letter = glyph(unicodedata.normalize("NFKD", character)[0], bold)
             line.append(letter)
         lines.append(line)
         room = max(room - len(string), 0)
