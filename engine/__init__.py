@@ -19,6 +19,16 @@ from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
 from engine.scene import Scene
+from engine.wiring.nodes import (
+    ColorInterpolator,
+    CoordinateInterpolator,
+    NormalInterpolator,
+    OrientationInterpolator,
+    PositionInterpolator,
+    ScalarInterpolator,
+    TimeSensor,
+    TouchSensor,
+)
 
 __all__ = [
     "NURBS",
@@ -30,7 +40,9 @@ __all__ = [
     "Box",
     "Camera",
     "CatmullRom",
+    "ColorInterpolator",
     "Cone",
+    "CoordinateInterpolator",
     "Curve",
     "Cylinder",
     "DirectionalLight",
@@ -44,16 +56,22 @@ __all__ = [
     "LookAt",
     "Material",
     "Mesh",
+    "NormalInterpolator",
+    "OrientationInterpolator",
     "Parent",
     "Playback",
     "PointLight",
     "Points",
     "Polyline",
     "Poses",
+    "PositionInterpolator",
+    "ScalarInterpolator",
     "Scene",
     "Sphere",
     "SplinePath",
     "SpotLight",
+    "TimeSensor",
+    "TouchSensor",
     "Transform",
     "load",
     "read",

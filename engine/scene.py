@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.components.asset import Asset
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Performance
+from engine.components.casting import Instance, Performance, Wired
 from engine.components.kinds import check_is_component, kind_of
 from engine.components.placement import Name
 from engine.components.playback import Playback
@@ -21,11 +21,15 @@ from engine.motion.colors import as_color
 from engine.storage.placing import spawn_nodes
 from engine.storage.registry import Components
 from engine.storage.store import Storage
+from engine.storage.switchboard import Switchboard, send_from, touched
 from engine.systems.base import System
 from engine.systems.hierarchy import Hierarchy
 from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing
 from engine.systems.time_advance import TimeAdvance
+from engine.wiring.graph import Node, Touch
+from engine.wiring.nodes import TouchSensor
+from engine.wiring.show import Show
 
 # Rendering joins after these while there is something to draw to.
 SYSTEM_ORDER = (TimeAdvance, Interpolation, PathFollowing, Hierarchy)
@@ -42,6 +46,9 @@ class Scene:
         self._storage = Storage()
         self._world, self._registry = self._storage.world, self._storage.registry
         self._key_handlers: dict[str, list[Callable[[], object]]] = {}
+        self._switchboard = Switchboard(self._registry)
+        self._routes_root: int | None = None
+        self._hovered: list[tuple[int, Node]] = []
         systems: list[System] = []
         with self._world:
             for system_type in SYSTEM_ORDER:
@@ -106,6 +113,8 @@ class Scene:
             self.add(root, Instance(asset, cast))
             if chosen is not None:
                 self.add(root, Performance(chosen, cast))
+            if (wiring := asset.wiring) is not None and clip is not None:
+                self.add(root, Wired(Show(lambda: wiring), cast))
         return root
 
     def despawn(self, entity: int) -> None:
@@ -220,6 +229,47 @@ class Scene:
     def _settle(self) -> None:
         with self._world:
             self._evaluation.catch_up()
+
+    # Routes
+
+    def route(self, *stops: object) -> None:
+        """Send each stop's output to the next, as in `route(sensor, interpolator, (e, "scale"))`.
+
+        A stop is a sensor, an interpolator, a Curve or a function of the fraction, alone or paired
+        with a field's name; or an entity paired with an attribute's.
+        """
+        board = self._switchboard
+        with self._world:
+            self._registry.reconcile()
+            board.connect(stops)
+            if self._routes_root not in self._registry.records:
+                self._routes_root = self.spawn(Wired(board.show, board.cast), Playback(start=0))
+            assert self._routes_root is not None
+            self._registry.edited(self._routes_root, board)
+
+    def send(self, node: object, field: str, value: object) -> None:
+        """Send an event now to an input of a routed sensor or interpolator."""
+        self._switchboard.send(max(self.time, 0.0), node, field, value)
+        self._storage.settled = 0
+
+    def click(self, entity: int | None) -> None:
+        """Act as if an entity were clicked, firing the nearest TouchSensors at or above it."""
+        self.hover(entity)
+        for root, sensor in self._hovered:
+            for output, value in (("isActive", True), ("isActive", False), ("touchTime", None)):
+                send_from(self._storage, root, sensor, output, value)
+
+    def hover(self, entity: int | None) -> None:
+        """Act as if the pointer had moved onto an entity, or with None, off all of them."""
+        self._settle()
+        before, self._hovered = self._hovered, touched(self._storage, entity, self._routes_root)
+        for over, these, those in ((False, before, self._hovered), (True, self._hovered, before)):
+            for root, sensor in these:
+                if (root, sensor) not in those:
+                    send_from(self._storage, root, sensor, "isOver", over)
+
+    def _has_touch_sensors(self) -> bool:
+        return bool(self._registry.holders[Touch] or self._registry.holders[TouchSensor])
 
     # Viewing
 

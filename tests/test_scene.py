@@ -7,6 +7,7 @@ import sys
 import esper
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from engine import (
     Box,
@@ -274,3 +275,15 @@ def test_evaluating_a_scene_loads_no_graphics():
         "print({'OpenGL', 'glfw', 'matplotlib', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_transform_scales_and_turns_about_its_centre():
+    turn, axes = Rotation.from_rotvec([(0.3, 1, -0.5), (1, 0.2, 0.4)])
+    center, scale = np.array([1.0, 2, 3]), [1, 2, 3]
+    scene = Scene()
+    scene.spawn(
+        Transform((4, 5, 6), turn.as_quat(), scale, center=center, scale_orientation=axes.as_quat())
+    )
+    linear = turn.as_matrix() @ axes.as_matrix() @ np.diag(scale) @ axes.inv().as_matrix()
+    expected = np.column_stack([linear, np.add((4, 5, 6), center) - linear @ center])
+    np.testing.assert_allclose(scene.world_matrices()[0, :3], expected, atol=1e-5)

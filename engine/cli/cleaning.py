@@ -13,15 +13,17 @@ from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.formats.poses.drawing import FORMAT, pose_asset
 from engine.formats.poses.thinning import drop_rows
-from engine.motion import retiming
 from engine.motion.arrays import positive
 from engine.motion.curve import Curve, is_rotation
 from engine.motion.reduction import reduce_curve
+from engine.motion.retiming import constant_speed, scaled
 from engine.scene import Scene
 
 
 def cleaned_asset(asset: Asset, clip: int | str, arguments: argparse.Namespace) -> Asset:
     """The asset with the chosen clip smoothed, retimed and reduced, in that order."""
+    if not asset.clips:
+        raise EngineError(f"{asset.name} has no clip to clean up; convert it to .glb first")
     source = asset.clip(clip)
     channels, markers = _smoothed(source.channels, arguments), source.markers
     duration = source.duration
@@ -30,7 +32,7 @@ def cleaned_asset(asset: Asset, clip: int | str, arguments: argparse.Namespace) 
         if not source.duration:
             raise EngineError(f"{asset.name} lasts no time, so --duration cannot stretch it")
         factor = duration / source.duration
-        channels = _with_curves(channels, [retiming.scaled(c.curve, factor) for c in channels])
+        channels = _with_curves(channels, [scaled(c.curve, factor) for c in channels])
         markers = tuple((time * factor, name) for time, name in markers)
     if arguments.constant_speed:
         channels = _at_constant_speed(asset, channels, duration)
@@ -92,7 +94,7 @@ def _at_constant_speed(asset: Asset, channels: list[Channel], duration: float) -
         raise EngineError(f"nothing in {asset.name} travels, so --constant-speed has no path")
     leader = min(travelling, key=lambda channel: channel.node)
     others = [channel for channel in channels if channel is not leader]
-    curves = retiming.constant_speed(leader.curve, [c.curve for c in others], duration)
+    curves = constant_speed(leader.curve, [c.curve for c in others], duration)
     return _with_curves([leader, *others], curves)
 
 

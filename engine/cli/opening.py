@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from engine.components.asset import Asset
-from engine.components.casting import Performance
-from engine.components.path import SplinePath
+from engine.components.casting import Slaved
 from engine.components.placement import Transform
 from engine.components.playback import WRAPS, Playback
-from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.formats.loading import POSE_OPTIONS, is_scene_file, load, locate, read
 from engine.motion import angles, tangents
@@ -26,6 +24,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clip", metavar="INDEX_OR_NAME", help="which of its clips plays (default: 0)")
     add("--wrap", choices=WRAPS, help="what happens at the end, whatever FILE says")
     add("--press", metavar="KEY", action="append", default=[], help="press KEY before time 0")
+    add("--trigger", action="store_true", help="start every VRML sensor that waits for a trigger")
     add("--up", choices=("y", "z"), default="y", help="the data's upward axis")
     add("--with", dest="setting", metavar="FILE", help="put FILE inside this other scene")
     add("--ride", action="store_true", help="put the camera on the pose")
@@ -80,6 +79,7 @@ def open_scene(arguments: argparse.Namespace) -> Scene:
 
 def _reader_options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: getattr(arguments, name) for name in POSE_OPTIONS}
+    given["trigger"] = arguments.trigger or None
     return {name: value for name, value in given.items() if value is not None}
 
 
@@ -133,9 +133,14 @@ def _chosen_clip(asset: Asset, text: str | None) -> int | str:
 
 def _override_wrap(scene: Scene, wrap: str) -> None:
     scene.seek(scene.time)
+    clocks = scene._storage.clocks
     for record in list(scene._registry.records.values()):
-        if Playback in record.parts:
-            record.parts[Playback].wrap = wrap
-            record.parts[Playback].repeats = None
-        elif not record.parts.keys().isdisjoint((KeyframeTrack, SplinePath, Performance)):
-            scene.add(record.entity, Playback(wrap=wrap))
+        row = clocks.rows(record.handle)
+        if row < 0 or Slaved in record.parts:
+            continue
+        # A clamped clock runs on under curves that wrap by themselves; one pass does not.
+        once = wrap == "clamp" and np.isinf(clocks["limit"][row]) and clocks["duration"][row] > 0
+        if Playback not in record.parts:
+            scene.add(record.entity, Playback())
+        playback = record.parts[Playback]
+        playback.wrap, playback.repeats = ("loop", 1) if once else (wrap, None)

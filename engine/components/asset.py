@@ -9,6 +9,7 @@ import numpy as np
 from engine.components.track import suited
 from engine.errors import unknown
 from engine.motion.curve import Curve
+from engine.wiring.network import Wiring
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,8 @@ class Asset:
     skipped: tuple[str, ...] = ()
     """A line for each thing in the file that is not played. Reading it warned of each."""
     format: str = ""
+    wiring: Wiring | None = None
+    """A VRML world's sensors and routes, which stand in for clips."""
 
     def clip(self, clip: int | str) -> Clip:
         """A clip by its name or its number, which counts from 0."""

@@ -1,8 +1,10 @@
 """The engine's own components, which tie a placed asset's entities together."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from engine.components.asset import Asset, Clip
+from engine.wiring.show import Show
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -34,3 +36,27 @@ class FileIndex:
     """The number that a file gives the entity."""
 
     number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Slaved:
+    """A clock that reads `(master's time - origin) * speed`, never more than `ceiling`.
+
+    It wraps at `period`, and reads `period` rather than 0 at the very end of a cycle.
+    """
+
+    master: int
+    origin: float
+    speed: float
+    period: float
+    ceiling: float
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Wired:
+    """Runs sensors and routes by the clock of the entity that holds it."""
+
+    show: Show
+    cast: Sequence[int]
+    performers: dict[int, int] = field(default_factory=dict)
+    """The entity that plays each of the show's sources."""

@@ -1,6 +1,6 @@
 """Where an entity is, and what it is called."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +8,14 @@ import numpy as np
 from engine.components.base import Check, Component, whole_number
 from engine.motion.arrays import Array, finite_array, frozen, point, vector
 from engine.motion.quaternions import check_rotations, normalized
+
+_ORIGIN, _IDENTITY, _UNSCALED = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), 1.0
+
+
+def _unless(default: object, check: Check) -> Check:
+    """Most fields are left at their default, which need be checked and stored only once."""
+    stored = check(default, "")
+    return lambda value, what: stored if value is default else check(value, what)
 
 
 def _rotation(value: object, what: str) -> Array:
@@ -24,16 +32,24 @@ def per_axis(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Transform(Component):
-    """The rest pose, relative to the parent: what shows wherever nothing animates the entity."""
+    """The rest pose, relative to the parent: what shows wherever nothing animates the entity.
 
-    translation: Any = (0.0, 0.0, 0.0)
-    rotation: Any = (0.0, 0.0, 0.0, 1.0)
-    scale: Any = 1.0
+    It scales along the axes of `scale_orientation` and then rotates, both about `center`.
+    """
+
+    translation: Any = _ORIGIN
+    rotation: Any = _IDENTITY
+    scale: Any = _UNSCALED
+    _: KW_ONLY
+    center: Any = _ORIGIN
+    scale_orientation: Any = _IDENTITY
 
     _checks: ClassVar[dict[str, Check]] = {
-        "translation": point,
-        "rotation": _rotation,
-        "scale": per_axis,
+        "translation": _unless(_ORIGIN, point),
+        "rotation": _unless(_IDENTITY, _rotation),
+        "scale": _unless(_UNSCALED, per_axis),
+        "center": _unless(_ORIGIN, point),
+        "scale_orientation": _unless(_IDENTITY, _rotation),
     }
 
 

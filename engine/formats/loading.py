@@ -25,6 +25,12 @@ POSE_OPTIONS = ("columns", "rate", "time_unit", "euler_order", "axes", "rotation
 _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),
+    _Reader(
+        "VRML or X3D world",
+        (".wrl", ".wrz", ".vrml", ".x3dv", ".x3dvz", ".x3d", ".x3dz"),
+        "vrml.reading.read_vrml",
+        ("trigger",),
+    ),
 )
 
 
@@ -38,6 +44,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> Asset:
     if reader is None:
         known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]
         raise EngineError(f"{file}: {unknown('kind of file', suffix, known)}")
+    if "trigger" not in reader.options:
+        options.pop("trigger", None)  # It has no sensors to start.
     _refuse_others(file, reader.name, options, reader.options)
     module, _, function = reader.function.rpartition(".")
     try:
@@ -51,8 +59,9 @@ def load(path: str | os.PathLike[str], *, clip: int | str = 0, **options: Any) -
     """A new scene from a scene file, a file of any supported format, or a shipped scene's name."""
     file = locate(path)
     if is_scene_file(file):
+        trigger = options.pop("trigger", False)
         _refuse_others(file, "scene file", [*options, *["clip"] * (clip != 0)], ())
-        return run_scene_file(file)
+        return run_scene_file(file, trigger)
     scene = Scene()
     scene.place(read(file, **options), clip=clip)
     return scene
@@ -73,7 +82,7 @@ def shipped_scenes() -> dict[str, Path]:
     package = Path(__file__).parents[1]
     # A wheel carries them inside the package; a checkout keeps them beside it.
     folder = package / "scenes" if (package / "scenes").is_dir() else package.parent / "scenes"
-    return {file.stem: file for file in sorted(folder.glob("*.py"))}
+    return {file.stem: file for file in sorted(folder.iterdir()) if file.suffix in (".py", ".wrl")}
 
 
 def locate(path: str | os.PathLike[str]) -> Path:

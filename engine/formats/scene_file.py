@@ -12,7 +12,7 @@ from engine.scene import Scene
 _PACKAGE = Path(__file__).parents[1]
 
 
-def run_scene_file(path: Path) -> Scene:
+def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     """Run the file's `build` on a new scene. Any exception becomes one that shows its line."""
     module = types.ModuleType(f"_scene_{path.stem}")
     module.__file__ = str(path.absolute())
@@ -22,6 +22,7 @@ def run_scene_file(path: Path) -> Scene:
     if folder not in sys.path:
         sys.path.append(folder)
     scene = Scene()
+    scene._switchboard.trigger = trigger
     try:
         # Compiled from the source each time, so a quick edit is never hidden by a cache.
         code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)

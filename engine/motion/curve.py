@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -318,4 +318,18 @@ def reshaped(curve: Curve, sources: Sequence[int], shape: tuple[int, ...]) -> Cu
         details = details._replace(weights=frozen(details.weights[..., sources]))
     other._details = details
     other._settle(None, curve._form.before, curve._form.after, "values")
+    return other
+
+
+def mapped(curve: Curve, convert: Callable[[Array], Array]) -> Curve:
+    """The curve with an affine map applied to its (k, ...) values."""
+    other, slopes = _copy(curve), curve._details.slopes
+    other._values = frozen(np.array(convert(curve._values), np.float64))
+    if slopes is not None:
+        sides = slopes.swapaxes(0, 1).reshape(2, *curve._values.shape)
+        moved = [convert(side) - convert(np.zeros_like(side)) for side in sides]
+        slopes = np.stack(moved, axis=1).reshape(len(slopes), 2, -1)
+        other._details = other._details._replace(slopes=frozen(slopes))
+    space = curve._space if other._values.shape == curve._values.shape else None
+    other._settle(space, curve._form.before, curve._form.after, "values")
     return other

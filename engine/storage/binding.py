@@ -7,6 +7,7 @@ import numpy as np
 from engine.components.casting import Performance
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
+from engine.errors import warn
 from engine.motion.curve import Curve, shape_of
 from engine.storage.channels import CLIP_RANK, TRACK_RANK, BankKey, ChannelBank
 from engine.storage.records import NOTHING, Location, Record
@@ -61,7 +62,10 @@ def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
     for node, name, curve in performance.clip.channels:
         member = known.get(performance.cast[node])
         if member is not None:
-            table, column, target, _ = driven_location(storage, member, name, curve)
+            table, column, target, shape = driven_location(storage, member, name, curve)
+            if shape != shape_of(curve):
+                warn(f"two curves of different shapes animate {name!r}; the second is left out")
+                continue
             channels[CLIP_RANK, table, column, curve._form].append((curve, record.handle, target))
 
 

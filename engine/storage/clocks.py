@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.components.casting import Slaved
 from engine.components.playback import Playback
 from engine.motion import easing
 from engine.motion.arrays import Array
@@ -19,6 +20,13 @@ class EasingGroup(NamedTuple):
     parameters: Array
 
 
+class Slaves(NamedTuple):
+    """The clocks that read their time from others."""
+
+    rows: Index
+    masters: Index
+
+
 class ClockPlan(NamedTuple):
     """What a tick has to do for these clocks, so that it skips the rest."""
 
@@ -27,6 +35,9 @@ class ClockPlan(NamedTuple):
     mirroring: bool
     running_on: bool
     easings: list[EasingGroup]
+    free: Index
+    """The clocks that read scene time."""
+    slaves: Slaves | None
 
 
 class Clocks(KeyedTable):
@@ -41,13 +52,14 @@ class Clocks(KeyedTable):
         for name in ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass"):
             self.add_column(name, np.float64)
         self.add_column("limit", np.float64)
+        self.add_column("master", np.intp, default=-1)
         self.add_column("mirrored", bool)
         # Playback's own numbers as last seen, to tell which of its fields an edit changed.
         self.add_column("offset", np.float64)
         self.add_column("start", np.float64)
         self.add_column("backwards", bool)
         self.add_column("kernel", object, default=None)
-        self.add_column("kernel_id", np.intp)
+        self.add_column("kernel_id", np.intp, default=id(easing.linear))
         self.add_column("parameters", np.float64, (easing.PARAMETERS,))
         self.local = self.eased = np.empty(0)
         self.overshooting = False
@@ -124,15 +136,36 @@ class Clocks(KeyedTable):
         self["parameters"][:, rows] = np.array([parameters for _, parameters in recipes]).T
         self._plan = None
 
+    def enslave(
+        self, handles: Sequence[int], masters: Sequence[int], clocks: Sequence[Slaved]
+    ) -> None:
+        rows = self.ensure(handles)
+        self["master"][rows] = masters
+        numbers = np.array(
+            [(each.origin, each.speed, each.period, each.ceiling) for each in clocks]
+        )
+        for name, column in zip(("anchor", "speed", "period", "limit"), numbers.T, strict=True):
+            self[name][rows] = column
+        self["duration"][rows] = self["period"][rows]
+        self._plan = None
+
     def plan(self) -> ClockPlan:
         if self._plan is None or self._plan_version != self.version:
-            first, last = self["first_pass"], self["last_pass"]
+            enslaved = self["master"] >= 0
+            free: Index = slice(0, self.count)
+            slaves = None
+            if enslaved.any():
+                rows, free = np.flatnonzero(enslaved), as_index(np.flatnonzero(~enslaved))
+                slaves = Slaves(as_index(rows), as_index(self.rows(self["master"][rows])))
+            first, last = self["first_pass"][free], self["last_pass"][free]
             self._plan = ClockPlan(
                 wrapping=bool(first.any() or last.any()),
                 bounded=bool(np.isfinite(last).any() or not self["duration"].all()),
                 mirroring=bool(self["mirrored"].any()),
-                running_on=bool(np.isinf(self["limit"]).any()),
+                running_on=bool(np.isinf(self["limit"][free]).any()),
                 easings=self._easing_groups(),
+                free=free,
+                slaves=slaves,
             )
             self._plan_version = self.version
             if len(self.local) != self.count:
@@ -155,12 +188,17 @@ class Clocks(KeyedTable):
 
     def spans(self) -> tuple[Array, Array]:
         """For each running clock: when it finishes or first repeats, and whether it repeats."""
-        rows = np.flatnonzero((self["speed"] != 0) & (self["duration"] > 0))
+        # A slave that stops is covered by its master's duration.
+        enslaved = self["master"] >= 0
+        repeating = np.isinf(self["limit"]) & (self["period"] == 1)
+        rows = np.flatnonzero(
+            (self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~enslaved)
+        )
         speed, period = self["speed"][rows], self["period"][rows]
         end = np.where(speed > 0, self["last_pass"][rows] + 1, self["first_pass"][rows]) * period
         finish = self["anchor"][rows] + (end - self["base"][rows]) / speed
         cycle = period * (1 + self["mirrored"][rows]) / np.abs(speed)
-        endless = np.isinf(finish)
+        endless = np.isinf(finish) | enslaved[rows]
         return np.where(endless, cycle, finish), endless
 
 

@@ -11,6 +11,7 @@ from engine.storage.table import Index, KeyedTable, as_index
 
 REST = Transform()
 TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
+PIVOT_ATTRIBUTES = frozenset({"center", "scale_orientation"})
 NO_PARENT = -1
 
 # Past this depth, a long thin chain is cheaper to multiply by doubling than level by level.
@@ -52,12 +53,23 @@ class Nodes(KeyedTable):
             self["parent"][rows] = parents
             self._steps_version = -1
         given = [index for index, transform in enumerate(transforms) if transform is not None]
-        for name in TRANSFORM_ATTRIBUTES:
-            self[name][:, rows] = getattr(REST, name)[:, None]
-            if given:
-                values = [getattr(transforms[index], name) for index in given]
-                self[name][:, rows[given]] = np.array(values).T
+        for name in (*TRANSFORM_ATTRIBUTES, *PIVOT_ATTRIBUTES):
+            rest = getattr(REST, name)
+            moved = [index for index in given if getattr(transforms[index], name) is not rest]
+            values = np.array([getattr(transforms[index], name) for index in moved])
+            if name in PIVOT_ATTRIBUTES and moved and (values != rest).any():
+                self.add_pivots()
+            if name in self:
+                self[name][:, rows] = rest[:, None]
+                if moved:
+                    self[name][:, rows[moved]] = values.T
         self.changed |= TRANSFORM_ATTRIBUTES
+
+    def add_pivots(self) -> None:
+        """Few scenes use a centre or a scale orientation, so the others have no such columns."""
+        for name in PIVOT_ATTRIBUTES:
+            if name not in self:
+                self.add_column(name, np.float32, getattr(REST, name).shape, getattr(REST, name))
 
     def steps(self) -> list[Step]:
         """The multiplications that turn local matrices into world matrices, in order."""

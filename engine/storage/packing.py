@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from engine.components.casting import Performance
+from engine.components.casting import Performance, Slaved, Wired
 from engine.components.kinds import PLACING_KINDS
 from engine.components.look_at import LookAt
-from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
@@ -15,7 +14,6 @@ from engine.errors import warn
 from engine.motion.easing import Easing
 from engine.storage.binding import add_channels, find_channels
 from engine.storage.channels import TRACK_RANK
-from engine.storage.drawables import DEFAULT_MATERIAL
 from engine.storage.look_ats import NO_TARGET
 from engine.storage.nodes import NO_PARENT, TRANSFORM_ATTRIBUTES
 from engine.storage.records import NOTHING, Record
@@ -24,7 +22,7 @@ from engine.storage.table import KeyedTable
 
 _DEFAULT_PLAYBACK = Playback()
 _NO_TRACK = KeyframeTrack()
-_PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, Performance})
+_PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, Performance, Wired})
 _BOUND_KINDS = (*_PLAYED_KINDS, Shape)
 
 
@@ -118,22 +116,19 @@ def _pack_nodes(storage: Storage, records: list[Record]) -> None:
 
 def _pack_drawables(storage: Storage, records: list[Record]) -> None:
     if drawn := _keep(storage.drawables, records, [Shape in record.parts for record in records]):
-        storage.drawables.dress(
-            [record.handle for record in drawn],
-            [record.parts[Shape] for record in drawn],
-            [record.parts.get(Material, DEFAULT_MATERIAL) for record in drawn],
-            [
-                "vertices" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves
-                or "vertices" in record.driven
-                for record in drawn
-            ],
-        )
+        storage.drawables.dress(drawn)
 
 
 def _pack_clocks(storage: Storage, records: list[Record]) -> None:
     clocks, now = storage.clocks, storage.time
     belongs = [not _PLAYED_KINDS.isdisjoint(record.parts) for record in records]
-    if not (playing := _keep(clocks, records, belongs)):
+    playing = _keep(clocks, records, belongs)
+    if slaves := [record for record in playing if Slaved in record.parts]:
+        timings = [record.parts[Slaved] for record in slaves]
+        masters = [storage.registry.records[each.master].handle for each in timings]
+        clocks.enslave([record.handle for record in slaves], masters, timings)
+        playing = [record for record in playing if Slaved not in record.parts]
+    if not playing:
         return
     handles = [record.handle for record in playing]
     playbacks = [record.parts.get(Playback, _DEFAULT_PLAYBACK) for record in playing]
@@ -145,22 +140,25 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
         clocks.restart([handles[i] for i in restarted], [playbacks[i] for i in restarted], at)
     if running := [i for i, start in enumerate(starts) if start is None]:
         clocks.retime([handles[i] for i in running], [playbacks[i] for i in running], now)
-    durations = [
-        max(
-            record.parts.get(KeyframeTrack, _NO_TRACK).duration,
-            record.parts[SplinePath].duration if SplinePath in record.parts else 0.0,
-            record.parts[Performance].clip.duration if Performance in record.parts else 0.0,
-        )
-        for record in playing
-    ]
-    endless = [
-        record.parts.get(KeyframeTrack, _NO_TRACK)._endless
-        or _timing(record)._endless
-        or (Performance in record.parts and record.parts[Performance].clip.endless)
-        for record in playing
-    ]
+    durations, endless = zip(*map(_extent, playing), strict=True)
     easings = [record.parts.get(Easing) for record in playing]
     clocks.shape(handles, playbacks, durations, endless, easings)
+
+
+def _extent(record: Record) -> tuple[float, bool]:
+    """How long the things that an entity plays last, and whether any goes on after that."""
+    parts = record.parts
+    track = parts.get(KeyframeTrack, _NO_TRACK)
+    duration, endless = track._duration, track._endless
+    if SplinePath in parts:
+        path = parts[SplinePath]
+        duration, endless = max(duration, path.duration), endless or path._timing._endless
+    if Performance in parts:
+        clip = parts[Performance].clip
+        duration, endless = max(duration, clip.duration), endless or clip.endless
+    if Wired in parts:
+        duration, endless = max(duration, parts[Wired].show.duration), True
+    return duration, endless
 
 
 def _restart_time(record: Record, playback: Playback, now: float) -> float | None:
@@ -179,12 +177,6 @@ def _pack_followers(storage: Storage, records: list[Record]) -> None:
             [record.handle for record in travelling],
             [record.parts[SplinePath] for record in travelling],
         )
-
-
-def _timing(record: Record) -> KeyframeTrack:
-    """The track that holds a follower's curve of distance, if it has one."""
-    path: SplinePath | None = record.parts.get(SplinePath)
-    return _NO_TRACK if path is None else path._timing
 
 
 def _pack_look_ats(storage: Storage, records: list[Record]) -> list[Record]:

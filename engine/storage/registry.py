@@ -11,10 +11,8 @@ import esper
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
-from engine.components.camera import Camera
 from engine.components.casting import Instance, Member, Performance
-from engine.components.kinds import Parts, parts_of
-from engine.components.lights import Light
+from engine.components.kinds import HELD_KINDS, Parts, parts_of
 from engine.components.placement import Name, Parent
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
@@ -51,7 +49,7 @@ class Registry:
         self.handles = Handles()
         self.children: dict[int, dict[int, None]] = {}
         self.named: dict[str, dict[int, None]] = {}
-        self.holders: dict[type, dict[int, None]] = {Camera: {}, Light: {}}
+        self.holders: dict[type, dict[int, None]] = {kind: {} for kind in HELD_KINDS}
         self.pending: dict[int, Record] = {}
         """Entities whose arrays are out of date."""
         self._mirror: dict[int, Components] = {}
@@ -211,6 +209,9 @@ class Registry:
     def _forget(self, entity: int) -> None:
         record = self.records[entity]
         if entity in self.children:
+            for member in list(self.children[entity]):
+                if Member in self.records[member].parts:
+                    self.delete(member)
             # A placed asset is one thing, so its parts go with its root.
             for member in record.parts[Instance].cast if Instance in record.parts else ():
                 if member in self.children.get(entity, ()):
@@ -306,4 +307,4 @@ class Registry:
                 del index[key]
 
 
-_INDEXED = frozenset({Parent, Member, Name, Camera, Light, Performance})
+_INDEXED = frozenset({Parent, Member, Name, Performance, *HELD_KINDS})

@@ -3,8 +3,9 @@
 import numpy as np
 
 from engine.motion.arrays import Array
+from engine.motion.quaternions import to_matrix
 from engine.storage.nodes import Nodes, Step
-from engine.storage.table import gather, scatter
+from engine.storage.table import Index, gather, scatter
 from engine.systems import aiming
 from engine.systems.base import System
 
@@ -35,12 +36,14 @@ class Hierarchy(System):
 def _update_all(nodes: Nodes) -> None:
     steps = nodes.steps()
     world = nodes["world"]
-    if steps or nodes.changed != {"translation"}:
+    if steps or "center" in nodes or nodes.changed != {"translation"}:
         rotation, scale = nodes["rotation"], nodes["scale"]
         for begin in range(0, nodes.count, _BLOCK):
             rows = slice(begin, begin + _BLOCK)
             _compose(rotation[:, rows], scale[:, rows], world[:3, :3, rows])
     world[:3, 3] = nodes["translation"]
+    if "center" in nodes:
+        _pivot(nodes, slice(None), world[:3])
     for step in steps:
         _inherit(world[:3], step)
 
@@ -49,8 +52,24 @@ def _update_leaves(nodes: Nodes, rows: Array, parents: Array) -> None:
     local = np.empty((3, 4, len(rows)), np.float32)
     _compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
     local[:, 3] = gather(nodes["translation"], rows)
+    if "center" in nodes:
+        _pivot(nodes, rows, local)
     scatter(nodes["world"][:3], rows, local)
     _inherit(nodes["world"][:3], Step(rows[parents >= 0], parents[parents >= 0]))
+
+
+def _pivot(nodes: Nodes, rows: Index, local: Array) -> None:
+    """Turn (3, 4, n) matrices T R S into T C R O S O⁻¹ C⁻¹, C the centre, O the scale's axes."""
+    axes = gather(nodes["scale_orientation"], rows)
+    skewed = np.flatnonzero(axes[:3].any(axis=0))
+    if len(skewed):
+        turn, frame = (
+            to_matrix(each[:, skewed].T) for each in (gather(nodes["rotation"], rows), axes)
+        )
+        stretch = frame * gather(nodes["scale"], rows)[:, skewed].T[:, None] @ frame.swapaxes(1, 2)
+        local[:, :3, skewed] = (turn @ stretch).transpose(1, 2, 0)
+    center = gather(nodes["center"], rows)
+    local[:, 3] += center - np.einsum("ijn,jn->in", local[:, :3], center)
 
 
 def _compose(rotation: Array, scale: Array, out: Array) -> None:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from engine.components.casting import Wired
 from engine.motion.arrays import finite, within
-from engine.storage.clocks import ClockPlan, Clocks
+from engine.storage.clocks import ClockPlan, Clocks, Slaves
 from engine.storage.packing import pack_changes
 from engine.storage.table import gather
+from engine.storage.wired import follow_events
 from engine.systems.base import System
 
 _LATEST = 1e30
@@ -37,6 +39,20 @@ class TimeAdvance(System):
         storage.time, storage.time_rounding, storage.settled = time, 0.0, 0
 
     def run(self) -> None:
+        storage = self.storage
+        clocks, registry = storage.clocks, storage.registry
+        self._read_free_clocks()
+        changed = False
+        for entity in registry.holders[Wired]:
+            root = registry.records[entity]
+            changed |= follow_events(registry, root, float(clocks.eased[clocks.rows(root.handle)]))
+        if changed:
+            pack_changes(storage)
+            self._read_free_clocks()
+        if (slaves := clocks.plan().slaves) is not None:
+            _follow_masters(clocks, slaves)
+
+    def _read_free_clocks(self) -> None:
         clocks = self.storage.clocks
         plan = clocks.plan()
         clocks.overshooting = False
@@ -47,25 +63,44 @@ class TimeAdvance(System):
 
 
 def _wrap(clocks: Clocks, plan: ClockPlan, now: float) -> None:
-    local = np.subtract(now, clocks["anchor"], out=clocks.local)
-    local *= clocks["speed"]
-    local += clocks["base"]
+    rows = plan.free
+    local = np.subtract(now, clocks["anchor"][rows], out=clocks.local[rows])
+    local *= clocks["speed"][rows]
+    local += clocks["base"][rows]
     if plan.wrapping:
-        passes = local / clocks["period"]
+        period = clocks["period"][rows]
+        passes = local / period
         np.floor(passes, out=passes)
         if plan.bounded:
-            np.maximum(passes, clocks["first_pass"], out=passes)
-            np.minimum(passes, clocks["last_pass"], out=passes)
+            np.maximum(passes, clocks["first_pass"][rows], out=passes)
+            np.minimum(passes, clocks["last_pass"][rows], out=passes)
         if plan.mirroring:
-            returning = clocks["mirrored"] & (np.floor(passes * 0.5) * 2 != passes)
-        passes *= clocks["period"]
+            returning = clocks["mirrored"][rows] & (np.floor(passes * 0.5) * 2 != passes)
+        passes *= period
         local -= passes
         if plan.mirroring:
-            local[:] = np.where(returning, clocks["duration"] - local, local)
+            local[:] = np.where(returning, clocks["duration"][rows] - local, local)
     if plan.bounded:
-        np.minimum(local, clocks["limit"], out=local)
+        np.minimum(local, clocks["limit"][rows], out=local)
     # Even in an endless loop, rounding can leave a time just short of its pass.
     np.maximum(local, 0.0, out=local)
+    if not isinstance(rows, slice):
+        clocks.local[rows] = local
+
+
+def _follow_masters(clocks: Clocks, slaves: Slaves) -> None:
+    rows, period = slaves.rows, clocks["period"][slaves.rows]
+    local = gather(clocks.eased, slaves.masters) - clocks["anchor"][rows]
+    local *= clocks["speed"][rows]
+    np.minimum(local, clocks["limit"][rows], out=local)
+    # The very end of a cycle, give or take rounding, belongs to that cycle.
+    passes = local / period
+    passes *= 1 - 1e-15
+    np.floor(passes, out=passes)
+    np.maximum(passes, 0.0, out=passes)
+    passes *= period
+    local -= passes
+    clocks.eased[rows] = np.minimum(local, period, out=local)
 
 
 def _ease(clocks: Clocks, plan: ClockPlan) -> None:

@@ -40,7 +40,9 @@ def stamp_times(
     sample = stamps[:: len(stamps) // 50 + 1]
     if 2 * sum(b":" in text for text in sample) > sum(text != b"" for text in sample):
         if "date" in texts:
-            stamps = np.char.add(np.char.add(np.char.strip(texts["date"]), b" "), stamps)
+            stamps = np.array(
+                [b" ".join(pair).strip() for pair in zip(texts["date"], stamps, strict=True)]
+            )
         return _moments(table, stamps, lines)
     whole, part = _numbers(table, stamps)
     if "subsecond" in texts:

@@ -1,0 +1,36 @@
+"""Keep the entities that play a wiring's curves in step with its events."""
+
+import esper
+
+from engine.components.asset import Channel, Clip
+from engine.components.casting import Member, Performance, Slaved, Wired
+from engine.storage.records import Record
+from engine.storage.registry import Registry
+from engine.wiring.show import Channels
+
+
+def follow_events(registry: Registry, root: Record, time: float) -> bool:
+    """Give each source the clock and curves that it has at `time`. Returns whether any changed."""
+    wired: Wired = root.parts[Wired]
+    changed = False
+    for source, timing, channels in wired.show.changes_at(time):
+        entity = wired.performers.get(source)
+        if entity not in registry.records:
+            if not channels:
+                continue
+            entity = wired.performers[source] = esper.create_entity()
+            registry.update(entity, {}, {})
+        assert entity is not None
+        old = registry.components(entity)
+        components = {Member: Member(root.entity), **old, Slaved: Slaved(root.entity, *timing)}
+        if channels is not None:
+            components[Performance] = _performance(channels, wired)
+        if components != old:
+            registry.replace(entity, components)
+            changed = True
+    return changed
+
+
+def _performance(channels: Channels, wired: Wired) -> Performance:
+    clip = Clip("", [Channel(i, name, curve) for i, (_, name, curve) in enumerate(channels)])
+    return Performance(clip, tuple(wired.cast[node] for node, _, _ in channels))
