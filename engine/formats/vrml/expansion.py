@@ -44,6 +44,8 @@ class _Instance:
     metres: float = 1.0
     """The unit of length in force."""
     interface: Node | None = None
+    outer: "_Instance | None" = None
+    """Where a PROTO is instantiated."""
     given: dict[str, Any] = field(default_factory=dict)
     """The interface's values, with the skipped nodes that a Switch has to count."""
     built: dict[Element, Node] = field(default_factory=dict)
@@ -144,6 +146,13 @@ class Expansion:
             if target.exported in inner.scope.exports:
                 return self._follow(inner.scope.exports[target.exported], inner)
             return self._follow(inner.scope.refer(target.exported, used.place), inner)
+        # Some browsers let a PROTO use the names around its declaration.
+        if target is None and (around := used.scope.outer) is not None:
+            outer = instance.outer
+            while outer is not None and outer.scope is not around:
+                outer = outer.outer
+            if outer is not None:
+                return self._follow(around.refer(used.name, used.place), outer)
         self._skipped.add(used.place, f"no node is called {used.name!r}, so its uses are skipped")
         return None
 
@@ -217,8 +226,8 @@ class Expansion:
             self._all(element.aside, instance)
         for written, outer_name in element.links:
             outer = instance.interface and routing.find(instance.interface, outer_name)
-            name = written if element.proto else schema.RENAMED.get((element.type, written))
-            name = name or written
+            renamed = schema.RENAMED.get((element.type, written), written)
+            name = written if element.proto else renamed
             inner = declared.get(name) or declared.get(schema.bare(name))
             if inner is None:
                 element.step_over(written, self._skipped)
@@ -267,7 +276,7 @@ class Expansion:
         unfinished.fields["children"] = [unfinished]
         interface = _declared(INTERFACE, outer.name(element), element.place)
         interface.folder = outer.scope.source.folder
-        inner = _Instance(proto.body, outer.prefix_within(element), outer.metres, interface)
+        inner = _Instance(proto.body, outer.prefix_within(element), outer.metres, interface, outer)
         outer.inner[element] = inner
         self.nodes.append(interface)
         written = element.declared() or {}
@@ -297,7 +306,9 @@ class Expansion:
         return roots[0] if roots else _declared("PROTO", interface.name, element.place)
 
     def _skip(self, element: Element, instance: _Instance) -> Node:
-        type = "Unknown" if element.type == INTERFACE else element.type
+        # A missing EXTERNPROTO must not pass for the standard node whose name it took.
+        taken = element.type == INTERFACE or element.type in schema.node_types()
+        type = "Unknown" if taken else element.type
         node = _declared(type, instance.name(element), element.place)
         instance.built[element] = node
         if element.proto is None and not schema.is_metadata(element.type):

@@ -170,8 +170,8 @@ def _node(tag: _Tag, scope: Scope) -> Child:
             _attach(element, child["name"], _nodes(child.children, scope), scope)
         elif not _statement(child, scope):
             node = _node(child, scope)
-            if name := _container(element, child):
-                _attach(element, name, [node], scope)
+            if container := _container(element, child):
+                _attach(element, container, [node], scope)
             else:
                 element.loose.append(node)
     return element
