@@ -12,7 +12,7 @@ from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Switch
 from engine.components.skin import Skin
 from engine.components.surface import Surface
-from engine.errors import EngineWarning
+from engine import EngineWarning
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.draft import Draft
 from engine.wiring.graph import Node, Touch
@@ -187,6 +187,13 @@ def test_an_inline_sets_neither_view_nor_surroundings(write):
     assert [each.on for each in all_of(asset, Headlight)] == [False]
 
 
+def test_the_ground_reaches_the_horizon(write):
+    asset = engine.read(write("Background { groundAngle 1 groundColor [0 0 0, 0 1 0] }"))
+    (backdrop,) = all_of(asset, Backdrop)
+    assert backdrop.ground_angles[-1] == pytest.approx(math.pi / 2)
+    assert backdrop.ground_colors[-1].tolist() == [0, 1, 0]
+
+
 def test_lights_keep_their_reach(write):
     text = "DirectionalLight {} PointLight { radius 7 } SpotLight { cutOffAngle .5 }"
     asset = engine.read(write(text))
@@ -256,5 +263,5 @@ def test_a_field_may_share_its_name_with_an_attribute_of_another_shape(write):
     pixels = "texture PixelTexture { image 1 1 1 0 } textureTransform DEF T TextureTransform {}"
     scene = engine.load(write("DEF S " + dressed(pixels) + driving("Scalar", "0 2", "T.rotation")))
     scene.seek(1)
-    assert scene.get(scene.find("T"), "rotation") == pytest.approx(0.5)
+    assert scene.get(scene.find("T"), "rotation_") == pytest.approx(0.5)
     assert scene.get(scene.find("S"), "texture_rotation") == pytest.approx(0.5)

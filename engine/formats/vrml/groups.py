@@ -53,8 +53,10 @@ def group(draft: Draft, node: Node, children: list[Node]) -> Piece:
         if (np.diff(ranges) < 0).any():
             draft.report(node, "range decreases; each is raised to the one before")
         components.append(Levels(np.maximum.accumulate(ranges), draft.array(node, "center")))
+        links = links_of(node, center="center")
     elif node.type == "Billboard":
         components.append(Billboard(draft.array(node, "axisOfRotation")))
+        links = links_of(node, axisOfRotation="axis")
     elif node.type == "LayerSet" and len(children) > 1:
         draft.report(node, "draws all its layers in one space, seen from the active layer")
     if sensors := tuple(child for child in children if child.type == "TouchSensor"):

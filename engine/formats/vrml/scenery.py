@@ -58,6 +58,7 @@ def light(draft: Draft, node: Node) -> Piece:
         draft.report(node, "lights the whole world, although global is false")
     settings["range"] = max(draft.number(node, "radius", 0), _LEAST)
     settings["attenuation"] = tuple(draft.array(node, "attenuation", 0).tolist())
+    links += links_of(node, attenuation="attenuation")
     place = Transform(translation=draft.array(node, "location"))
     if node.type == "PointLight":
         return Piece((place, PointLight(**settings)), links)
@@ -105,6 +106,9 @@ def surrounding(draft: Draft, textures: Textures, node: Node) -> Piece:
     sky, ground = _gradient(draft, node, "sky"), _gradient(draft, node, "ground")
     if not len(sky[0]):
         sky = np.zeros((1, 3)), np.zeros(0)
+    if len(ground[1]) and ground[1][-1] < math.pi / 2:
+        # As in X_ITE, the last colour reaches the horizon, which leaves no gap of sky below it.
+        ground = np.vstack([ground[0], ground[0][-1:]]), np.append(ground[1], math.pi / 2)
     links = links_of(node, skyColor="sky_colors", skyAngle="sky_angles")
     links += links_of(node, groundColor="ground_colors", groundAngle="ground_angles")
     return Piece((Backdrop(*sky, *ground, _panorama(textures, node)),), links)
