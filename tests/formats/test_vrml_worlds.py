@@ -7,12 +7,19 @@ import pytest
 from PIL import Image
 
 import engine
-from engine import Camera, DirectionalLight, EngineError, Material, PointLight, SpotLight
+from engine import (
+    Camera,
+    DirectionalLight,
+    EngineError,
+    EngineWarning,
+    Material,
+    PointLight,
+    SpotLight,
+)
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Switch
 from engine.components.skin import Skin
 from engine.components.surface import Surface
-from engine import EngineWarning
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.draft import Draft
 from engine.wiring.graph import Node, Touch
