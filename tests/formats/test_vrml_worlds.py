@@ -225,6 +225,7 @@ def test_lights_keep_their_reach(write):
         ("LOD { range [5 1] }", "range"),
         ("Script {} Script {}", "Script"),
         ("Sound {}", "Sound"),
+        ("DEF P PlaneSensor {} DEF T Transform {} ROUTE P.translation TO T.center", "PlaneSensor"),
         (dressed('texture MovieTexture { url "film.mpg" }'), "MovieTexture"),
         (CLOCK + "DEF V Viewpoint {} ROUTE Clock.isActive TO V.set_bind", "bind"),
     ],

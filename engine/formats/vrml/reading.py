@@ -20,6 +20,9 @@ from engine.wiring.network import EVENT_NODES, Wiring
 
 _NOT_NUMBERS = ("Node", "String", "Image")
 _WIDTHS = {"Vec2": 2, "Vec3": 3, "Vec4": 4, "RGBA": 4, "Color": 3, "Rotation": 4}
+_SILENT_SENSORS = tuple(
+    f"{kind}Sensor" for kind in ("Cylinder", "Plane", "Sphere", "Proximity", "Visibility")
+)
 # These are messages to a node, and no part of its state.
 _SIGNALS = ("fraction", "bind", "next", "previous", "boolean", "triggerTime")
 
@@ -40,6 +43,9 @@ def read_vrml(path: Path, trigger: bool = False) -> Asset:
         shows = (node, field) in draft.bindings or (node, field) in assembly.appearances.hidden
         if field == "bind" or (node in assembly.seen and not shows):
             draft.report(node, f"does not follow routes to its {field}")
+    for sender in dict.fromkeys(route.source for route in document.routes):
+        if sender.type in _SILENT_SENSORS:
+            draft.report(sender, "senses nothing, so its routes stay silent")
     _publish(draft)
     wiring = Wiring(document.nodes, document.routes, draft.bindings, trigger)
     skipped = tuple(dict.fromkeys([*document.skipped, *draft.skipped, *wiring.skipped]))
