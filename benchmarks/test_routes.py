@@ -18,7 +18,7 @@ def world_text():
     yield "#VRML V2.0 utf8"
     for i, phase in enumerate(phases):
         yield f"DEF T{i} Transform {{}}"
-        yield f"DEF C{i} TimeSensor {{ cycleInterval 5 loop TRUE startTime {-phase} }}"
+        yield f"DEF C{i} TimeSensor {{ cycleInterval 5 loop TRUE startTime {5 - phase} }}"
         for field, (times, values) in curves.items():
             kind = "Orientation" if field == "rotation" else "Position"
             keys, key_values = (times[i] / 5).tolist(), values[i].ravel().tolist()

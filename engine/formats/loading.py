@@ -24,6 +24,8 @@ class _Reader(NamedTuple):
 POSE_OPTIONS = ("columns", "rate", "time_unit", "euler_order", "axes", "rotation", "interpolation")
 _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
+    _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
+    _Reader("BVH capture", (".bvh",), "bvh.read_bvh"),
     _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),
     _Reader(
         "VRML or X3D world",

@@ -18,11 +18,13 @@ from engine.wiring.graph import Node
 Report = Callable[[str], None]
 
 _PER_KEY = ("CoordinateInterpolator", "CoordinateInterpolator2D", "NormalInterpolator")
+_INTERPOLATOR_ENDINGS = ("Interpolator", "Interpolator2D", "Sequencer", "EaseInEaseOut", "Function", "Curve")
 _TOLERANCE = 1e-5
 
 
 def is_interpolator(node: Node) -> bool:
-    return "key" in node.fields or node.type == "Function"
+    """An unknown node that the parser stepped over has no fields."""
+    return bool(node.fields) and node.type.endswith(_INTERPOLATOR_ENDINGS)
 
 
 def output_of(node: Node) -> str:

@@ -4,7 +4,7 @@ import warnings
 import numpy as np
 import pytest
 
-from engine.errors import EngineError, EngineWarning
+from engine import EngineError, EngineWarning
 from engine.formats.poses.reading import read_log
 
 STEPS = np.arange(6)

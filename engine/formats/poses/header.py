@@ -118,7 +118,7 @@ def _headers(table: Table) -> Iterator[tuple[int, list[str]]]:
         if number and len(above[number - 1][1]) > 1:
             # A row of groups, such as Position and Rotation, may stand over a row of axes.
             groups = [*above[number - 1][1], *[""] * len(row)]
-            filled: list[str] = list(accumulate(groups, lambda last, text: text or last))
+            filled = accumulate(groups, _text_or_last)
             forms.append(
                 [f"{a if b else own} {b}" for a, own, b in zip(filled, groups, row, strict=False)]
             )
@@ -275,3 +275,7 @@ def _clock(table: Table, names: list[Name]) -> dict[str, int]:
     if dates:
         places["date" if times else "t"] = dates[0]
     return places
+
+
+def _text_or_last(last: str, text: str) -> str:
+    return text or last
