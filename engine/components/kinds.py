@@ -17,7 +17,7 @@ from engine.components.path import SplinePath
 from engine.components.placement import Name, Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Shape, VertexShape
-from engine.components.skin import Skin
+from engine.components.skin import Morph, Skin
 from engine.components.track import SETTINGS, KeyframeTrack
 from engine.errors import EngineError
 from engine.motion.curve import Curve
@@ -41,6 +41,7 @@ KINDS = PLACING_KINDS | {
     FileIndex,
     Headlight,
     Skin,
+    Morph,
     Touch,
     TouchSensor,
     Wired,
@@ -116,7 +117,7 @@ def _check_settings(track: KeyframeTrack, parts: Parts) -> None:
             if name == "size" and isinstance(component, VertexShape):
                 continue
             wanted = (3,) if name == "attenuation" else np.shape(getattr(component, name))
-            if shape != wanted:
+            if shape != wanted and not (name == "weights" and (shape, wanted) == ((), (1,))):
                 raise EngineError(
                     f"the track's {name} has shape {shape}, but this {owner}'s has shape {wanted}"
                 )

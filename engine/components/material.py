@@ -33,7 +33,11 @@ class Material(Component):
 
     Unless `double_sided` says otherwise, a Mesh shows both its sides and a solid only its outside.
     `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
-    scaled, then rotated by `texture_rotation` radians, then offset.
+    scaled, then rotated by `texture_rotation` radians, then offset. `emissive_texture` multiplies
+    `emissive`; the green of `roughness_texture` multiplies `roughness`, and its blue `metallic`.
+
+    With an `alpha_cutoff`, whatever is less opaque than that is cut away and the rest is solid.
+    `opaque` ignores the opacity of the material, its texture and the vertices.
     """
 
     color: Any = (0.8, 0.8, 0.8)
@@ -47,6 +51,10 @@ class Material(Component):
     texture_offset: Any = (0.0, 0.0)
     texture_scale: Any = (1.0, 1.0)
     texture_rotation: float = 0.0
+    alpha_cutoff: float | None = None
+    opaque: bool = False
+    emissive_texture: Any = None
+    roughness_texture: Any = None
 
     _checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
@@ -60,6 +68,10 @@ class Material(Component):
         "texture_offset": _pair,
         "texture_scale": _pair,
         "texture_rotation": finite,
+        "alpha_cutoff": optional(finite),
+        "opaque": flag,
+        "emissive_texture": optional(as_texture),
+        "roughness_texture": optional(as_texture),
     }
 
 

@@ -1,11 +1,11 @@
-"""Geometry that follows a skeleton."""
+"""Geometry that follows a skeleton, or blends between shapes."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from engine.components.base import Check, Component, whole_number
 from engine.errors import EngineError
-from engine.motion.arrays import finite_array
+from engine.motion.arrays import Array, finite_array
 
 
 @dataclass(eq=False)
@@ -31,3 +31,22 @@ class Skin(Component):
             raise EngineError(
                 f"Skin inverse_binds must have shape {wanted}, not {self.inverse_binds.shape}"
             )
+
+
+def _weights(value: object, what: str) -> Array:
+    weights = finite_array(value, what)
+    if weights.ndim > 1:
+        raise EngineError(f"{what} must be a list of numbers, not of shape {weights.shape}")
+    return weights.reshape(-1)
+
+
+@dataclass(eq=False)
+class Morph(Component):
+    """How much of each morph target to add to the entity's shape, and to its children's.
+
+    A child with a Morph of its own uses that. A track can animate `weights`.
+    """
+
+    weights: Any
+
+    _checks: ClassVar[dict[str, Check]] = {"weights": _weights}

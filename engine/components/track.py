@@ -26,7 +26,7 @@ _SHAPES: dict[str, tuple[int, ...]] = {
 }
 _ROTATIONS = ("rotation", "scale_orientation")
 SETTINGS = frozenset(
-    {"vertices", "radius", "height", "size", "near", "far", "range", "center"}
+    {"vertices", "radius", "height", "size", "near", "far", "range", "center", "weights"}
     | {"on", "ambient", "direction", "attenuation", "specular", "shininess"}
     | {"texture_offset", "texture_scale", "texture_rotation", "texture_center"}
     | {"choice", "axis", "visibility", "sky_colors", "sky_angles", "ground_colors", "ground_angles"}

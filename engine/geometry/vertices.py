@@ -9,6 +9,16 @@ Mode = Literal["triangles", "lines", "points"]
 
 
 @dataclass(frozen=True, eq=False)
+class Morphs:
+    """Morph targets: offsets that are weighted and added to a geometry's vertices."""
+
+    positions: Array
+    """(t, v, 3) float32."""
+    normals: Array | None = None
+    """(t, v, 3) float32."""
+
+
+@dataclass(frozen=True, eq=False)
 class Geometry:
     """Checked, immutable vertex data. Entities that share one are drawn together."""
 
@@ -29,3 +39,4 @@ class Geometry:
     """(v, k) int32 numbers within a Skin's joints."""
     weights: Array | None = None
     """(v, k) float32; each row sums to 1."""
+    morphs: Morphs | None = None

@@ -13,6 +13,7 @@ from engine.components.material import ClassicMaterial, Material
 from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.shapes import Shape, VertexShape
+from engine.components.skin import Morph
 from engine.components.track import KeyframeTrack
 from engine.errors import unknown
 from engine.motion.arrays import Array, frozen
@@ -28,12 +29,13 @@ from engine.storage.drawables import (
 from engine.storage.followers import Followers
 from engine.storage.look_ats import LookAts
 from engine.storage.nodes import PIVOT_ATTRIBUTES, REST, TRANSFORM_ATTRIBUTES, Nodes
+from engine.storage.poses import PoseBank, PoseTable
 from engine.storage.records import Location, Record
 from engine.storage.registry import Registry
 from engine.storage.table import KeyedTable
 from engine.storage.world import World
 
-_DESCRIBED = (Transform, Material, Light, Camera, Shape)
+_DESCRIBED = (Transform, Material, Light, Camera, Shape, Morph)
 _DESCRIBED_SCENERY = (Backdrop, Fog, Headlight, Switch, Levels, Billboard)
 
 
@@ -57,6 +59,7 @@ class Storage:
         self.followers = Followers(self.clocks, self.nodes)
         self.look_ats = LookAts(self.nodes)
         self.banks: dict[BankKey, ChannelBank] = {}
+        self.poses: dict[tuple[int, PoseTable], PoseBank] = {}
         self.loose: dict[int, KeyedTable] = {}
         """By width, the values of the animated attributes that have no column of their own."""
         self.field_writers: dict[int, Record] = {}
@@ -95,6 +98,8 @@ class Storage:
             names.append("translation")
         if LookAt in record.parts or (path is not None and path.orient):
             names.append("rotation")
+        if Morph in record.parts:
+            names.append("weights")
         return list(dict.fromkeys([*names, *record.parts.get(KeyframeTrack, ()), *record.driven]))
 
     def setting(self, record: Record, kind: type, name: str) -> Any:
