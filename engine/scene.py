@@ -13,6 +13,7 @@ from engine.components.casting import Instance, Performance, Wired
 from engine.components.kinds import check_is_component, kind_of
 from engine.components.placement import Name
 from engine.components.playback import Playback
+from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.keys import key_name
@@ -112,7 +113,7 @@ class Scene:
             cast = spawn_nodes(self._registry, asset, root)
             self.add(root, Instance(asset, cast))
             if chosen is not None:
-                self.add(root, Performance(chosen, cast))
+                self.add(root, Performance(chosen, cast, shared=True))
             if (wiring := asset.wiring) is not None and clip is not None:
                 self.add(root, Wired(Show(lambda: wiring), cast))
         return root
@@ -225,6 +226,16 @@ class Scene:
             placeless = self._registry.describe(records[rows.argmin()].entity)
             raise EngineError(f"{placeless} has no place; give it a Transform")
         return np.ascontiguousarray(matrices[rows])
+
+    def vertices(self, entity: int) -> Array:
+        """(v, 3): the world positions of a shape's vertices, after morphing and skinning."""
+        from engine.systems.deforming import world_vertices
+
+        self._settle()
+        record = self._registry.record(entity)
+        if Shape not in record.parts:
+            raise EngineError(f"{self._registry.describe(entity)} has no shape")
+        return world_vertices(self._storage, record)
 
     def _settle(self) -> None:
         with self._world:

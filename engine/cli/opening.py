@@ -39,6 +39,10 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rotation", choices=("euler", "quaternion"), help="default: as recorded")
     add("--interpolation", choices=("linear", "step", *tangents.RULES), help="default: auto")
 
+    add = parser.add_argument_group("glTF").add_argument
+    add("--scene", type=int, metavar="INDEX", help="which of its scenes")
+    add("--allow-outside", action="store_true", help="read buffers from outside FILE's folder")
+
     add = parser.add_argument_group("cleaning up").add_argument
     add("--smooth", action="store_true", help="remove jitter")
     add("--smooth-window", type=float, metavar="SECONDS", help="smooth over this long")
@@ -79,7 +83,8 @@ def open_scene(arguments: argparse.Namespace) -> Scene:
 
 def _reader_options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: getattr(arguments, name) for name in POSE_OPTIONS}
-    given["trigger"] = arguments.trigger or None
+    given["scene"] = arguments.scene
+    given |= {name: getattr(arguments, name) or None for name in ("trigger", "allow_outside")}
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -1,6 +1,6 @@
 """What every file reader produces: data that is read once and placed many times."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,12 +43,16 @@ class Clip:
         duration: float | None = None,
         wrap: str = "clamp",
         markers: Sequence[tuple[float, str]] = (),
+        verbatim: Container[int] = (),
     ) -> None:
-        """By default it lasts until its last key. `wrap` applies unless a Playback is given."""
+        """By default it lasts until its last key. `wrap` applies unless a Playback is given.
+
+        On the `verbatim` nodes, which have no place, no attribute's name has a built-in meaning.
+        """
         self.name, self.wrap, self.markers = name, wrap, tuple(markers)
         self.channels = tuple(
-            Channel(node, attribute, suited(attribute, curve))
-            for node, attribute, curve in channels
+            Channel(node, name, curve if node in verbatim else suited(name, curve))
+            for node, name, curve in channels
         )
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration

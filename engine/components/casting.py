@@ -22,6 +22,8 @@ class Performance:
 
     clip: Clip
     cast: tuple[int, ...]
+    shared: bool = False
+    """Whether the clip is an asset's, which many may play."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -50,7 +50,7 @@ def glyph(character: str, bold: bool = False) -> Glyph:
         return Glyph(np.zeros((0, 2)), np.zeros((0, 3), int), _font().getlength(" ") / _EM, True)
     if _in_font(character):
         return _traced(character, bold)
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if not _in_font(base) or base.isspace():
         return _traced(_ABSENT, bold)
     if len(marks) == 1 and marks[0] in _ACCENTS:

@@ -1,40 +1,50 @@
 """Turn tracks and clips into channels."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.casting import Performance
+from engine.components.asset import Channel
+from engine.components.casting import Member, Performance
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
 from engine.motion.curve import Curve, shape_of
 from engine.storage.channels import CLIP_RANK, TRACK_RANK, BankKey, ChannelBank
+from engine.storage.poses import PoseBank, PoseTable, split
 from engine.storage.records import NOTHING, Location, Record
 from engine.storage.store import Storage
 from engine.storage.table import KeyedTable
 
-Channels = dict[BankKey, list[tuple[Curve, int, int]]]
-"""For each bank: curve, clock handle and target handle."""
+
+class Channels(NamedTuple):
+    """What is to be added to each bank."""
+
+    curves: dict[BankKey, list[tuple[Curve, int, int]]]
+    """A curve, its clock's handle and its target's."""
+    poses: dict[tuple[int, PoseTable], list[tuple[int, list[int]]]]
+    """A clock's handle and those of its joints."""
 
 
 def find_channels(storage: Storage, records: list[Record]) -> Channels:
     """The channels that these entities' clocks drive. Notes on each target where it is written."""
-    channels: Channels = defaultdict(list)
+    channels = Channels(defaultdict(list), defaultdict(list))
     for record in records:
         if KeyframeTrack in record.parts:
             _bind_track(storage, record, channels)
         if SplinePath in record.parts:
             for name, curve in record.parts[SplinePath]._timing._curves.items():
                 key = (TRACK_RANK, storage.followers, name, curve._form)
-                channels[key].append((curve, record.handle, record.handle))
+                channels.curves[key].append((curve, record.handle, record.handle))
         if Performance in record.parts:
             _bind_clip(storage, record, channels)
     return channels
 
 
 def add_channels(storage: Storage, channels: Channels) -> None:
-    for key, members in channels.items():
+    for key, members in channels.curves.items():
         _, table, column, form = key
         curves, clocks, targets = zip(*members, strict=True)
         table.ensure(targets)
@@ -42,6 +52,11 @@ def add_channels(storage: Storage, channels: Channels) -> None:
             storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
             storage.banks = dict(sorted(storage.banks.items(), key=lambda item: item[0][0]))
         storage.banks[key].add(curves, clocks, targets)
+    for (rank, poses), characters in channels.poses.items():
+        if (rank, poses) not in storage.poses:
+            storage.poses[rank, poses] = PoseBank(poses, storage.clocks, storage.nodes)
+        clocks, joints = zip(*characters, strict=True)
+        storage.poses[rank, poses].append(len(clocks), clock=clocks, target=np.array(joints).T)
 
 
 def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:
@@ -52,28 +67,50 @@ def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:
             location = _loose_location(storage, curve)
             record.loose = {**record.loose, name: location}
             table, name, target, _ = location
-        channels[TRACK_RANK, table, name, curve._form].append((curve, record.handle, target))
+        channels.curves[TRACK_RANK, table, name, curve._form].append((curve, record.handle, target))
     if track._fields:
         storage.field_writers[record.handle] = record
 
 
 def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
     performance, known = record.parts[Performance], storage.registry.records
-    for node, name, curve in performance.clip.channels:
-        member = known.get(performance.cast[node])
-        if member is not None:
-            table, column, target, shape = driven_location(storage, member, name, curve)
-            if shape != shape_of(curve):
+    members = [known.get(entity) for entity in performance.cast]
+    singles: Sequence[Channel] = performance.clip.channels
+    if performance.shared:
+        tables, others, _ = split(performance.clip)
+        if all(members[node] for table in tables for node in table.nodes):
+            singles = others
+            for table in tables:
+                joints = [member for node in table.nodes if (member := members[node])]
+                _bind_poses(storage, record, table, joints, channels)
+    for node, name, curve in singles:
+        if (member := members[node]) is not None:
+            destination, column, target, shape = driven_location(storage, member, name, curve)
+            if shape == shape_of(curve):
+                key = (CLIP_RANK, destination, column, curve._form)
+                channels.curves[key].append((curve, record.handle, target))
+            else:
                 warn(f"two curves of different shapes animate {name!r}; the second is left out")
-                continue
-            channels[CLIP_RANK, table, column, curve._form].append((curve, record.handle, target))
+
+
+def _bind_poses(
+    storage: Storage, record: Record, table: PoseTable, joints: list[Record], channels: Channels
+) -> None:
+    name, shape = table.attribute, (table.form.value_width,)
+    for joint in joints:
+        if joint.driven is NOTHING:
+            joint.driven = {}
+        joint.driven[name] = Location(storage.nodes, name, joint.handle, shape)
+    channels.poses[CLIP_RANK, table].append((record.handle, [joint.handle for joint in joints]))
 
 
 def driven_location(storage: Storage, member: Record, name: str, curve: Curve) -> Location:
     """Where another entity's clock writes an attribute of this one."""
     location = member.driven.get(name)
     if location is None:
-        table, shape = storage.column_of(member, name), shape_of(curve)
+        # A node with no place may have a field called "rotation" that is no transform.
+        table = None if Member in member.parts else storage.column_of(member, name)
+        shape = shape_of(curve)
         if table is not None and table[name].shape[:-1] == shape:
             location = Location(table, name, member.handle, shape)
         else:

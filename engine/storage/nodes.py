@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.components.placement import Transform
 from engine.motion.arrays import Array
-from engine.storage.table import Index, KeyedTable, as_index
+from engine.storage.table import Index, KeyedTable, as_index, stretches
 
 REST = Transform()
 TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
@@ -23,6 +23,7 @@ class Step(NamedTuple):
 
     children: Index
     ancestors: Index
+    """One for each child, or one for all."""
 
 
 class Nodes(KeyedTable):
@@ -36,6 +37,8 @@ class Nodes(KeyedTable):
         self.add_column("world", np.float32, (4, 4), np.eye(4))
         self.changed: set[str] = set()
         """The attributes written since the world matrices were last computed."""
+        self.disorder = 0
+        """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
         self._steps: list[Step] = []
         self._steps_version = -1
 
@@ -49,7 +52,8 @@ class Nodes(KeyedTable):
         """Add these entities, or put them back in their rest pose."""
         rows = self.ensure(handles)
         self["entity"][rows] = entities
-        if (self["parent"][rows] != parents).any():
+        if moves := int(np.count_nonzero(self["parent"][rows] != parents)):
+            self.disorder += moves
             self["parent"][rows] = parents
             self._steps_version = -1
         given = [index for index, transform in enumerate(transforms) if transform is not None]
@@ -64,6 +68,10 @@ class Nodes(KeyedTable):
                 if moved:
                     self[name][:, rows[moved]] = values.T
         self.changed |= TRANSFORM_ATTRIBUTES
+
+    def remove(self, rows: Array) -> Array:
+        self.disorder += int(np.count_nonzero(self["parent"][rows] != NO_PARENT))
+        return super().remove(rows)
 
     def add_pivots(self) -> None:
         """Few scenes use a centre or a scale orientation, so the others have no such columns."""
@@ -89,9 +97,24 @@ class Nodes(KeyedTable):
         deepest = int(depths.max())
         if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
             return doublings
-        order = np.argsort(depths, kind="stable")
-        levels = np.split(order, np.cumsum(np.bincount(depths))[:-1])[1:]
-        return [Step(as_index(level), as_index(parents[level])) for level in levels]
+        return [step for level in _levels(depths)[1:] for step in _steps(level, parents[level])]
+
+
+def levels_of(parents: Array) -> list[Array]:
+    """The rows at each depth, roots first."""
+    return _levels(_depths(parents)[0])
+
+
+def _levels(depths: Array) -> list[Array]:
+    return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
+
+
+def _steps(children: Array, parents: Array) -> list[Step]:
+    """One level, cut where it can be into stretches that need no gathering."""
+    if (parents == parents[0]).all():
+        return [Step(as_index(children), slice(int(parents[0]), int(parents[0]) + 1))]
+    parts = stretches((np.diff(children) != 1) | (np.diff(parents) != 1)) or [slice(None)]
+    return [Step(as_index(children[part]), as_index(parents[part])) for part in parts]
 
 
 def _depths(parents: Array) -> tuple[Array, list[Step]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.components.casting import Performance, Slaved, Wired
+from engine.components.casting import Member, Performance, Slaved, Wired
 from engine.components.kinds import PLACING_KINDS
 from engine.components.look_at import LookAt
 from engine.components.path import SplinePath
@@ -12,6 +12,7 @@ from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
 from engine.motion.easing import Easing
+from engine.storage.arranging import arrange_if_worthwhile
 from engine.storage.binding import add_channels, find_channels
 from engine.storage.channels import TRACK_RANK
 from engine.storage.look_ats import NO_TARGET
@@ -49,7 +50,9 @@ def pack_changes(storage: Storage) -> None:
         for record in records:
             record.packed, record.recurved = record.parts, False
     storage.banks = {key: bank for key, bank in storage.banks.items() if bank.count}
+    storage.poses = {key: bank for key, bank in storage.poses.items() if bank.count}
     storage.loose = {width: table for width, table in storage.loose.items() if table.count}
+    arrange_if_worthwhile(storage)
     storage.settled = 0
     for record in blind:
         warn(
@@ -74,6 +77,8 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
         if rank != TRACK_RANK:
             ended |= is_retired.take(bank["target"])
         bank.remove(np.flatnonzero(ended))
+    for poses in storage.poses.values():
+        poses.remove(np.flatnonzero(is_silenced.take(poses["clock"])))
     if storage.field_writers:
         for handle in silenced:
             storage.field_writers.pop(handle, None)
@@ -99,7 +104,7 @@ def _pack_nodes(storage: Storage, records: list[Record]) -> None:
         not TRANSFORM_ATTRIBUTES.isdisjoint(record.parts.get(KeyframeTrack, _NO_TRACK)._curves)
         or not PLACING_KINDS.isdisjoint(record.parts)
         or record.entity in children
-        or not TRANSFORM_ATTRIBUTES.isdisjoint(record.driven)
+        or not (Member in record.parts or TRANSFORM_ATTRIBUTES.isdisjoint(record.driven))
         for record in records
     ]
     if placed := _keep(storage.nodes, records, belongs):

@@ -220,6 +220,10 @@ class Registry:
                 self._orphan(child, entity)
         if record.directors:
             self._release_driven(record)
+            # Pose rows need every joint, so what is left of the character goes by single channels.
+            for director in map(self.records.__getitem__, record.directors):
+                if director.parts[Performance].shared:
+                    self.pending[director.entity], director.recurved = director, True
             record.directors = ()
         self._swap_parts(record, NOTHING)
         self.handles.retired.append(record.handle)

@@ -1,6 +1,7 @@
 """Growable columns of numbers, and the ways to point into them."""
 
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,6 +13,8 @@ Index = slice | Array
 
 # Beyond this many numbers per row, rows are few and long, and numpy should run along each.
 _WIDE = 64
+# A copy costs about as much to start as this many rows cost to gather one by one.
+_SHORTEST_RUN = 256
 
 
 def as_index(rows: Array) -> Index:
@@ -21,10 +24,41 @@ def as_index(rows: Array) -> Index:
     return rows
 
 
-def gather(column: Array, index: Index) -> Array:
+class Runs(NamedTuple):
+    """Rows that are consecutive in a few long stretches, each of which is one quick copy."""
+
+    pieces: list[tuple[slice, slice]]
+    """Where each stretch is in the table, and where it is in the list of rows."""
+    total: int
+
+
+Rows = Index | Runs
+
+
+def stretches(breaks: Array) -> list[slice] | None:
+    """The stretches of a list, given where neighbours part; None if they are short."""
+    total = len(breaks) + 1
+    if np.count_nonzero(breaks) * _SHORTEST_RUN > total:
+        return None
+    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), total]
+    return [slice(begin, end) for begin, end in pairwise(edges)]
+
+
+def as_rows(rows: Array) -> Rows:
+    """The quickest form of a list of rows, for `gather` and `scatter`."""
+    parts = stretches(rows[1:] - rows[:-1] != 1) if len(rows) else None
+    if parts is None:
+        return rows
+    pieces = [(slice(int(rows[part.start]), int(rows[part.stop - 1]) + 1), part) for part in parts]
+    return pieces[0][0] if len(pieces) == 1 else Runs(pieces, len(rows))
+
+
+def gather(column: Array, index: Rows) -> Array:
     """The given rows of a column; a view if `index` is a slice."""
     if isinstance(index, slice):
         return column[..., index]
+    if isinstance(index, Runs):
+        return np.concatenate([column[..., rows] for rows, _ in index.pieces], axis=-1)
     if column.ndim == 1:
         return column.take(index)
     if column.strides[-1] != column.itemsize or len(index) < 256:
@@ -36,9 +70,12 @@ def gather(column: Array, index: Index) -> Array:
     return gathered
 
 
-def scatter(column: Array, index: Index, values: Array) -> None:
+def scatter(column: Array, index: Rows, values: Array) -> None:
     """Write `values` to the given rows of a column."""
-    if isinstance(index, slice) or column.strides[-1] != column.itemsize or len(index) < 256:
+    if isinstance(index, Runs):
+        for rows, part in index.pieces:
+            column[..., rows] = values[..., part]
+    elif isinstance(index, slice) or column.strides[-1] != column.itemsize or len(index) < 256:
         column[..., index] = values
     else:
         for line in np.ndindex(column.shape[:-1]):
@@ -165,11 +202,11 @@ class Link:
     def __init__(self, source: Table, column: str, target: KeyedTable) -> None:
         self._source, self._column, self._target = source, column, target
         self._version = -1
-        self._index: Index = slice(0)
+        self._index: Rows = slice(0)
 
-    def index(self) -> Index:
+    def index(self) -> Rows:
         version = self._source.version + self._target.version
         if version != self._version:
-            self._index = as_index(self._target.rows(self._source[self._column]))
+            self._index = as_rows(self._target.rows(self._source[self._column]))
             self._version = version
         return self._index

@@ -24,13 +24,16 @@ def follow_events(registry: Registry, root: Record, time: float) -> bool:
         old = registry.components(entity)
         components = {Member: Member(root.entity), **old, Slaved: Slaved(root.entity, *timing)}
         if channels is not None:
-            components[Performance] = _performance(channels, wired)
+            components[Performance] = _performance(registry, channels, wired)
         if components != old:
             registry.replace(entity, components)
             changed = True
     return changed
 
 
-def _performance(channels: Channels, wired: Wired) -> Performance:
-    clip = Clip("", [Channel(i, name, curve) for i, (_, name, curve) in enumerate(channels)])
-    return Performance(clip, tuple(wired.cast[node] for node, _, _ in channels))
+def _performance(registry: Registry, channels: Channels, wired: Wired) -> Performance:
+    cast = tuple(wired.cast[node] for node, _, _ in channels)
+    records = map(registry.records.get, cast)
+    placeless = {i for i, record in enumerate(records) if record and Member in record.parts}
+    numbered = [Channel(i, name, curve) for i, (_, name, curve) in enumerate(channels)]
+    return Performance(Clip("", numbered, verbatim=placeless), cast)

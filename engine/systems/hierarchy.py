@@ -11,6 +11,7 @@ from engine.systems.base import System
 
 # Rows handled at once, so that the working arrays stay in the processor's cache.
 _BLOCK = 16384
+_IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
 
 
 class Hierarchy(System):
@@ -95,7 +96,11 @@ def _compose(rotation: Array, scale: Array, out: Array) -> None:
 
 
 def _inherit(world: Array, step: Step) -> None:
-    above, local = gather(world, step.ancestors), gather(world, step.children)
+    above = gather(world, step.ancestors)
+    # The root of a placed asset is usually where it was made.
+    if above.shape[2] == 1 and (above == _IDENTITY).all():
+        return
+    local = gather(world, step.children)
     product = np.einsum("ikn,kjn->ijn", above[:, :3], local)
     product[:, 3] += above[:, 3]
     scatter(world, step.children, product)

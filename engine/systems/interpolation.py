@@ -6,10 +6,12 @@ from engine.components.track import KeyframeTrack
 from engine.motion import segments
 from engine.motion.arrays import Array
 from engine.storage.channels import ChannelBank
+from engine.storage.poses import PoseBank
 from engine.storage.registry import esper_entities
 from engine.storage.store import Storage
 from engine.storage.table import gather, scatter
 from engine.systems.base import System
+from engine.systems.posing import evaluate_poses
 
 
 class Interpolation(System):
@@ -18,6 +20,8 @@ class Interpolation(System):
     def run(self) -> None:
         storage = self.storage
         clocks = storage.clocks
+        for poses in storage.poses.values():
+            _pose(storage, poses)
         for bank in storage.banks.values():
             times = gather(clocks.eased, bank.clocks.index())
             durations = None
@@ -28,6 +32,18 @@ class Interpolation(System):
                 storage.nodes.changed.add(bank.column)
         if storage.field_writers:
             _write_fields(storage)
+
+
+def _pose(storage: Storage, bank: PoseBank) -> None:
+    column, targets = storage.nodes[bank.table.attribute], bank.targets()
+    shape = (len(column), len(bank.table.nodes), bank.count)
+    if isinstance(targets, slice):
+        evaluate_poses(bank, storage.clocks, column[:, targets].reshape(shape))
+    else:
+        values = np.empty(shape, np.float32)
+        evaluate_poses(bank, storage.clocks, values)
+        scatter(column, targets, values.reshape(len(column), -1))
+    storage.nodes.changed.add(bank.table.attribute)
 
 
 def _interpolate(bank: ChannelBank, times: Array, durations: Array | None) -> None:

@@ -271,5 +271,5 @@ def test_a_field_may_share_its_name_with_an_attribute_of_another_shape(write):
     pixels = "texture PixelTexture { image 1 1 1 0 } textureTransform DEF T TextureTransform {}"
     scene = engine.load(write("DEF S " + dressed(pixels) + driving("Scalar", "0 2", "T.rotation")))
     scene.seek(1)
-    assert scene.get(scene.find("T"), "rotation_") == pytest.approx(0.5)
+    assert scene.get(scene.find("T"), "rotation") == pytest.approx(0.5)
     assert scene.get(scene.find("S"), "texture_rotation") == pytest.approx(0.5)

@@ -130,7 +130,7 @@ def _counted(fields: Fields, field: str, available: int, report: Report) -> Arra
     counts = np.diff(ends, prepend=0)
     if available and not np.array_equal(counts, asked):
         report(f"{field} does not fit its {available} points; what they cover is drawn")
-    return counts
+    return np.asarray(counts)
 
 
 def _report_strays(strays: Array, noun: str, available: int, report: Report) -> None:

@@ -120,7 +120,8 @@ def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
 
 def _quads(rows: int, columns: int) -> Array:
     first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    return first + np.array([0, 1, columns + 1, columns])
+    corners: Array = first + np.array([0, 1, columns + 1, columns])
+    return corners
 
 
 def _per_row(given: Array, rows: int, default: tuple[int, ...]) -> Array:

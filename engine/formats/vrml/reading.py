@@ -1,25 +1,19 @@
 """A VRML97 or X3D file as an asset."""
 
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from engine.components.asset import Asset
-from engine.components.track import is_built_in, suited
-from engine.errors import EngineError, warn
+from engine.errors import warn
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.document import parse
 from engine.formats.vrml.draft import Draft, Link
 from engine.formats.vrml.schema import field_type
-from engine.motion.curve import Curve
 from engine.wiring.graph import Node, Route
 from engine.wiring.interpolators import is_interpolator
 from engine.wiring.network import EVENT_NODES, Wiring
 
 _NOT_NUMBERS = ("Node", "String", "Image")
-_WIDTHS = {"Vec2": 2, "Vec3": 3, "Vec4": 4, "RGBA": 4, "Color": 3, "Rotation": 4}
 _SILENT_SENSORS = tuple(
     f"{kind}Sensor" for kind in ("Cylinder", "Plane", "Sphere", "Proximity", "Visibility")
 )
@@ -64,23 +58,9 @@ def _publish(draft: Draft) -> None:
             if field in _SIGNALS or kind.endswith(_NOT_NUMBERS):
                 continue
             entity = draft.named[node] if node in draft.named else draft.add(None, node=node)
-            name = _attribute_for(field, kind)
             bound = draft.bindings.get((node, field), ())
-            if not any(each.node == entity and each.attribute == name for each in bound):
-                draft.bind(entity, [Link(node, field, name)])
-
-
-@cache
-def _attribute_for(field: str, kind: str) -> str:
-    """The field's own name, unless the engine keeps that for values of another shape."""
-    if is_built_in(field):
-        widths = [(width,) for word, width in _WIDTHS.items() if word in kind]
-        shape = (5,) * kind.startswith("MF") + (widths[0] if widths else ())
-        try:
-            suited(field, Curve([0], np.ones((1, *shape))))
-        except EngineError:
-            return f"{field}_"
-    return field
+            if not any(each.node == entity and each.attribute == field for each in bound):
+                draft.bind(entity, [Link(node, field, field)])
 
 
 def _driven(routes: list[Route]) -> list[tuple[Node, str]]:

@@ -1,0 +1,138 @@
+"""Pose rows: many curves of one clip, with the same key times, played by many characters.
+
+Such keys are dense, so caching each channel's segment would not pay. Instead each character finds
+its segment once, and gathers the whole pose.
+"""
+
+import weakref
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.components.asset import Channel, Clip
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, is_rotation, pack
+from engine.motion.forms import Form
+from engine.motion.keys import MODES, PLAIN, STEP
+from engine.storage.clocks import Clocks
+from engine.storage.nodes import TRANSFORM_ATTRIBUTES, Nodes
+from engine.storage.table import Link, Rows, Table, as_rows
+
+# With fewer curves, the numpy calls of one more bank cost more than its gathers save.
+_FEWEST_CURVES = 4
+# How far resampling onto shared times may multiply a clip's keys, beyond a small allowance.
+_MOST_GROWTH, _FREE_KEYS = 4, 100_000
+_CURVES_AT_ONCE = 1 << 18
+
+
+class PoseTable:
+    """The segments of several curves, side by side."""
+
+    def __init__(self, attribute: str, nodes: Sequence[int], curves: Sequence[Curve]) -> None:
+        self.attribute, self.nodes = attribute, tuple(nodes)
+        self.form: Form = curves[0]._form
+        rows = len(curves[0].times) + 2
+        self.coefficients = np.empty((self.form.size, len(curves), rows), np.float32)
+        """(size, curve, segment)."""
+        step = max(1, _CURVES_AT_ONCE // rows)
+        for begin in range(0, len(curves), step):
+            packed = pack(curves[begin : begin + step])
+            block = packed.coefficients.reshape(-1, rows, self.form.size)
+            self.coefficients[:, begin : begin + step] = block.transpose(2, 0, 1)
+        self.starts, self.rates = packed.starts[:rows].copy(), packed.rates[:rows].copy()
+
+
+class Split(NamedTuple):
+    tables: list[PoseTable]
+    others: list[Channel]
+    """The channels that share too little to be worth a table."""
+    source: tuple[Channel, ...]
+
+
+_splits: "weakref.WeakKeyDictionary[Clip, Split]" = weakref.WeakKeyDictionary()
+
+
+def split(clip: Clip) -> Split:
+    """A clip's pose tables, which all scenes share."""
+    if clip not in _splits or _splits[clip].source is not clip.channels:
+        _splits[clip] = _split(clip.channels)
+    return _splits[clip]
+
+
+def _split(channels: tuple[Channel, ...]) -> Split:
+    kinds: dict[Any, list[Channel]] = defaultdict(list)
+    others = []
+    # Of two channels for one attribute the later wins, as it would among ordinary ones.
+    for channel in {(c.node, c.attribute): c for c in channels}.values():
+        curve = channel.curve
+        if channel.attribute not in TRANSFORM_ATTRIBUTES or curve._form.wraps:
+            others.append(channel)
+        elif curve._details.slopes is None and (curve.values == curve.values[0]).all():
+            still = _resampled(curve, np.zeros(1), "step")
+            kinds[channel.attribute, still._form, "still"].append(channel._replace(curve=still))
+        elif curve._details.modes is None:
+            kinds[channel.attribute, curve._form, curve._mode].append(channel)
+        else:
+            others.append(channel)
+
+    tables = []
+    for (attribute, *_), members in kinds.items():
+        groups: dict[bytes, list[Channel]] = defaultdict(list)
+        for channel in _on_shared_times(members):
+            groups[channel.curve.times.tobytes()].append(channel)
+        for group in groups.values():
+            if len(group) < _FEWEST_CURVES:
+                others += group
+            else:
+                tables.append(
+                    PoseTable(attribute, [c.node for c in group], [c.curve for c in group])
+                )
+    return Split(tables, others, channels)
+
+
+def _on_shared_times(channels: list[Channel]) -> list[Channel]:
+    """Exporters drop different keys from each curve. Lines, arcs and steps can have them back."""
+    curves = [channel.curve for channel in channels]
+    exact = all(
+        curve._mode <= STEP
+        and curve._details is PLAIN
+        and not curve._form.decoder
+        and np.diff(curve.times).all()
+        for curve in curves
+    )
+    if not exact or len(curves) < _FEWEST_CURVES:
+        return channels
+    if all(np.array_equal(curve.times, curves[0].times) for curve in curves):
+        return channels
+    keys = np.concatenate([curve.times for curve in curves])
+    times = np.unique(keys)
+    if len(times) * len(curves) > _MOST_GROWTH * len(keys) + _FREE_KEYS:
+        return channels
+    return [c._replace(curve=_resampled(c.curve, times, MODES[c.curve._mode])) for c in channels]
+
+
+def _resampled(curve: Curve, times: Array, mode: str) -> Curve:
+    return Curve(times, curve(times), mode, space="quaternion" if is_rotation(curve) else None)
+
+
+class PoseBank(Table):
+    """The characters that play one table."""
+
+    def __init__(self, table: PoseTable, clocks: Clocks, nodes: Nodes) -> None:
+        super().__init__()
+        self.add_column("clock", np.intp)
+        self.add_column("target", np.intp, (len(table.nodes),))
+        self.table, self.clocks = table, Link(self, "clock", clocks)
+        self._nodes = nodes
+        self._targets: Rows = slice(0)
+        self._targets_version = -1
+
+    def targets(self) -> Rows:
+        """The node of each curve and character, curve by curve."""
+        version = self.version + self._nodes.version
+        if version != self._targets_version:
+            self._targets = as_rows(self._nodes.rows(self["target"]).ravel(order="C"))
+            self._targets_version = version
+        return self._targets

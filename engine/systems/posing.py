@@ -1,0 +1,46 @@
+"""Evaluate pose rows: the part of interpolation that serves crowds."""
+
+import numpy as np
+
+from engine.motion.arrays import Array
+from engine.motion.forms import evaluate
+from engine.storage.clocks import Clocks
+from engine.storage.poses import PoseBank
+from engine.storage.table import gather
+
+# Curves times characters handled at once, so that the gathered rows stay in the cache.
+_BLOCK = 8192
+
+
+def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array) -> None:
+    """Write (width, curve, character) values."""
+    table = bank.table
+    if len(table.starts) == 3:
+        out[...] = table.coefficients[: len(out), :, 1:2]
+        return
+    times = gather(clocks.eased, bank.clocks.index())
+    rows = np.searchsorted(table.starts[:-1], times, side="right") - 1
+    if clocks.overshooting:
+        rows = _extended(bank, rows, times, gather(clocks["duration"], bank.clocks.index()))
+    u = ((times - table.starts[rows]) * table.rates[rows]).astype(np.float32)
+    step = max(1, _BLOCK // bank.count)
+    for begin in range(0, len(table.nodes), step):
+        curves = slice(begin, begin + step)
+        if bank.count < 16:
+            # `take` would first copy a block that is not contiguous, however long the clip.
+            coefficients = table.coefficients[:, curves][..., rows]
+        else:
+            coefficients = np.empty((table.form.size, *out[0, curves].shape), np.float32)
+            for line, gathered in zip(table.coefficients, coefficients, strict=True):
+                line[curves].take(rows, axis=1, out=gathered, mode="clip")
+        evaluate(table.form, coefficients, u, out[:, curves])
+
+
+def _extended(bank: PoseBank, rows: Array, times: Array, durations: Array) -> Array:
+    """Where an easing overshoots, go on along the end segment, as ordinary channels do."""
+    starts, rates, last = bank.table.starts, bank.table.rates, len(bank.table.starts) - 3
+    if starts[1] <= 0 and rates[1]:
+        rows = np.maximum(rows, 1)
+    if rates[last]:
+        rows = np.where((times > durations) & (starts[-2] >= durations) & (rows > last), last, rows)
+    return rows
