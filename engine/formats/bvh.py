@@ -1,0 +1,358 @@
+"""BVH motion capture: a tree of joints, then a row of numbers for each frame."""
+
+import math
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import chain, combinations
+from pathlib import Path
+
+import numpy as np
+
+from engine.components.asset import Asset, Channel, Clip, Node
+from engine.components.material import Material
+from engine.components.placement import Transform
+from engine.components.skin import Skin
+from engine.components.surface import Surface
+from engine.errors import EngineError, warn
+from engine.formats.text import decode
+from engine.geometry.vertices import Geometry
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, as_rotation, mapped
+
+_LARGEST = 1e15  # Sums along a chain of joints, and their squares, must fit float32.
+_WORD = re.compile(r"[{}]|[^\s{}]+")
+_COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
+_CHANNEL = re.compile(r"([xyz])_?(position|rotation|scale)")
+_FRAMES = re.compile(r"frames\s*+:?\s*+([0-9]{1,18})(?!\S)", re.IGNORECASE)
+_FRAME_TIME = re.compile(r"frame[\s_]*+time\s*+:?", re.IGNORECASE)
+_BONE_COLOR, _KNOB_COLOR = (0.93, 0.89, 0.8, 1.0), (0.95, 0.45, 0.16, 1.0)
+
+
+@dataclass
+class _Joint:
+    name: str | None
+    parent: int | None
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    channels: list[tuple[str, int, int]] = field(default_factory=list)
+    """The kind, axis and column of each."""
+    ends: list[tuple[float, ...]] = field(default_factory=list)
+
+
+def read_bvh(path: str | os.PathLike[str]) -> Asset:
+    """One node for each joint and one clip, with the whole skeleton drawn by the first joint."""
+    file = Path(path)
+    parser = _Parser(file, decode(file.read_bytes()))
+    joints = parser.hierarchy()
+    rows, count, frame_time = parser.motion()
+    channels = _channels(joints, rows, frame_time) if rows.size else []
+    clips = (Clip(file.stem, channels, (count - 1) * frame_time),) if count else ()
+
+    # Where position channels replace an OFFSET, they give the bone its true shape.
+    offsets = np.array([joint.offset for joint in joints])
+    for number, attribute, curve in channels:
+        if attribute == "translation" and joints[number].parent is not None:
+            offsets[number] = curve.values[0]
+    drawing = _skeleton(joints, offsets)
+    nodes = tuple(
+        Node(joint.name, joint.parent, (Transform(joint.offset), *(() if number else drawing)))
+        for number, joint in enumerate(joints)
+    )
+    for line in parser.skipped:
+        warn(line)
+    return Asset(file.stem, nodes, clips, tuple(parser.skipped))
+
+
+def _number(word: str) -> float:
+    """NaN for anything but a number of usable size."""
+    try:
+        value = float(word.rstrip(",").replace(",", "."))
+    except ValueError:
+        return math.nan
+    return value if abs(value) <= _LARGEST and "_" not in word else math.nan
+
+
+def _shown(word: str) -> str:
+    return repr(word[:40]) if word else "the end of the file"
+
+
+class _Parser:
+    def __init__(self, file: Path, text: str) -> None:
+        self.file, self.text = file, text.rstrip("\0 \t\n")
+        if "#" in text or "//" in text:
+            self.text = _COMMENT.sub("", self.text)
+        self.start = self.end = self.width = 0
+        self.skipped: list[str] = []
+
+    def place(self, lines_on: int = 0) -> str:
+        line = self.text.count("\n", 0, self.start) + 1 + lines_on
+        return f"{self.file}, line {line}"
+
+    def error(self, cause: str, lines_on: int = 0) -> EngineError:
+        return EngineError(f"{self.place(lines_on)}: {cause}")
+
+    def word(self) -> str:
+        """The next word or brace, or "" at the end."""
+        match = _WORD.search(self.text, self.end)
+        self.start, self.end = match.span() if match else (len(self.text),) * 2
+        return match[0] if match else ""
+
+    def phrase(self, pattern: re.Pattern[str], wanted: str) -> re.Match[str]:
+        word = self.word()
+        match = pattern.match(self.text, self.start)
+        if match is None:
+            raise self.error(f"expected {wanted} at {_shown(word)}")
+        self.end = match.end()
+        return match
+
+    def number(self, what: str) -> float:
+        word = self.word()
+        if math.isnan(value := _number(word)):
+            raise self.error(f"{what} needs a finite number under 1e15, not {_shown(word)}")
+        return value
+
+    def offset(self) -> tuple[float, ...]:
+        return tuple(self.number("OFFSET") for _ in range(3))
+
+    def name(self) -> str | None:
+        """The words of one line, up to the opening brace."""
+        word = self.word()
+        first = last = self.start
+        while word != "{":
+            if word in ("", "}") or "\n" in self.text[last : self.start]:
+                raise self.error(f"expected '{{' after a name, not {_shown(word)}")
+            last = self.end
+            word = self.word()
+        return self.text[first:last] or None
+
+    def hierarchy(self) -> list[_Joint]:
+        joints: list[_Joint] = []
+        inside: list[int] = []
+        while True:
+            word = self.word()
+            key = word.lower().rstrip(":") if word.strip(":") else word
+            if key in ("root", "joint"):
+                joints.append(_Joint(self.name(), inside[-1] if inside else None))
+                inside.append(len(joints) - 1)
+            elif not inside:
+                if joints and key in ("motion", ""):
+                    return joints
+                if key != "hierarchy":
+                    wanted = "ROOT or MOTION" if joints else "a BVH file's HIERARCHY and ROOT"
+                    raise self.error(f"expected {wanted}, not {_shown(word)}")
+            elif key == "}":
+                inside.pop()
+            elif key == "offset":
+                joints[inside[-1]].offset = self.offset()
+            elif key == "channels":
+                self.channels(joints[inside[-1]])
+            elif key in ("end", "endsite", "end_site"):
+                joints[inside[-1]].ends += self.end_site()
+            else:
+                raise self.error(
+                    f"expected OFFSET, CHANNELS, JOINT, End Site or '}}' in joint "
+                    f"{joints[inside[-1]].name!r}, not {_shown(word)}"
+                )
+
+    def end_site(self) -> list[tuple[float, ...]]:
+        self.name()
+        offsets = []
+        while (word := self.word()) != "}":
+            if word.lower() == "offset":
+                offsets = [self.offset()]
+            elif word.lower() != "channels" or self.word() != "0":
+                raise self.error(f"an End Site holds only an OFFSET, not {_shown(word)}")
+        return offsets
+
+    def channels(self, joint: _Joint) -> None:
+        count = self.number("CHANNELS")
+        if count < 0 or count % 1:
+            raise self.error(f"CHANNELS needs a count, not {count:g}")
+        for done in range(int(count)):
+            word = self.word()
+            match = _CHANNEL.fullmatch(word.lower().rstrip(","))
+            if match is None:
+                raise self.error(
+                    f"channel {done + 1} of {count:g} in joint {joint.name!r} must be X, Y or Z "
+                    f"with position, rotation or scale, not {_shown(word)}"
+                )
+            joint.channels.append((match[2], "xyz".index(match[1]), self.width))
+            self.width += 1
+            if match[2] != "rotation":
+                axes = [each[:2] for each in joint.channels]
+                if axes.count(axes[-1]) > 1:
+                    raise self.error(f"joint {joint.name!r} has two {word} channels")
+
+    def motion(self) -> tuple[Array, int, float]:
+        """The (frames, channels) values, the number of frames and the seconds between them."""
+        if _WORD.search(self.text, self.end) is None:
+            self.skipped.append(f"{self.place()}: the file ends before any motion")
+            return np.empty((0, 0)), 0, 0.0
+        declared = int(self.phrase(_FRAMES, "'Frames:' and a whole number")[1])
+        self.phrase(_FRAME_TIME, "'Frame Time:'")
+        frame_time = self.number("Frame Time")
+        body = self.text[self.end :]
+        if "," in body:
+            # A comma is a decimal mark only between digits, and where no point is.
+            body = body.replace(",", " ") if "." in body else re.sub(r",(?![0-9])", " ", body)
+            body = body.replace(",", ".")
+        lines = body.split("\n")
+        rows = self.rows(lines, declared)
+        count = len(rows) if self.width else declared
+        if count > 1 and frame_time < 1e-9:
+            raise self.error(f"Frame Time must be at least a nanosecond, not {frame_time:g}")
+        if count != declared:
+            found, count = count, min(count, declared or count)
+            self.skipped.append(
+                f"{self.place()}: {declared} frames are declared but {found} follow; "
+                f"{count} are played"
+            )
+        return rows[:count], count, max(frame_time, 0.0)
+
+    def rows(self, lines: list[str], declared: int) -> Array:
+        counts = np.fromiter(map(len, map(str.split, lines)), np.int64, len(lines))
+        used = np.flatnonzero(counts)
+        if not len(used):
+            return np.empty((0, self.width))
+        self.check_widths(used, counts[used], declared)
+        frames, spare = divmod(int(counts.sum()), self.width)
+        if spare:
+            self.skipped.append(
+                f"{self.place(used[-1])}: the last frame has only {spare} of its {self.width} "
+                "values, and is left out"
+            )
+        words = chain.from_iterable(map(str.split, lines))
+        try:
+            values = np.fromiter(map(float, words), np.float64, frames * self.width)
+            sound = (np.abs(values) <= _LARGEST).all() and not any("_" in line for line in lines)
+        except ValueError:
+            sound = False
+        if not sound:
+            number, word = next(
+                (number, word)
+                for number, line in enumerate(lines)
+                for word in line.split()
+                if math.isnan(_number(word))
+            )
+            raise self.error(f"a frame needs finite numbers under 1e15, not {_shown(word)}", number)
+        return values.reshape(frames, self.width)
+
+    def check_widths(self, lines: Array, counts: Array, declared: int) -> None:
+        """Frames may be wrapped over lines, but a lost value must not shift the later ones."""
+        width, ends = self.width, np.cumsum(counts)
+        if not width:
+            wrong = np.ones(len(counts), bool)
+        elif len(counts) == declared and ends[-1] > (declared - 1) * counts[0] > 0:
+            wrong = counts != width
+            wrong[-1] = counts[-1] > width
+        elif ends[-1] == declared * width and len(counts) != declared:
+            return
+        else:
+            wrong = (ends - counts) // width != (ends - 1) // width
+            if wrong.any():
+                # Blame the line that began the frame.
+                first = (ends - counts)[wrong.argmax()] // width * width
+                wrong = ends > first
+        if wrong.any():
+            row = wrong.argmax()
+            raise self.error(
+                f"this row has {counts[row]} values, but the joints have {width} channels",
+                lines[row],
+            )
+
+
+def _channels(joints: list[_Joint], rows: Array, frame_time: float) -> list[Channel]:
+    count = len(rows)
+    timing = Curve(np.arange(count) * frame_time, np.zeros(count))
+
+    def keyed(values: Array) -> Curve:
+        return mapped(timing, lambda _: values)  # Every curve shares the one array of times.
+
+    channels = []
+    for number, joint in enumerate(joints):
+        vectors: dict[str, Array] = {}
+        rotation = None
+        for kind, axis, column in joint.channels:
+            if kind == "rotation":
+                half, turn = rows[:, column] * (np.pi / 360), np.zeros((count, 4))
+                turn[:, axis], turn[:, 3] = np.sin(half), np.cos(half)
+                rotation = turn if rotation is None else quaternions.multiply(rotation, turn)
+            else:
+                attribute = "scale" if kind == "scale" else "translation"
+                if attribute not in vectors:
+                    rest = (1.0, 1.0, 1.0) if kind == "scale" else joint.offset
+                    vectors[attribute] = np.tile(rest, (count, 1))
+                vectors[attribute][:, axis] = rows[:, column]
+        channels += [Channel(number, name, keyed(values)) for name, values in vectors.items()]
+        if rotation is not None:
+            channels.append(Channel(number, "rotation", as_rotation(keyed(rotation), "rotation")))
+    return channels
+
+
+def _icosahedron() -> tuple[Array, Array]:
+    golden = (1 + 5**0.5) / 2
+    points = np.array(
+        [np.roll((0, a, b), k) for k in range(3) for a in (1, -1) for b in (golden, -golden)]
+    )
+    triples = np.array(list(combinations(range(12), 3)))
+    sides = np.linalg.norm(points[triples] - points[np.roll(triples, 1, axis=1)], axis=-1)
+    faces = triples[sides.max(axis=1) < 2.1]
+    inward = np.linalg.det(points[faces]) < 0
+    faces[inward] = faces[inward, ::-1]
+    return quaternions.normalized(points), faces
+
+
+def _skeleton(joints: list[_Joint], offsets: Array) -> tuple[object, ...]:
+    """A bone is a double pyramid whose tip belongs to the child, so that it stretches to it."""
+    count = len(joints)
+    places = offsets.copy()
+    links, spans = [], []
+    for number, joint in enumerate(joints):
+        if joint.parent is not None:
+            places[number] += places[joint.parent]
+            links.append((joint.parent, number))
+            spans.append(offsets[number])
+        for end in joint.ends:
+            links.append((number, number))
+            spans.append(end)
+    bases, tips = np.array(links, np.intp).reshape(-1, 2).T
+    along = np.array(spans).reshape(-1, 3)
+    lengths = np.linalg.norm(along, axis=1)
+    size = float(np.ptp(np.concatenate([places, places[bases] + along]), axis=0).max()) or 1.0
+    girths = np.clip(lengths * 0.13, size * 0.003, size * 0.024)
+
+    direction = np.where(lengths[:, None] > 0, quaternions.normalized(along), (0.0, 1.0, 0.0))
+    across = quaternions.normalized(np.cross(direction, np.eye(3)[abs(direction).argmin(axis=1)]))
+    around = np.cross(direction, across)
+    waist = np.stack([across, around, -across, -around], axis=1) * girths[:, None, None]
+    bones = np.concatenate([0 * along[:, None], along[:, None], waist + 0.2 * along[:, None]], 1)
+    bone_faces = np.array(
+        [face for a, b in ((2, 3), (3, 4), (4, 5), (5, 2)) for face in ((0, b, a), (1, a, b))]
+    )
+    bone_owners = np.column_stack([bases, tips, bases, bases, bases, bases])
+
+    radii = np.full(count, size * (0.004 if links else 0.1))
+    np.maximum.at(radii, np.concatenate([bases, tips]), np.tile(girths * 0.7, 2))
+    ball, ball_faces = _icosahedron()
+    knobs = places[:, None] + radii[:, None, None] * ball
+
+    positions = np.concatenate([knobs, places[bases, None] + bones], axis=None).reshape(-1, 3)
+    faces = [
+        ball_faces + 12 * np.arange(count)[:, None, None],
+        bone_faces + 6 * np.arange(len(links))[:, None, None] + 12 * count,
+    ]
+    owners = np.zeros((len(positions), 4), np.int32)
+    owners[:, 0] = np.concatenate([np.repeat(np.arange(count), 12), bone_owners], axis=None)
+    colors = np.array([_KNOB_COLOR, _BONE_COLOR], np.float32)
+    geometry = Geometry(
+        "triangles",
+        positions.astype(np.float32),
+        np.concatenate(faces, axis=None).reshape(-1, 3).astype(np.uint32),
+        colors=np.repeat(colors, [12 * count, 6 * len(links)], axis=0),
+        joints=owners,
+        weights=np.tile(np.array([1, 0, 0, 0], np.float32), (len(positions), 1)),
+    )
+    inverse_binds = np.tile(np.eye(4), (count, 1, 1))
+    inverse_binds[:, :3, 3] = -places
+    return Surface(geometry), Skin(tuple(range(count)), inverse_binds), Material("white")
