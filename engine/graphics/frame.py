@@ -5,9 +5,13 @@ read-only and valid only until its next tick.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Protocol
 
+import numpy as np
+
+from engine.geometry.skinning import box_of, boxes, deformed
 from engine.geometry.texture import Texture
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
@@ -59,6 +63,11 @@ class Style:
     texture: Texture | None = None
     classic: bool = False
     """Light by VRML's equation, on sRGB numbers, and not by roughness and metallic."""
+    cutoff: float | None = None
+    """If given, nothing blends: what is less opaque than this is cut away, so at 0 nothing is."""
+    emissive_texture: Texture | None = None
+    roughness_texture: Texture | None = None
+    """Green scales roughness, and blue metallic."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,41 @@ class Batch:
     """(2, 3), applied to (u, v, 1)."""
     lamps: tuple[int, ...] | None = None
     """The numbers of the frame's lamps that reach it; None for all."""
+    weights: Array | None = None
+    """(n, t): how much of each of the geometry's morph targets to add."""
+    palettes: Array | None = None
+    """(n, j, 3, 4): where each joint carries the morphed vertices, before `world` does."""
+
+    @property
+    def is_deformed(self) -> bool:
+        return self.weights is not None or self.palettes is not None
+
+    def pose(self, instance: int) -> tuple[Array | None, Array | None]:
+        """One instance's morph weights and palette."""
+        return (
+            None if self.weights is None else self.weights[instance],
+            None if self.palettes is None else self.palettes[instance],
+        )
+
+    def baked(self, instance: int) -> "Batch":
+        """One instance alone, with its pose fixed in the geometry."""
+        arrays = {name: getattr(self, name) for name in _PER_INSTANCE}
+        own = {name: each[instance, None] for name, each in arrays.items() if each is not None}
+        geometry = deformed(self.geometry, *self.pose(instance))
+        return replace(self, geometry=geometry, fleeting=True, weights=None, palettes=None, **own)
+
+    @cached_property
+    def boxes(self) -> Array:
+        """(2, n or 1, 3): the middle and half size of a box that holds each, before `world`."""
+        if self.positions is not None:
+            return box_of(self.positions)[:, np.newaxis]
+        return boxes(self.geometry, self.weights, self.palettes)
+
+
+_PER_INSTANCE = (
+    *("world", "color", "opacity", "emissive", "roughness", "metallic"),
+    *("entities", "specular", "shininess", "ambient"),
+)
 
 
 @dataclass(frozen=True)
@@ -129,6 +173,8 @@ class Frame:
     """Text for a corner of the picture."""
     sky: Sky | None = None
     haze: Haze | None = None
+    size: tuple[int, int] = (512, 512)
+    """The width and height, in pixels, that it was made for."""
 
 
 class Target(Protocol):

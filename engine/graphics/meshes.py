@@ -8,11 +8,13 @@ from OpenGL import GL
 
 from engine.geometry.primitives import vertex_normals
 from engine.geometry.vertices import Geometry
+from engine.graphics.deformers import TexelBuffer, rigging_of
 from engine.graphics.ordering import RECORD_FIELDS
 from engine.graphics.residents import Residents
 from engine.motion.arrays import Array
 
-# A position, a colour, either a normal or the other end of a stroke, and a place on a texture.
+# A position, a colour, a normal and a place on a texture. A stroke has in place of the last two
+# its other end, and the numbers of the vertices at both ends.
 _VERTEX_FIELDS = (3, 4, 3, 2)
 
 
@@ -39,6 +41,7 @@ class GpuMesh:
     def __init__(self, geometry: Geometry) -> None:
         self._vertex_array = GL.glGenVertexArrays(1)
         self._vertices, self._indices = GL.glGenBuffers(2)
+        self._rigging: TexelBuffer | None = None
         self.load(geometry, GL.GL_STATIC_DRAW)
         point_attributes(len(RECORD_FIELDS), _VERTEX_FIELDS, 0, divisor=0)
 
@@ -50,6 +53,9 @@ class GpuMesh:
         GL.glBindVertexArray(self._vertex_array)
         upload(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices, indices, usage)
         upload(GL.GL_ARRAY_BUFFER, self._vertices, _vertices(geometry, None), usage)
+        if geometry.joints is not None or geometry.morphs is not None:
+            self._rigging = self._rigging or TexelBuffer("rigging")
+            self._rigging.load(rigging_of(geometry), usage)
 
     def bind(self, geometry: Geometry, positions: Array | None) -> None:
         """Make ready to draw, with `positions`, if given, in place of the geometry's own."""
@@ -58,8 +64,12 @@ class GpuMesh:
             vertices = _vertices(geometry, positions)
             upload(GL.GL_ARRAY_BUFFER, self._vertices, vertices, GL.GL_STREAM_DRAW)
         self._at_rest = positions is None
+        if self._rigging is not None:
+            self._rigging.bind()
 
     def delete(self) -> None:
+        if self._rigging is not None:
+            self._rigging.delete()
         GL.glDeleteVertexArrays(1, [self._vertex_array])
         GL.glDeleteBuffers(2, [self._vertices, self._indices])
 
@@ -106,13 +116,14 @@ def _vertices(geometry: Geometry, animated: Array | None) -> Array:
         # Four corners per stroke, which alternate between its start and its end.
         corners = geometry.indices[:, [0, -1, 0, -1]].ravel()
         starts, ends = (np.repeat(geometry.indices[:, end], 4) for end in (0, -1))
-        columns = [positions[starts], colors[corners], positions[ends]]
-    elif geometry.normals is None:
+        columns = [positions[starts], colors[corners], positions[ends], np.c_[starts, ends]]
+        return np.concatenate(columns, axis=1, dtype=np.float32)
+    if geometry.normals is None:
         columns = [positions, colors, np.zeros_like(positions)]  # The shader finds flat normals.
     elif animated is None:
         columns = [positions, colors, geometry.normals]
     else:
         columns = [positions, colors, vertex_normals(positions, geometry.indices)]
-    uvs = geometry.uvs if geometry.mode == "triangles" else None
+    uvs = geometry.uvs
     columns.append(np.zeros((len(columns[0]), 2), np.float32) if uvs is None else uvs)
     return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -9,7 +9,7 @@ from engine.geometry.texture import Texture
 from engine.graphics.frame import Batch, Frame, View
 from engine.motion.arrays import Array
 
-RECORD_FIELDS = (4, 4, 4, 4, 3, 2, 3)
+RECORD_FIELDS = (4, 4, 4, 4, 3, 2, 4)
 """The floats in each attribute of an instance, as in shaders/instance.glsl."""
 IMPOSTORS_FROM = 64
 """Batches of at least this many spheres are drawn as one rectangle per sphere."""
@@ -17,7 +17,7 @@ IMPOSTORS_FROM = 64
 # Where translucent batches interleave more often than this, they are sorted slice by slice,
 # so that two mingled swarms do not take a draw call per instance.
 _MOST_RUNS = 2048
-_OPACITY = 15
+_OPACITY, _NUMBER = 15, 24
 # Lines and points come later, so that they show on what they lie on.
 _MODE_ORDER = {"triangles": 0, "lines": 1, "points": 2}
 
@@ -46,11 +46,13 @@ def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
         rows = slice(start, start := start + len(batch.world))
         _pack(batch, frame.view, records[rows])
         groups[rows] = 2 * index + _suit_impostors(batch, frame.view, records[rows])
+        if batch.style.cutoff is not None:
+            continue
         colors = batch.geometry.colors
         translucent = (batch.opacity < 1) | (colors is not None and colors[:, 3].min() < 1)
         translucent |= has_clear_texels(batch)
         if translucent.any():
-            centers = _depths(records[rows], frame.view, _center(batch))
+            centers = _depths(records[rows], frame.view, batch.boxes[0])
             depths[rows] = np.where(translucent, centers, np.inf)
 
     visible = records[:, _OPACITY] > 0
@@ -62,14 +64,22 @@ def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
     return records.take(np.concatenate([opaque, blended]), axis=0), runs
 
 
-def texture_of(batch: Batch) -> Texture | None:
-    """Only triangles show a texture."""
-    return batch.style.texture if batch.geometry.mode == "triangles" else None
+def textures_of(batch: Batch) -> dict[str, Texture]:
+    """By the name of the shader's sampler. Only triangles show textures."""
+    style = batch.style
+    textures = {
+        "picture": style.texture,
+        "glow": style.emissive_texture,
+        "polish": None if style.classic else style.roughness_texture,
+    }
+    shown = batch.geometry.mode == "triangles"
+    return {name: texture for name, texture in textures.items() if shown and texture is not None}
 
 
 def has_clear_texels(batch: Batch) -> bool:
-    texture = texture_of(batch)
-    return texture is not None and texture.translucent
+    """Whether its texture has parts to blend."""
+    texture = textures_of(batch).get("picture")
+    return texture is not None and texture.translucent and batch.style.cutoff is None
 
 
 def _pack(batch: Batch, view: View, records: Array) -> None:
@@ -78,6 +88,12 @@ def _pack(batch: Batch, view: View, records: Array) -> None:
     records[:, 3:12:4] = batch.world[:, :3, 3] - view.world[:3, 3]
     records[:, 12:15] = batch.color
     records[:, _OPACITY] = np.minimum(batch.opacity, 1)
+    if (cutoff := batch.style.cutoff) is not None:
+        records[batch.opacity < cutoff, _OPACITY] = 0
+        if cutoff <= 0:
+            records[:, _OPACITY] = 1
+    if batch.is_deformed:
+        records[:, _NUMBER] = np.arange(len(records))
     records[:, 16:19] = batch.emissive
     if batch.style.classic:
         _pack_classic(batch, records)
@@ -99,27 +115,22 @@ def _pack_classic(batch: Batch, records: Array) -> None:
         records[:, _OPACITY] = 1
 
 
-def _center(batch: Batch) -> Array:
-    positions = batch.geometry.positions if batch.positions is None else batch.positions
-    center: Array = (positions.min(axis=0) + positions.max(axis=0)) / 2
-    return center
-
-
 def _depths(records: Array, view: View, local: Array) -> Array:
-    """How far in front of the eye each instance puts the point `local`."""
-    weights = np.outer(-view.world[:3, 2], [*local, 1]).ravel().astype(np.float32)
-    depths: Array = np.einsum("ij,j->i", records[:, :12], weights)
+    """How far in front of the eye each instance puts its point of `local`, (n or 1, 3)."""
+    points = np.column_stack([local, np.ones(len(local))])
+    weights = (-view.world[:3, 2, None] * points[:, None]).reshape(-1, 12).astype(np.float32)
+    depths: Array = np.einsum("ij,ij->i", records[:, :12], weights)
     return depths
 
 
 def _suit_impostors(batch: Batch, view: View, records: Array) -> Array | bool:
     """Impostors ignore perspective within a sphere and cannot be cut, so near ones stay meshes."""
     plain_spheres = batch.geometry is unit_sphere() and batch.positions is None
-    if not plain_spheres or batch.style.texture is not None or len(records) < IMPOSTORS_FROM:
+    if not plain_spheres or textures_of(batch) or len(records) < IMPOSTORS_FROM:
         return False
     linear = batch.world[:, :3, :3]
     reach = np.sqrt(np.einsum("nij,nij->n", linear, linear))
-    depths = _depths(records, view, np.zeros(3)) - view.near
+    depths = _depths(records, view, np.zeros((1, 3))) - view.near
     distant = depths > reach * (6 if view.height is None else 1)
     suited: Array = distant | (depths < -reach)
     return suited

@@ -10,6 +10,9 @@ from engine.errors import EngineError
 from engine.graphics.stage import MAX_LAMPS
 from engine.motion.arrays import Array
 
+SAMPLERS = ("picture", "glow", "polish", "rigging", "poses")
+"""In the order of their texture units."""
+
 
 class Program:
     """NAME.vert.glsl and NAME.frag.glsl, linked in the current context with `defines` set."""
@@ -34,18 +37,27 @@ class Program:
         falloffs = GL.glGetUniformBlockIndex(self._handle, "Falloffs")
         if falloffs != GL.GL_INVALID_INDEX:
             GL.glUniformBlockBinding(self._handle, falloffs, 1)
+        self.use()
+        self.set_integers(**{name: unit for unit, name in enumerate(SAMPLERS)})
 
     def use(self, **uniforms: float | Array) -> None:
         """Draw with this program from now on, with these float, bool or 3x3 uniforms."""
         GL.glUseProgram(self._handle)
         for name, value in uniforms.items():
-            if name not in self._locations:
-                self._locations[name] = GL.glGetUniformLocation(self._handle, name)
             if isinstance(value, np.ndarray):
-                matrix = value.ravel().tolist()
-                GL.glUniformMatrix3fv(self._locations[name], 1, True, matrix)
+                GL.glUniformMatrix3fv(self._location(name), 1, True, value.ravel().tolist())
             else:
-                GL.glUniform1f(self._locations[name], float(value))
+                GL.glUniform1f(self._location(name), float(value))
+
+    def set_integers(self, **uniforms: int) -> None:
+        """The program must be in use."""
+        for name, value in uniforms.items():
+            GL.glUniform1i(self._location(name), value)
+
+    def _location(self, name: str) -> int:
+        if name not in self._locations:
+            self._locations[name] = GL.glGetUniformLocation(self._handle, name)
+        return self._locations[name]
 
 
 def _source(name: str) -> str:

@@ -12,16 +12,17 @@ from OpenGL import GL
 
 from engine.graphics.canvas import Canvas
 from engine.graphics.caption import Caption
-from engine.graphics.frame import Frame
+from engine.graphics.deformers import Poses
+from engine.graphics.frame import Batch, Frame
 from engine.graphics.meshes import MeshCache, point_attributes, upload
 from engine.graphics.ordering import (
     RECORD_FIELDS,
     Run,
     has_clear_texels,
     order_instances,
-    texture_of,
+    textures_of,
 )
-from engine.graphics.programs import Program
+from engine.graphics.programs import SAMPLERS, Program
 from engine.graphics.residents import Residents
 from engine.graphics.sky import SkyPainter
 from engine.graphics.stage import pack_stage
@@ -35,6 +36,7 @@ class Renderer:
         self.canvas = Canvas()
         self._meshes = MeshCache()
         self._textures = Residents(GpuTexture)
+        self._solid_textures = Residents(partial(GpuTexture, solid=True))
         self._program = cache(Program)
         self._stage, self._falloffs, self._instances = GL.glGenBuffers(3)
         # For rectangles, whose corners the shaders work out from gl_VertexID.
@@ -45,6 +47,7 @@ class Renderer:
         """Leave the finished picture in `canvas`."""
         self._meshes.sweep()
         self._textures.sweep()
+        self._solid_textures.sweep()
         self.canvas.bind(size)
         self._clear(frame)
         if frame.sky is not None:
@@ -63,6 +66,10 @@ class Renderer:
         return Caption()
 
     @cached_property
+    def _poses(self) -> Poses:
+        return Poses()
+
+    @cached_property
     def _sky(self) -> SkyPainter:
         return SkyPainter(self._textures)
 
@@ -72,6 +79,8 @@ class Renderer:
             return
         GL.glEnable(GL.GL_DEPTH_TEST)
         upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
+        if deformed := [run.batch for run in runs if run.batch.is_deformed]:
+            self._poses.load(deformed)
         blocks = cache(partial(pack_stage, frame, size))
         for lighting, alike in groupby(
             runs, lambda run: (run.batch.lamps, run.batch.style.classic)
@@ -83,8 +92,35 @@ class Renderer:
                 self._draw_run(run, pixel_ratio)
 
     def _program_for(self, name: str, run: Run) -> Program:
-        defines = {"CLASSIC": run.batch.style.classic, "TEXTURED": texture_of(run.batch)}
-        return self._program(name, *(define for define, wanted in defines.items() if wanted))
+        """In use, and told the batch's cutoff and where its poses are."""
+        batch, cutoff = run.batch, run.batch.style.cutoff
+        defines = {
+            "CLASSIC": batch.style.classic,
+            "DEFORMED": batch.is_deformed,
+            "SOLID": cutoff is not None,
+            **{f"HAS_{sampler.upper()}": True for sampler in textures_of(batch)},
+        }
+        program = self._program(name, *(define for define, wanted in defines.items() if wanted))
+        program.use(cutoff=cutoff or 0)
+        if batch.is_deformed:
+            program.set_integers(**self._poses.uniforms(batch))
+        return program
+
+    def _bind_textures(self, batch: Batch, program: Program) -> None:
+        style, textures = batch.style, textures_of(batch)
+        if not textures:
+            return
+        opaque = style.cutoff is not None and style.cutoff <= 0
+        for sampler, texture in reversed(textures.items()):
+            solid = texture.translucent and (opaque or sampler != "picture")
+            residents = self._solid_textures if solid else self._textures
+            # Making a copy binds it, so the first unit is filled last.
+            residents.of(texture).bind(texture.edges, SAMPLERS.index(sampler))
+        mapping = np.eye(3)
+        if batch.uv_transform is not None:
+            mapping[:2] = batch.uv_transform
+        replaces = style.classic and style.texture is not None and not style.texture.grey
+        program.use(uv_transform=mapping, picture_replaces=replaces, solidity=0)
 
     def _clear(self, frame: Frame) -> None:
         GL.glColorMask(True, True, True, True)
@@ -131,13 +167,7 @@ class Renderer:
         program = self._program_for("triangles", run)
         program.use(unlit=style.unlit, double_sided=style.double_sided, twice=twice)
         index_count, passes = self._bind_mesh(run), 2 if twice else 1
-        if (texture := style.texture) is not None:
-            self._textures.of(texture).bind(texture.edges)
-            mapping = np.eye(3)
-            if run.batch.uv_transform is not None:
-                mapping[:2] = run.batch.uv_transform
-            replaces = style.classic and not texture.grey
-            program.use(uv_transform=mapping, picture_replaces=replaces, solidity=0)
+        self._bind_textures(run.batch, program)
         if has_clear_texels(run.batch):
             # The opaque parts of a cut-out hide what is behind them, even within one mesh.
             program.use(solidity=1)

@@ -12,19 +12,21 @@ _WRAPS = {"repeat": GL.GL_REPEAT, "clamp": GL.GL_CLAMP_TO_EDGE, "mirror": GL.GL_
 
 
 class GpuTexture:
-    """A Texture with its mipmaps."""
+    """A Texture with its mipmaps. A `solid` one ignores opacity, and keeps every colour."""
 
-    def __init__(self, texture: Texture) -> None:
+    def __init__(self, texture: Texture, solid: bool = False) -> None:
         self._handle = GL.glGenTextures(1)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._handle)
-        upload_texels(_texels(texture, int(GL.glGetIntegerv(GL.GL_MAX_TEXTURE_SIZE))))
+        upload_texels(_texels(texture, solid, int(GL.glGetIntegerv(GL.GL_MAX_TEXTURE_SIZE))))
         GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
         shrunk = GL.GL_LINEAR_MIPMAP_LINEAR if texture.smooth else GL.GL_NEAREST_MIPMAP_LINEAR
         set_filters(shrunk, GL.GL_LINEAR if texture.smooth else GL.GL_NEAREST)
 
-    def bind(self, edges: tuple[Edge, Edge]) -> None:
+    def bind(self, edges: tuple[Edge, Edge], unit: int = 0) -> None:
+        GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._handle)
         set_edges(edges)
+        GL.glActiveTexture(GL.GL_TEXTURE0)
 
     def delete(self) -> None:
         GL.glDeleteTextures(1, [self._handle])
@@ -47,9 +49,10 @@ def set_edges(edges: tuple[Edge, Edge]) -> None:
         GL.glTexParameteri(GL.GL_TEXTURE_2D, axis, _WRAPS[edge])
 
 
-def _texels(texture: Texture, largest: int) -> Array:
+def _texels(texture: Texture, solid: bool, largest: int) -> Array:
     """Colours times opacity, bottom row first, and at most `largest` a side."""
-    image = Image.fromarray(texture.pixels).convert("RGBa")
+    pixels = texture.pixels | np.array([0, 0, 0, 255], np.uint8) if solid else texture.pixels
+    image = Image.fromarray(pixels).convert("RGBa")
     width, height = min(image.width, largest), min(image.height, largest)
     if (width, height) != image.size:
         warn(

@@ -1,18 +1,22 @@
 """The entities that have a shape: what to draw them with."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.components.material import ClassicMaterial, Material
+from engine.components.placement import Parent
 from engine.components.shapes import Shape, VertexShape
-from engine.components.skin import Skin
+from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
+from engine.errors import EngineError, warn
+from engine.geometry.skinning import joints_needed
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.storage.nodes import Nodes
 from engine.storage.records import Record
+from engine.storage.registry import Registry
 from engine.storage.table import Index, KeyedTable, as_index, gather
 
 DEFAULT_MATERIAL = Material()
@@ -27,17 +31,29 @@ def two_sided(shape: Shape, material: Material) -> bool:
     return isinstance(shape, VertexShape) if chosen is None else chosen
 
 
+def textures_of(material: Material) -> tuple[Any, ...]:
+    return material.texture, material.emissive_texture, material.roughness_texture
+
+
+def cutoff_of(material: Material) -> float | None:
+    """The least opacity that is drawn, and drawn solid; None where opacity blends."""
+    return 0.0 if material.opaque else material.alpha_cutoff
+
+
 def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     """Numbers that are equal for the entities that can be drawn together."""
     unshared = shape.inputs if isinstance(shape, Surface) else ("vertices",)
-    texture = 0
-    if material.texture is not None:
+    details: tuple[Any, ...] = ()
+    if any(textures := textures_of(material)):
         unshared = (*unshared, *_UV_ATTRIBUTES)
         placing = np.hstack([getattr(material, name, 0) for name in _UV_ATTRIBUTES])
-        texture = hash((material.texture, placing.tobytes()))
-    alone = Skin in record.parts or (
-        bool(record.loose or record.driven)
-        and any(name in record.loose or name in record.driven for name in unshared)
+        details += (*textures, placing.tobytes())
+    if (cutoff := cutoff_of(material)) is not None:
+        details += (cutoff,)
+    if Skin in record.parts:
+        details += (record.parts[Skin].inverse_binds.tobytes(),)
+    alone = bool(record.loose or record.driven) and any(
+        name in record.loose or name in record.driven for name in unshared
     )
     flags = material.unlit + 2 * two_sided(shape, material)
     flags += 4 * isinstance(material, ClassicMaterial)
@@ -45,9 +61,50 @@ def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
         id(shape._geometry),
         int(1000 * shape._pixels),
         flags,
-        texture,
+        hash(details),
         (record.handle + 1) * alone,
     )
+
+
+class Skeletons(NamedTuple):
+    """The joints of the members of a group."""
+
+    rows: Array
+    """(j, n), among the nodes."""
+    inverse_binds: Array
+    """(j, 4, 4) float32."""
+
+
+class Blends:
+    """The morph weights of the members of a group, each from the entity that holds them."""
+
+    def __init__(self, owners: Sequence[Record | None], targets: int, registry: Registry) -> None:
+        self._still = np.zeros((len(owners), targets), np.float32)
+        animated: dict[tuple[KeyedTable, str], list[tuple[int, int]]] = {}
+        for member, owner in enumerate(owners):
+            if owner is None:
+                continue
+            if location := owner.loose.get("weights") or owner.driven.get("weights"):
+                given = len(location.table[location.column])
+                key = (location.table, location.column)
+                animated.setdefault(key, []).append((member, location.handle))
+            else:
+                given = len(weights := owner.parts[Morph].weights)
+                self._still[member, :given] = weights[:targets]
+            if given != targets:
+                warn(
+                    f"{registry.describe(owner.entity)} has {given} morph weights for {targets} "
+                    "targets; missing weights count as 0, and extra ones do nothing"
+                )
+        self._animated = [(*key, *np.array(pairs).T) for key, pairs in animated.items()]
+
+    def weights(self) -> Array:
+        """(n, t), at present."""
+        weights = self._still.copy()
+        for table, column, members, handles in self._animated:
+            values = gather(table[column][: weights.shape[1]], table.rows(handles))
+            weights[members, : len(values)] = values.T
+        return weights
 
 
 class Group(NamedTuple):
@@ -60,13 +117,24 @@ class Group(NamedTuple):
     nodes: Index
     entity: int
     """The first of them, which stands for the look of all."""
+    skeletons: Skeletons | None = None
+    blends: Blends | None = None
+    members: Index = slice(None)
+    """Which rows of `blends` are theirs."""
 
     def only(self, chosen: Array) -> "Group":
-        return self._replace(rows=np.r_[self.rows][chosen], nodes=np.r_[self.nodes][chosen])
+        """Part of a whole group, or of a part, by a mask."""
+        members, skeletons = np.flatnonzero(chosen), self.skeletons
+        return self._replace(
+            rows=np.r_[self.rows][members],
+            nodes=np.r_[self.nodes][members],
+            skeletons=skeletons and skeletons._replace(rows=skeletons.rows[:, members]),
+            members=members if isinstance(self.members, slice) else self.members[members],
+        )
 
 
 class Drawables(KeyedTable):
-    def __init__(self, nodes: Nodes) -> None:
+    def __init__(self, nodes: Nodes, registry: Registry) -> None:
         super().__init__()
         for name in MATERIAL_ATTRIBUTES:
             self.add_column(name, np.float32, np.shape(getattr(DEFAULT_MATERIAL, name)))
@@ -74,7 +142,11 @@ class Drawables(KeyedTable):
         self.add_column("shape", object, default=None)
         self.add_column("material", object, default=None)
         self.add_column("look", np.int64, (5,))
-        self._nodes = nodes
+        self.add_column("joints", object, default=None)
+        self._nodes, self._registry = nodes, registry
+        self._morphing_parents: set[int] = set()
+        """The handles of the entities that the groups have looked to for morph weights."""
+        self._by_entity = (-1, np.zeros(0, np.intp))
         self._groups: list[Group] = []
         self._groups_version = -1
 
@@ -96,7 +168,16 @@ class Drawables(KeyedTable):
                 self[name][..., rows] = np.nan
         self["shape"][rows], self["material"][rows] = shapes, materials
         self["look"][:, rows] = np.array(list(map(_look, records, shapes, materials)), np.int64).T
+        for row, record in zip(rows.tolist(), records, strict=True):
+            if Skin in record.parts:
+                self["joints"][row] = np.array(record.parts[Skin].joints, np.int64)
         self._groups_version = -1
+
+    def discard(self, handles: Any) -> None:
+        """Every changed entity that has no shape comes here, though its children may have."""
+        super().discard(handles)
+        if self._morphing_parents and not self._morphing_parents.isdisjoint(handles):
+            self._groups_version = -1
 
     def add_classic(self) -> None:
         """Add the columns that only a ClassicMaterial needs."""
@@ -130,17 +211,52 @@ class Drawables(KeyedTable):
         return self._groups
 
     def _find_groups(self) -> list[Group]:
+        self._morphing_parents.clear()
         if not self.count:
             return []
         order = np.lexsort(self["look"])
         changes = np.flatnonzero(np.diff(self["look"][:, order]).any(axis=0)) + 1
-        groups = []
-        for rows in np.split(order, changes):
-            nodes = self._nodes.rows(self["handle"][rows])
-            shape, material = self["shape"][rows[0]], self["material"][rows[0]]
-            entity = int(self._nodes["entity"][nodes[0]])
-            groups.append(
-                Group(shape, material, shape._geometry, as_index(rows), as_index(nodes), entity)
-            )
+        groups = map(self.group_of, np.split(order, changes))
         # Geometries are told apart by address, which must not decide the order of drawing.
         return sorted(groups, key=lambda group: group.entity)
+
+    def group_of(self, rows: Array) -> Group:
+        """These rows, which must look alike."""
+        nodes = self._nodes.rows(self["handle"][rows])
+        shape, material = self["shape"][rows[0]], self["material"][rows[0]]
+        geometry, entities = shape._geometry, self._nodes["entity"][nodes]
+        record, skeletons, blends = self._registry.records[int(entities[0])], None, None
+        if Skin in record.parts and geometry.joints is not None and len(geometry.positions):
+            skeletons = self._skeletons(record, rows, nodes)
+        if geometry.morphs is not None and geometry.morphs.positions.size:
+            owners = list(map(self._weights_owner, entities.tolist()))
+            blends = Blends(owners, len(geometry.morphs.positions), self._registry)
+        indices = as_index(rows), as_index(nodes)
+        return Group(shape, material, geometry, *indices, record.entity, skeletons, blends)
+
+    def _skeletons(self, first: Record, rows: Array, nodes: Array) -> Skeletons:
+        skin, needed = first.parts[Skin], max(joints_needed(first.parts[Shape]._geometry), 1)
+        if len(skin.joints) < needed:
+            raise EngineError(
+                f"the shape of {self._registry.describe(first.entity)} needs {needed} joints, "
+                f"but its Skin has {len(skin.joints)}"
+            )
+        entities = self._nodes["entity"]
+        if self._by_entity[0] != self._nodes.version:
+            self._by_entity = self._nodes.version, np.argsort(entities, kind="stable")
+        joints, order = np.array(self["joints"][rows].tolist()), self._by_entity[1]
+        found = order.take(np.searchsorted(entities, joints, sorter=order), mode="clip")
+        # The entity stands in for any joint that has gone.
+        found = np.where(entities[found] == joints, found, nodes[:, None])
+        return Skeletons(np.ascontiguousarray(found.T), skin.inverse_binds.astype(np.float32))
+
+    def _weights_owner(self, entity: int) -> Record | None:
+        record = self._registry.records[entity]
+        if not _has_weights(record) and Parent in record.parts:
+            record = self._registry.records[record.parts[Parent].entity]
+            self._morphing_parents.add(record.handle)
+        return record if _has_weights(record) else None
+
+
+def _has_weights(record: Record) -> bool:
+    return Morph in record.parts or "weights" in record.loose or "weights" in record.driven

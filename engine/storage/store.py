@@ -55,7 +55,7 @@ class Storage:
 
         self.nodes = Nodes()
         self.clocks = Clocks()
-        self.drawables = Drawables(self.nodes)
+        self.drawables = Drawables(self.nodes, self.registry)
         self.followers = Followers(self.clocks, self.nodes)
         self.look_ats = LookAts(self.nodes)
         self.banks: dict[BankKey, ChannelBank] = {}

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.components.material import ClassicMaterial
-from engine.components.shapes import Shape, VertexShape
-from engine.components.skin import Skin
-from engine.components.surface import Surface
-from engine.geometry.skinning import skinned
-from engine.geometry.vertices import Geometry
+from engine.geometry.skinning import deformed_positions
 from engine.graphics.frame import Batch, Style
 from engine.motion.arrays import Array
-from engine.storage.drawables import CLASSIC_ATTRIBUTES, MATERIAL_ATTRIBUTES, Group, two_sided
-from engine.storage.records import Record
+from engine.storage.drawables import (
+    CLASSIC_ATTRIBUTES,
+    MATERIAL_ATTRIBUTES,
+    Group,
+    cutoff_of,
+    textures_of,
+    two_sided,
+)
 from engine.storage.store import Storage
 from engine.storage.table import gather
-from engine.systems.layout import Layout, camera_matrix, lay_out, rows_of
+from engine.systems.deforming import posture
+from engine.systems.layout import Layout, camera_matrix, lay_out
 from engine.systems.lighting import Scopes
 from engine.systems.texturing import uv_transform, with_uvs
 
@@ -57,25 +60,26 @@ def _shown(
 
 def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...] | None) -> Batch:
     drawables, record = storage.drawables, storage.registry.records[group.entity]
-    shape, material, geometry = group.shape, group.material, group.geometry
-    world, positions = gather(layout.world, group.nodes), None
-    if not isinstance(shape, VertexShape):
-        world = world.copy()
-        world[:3, :3] *= drawables.extents(group)
-    elif "vertices" in record.loose or "vertices" in record.driven:
-        positions = storage.value(record, "vertices").astype(np.float32)
-    if isinstance(shape, Surface):
-        geometry = _deformed(storage, record, shape)
-        if Skin in record.parts and geometry.joints is not None:
-            geometry = _posed(storage, layout, record, geometry)
-            world = np.eye(4, dtype=np.float32)[..., None]
-    textured, classic = material.texture is not None, isinstance(material, ClassicMaterial)
-    sides = two_sided(shape, material)
+    shape, material = group.shape, group.material
+    geometry, world, positions, weights, palettes = posture(storage, layout.world, group)
+    textured, classic = any(textures_of(material)), isinstance(material, ClassicMaterial)
     names = MATERIAL_ATTRIBUTES | CLASSIC_ATTRIBUTES if classic else MATERIAL_ATTRIBUTES
+    style = Style(
+        material.unlit,
+        two_sided(shape, material),
+        shape._pixels,
+        material.texture,
+        classic,
+        cutoff_of(material),
+        material.emissive_texture,
+        material.roughness_texture,
+    )
     return Batch(
         with_uvs(geometry, shape) if textured else geometry,
-        Style(material.unlit, sides, shape._pixels, material.texture, classic),
-        world.transpose(2, 0, 1),
+        style,
+        world,
+        weights=weights,
+        palettes=palettes,
         positions=positions,
         fleeting=geometry is not group.geometry,
         entities=gather(storage.nodes["entity"], group.nodes),
@@ -85,27 +89,15 @@ def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...
     )
 
 
-def _deformed(storage: Storage, record: Record, surface: Surface) -> Geometry:
-    values = {
-        name: storage.value(record, name)
-        for name in surface.inputs
-        if name in record.loose or name in record.driven
-    }
-    return surface.deform(values) if values and surface.deform else surface.geometry
-
-
-def _posed(storage: Storage, layout: Layout, record: Record, geometry: Geometry) -> Geometry:
-    """The skinned geometry, in the world. The entity stands in for any joint that has gone."""
-    skin, known = record.parts[Skin], storage.registry.records
-    rows = rows_of(storage.nodes, [known.get(joint, record).handle for joint in skin.joints])
-    rows = np.where(rows < 0, storage.nodes.rows(record.handle), rows)
-    matrices = layout.world[..., rows].transpose(2, 0, 1) @ skin.inverse_binds
-    matrices[..., :3] *= record.parts[Shape]._extent
-    return skinned(geometry, matrices)
-
-
 def vertices_of(batch: Batch) -> Array:
     return batch.geometry.positions if batch.positions is None else batch.positions
+
+
+def posed_vertices(batch: Batch) -> Iterator[Array]:
+    """The world vertices of each instance of a deformed batch."""
+    for instance, world in enumerate(batch.world.astype(np.float64)):
+        local = deformed_positions(batch.geometry, *batch.pose(instance))
+        yield local @ world[:3, :3].T + world[:3, 3]
 
 
 def exact_bounds(batches: list[Batch]) -> Array | None:
@@ -114,6 +106,10 @@ def exact_bounds(batches: list[Batch]) -> Array | None:
     for batch in batches:
         vertices = vertices_of(batch).T.astype(np.float64)
         if not vertices.size:
+            continue
+        if batch.is_deformed:
+            for posed in posed_vertices(batch):
+                corners += [posed.min(axis=0), posed.max(axis=0)]
             continue
         step = max(1, _VERTICES_AT_ONCE // vertices.shape[1])
         for begin in range(0, len(batch.world), step):
@@ -128,12 +124,11 @@ def rough_bounds(batches: list[Batch]) -> Array | None:
     """A (2, 3) world box that holds everything, found from each geometry's own box."""
     corners = []
     for batch in batches:
-        vertices = vertices_of(batch)
-        if len(vertices):
-            low, high = vertices.min(axis=0), vertices.max(axis=0)
+        if len(vertices_of(batch)):
             world = batch.world.transpose(1, 2, 0)[:3]
-            middle = np.einsum("ijn,j->in", world[:, :3], (low + high) / 2) + world[:, 3]
-            reach = np.einsum("ijn,j->in", np.abs(world[:, :3]), (high - low) / 2)
+            middles, halves = batch.boxes.transpose(0, 2, 1)
+            middle = np.einsum("ijn,jn->in", world[:, :3], middles) + world[:, 3]
+            reach = np.einsum("ijn,jn->in", np.abs(world[:, :3]), halves)
             corners += [(middle - reach).min(axis=1), (middle + reach).max(axis=1)]
     return _around(corners)
 

@@ -10,11 +10,12 @@ from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.systems.base import System
-from engine.systems.batches import batches_of, rough_bounds, vertices_of
+from engine.systems.batches import batches_of, posed_vertices, rough_bounds, vertices_of
 
 FOV_DEGREES = 35.0
 _MARGIN = 1.1
 _MOST_POINTS_PER_BATCH = 20_000
+_MOST_POSED_VERTICES = 20_000
 _POINTS_AT_ONCE = 16_384
 # One of each opposite pair. The outline that they find falls short by far less than the margin.
 _DIRECTIONS = np.array(
@@ -53,6 +54,10 @@ def survey_motion(evaluation: System) -> Array | None:
 
 def _reach(batch: Batch, outlines: dict[Geometry, Array]) -> Array:
     """The outermost vertices of each instance, or for a crowd the corners of its box."""
+    if batch.is_deformed:
+        if len(batch.world) * (len(batch.geometry.positions) + 1000) > _MOST_POSED_VERTICES:
+            return _box_corners(batch)
+        return np.concatenate(list(posed_vertices(batch)))
     if batch.fleeting or batch.positions is not None:
         local = _outline(vertices_of(batch))
     elif batch.geometry in outlines:
@@ -60,12 +65,16 @@ def _reach(batch: Batch, outlines: dict[Geometry, Array]) -> Array:
     else:
         local = outlines[batch.geometry] = _outline(batch.geometry.positions)
     if len(local) * len(batch.world) > _MOST_POINTS_PER_BATCH:
-        bounds = rough_bounds([batch])
-        assert bounds is not None
-        return corners_of(bounds)
+        return _box_corners(batch)
     world = batch.world[:, :3].astype(np.float64)
     placed: Array = local @ world[..., :3].transpose(0, 2, 1) + world[:, None, :, 3]
     return placed.reshape(-1, 3)
+
+
+def _box_corners(batch: Batch) -> Array:
+    bounds = rough_bounds([batch])
+    assert bounds is not None
+    return corners_of(bounds)
 
 
 def _outline(points: Array) -> Array:

@@ -12,6 +12,7 @@ from engine.motion.quaternions import normalized
 from engine.storage.nodes import Nodes
 from engine.storage.records import Record
 from engine.storage.store import Storage
+from engine.storage.table import gather, scatter
 
 
 class Layout(NamedTuple):
@@ -67,8 +68,8 @@ def nearest_above(nodes: Nodes, rows: Array) -> Array:
     nearest = np.full(nodes.count, -1, np.intp)
     nearest[rows] = np.arange(len(rows))
     for children, ancestors in nodes.steps():
-        own = nearest[children]
-        nearest[children] = np.where(own < 0, nearest[ancestors], own)
+        own = gather(nearest, children)
+        scatter(nearest, children, np.where(own < 0, gather(nearest, ancestors), own))
     return nearest
 
 

@@ -1,7 +1,6 @@
 """Find the entity at a point of a picture."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,21 +10,12 @@ from engine.systems.batches import vertices_of
 
 _CORNERS_AT_ONCE = 1 << 19
 _SLACK_PIXELS = 2.0
-
-
-@dataclass(frozen=True)
-class SizedFrame(Frame):
-    """A frame that knows the width and height, in pixels, that it was made for."""
-
-    size: tuple[int, int] = (512, 512)
+_SLACK_FACTOR = 1.001
 
 
 def pick(frame: Frame, x: float, y: float) -> int | None:
-    """The nearest entity at a point, from 0 to 1 from the top left, however transparent it is.
-
-    A frame without a size counts as square.
-    """
-    width, height = frame.size if isinstance(frame, SizedFrame) else SizedFrame.size
+    """The nearest entity at a point, from 0 to 1 from the top left, however transparent it is."""
+    width, height = frame.size
     view = frame.view
     # The picture's height in the world is span[0] * depth + span[1].
     if view.height is None:
@@ -48,11 +38,12 @@ def _hits(batch: Batch, sight: Array, view: View, pixel: Array) -> list[tuple[fl
     solid = batch.geometry.mode == "triangles"
     reach = pixel * (0.0 if solid else batch.style.pixels / 2 + _SLACK_PIXELS)
     matrices = sight @ batch.world
-    low, high = vertices.min(axis=0), vertices.max(axis=0)
-    middle = matrices[..., :3] @ ((low + high) / 2) + matrices[..., 3]
-    half = np.abs(matrices[..., :3]) @ ((high - low) / 2)
+    middle = (matrices[..., :3] @ batch.boxes[0][..., None])[..., 0] + matrices[..., 3]
+    half = (np.abs(matrices[..., :3]) @ batch.boxes[1][..., None])[..., 0] * _SLACK_FACTOR
     margin = (middle[:, 2:] + half[:, 2:]) * reach[0] + reach[1]
     near = np.flatnonzero((np.abs(middle[:, :2]) <= half[:, :2] + margin).all(axis=1))
+    if batch.is_deformed:
+        return [hit for each in near for hit in _hits(batch.baked(each), sight, view, pixel)]
     hits = []
     step = max(1, _CORNERS_AT_ONCE // indices.size)
     for begin in range(0, len(near), step):

@@ -9,7 +9,7 @@ import esper
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.graphics.frame import Batch, Target, View
+from engine.graphics.frame import Batch, Frame, Target, View
 from engine.motion.arrays import Array
 from engine.storage.records import Record
 from engine.storage.store import Storage
@@ -19,7 +19,6 @@ from engine.systems.batches import batches_of, rough_bounds
 from engine.systems.hierarchy import Hierarchy
 from engine.systems.layout import camera_matrix, lay_out
 from engine.systems.lighting import haze_of, lamps_of, sky_of
-from engine.systems.picking import SizedFrame
 
 
 class Rendering(esper.Processor):
@@ -48,7 +47,7 @@ class Rendering(esper.Processor):
             view = _view_through(storage, record, eye, batches, width / height)
         sky, haze = sky_of(storage, layout), haze_of(storage, layout)
         self._target.draw(
-            SizedFrame(
+            Frame(
                 view,
                 batches,
                 lamps,

@@ -25,7 +25,7 @@ from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.geometry.texture import texture_from
 from engine.geometry.vertices import Geometry
-from engine.systems.batches import batches_of, exact_bounds
+from engine.systems.batches import batches_of, exact_bounds, posed_vertices
 from tests.systems.frames_of import batches_by_entity, frame_of
 
 TRIANGLE = Geometry("triangles", np.eye(3, dtype=np.float32), np.array([[0, 1, 2]], np.uint32))
@@ -88,9 +88,8 @@ def test_a_skin_is_deformed_and_then_follows_the_joints_of_its_own_placement():
         scene.place(Asset("skin", nodes), Transform((0, 0, height)))
     for batch, height in zip(frame_of(scene).batches, (0, 10), strict=True):
         assert batch.fleeting
-        assert_allclose(batch.world, [np.eye(4)])
         expected = np.add([(0, 2, 0), (4, 2, 0), (2, 0, 2)], (0, 0, height))
-        assert_allclose(batch.geometry.positions, expected, atol=1e-5)
+        assert_allclose(list(posed_vertices(batch)), [expected], atol=1e-5)
 
 
 def test_texture_coordinates_move_in_the_order_of_each_material():

@@ -44,6 +44,15 @@ vec3 seen(vec3 light, vec3 position) {
     return mix(haze.rgb, encoded(light), clear);
 }
 
+#ifdef SOLID
+uniform float cutoff;
+bool is_cut(float opacity) { return cutoff > 0.0 && opacity < cutoff - 1e-6; }
+float kept(float opacity) { return 1.0; }
+#else
+bool is_cut(float opacity) { return false; }
+float kept(float opacity) { return opacity; }
+#endif
+
 vec3 towards_eye(vec3 position) {
     return orthographic > 0.0 ? vec3(0.0, 0.0, 1.0) : normalize(-position);
 }

@@ -27,5 +27,5 @@ void main() {
     vec4 clip = projection * vec4(position, 1.0);
     gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
     vec3 light = shaded(position, normal, color.rgb, finish, specular) + emissive;
-    pixel = vec4(seen(light, position), color.a * coverage);
+    pixel = vec4(seen(light, position), kept(color.a) * coverage);
 }

@@ -26,6 +26,6 @@ void main() {
     color = tinted(vec4(1.0));
     emissive = decoded(instance_emissive);
     finish = instance_finish;
-    specular = instance_specular;
+    specular = instance_specular.rgb;
     gl_Position = projection * vec4(center + axes * vec3(disc, 0.0), 1.0);
 }

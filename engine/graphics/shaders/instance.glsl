@@ -6,7 +6,7 @@ layout(location = 2) in vec4 world_z;
 layout(location = 3) in vec4 instance_color;
 layout(location = 4) in vec3 instance_emissive;
 layout(location = 5) in vec2 instance_finish;  // roughness, metallic; or shininess, ambient
-layout(location = 6) in vec3 instance_specular;
+layout(location = 6) in vec4 instance_specular;  // w: its number within a deformed batch
 
 mat3 linear_part() {
     return mat3(view_rotation) * transpose(mat3(world_x.xyz, world_y.xyz, world_z.xyz));

@@ -6,7 +6,8 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float alpha = roughness * roughness, alpha2 = alpha * alpha;
     vec3 eye = towards_eye(position);
     float facing = clamp(dot(normal, eye), 1e-3, 1.0);
-    vec3 diffuse = base * (1.0 - metallic);
+    // GGX loses the light that bounces more than once: two thirds of it, on the roughest metal.
+    vec3 diffuse = base * mix(1.0, 0.65 * alpha * roughness, metallic);
     // A fully rough non-metal is matte: it has no highlight at all.
     float gloss = mix(1.0 - alpha, 1.0, metallic);
     vec3 head_on = mix(vec3(0.04), base, metallic);
@@ -15,6 +16,8 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float upward = dot(reflect(-eye, normal), view_rotation[1].xyz);
     float blur = 0.15 + roughness;
     float sky = 1.0 + (1.0 - alpha) * (1.5 * smoothstep(-blur, blur, upward) - 0.5);
+    // A metal shows little but its surroundings, which the lamps would brighten too.
+    sky *= 1.0 + 0.6 * metallic * (1.0 - alpha);
     vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * pow(1.0 - facing, 5.0));
     vec3 total = ambient.rgb * (diffuse + gloss * sky * rim);
 

@@ -15,6 +15,6 @@ void main() {
     if (margin > 0.0) coverage = clamp(radius + 0.5 - gap, 0.0, 1.0);
     // Multisampling softens a line's sides; its round ends fill the joints.
     else if (gap > radius + 0.25 && (fraction <= 0.0 || fraction >= 1.0)) coverage = 0.0;
-    if (coverage == 0.0) discard;
-    pixel = vec4(seen(color.rgb, position), color.a * coverage);
+    if (coverage == 0.0 || is_cut(color.a)) discard;
+    pixel = vec4(seen(color.rgb, position), kept(color.a) * coverage);
 }

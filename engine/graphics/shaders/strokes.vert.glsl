@@ -1,9 +1,11 @@
 // A line segment as a rectangle on the screen, with room for round ends. A point has no length.
 #include "instance.glsl"
+#include "deform.glsl"
 
 layout(location = 7) in vec3 segment_start;
 layout(location = 8) in vec4 vertex_color;
 layout(location = 9) in vec3 segment_end;
+layout(location = 10) in vec2 segment_vertices;
 
 uniform float radius;  // in pixels
 uniform float margin;  // pixels added for an edge that the fragment shader softens
@@ -14,7 +16,11 @@ out vec3 position;
 
 void main() {
     float far_end = float(gl_VertexID & 1), side = float(gl_VertexID & 2) - 1.0;
-    vec3 start = placed(segment_start), end = placed(segment_end);
+    vec3 start = segment_start, end = segment_end, no_normal = vec3(0.0);
+    deform(int(segment_vertices.x), start, no_normal);
+    deform(int(segment_vertices.y), end, no_normal);
+    start = placed(start);
+    end = placed(end);
     vec4 a = projection * vec4(start, 1.0), b = projection * vec4(end, 1.0);
     position = far_end > 0.0 ? end : start;
     color = tinted(vertex_color) + vec4(decoded(instance_emissive), 0.0);

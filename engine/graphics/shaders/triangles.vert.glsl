@@ -1,4 +1,5 @@
 #include "instance.glsl"
+#include "deform.glsl"
 
 layout(location = 7) in vec3 vertex_position;
 layout(location = 8) in vec4 vertex_color;
@@ -19,16 +20,17 @@ flat out vec3 specular;
 flat out float hidden_winding;  // 1 counter-clockwise, -1 clockwise, 0 neither
 
 void main() {
-    mat3 linear = linear_part();
+    vec3 point = vertex_position, outward = vertex_normal;
+    mat3 linear = linear_part() * deform(gl_VertexID, point, outward);
     mat3 normals = cofactors(linear);
-    position = placed(vertex_position);
-    normal = normals * vertex_normal;
+    position = placed(point);
+    normal = normals * outward;
     normal /= max(length(normal), 1e-18);
     color = tinted(vertex_color);
     uv = (uv_transform * vec3(vertex_uv, 1.0)).xy;
     emissive = decoded(instance_emissive);
     finish = instance_finish;
-    specular = instance_specular;
+    specular = instance_specular.rgb;
 
     float outside = dot(normals[0], linear[0]) < 0.0 ? -1.0 : 1.0;
     if (twice) hidden_winding = gl_InstanceID % 2 == 0 ? outside : -outside;

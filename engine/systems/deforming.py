@@ -1,0 +1,93 @@
+"""The present form of shapes: stretched, animated by vertex, morphed and skinned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.shapes import Shape, VertexShape
+from engine.components.surface import Surface
+from engine.errors import EngineError
+from engine.geometry.skinning import deformed_positions
+from engine.geometry.vertices import Geometry
+from engine.motion.arrays import Array
+from engine.storage.drawables import Group, Skeletons
+from engine.storage.records import Record
+from engine.storage.store import Storage
+from engine.storage.table import gather
+
+
+class Posture(NamedTuple):
+    """Where a group's vertices are. The fields are those of a Batch."""
+
+    geometry: Geometry
+    world: Array
+    positions: Array | None
+    weights: Array | None
+    palettes: Array | None
+
+
+def world_vertices(storage: Storage, record: Record) -> Array:
+    """(v, 3) float64: an entity's vertices in the world, after morphing and skinning."""
+    if Shape not in record.parts:
+        owner, known = storage.registry.describe(record.entity), storage.registry.records
+        children = storage.registry.children.get(record.entity, ())
+        shaped = [str(child) for child in children if Shape in known[child].parts]
+        hint = f"; these of its children have: {', '.join(shaped[:20])}" if shaped else ""
+        raise EngineError(f"{owner} has no shape, and so no vertices{hint}")
+    group = storage.drawables.group_of(storage.drawables.rows([record.handle]))
+    geometry, world, positions, weights, palettes = posture(storage, storage.nodes["world"], group)
+    if positions is None:
+        positions = deformed_positions(
+            geometry,
+            None if weights is None else weights[0],
+            None if palettes is None else palettes[0],
+        )
+    matrix = world[0].astype(np.float64)
+    vertices: Array = positions @ matrix[:3, :3].T + matrix[:3, 3]
+    return vertices
+
+
+def posture(storage: Storage, matrices: Array, group: Group) -> Posture:
+    """`matrices`, (4, 4, nodes), say where every node is."""
+    record, shape, geometry = storage.registry.records[group.entity], group.shape, group.geometry
+    world, positions, palettes = gather(matrices, group.nodes), None, None
+    if isinstance(shape, Surface):
+        geometry = _rebuilt(storage, record, shape)
+    if group.skeletons is not None and geometry.joints is not None:
+        world, palettes = _palettes(matrices, group.skeletons, storage.drawables.extents(group))
+    elif not isinstance(shape, VertexShape):
+        world = world.copy()
+        world[:3, :3] *= storage.drawables.extents(group)
+    elif "vertices" in record.loose or "vertices" in record.driven:
+        positions = storage.value(record, "vertices").astype(np.float32)
+    weights = None
+    if group.blends is not None and geometry.morphs is not None:
+        weights = group.blends.weights()[group.members]
+    return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
+
+
+def _rebuilt(storage: Storage, record: Record, surface: Surface) -> Geometry:
+    values = {
+        name: storage.value(record, name)
+        for name in surface.inputs
+        if name in record.loose or name in record.driven
+    }
+    return surface.deform(values) if values and surface.deform else surface.geometry
+
+
+def _palettes(matrices: Array, skeletons: Skeletons, extents: Array) -> tuple[Array, Array]:
+    """(4, 4, n) moves to each first joint, and (n, j, 3, 4) palettes measured from there.
+
+    That keeps a character's detail when it is far from the origin.
+    """
+    joints, count = skeletons.rows.shape
+    placed = np.empty((joints, 4, 3, count), np.float32)
+    for row, column in np.ndindex(3, 4):
+        placed[:, column, row] = matrices[row, column].take(skeletons.rows)
+    world = np.repeat(np.eye(4, dtype=np.float32)[..., None], count, axis=2)
+    world[:3, 3] = placed[0, 3]
+    placed[:, 3] -= world[:3, 3]
+    bound = skeletons.inverse_binds.transpose(0, 2, 1) @ placed.reshape(joints, 4, -1)
+    palettes = bound.reshape(placed.shape)
+    palettes[:, :3] *= extents[:, None]
+    return world, palettes.transpose(3, 0, 2, 1)
