@@ -113,7 +113,7 @@ def boxes(geometry: Geometry, weights: Array | None, palettes: Array | None) -> 
         size = reach.limbs[1, :, axis, None, None] + growth[:, axis]
         halves += np.abs(matrices[:, axis]) * size
     low, high = (middles - halves).min(axis=0).T, (middles + halves).max(axis=0).T
-    return np.array([high + low, high - low]) / 2
+    return np.array([(high + low) / 2, (high - low) / 2])
 
 
 def _reach(geometry: Geometry) -> _Reach:

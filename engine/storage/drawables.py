@@ -96,12 +96,12 @@ class Blends:
                     f"{registry.describe(owner.entity)} has {given} morph weights for {targets} "
                     "targets; missing weights count as 0, and extra ones do nothing"
                 )
-        self._animated = [(*key, *np.array(pairs).T) for key, pairs in animated.items()]
+        self._animated = {key: np.array(pairs).T for key, pairs in animated.items()}
 
     def weights(self) -> Array:
         """(n, t), at present."""
         weights = self._still.copy()
-        for table, column, members, handles in self._animated:
+        for (table, column), (members, handles) in self._animated.items():
             values = gather(table[column][: weights.shape[1]], table.rows(handles))
             weights[members, : len(values)] = values.T
         return weights

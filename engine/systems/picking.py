@@ -43,7 +43,7 @@ def _hits(batch: Batch, sight: Array, view: View, pixel: Array) -> list[tuple[fl
     margin = (middle[:, 2:] + half[:, 2:]) * reach[0] + reach[1]
     near = np.flatnonzero((np.abs(middle[:, :2]) <= half[:, :2] + margin).all(axis=1))
     if batch.is_deformed:
-        return [hit for each in near for hit in _hits(batch.baked(each), sight, view, pixel)]
+        return [hit for each in near for hit in _hits(batch.baked(int(each)), sight, view, pixel)]
     hits = []
     step = max(1, _CORNERS_AT_ONCE // indices.size)
     for begin in range(0, len(near), step):
