@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _CHANNEL = re.compile(r"([xyz])_?(position|rotation|scale)")
 _FRAMES = re.compile(r"frames\s*+:?\s*+([0-9]{1,18})(?!\S)", re.IGNORECASE)
 _FRAME_TIME = re.compile(r"frame[\s_]*+time\s*+:?", re.IGNORECASE)
-_BONE_COLOR, _KNOB_COLOR = (0.93, 0.89, 0.8, 1.0), (0.95, 0.45, 0.16, 1.0)
+_BONE_COLOR, _KNOB_COLOR = (0.42, 0.56, 0.76, 1.0), (0.95, 0.45, 0.16, 1.0)
 
 
 @dataclass
