@@ -6,8 +6,9 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float alpha = roughness * roughness, alpha2 = alpha * alpha;
     vec3 eye = towards_eye(position);
     float facing = clamp(dot(normal, eye), 1e-3, 1.0);
-    // GGX loses the light that bounces more than once: two thirds of it, on the roughest metal.
-    vec3 diffuse = base * mix(1.0, 0.65 * alpha * roughness, metallic);
+    // GGX loses the light that bounces more than once. Rough metals get about half of that back:
+    // with all of it, a white one would have no shading left.
+    vec3 diffuse = base * mix(1.0, 0.3 * alpha * roughness, metallic);
     // A fully rough non-metal is matte: it has no highlight at all.
     float gloss = mix(1.0 - alpha, 1.0, metallic);
     vec3 head_on = mix(vec3(0.04), base, metallic);
