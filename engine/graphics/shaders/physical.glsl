@@ -6,11 +6,11 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float alpha = roughness * roughness, alpha2 = alpha * alpha;
     vec3 eye = towards_eye(position);
     float facing = clamp(dot(normal, eye), 1e-3, 1.0);
-    // GGX loses the light that bounces more than once. Rough metals get about half of that back:
-    // with all of it, a white one would have no shading left.
-    vec3 diffuse = base * mix(1.0, 0.3 * alpha * roughness, metallic);
+    // Under GGX alone a rough metal is dark and flat, so as it roughens it turns nearly matte.
+    float scattered = alpha * roughness;
+    vec3 diffuse = base * mix(1.0, 0.65 * scattered, metallic);
     // A fully rough non-metal is matte: it has no highlight at all.
-    float gloss = mix(1.0 - alpha, 1.0, metallic);
+    float gloss = mix(1.0 - alpha, 1.0 - 0.8 * scattered, metallic);
     vec3 head_on = mix(vec3(0.04), base, metallic);
 
     // Ambient light is reflected as a sky over a darker ground, or metals would look flat.
