@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.cli.opening import add_file_arguments, open_scene
+from engine.cli.opening import _cleans, add_file_arguments, open_scene
 from engine.cli.times import add_time_arguments, frame_times
+from engine.components.asset import Clip
 from engine.components.casting import Instance, Performance
 from engine.components.placement import Name, Transform
 from engine.errors import EngineError, unknown, warn
+from engine.formats.gltf import writing as gltf
 from engine.formats.loading import is_scene_file, locate
 from engine.formats.poses import writing
 from engine.formats.poses.drawing import FORMAT
@@ -28,14 +30,54 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_time_arguments(parser)
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT")
     parser.add_argument("--entity", metavar="NAME", help="whose poses to write as a log")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="DISTANCE",
+        help=f"how far baked motion in glTF may stray (default: {gltf.TOLERANCE:g})",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     suffix = arguments.output.suffix.lower()
-    if suffix not in writing.SEPARATORS:
-        raise unknown("kind of output", suffix, writing.SEPARATORS)
-    _write_pose_log(open_scene(arguments), arguments)
+    if suffix in gltf.SUFFIXES:
+        _refuse(arguments, ("at", "fps", "start", "entity"), "a pose log")
+        _write_gltf(open_scene(arguments), arguments)
+    elif suffix in writing.SEPARATORS:
+        _refuse(arguments, ("tolerance",), "glTF")
+        _write_pose_log(open_scene(arguments), arguments)
+    else:
+        raise unknown("kind of output", suffix, [*gltf.SUFFIXES, *writing.SEPARATORS])
     return 0
+
+
+def _refuse(arguments: argparse.Namespace, flags: tuple[str, ...], output: str) -> None:
+    for flag in flags:
+        if getattr(arguments, flag) is not None:
+            raise EngineError(f"--{flag} applies only when writing {output}")
+
+
+def _write_gltf(scene: Scene, arguments: argparse.Namespace) -> None:
+    staged = arguments.setting or arguments.ride or arguments.wrap
+    root, clips = None, []
+    if not staged and not is_scene_file(locate(arguments.file)):
+        record = next(each for each in scene._registry.records.values() if Instance in each.parts)
+        root, clips = record.entity, _clips(record, arguments)
+    tolerance = gltf.TOLERANCE if arguments.tolerance is None else arguments.tolerance
+    gltf.export_clips(scene, root, clips, arguments.output, tolerance, arguments.end)
+
+
+def _clips(root: Record, arguments: argparse.Namespace) -> list[Clip]:
+    """The clip that was asked for or else all, each cleaned as opening cleaned the first."""
+    asset = root.parts[Instance].asset
+    if arguments.clip is not None:
+        return [root.parts[Performance].clip]
+    if _cleans(arguments):
+        from engine.cli.cleaning import cleaned_asset
+
+        for number in range(1, len(asset.clips)):
+            asset = cleaned_asset(asset, number, arguments)
+    return list(asset.clips)
 
 
 def _write_pose_log(scene: Scene, arguments: argparse.Namespace) -> None:

@@ -1,0 +1,167 @@
+"""Turn the ports that move into glTF animations: copied where possible, and otherwise baked."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.formats.gltf.export.document import Document, Json
+from engine.formats.gltf.export.exact import converted, exact_keys, played
+from engine.formats.gltf.export.levers import levers
+from engine.formats.gltf.export.morphing import Poses
+from engine.formats.gltf.export.ports import (
+    COLORS,
+    DEFORMED,
+    SHOWN,
+    Keys,
+    Port,
+    reader,
+    same,
+    source_of,
+)
+from engine.formats.gltf.export.sampling import Bundle, sample
+from engine.formats.gltf.export.survey import Driver, Survey
+from engine.formats.gltf.export.thinning import thinned
+from engine.motion.arrays import Array
+from engine.progress import progress
+from engine.scene import Scene
+
+# Colours, angles and the like are no distances, so a loose tolerance must not coarsen them.
+_LOOSEST_SETTING = 0.001
+
+
+class Animations:
+    def __init__(
+        self, document: Document, scene: Scene, ports: Sequence[Port], tolerance: float
+    ) -> None:
+        self._document, self._scene, self._storage = document, scene, scene._storage
+        self._ports, self._tolerance = ports, tolerance
+        self._poses: dict[int, Poses] = {}
+        self._deformations: list[tuple[Json, Port, Keys]] = []
+        self.shortfall = 0.0
+        """How far off the motion may be, if there was too much to hold within the tolerance."""
+
+    def add(self, name: str, found: Survey) -> None:
+        """Add what the scene now plays."""
+        self._scene.seek(0)
+        ports = [
+            port
+            for port in self._ports
+            if not found.animated.get(port.record.entity, set()).isdisjoint(port.rule.sources)
+        ]
+        if not ports:
+            if name != "scene":
+                self._document.lose("clips that move nothing it has", repr(name))
+            return
+        animation: Json = {"name": name, "channels": [], "samplers": []}
+        self._document.add("animations", animation)
+        copies = self._copied(ports, found)
+        for number in sorted(copies):
+            self._channel(animation, ports[number], copies[number])
+        for port, keys in self._baked([p for i, p in enumerate(ports) if i not in copies], found):
+            if DEFORMED in port.rule.sources:
+                poses = self._poses.setdefault(port.record.entity, Poses(port))
+                self._deformations.append((animation, port, poses.take(self._scene, keys)))
+            else:
+                self._channel(animation, port, keys)
+
+    def finish(self) -> None:
+        """Make morph targets of the poses that vertices took in all the animations."""
+        weights = {entity: poses.write(self._document) for entity, poses in self._poses.items()}
+        for animation, port, keys in self._deformations:
+            values = weights[port.record.entity][keys.values]
+            self._channel(animation, port, keys._replace(values=values))
+
+    def _channel(self, animation: Json, port: Port, keys: Keys) -> None:
+        document, path = self._document, port.target["path"]
+        if path == "pointer":
+            document.extensions.add("KHR_animation_pointer")
+        sampler: Json = {
+            "input": document.accessor(keys.times, bounds=True),
+            "output": document.accessor(keys.values.ravel() if path == "weights" else keys.values),
+        }
+        if keys.interpolation != "LINEAR":
+            sampler["interpolation"] = keys.interpolation
+        animation["channels"].append({"sampler": len(animation["samplers"]), "target": port.target})
+        animation["samplers"].append(sampler)
+
+    def _copied(self, ports: Sequence[Port], found: Survey) -> dict[int, Keys]:
+        """By number, the ports whose curves glTF can hold and nothing else overrules."""
+        unrolled = functools.cache(exact_keys)
+        copies = {}
+        for number, (record, rule, _) in enumerate(ports):
+            name, *others = found.animated[record.entity].intersection(rule.sources)
+            drivers = found.drivers.get((record.entity, name))
+            if others or not drivers or not rule.affine or name in (SHOWN, DEFORMED):
+                continue
+            if (keys := unrolled(drivers[-1], found.duration, name in COLORS)) is None:
+                continue
+            if rule.convert is not same:
+                keys = converted(keys, functools.partial(self._convert, ports[number], name))
+            copies[number] = keys
+
+        # The scene has the last word, so a path, a look-at or any other driver is noticed.
+        numbers = list(copies)
+        groups = self._bundles([ports[number] for number in numbers], found)
+        seen: list[list[Array]] = [[] for _ in groups]
+        for time in found.times if groups else ():
+            self._scene.seek(time)
+            for (_, bundle), values in zip(groups, seen, strict=True):
+                values.append(bundle.read())
+        for (members, bundle), values in zip(groups, seen, strict=True):
+            chosen, actual = [numbers[member] for member in members], np.array(values)
+            expected = [played(copies[number], found.times, bundle.rotation) for number in chosen]
+            errors = bundle.distance(np.stack(expected, axis=1), actual).max(axis=0)
+            limits = np.maximum(bundle.allowances, 1e-5 * np.abs(actual).max(axis=(0, 2)))
+            for member in np.flatnonzero(errors > limits):
+                del copies[chosen[member]]
+        return copies
+
+    def _convert(self, port: Port, name: str, values: Array) -> Array:
+        """A port's values for these of one source, while its others stay as they are."""
+        sources = (
+            values
+            if each == name
+            else source_of(self._storage, port.record, each).repeat(len(values), axis=0)
+            for each in port.rule.sources
+        )
+        return port.rule.convert(*sources)
+
+    def _baked(self, ports: Sequence[Port], found: Survey) -> Iterator[tuple[Port, Keys]]:
+        if not ports:
+            return
+        drivers: set[Driver] = {
+            driver
+            for record, rule, _ in ports
+            for name in rule.sources
+            for driver in found.drivers.get((record.entity, name), ())
+        }
+        meetings = [clock.meetings(curve.times, found.duration) for curve, clock, _ in drivers]
+        known = np.concatenate([[], *(times for times in meetings if times is not None)])
+        groups = self._bundles(ports, found)
+        bundles = [bundle for _, bundle in groups]
+        with progress("Sampling", 0, "poses") as advance:
+            samples = sample(self._scene, bundles, found.duration, known, advance)
+        self.shortfall = max(self.shortfall, samples.excess * self._tolerance)
+        for (members, bundle), values in zip(groups, samples.values, strict=True):
+            for member, keys in zip(members, thinned(bundle, samples.times, values), strict=True):
+                yield ports[member], keys
+
+    def _bundles(self, ports: Sequence[Port], found: Survey) -> list[tuple[list[int], Bundle]]:
+        if not ports:
+            return []
+        allowances = self._tolerance / levers(self._storage, found, ports)
+        groups: dict[object, list[int]] = defaultdict(list)
+        for number, (record, rule, target) in enumerate(ports):
+            listed = target["path"] == "weights"
+            width = source_of(self._storage, record, rule.sources[0]).size if listed else 0
+            groups[rule, width].append(number)
+        bundles = []
+        for members in groups.values():
+            rule, limits = ports[members[0]].rule, allowances[members]
+            read = reader(self._storage, [ports[member].record for member in members], rule)
+            limits = limits if rule.role else np.minimum(limits, _LOOSEST_SETTING)
+            bundle = Bundle(read, limits, rule.role == "rotation", DEFORMED in rule.sources)
+            bundles.append((members, bundle))
+        return bundles

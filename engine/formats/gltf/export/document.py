@@ -1,0 +1,125 @@
+"""A glTF file in the making: its JSON, its one buffer, and what had to be left out."""
+
+import base64
+import json
+import struct
+from collections import defaultdict
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from engine.errors import EngineError
+from engine.motion.arrays import Array
+
+Json = dict[str, Any]
+
+VERTICES, INDICES = 34962, 34963
+_COMPONENTS = {"f": 5126, "H": 5123, "I": 5125}
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+_MOST_NAMED = 5
+
+
+class Document:
+    def __init__(self) -> None:
+        self.lists: dict[str, list[Json]] = defaultdict(list)
+        self.extensions: set[str] = set()
+        self._data = bytearray()
+        self._open_view: int | None = None
+        self._known: dict[object, int] = {}
+        self._lost: dict[str, dict[str, None]] = {}
+
+    def add(self, kind: str, item: Json) -> int:
+        self.lists[kind].append(item)
+        return len(self.lists[kind]) - 1
+
+    def shared(self, kind: str, item: Json) -> int:
+        """As `add`, unless an equal item was added this way before."""
+        key = kind, repr(item)
+        if key not in self._known:
+            self._known[key] = self.add(kind, item)
+        return self._known[key]
+
+    def view(self, data: bytes, target: int | None = None) -> int:
+        view = {"buffer": 0, "byteOffset": len(self._data), "byteLength": len(data)}
+        self._data += data
+        self._data += bytes(-len(data) % 4)
+        self._open_view = None
+        return self.add("bufferViews", view if target is None else {**view, "target": target})
+
+    def accessor(self, rows: Array, target: int | None = None, bounds: bool = False) -> int:
+        """Store (count,) or (count, width) numbers, once however often they are given."""
+        if rows.dtype.kind == "f":
+            rows = rows.astype("<f4", copy=False)
+            if not np.isfinite(rows).all():
+                raise EngineError("the scene holds numbers that are too large for glTF")
+        rows = rows.reshape(len(rows), -1)
+        data = rows.tobytes()
+        key = rows.dtype.char, rows.shape, target, bounds, hash(data), data[-32:]
+        if key in self._known:
+            return self._known[key]
+        accessor: Json = {
+            "componentType": _COMPONENTS[rows.dtype.char],
+            "count": len(rows),
+            "type": _TYPES[rows.shape[1]],
+        }
+        if bounds:
+            accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        if target is not None:
+            accessor["bufferView"] = self.view(data, target)
+        else:
+            # Keys need no view of their own, and there may be a great many.
+            if self._open_view is None:
+                self._open_view = self.view(b"")
+            view = self.lists["bufferViews"][self._open_view]
+            accessor |= {"bufferView": self._open_view, "byteOffset": view["byteLength"]}
+            view["byteLength"] += len(data)
+            self._data += data
+        self._known[key] = self.add("accessors", accessor)
+        return self._known[key]
+
+    def floats(self, accessor: int) -> Array:
+        """The numbers of a vertex attribute, end to end."""
+        view = self.lists["bufferViews"][self.lists["accessors"][accessor]["bufferView"]]
+        start = view["byteOffset"]
+        return np.frombuffer(self._data[start : start + view["byteLength"]], "<f4")
+
+    def lose(self, what: str, owner: str | None = None) -> None:
+        """Note something that glTF has no place for."""
+        self._lost.setdefault(what, {}).update({} if owner is None else {owner: None})
+
+    def losses(self) -> str:
+        lines = []
+        for what, owners in self._lost.items():
+            more = len(owners) - _MOST_NAMED
+            named = ", ".join(list(owners)[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+            lines.append(f"{what} ({named})" if named else what)
+        return "; ".join(lines)
+
+    def write(self, file: BinaryIO, binary: bool) -> None:
+        root: Json = {"asset": {"version": "2.0", "generator": "keyframe-engine"}, "scene": 0}
+        root |= {kind: items for kind, items in self.lists.items() if items}
+        if "lights" in root:
+            root["extensions"] = {"KHR_lights_punctual": {"lights": root.pop("lights")}}
+        if self.extensions:
+            root["extensionsUsed"] = sorted(self.extensions)
+        data = self._data
+        if data:
+            root["buffers"] = [{"byteLength": len(data)}]
+            if not binary:
+                encoded = base64.b64encode(data).decode()
+                root["buffers"][0]["uri"] = f"data:application/octet-stream;base64,{encoded}"
+        try:
+            text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
+        except ValueError:
+            raise EngineError("the scene holds numbers that are too large for glTF") from None
+        if not binary:
+            file.write(text)
+            return
+        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", data)][: 1 + bool(data)]
+        size = 12 + sum(8 + len(chunk) for _, chunk in chunks)
+        if size >= 2**32:
+            raise EngineError(f"the export takes {size:,} bytes, and a .glb holds at most 4 GB")
+        file.write(struct.pack("<4sII", b"glTF", 2, size))
+        for tag, chunk in chunks:
+            file.write(struct.pack("<I4s", len(chunk), tag))
+            file.write(chunk)

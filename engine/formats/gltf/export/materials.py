@@ -1,0 +1,168 @@
+"""Write materials and their textures."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.material import ClassicMaterial, Material
+from engine.components.shapes import Shape
+from engine.formats.gltf.export.builder import Builder
+from engine.formats.gltf.export.document import Json
+from engine.formats.gltf.export.ports import Rule
+from engine.geometry.texture import Texture
+from engine.motion.arrays import Array
+from engine.storage.drawables import DEFAULT_MATERIAL, two_sided
+from engine.storage.records import Record
+from engine.systems.texturing import uv_transform
+
+_EDGES = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
+_NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987
+_UNMOVED = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+_PLACING = ("texture_offset", "texture_scale", "texture_rotation")
+
+
+def _offset(offset: Array, scale: Array, angle: Array) -> Array:
+    """Where the picture's top left corner goes, which glTF counts from, with v downwards."""
+    corner = offset + np.hstack([-np.sin(angle), np.cos(angle)]) * scale[:, 1:]
+    return np.asarray(corner * (1, -1) + (0, 1))
+
+
+def _classic_offset(offset: Array, scale: Array, angle: Array, center: Array) -> Array:
+    u, v = np.hsplit(offset + center + (0, 1), 2)
+    cosine, sine = np.cos(angle), np.sin(angle)
+    corner = np.hstack([cosine * u - sine * v, sine * u + cosine * v]) * scale - center
+    return np.asarray(corner * (1, -1) + (0, 1))
+
+
+def _roughness(shininess: Array, specular: Array) -> Array:
+    """The GGX highlight about as wide as Blinn's; none where there is no specular colour."""
+    return np.where(specular.any(axis=1, keepdims=True), (64 * shininess.clip(0) + 1) ** -0.25, 1)
+
+
+_BASE = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
+_WHITE = Rule(("opacity",), lambda opacity: np.hstack([np.ones((len(opacity), 3)), opacity]))
+_CLASSIC_ROUGHNESS = Rule(("shininess", "specular"), _roughness, affine=False)
+_OFFSET = Rule(_PLACING, _offset, affine=False)
+_CLASSIC_OFFSET = Rule((*_PLACING, "texture_center"), _classic_offset, affine=False)
+
+
+class Look(NamedTuple):
+    material: int
+    textured: bool
+    uv_matrix: tuple[float, ...] = _UNMOVED
+    """A placing of the texture that glTF cannot express, to be applied to the coordinates."""
+
+
+class Materials:
+    def __init__(self, builder: Builder) -> None:
+        self._builder, self._document = builder, builder.document
+        self._looks: dict[object, Look] = {}
+        self._textures: dict[Texture, int] = {}
+
+    def look(self, record: Record) -> Look:
+        """An entity's material, which is shared with its equals unless it is animated."""
+        shape, material = record.parts[Shape], record.parts.get(Material, DEFAULT_MATERIAL)
+        if self._builder.moves(record, *material._checks):
+            return self._write(record, shape, material, shared=False)
+        key = material, shape._geometry, type(shape)
+        if key not in self._looks:
+            self._looks[key] = self._write(record, shape, material, shared=True)
+        return self._looks[key]
+
+    def _write(self, record: Record, shape: Shape, material: Material, shared: bool) -> Look:
+        builder, document, geometry = self._builder, self._document, shape._geometry
+        path = f"/materials/{len(document.lists['materials'])}"
+        classic, texture = isinstance(material, ClassicMaterial), material.texture
+
+        def factor(rule: Rule, name: str) -> object:
+            return np.clip(builder.setting(record, rule, f"{path}/{name}"), 0, 1).tolist()
+
+        replaced = classic and texture is not None and not texture.grey
+        rules = {
+            "baseColorFactor": _WHITE if replaced else _BASE,
+            "metallicFactor": Rule(("metallic",)),
+            "roughnessFactor": _CLASSIC_ROUGHNESS if classic else Rule(("roughness",)),
+        }
+        surface: Json = {
+            name: factor(rule, f"pbrMetallicRoughness/{name}") for name, rule in rules.items()
+        }
+        item: Json = {"pbrMetallicRoughness": surface}
+        item["emissiveFactor"] = factor(Rule(("emissive",)), "emissiveFactor")
+        if classic and builder.moves(record, "specular"):
+            builder.lose("animated 'specular'", record)
+        if two_sided(shape, material):
+            item["doubleSided"] = True
+        if material.unlit or geometry.mode != "triangles":
+            document.extensions.add("KHR_materials_unlit")
+            item["extensions"] = {"KHR_materials_unlit": {}}
+        if material.alpha_cutoff is not None and not material.opaque:
+            item |= {"alphaMode": "MASK", "alphaCutoff": max(material.alpha_cutoff, 0)}
+        elif not material.opaque and (
+            surface["baseColorFactor"][3] < 1
+            or builder.moves(record, "opacity")
+            or (texture is not None and texture.translucent)
+            or (geometry.colors is not None and geometry.colors[:, 3].min() < 1)
+        ):
+            item["alphaMode"] = "BLEND"
+
+        slots = [
+            (surface, "pbrMetallicRoughness/baseColorTexture", texture),
+            (surface, "pbrMetallicRoughness/metallicRoughnessTexture", material.roughness_texture),
+            (item, "emissiveTexture", material.emissive_texture),
+        ]
+        slots = [slot for slot in slots if slot[2] is not None]
+        matrix = (
+            tuple(uv_transform(builder.storage, record).ravel().tolist()) if slots else _UNMOVED
+        )
+        sheared = classic and self._shears(record)
+        placed = matrix != _UNMOVED or builder.moves(record, *_CLASSIC_OFFSET.sources)
+        for owner, name, picture in slots:
+            slot = owner[name.rpartition("/")[2]] = {"index": self._texture(picture)}
+            if placed and not sheared:
+                slot |= self._placing(record, f"{path}/{name}", classic)
+        number = (document.shared if shared else document.add)("materials", item)
+        return Look(number, bool(slots), matrix if sheared else _UNMOVED)
+
+    def _shears(self, record: Record) -> bool:
+        """VRML scales after it turns and glTF before, which differs if the scale is uneven."""
+        builder, value = self._builder, self._builder.storage.value
+        turned = value(record, "texture_rotation") or builder.moves(record, "texture_rotation")
+        uneven = np.ptp(value(record, "texture_scale")) or builder.moves(record, "texture_scale")
+        return bool(turned and uneven)
+
+    def _placing(self, record: Record, path: str, classic: bool) -> Json:
+        self._document.extensions.add("KHR_texture_transform")
+        rules = {
+            "offset": _CLASSIC_OFFSET if classic else _OFFSET,
+            "scale": Rule(("texture_scale",)),
+            "rotation": Rule(("texture_rotation",)),
+        }
+        placing = {
+            name: self._builder.setting(
+                record, rule, f"{path}/extensions/KHR_texture_transform/{name}"
+            )
+            for name, rule in rules.items()
+        }
+        return {"extensions": {"KHR_texture_transform": placing}}
+
+    def _texture(self, texture: Texture) -> int:
+        if texture not in self._textures:
+            from PIL import Image
+
+            document, png = self._document, io.BytesIO()
+            pixels = texture.pixels if texture.translucent else texture.pixels[..., :3]
+            Image.fromarray(pixels).save(png, "PNG", compress_level=3)
+            image = {"bufferView": document.view(png.getvalue()), "mimeType": "image/png"}
+            sampler = {
+                "wrapS": _EDGES[texture.edges[0]],
+                "wrapT": _EDGES[texture.edges[1]],
+                "magFilter": _LINEAR if texture.smooth else _NEAREST,
+                "minFilter": _MIPMAPPED if texture.smooth else _NEAREST,
+            }
+            item = {
+                "source": document.add("images", image),
+                "sampler": document.shared("samplers", sampler),
+            }
+            self._textures[texture] = document.add("textures", item)
+        return self._textures[texture]

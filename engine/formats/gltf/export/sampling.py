@@ -1,0 +1,131 @@
+"""Bake any motion by seeking the scene, knowing nothing of what drives it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.formats.gltf.export.exact import blended
+from engine.formats.gltf.export.ports import float32_below
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.scene import Scene
+
+MOST_NUMBERS = 40_000_000
+"""How many numbers all the samples may come to, which bounds memory and the file's size."""
+SAMPLING_SHARE = 0.3
+"""The part of an allowance that may be lost between samples; the rest is for dropping them."""
+_MOST_SAMPLES, _FEWEST_SAMPLES = 1_000_000, 17
+_GRID_RATE, _FINEST_GRID = 30, 4096
+_ROUNDING = 4e-7
+_NUMBERS_AT_ONCE = 1 << 20
+
+
+class Bundle(NamedTuple):
+    """Channels that are read together."""
+
+    read: Callable[[], Array]
+    """Gives (channels, width)."""
+    allowances: Array
+    """The error that each may have: a distance, or radians for a rotation."""
+    rotation: bool
+    points: bool
+    """Whether a value is a list of points, each of which has the allowance."""
+
+    def distance(self, first: Array, second: Array) -> Array:
+        if self.rotation:
+            second = np.where(quaternions.dot(first, second) < 0, -second, second)
+        gaps = first - second
+        if self.points:
+            gaps = gaps.reshape(*gaps.shape[:-1], -1, 3)
+        squares = np.einsum("...i,...i->...", gaps, gaps)
+        return np.asarray(
+            np.sqrt(squares.max(-1) if self.points else squares) * (1 + self.rotation)
+        )
+
+    def allowed(self, values: Array) -> Array:
+        """The allowances, but no finer than the rounding in (times, channels, width) values."""
+        sizes = np.abs(values[:: 1 + len(values) // 16]).max(axis=(0, 2))
+        return np.maximum(self.allowances, sizes * _ROUNDING * (8 if self.rotation else 2))
+
+
+class Samples(NamedTuple):
+    times: Array
+    """Float32, strictly increasing."""
+    values: list[Array]
+    """For each bundle, (times, channels, width)."""
+    excess: float
+    """If there was no room for enough samples, how many allowances the worst error may be."""
+
+
+def narrowest(times: Array) -> Array:
+    """For each span between float32 times, the width at which a change counts as a jump."""
+    return np.asarray(np.maximum(np.spacing(times[:-1]), 1e-8 * min(times[-1], 1)))
+
+
+def sample(
+    scene: Scene,
+    bundles: Sequence[Bundle],
+    duration: float,
+    known: Array,
+    advance: Callable[[int], None],
+) -> Samples:
+    """Start from a grid and the `known` key times, and halve each span whose middle is off."""
+    shapes = [bundle.read().shape for bundle in bundles]
+    width = sum(count * each for count, each in shapes)
+    room = int(np.clip(MOST_NUMBERS // max(width, 1), _FEWEST_SAMPLES, _MOST_SAMPLES))
+    moments = _first_times(duration, known, (room + 1) // 2)
+    # Pages that are never written cost nothing.
+    values = [np.empty((room, *shape), np.float32) for shape in shapes]
+    times = np.empty(room, np.float32)
+    count = 0
+
+    def take(moments: Array) -> Array:
+        nonlocal count
+        rows = np.arange(count, count + len(moments))
+        times[rows], count = float32_below(moments), count + len(moments)
+        for row, moment in zip(rows.tolist(), moments.tolist(), strict=True):
+            scene.seek(moment)
+            for bundle, taken in zip(bundles, values, strict=True):
+                taken[row] = bundle.read()
+            advance(1)
+        return rows
+
+    rows = take(moments)
+    allowed = [bundle.allowed(each[:count]) for bundle, each in zip(bundles, values, strict=True)]
+    first, last, errors = rows[:-1], rows[1:], np.full(len(rows) - 1, np.inf)
+    excess, finest = 0.0, 1e-8 * min(duration, 1)
+    while True:
+        middles = (times[first] + times[last]) / 2
+        wide = (middles > times[first]) & (middles < times[last])
+        wide &= (times[last] - times[first] > finest) & (errors > SAMPLING_SHARE)
+        worst_first = np.flatnonzero(wide)[np.argsort(-errors[wide], kind="stable")]
+        excess = max(excess, errors[worst_first[room - count :]].max(initial=0))
+        chosen = np.sort(worst_first[: room - count])
+        if not len(chosen):
+            break
+        first, last = first[chosen], last[chosen]
+        middle = take(middles[chosen].astype(np.float64))
+        u = ((times[middle] - times[first]) / (times[last] - times[first]))[:, None, None]
+        errors = np.zeros(len(middle))
+        step = 1 + _NUMBERS_AT_ONCE // width
+        for part in (slice(begin, begin + step) for begin in range(0, len(middle), step)):
+            for bundle, taken, limits in zip(bundles, values, allowed, strict=True):
+                guess = blended(taken[first[part]], taken[last[part]], u[part], bundle.rotation)
+                off = bundle.distance(guess, taken[middle[part]]) / limits
+                errors[part] = np.maximum(errors[part], off.max(axis=1))
+        first, last = np.column_stack([first, middle]), np.column_stack([middle, last])
+        first, last, errors = first.ravel(), last.ravel(), errors.repeat(2)
+    order = np.argsort(times[:count])
+    return Samples(times[order], [taken[order] for taken in values], float(excess))
+
+
+def _first_times(duration: float, known: Array, room: int) -> Array:
+    spans = min(int(np.clip(duration * _GRID_RATE, 32, _FINEST_GRID)), room - 1)
+    grid = np.linspace(0, duration, spans + 1)
+    # Uneven, so that no quick loop hides by having the grid's own period.
+    grid[1:-1] += (np.arange(1, spans) * 0.618034 % 1 - 0.5) * 0.1 * duration / spans
+    # A hair late, lest rounding put a sample just before the jump that it is meant to see.
+    known = np.minimum(np.unique(known) * (1 + 1e-13), duration)
+    times = np.union1d(grid, known) if len(known) + len(grid) <= room else grid
+    return times[np.diff(float32_below(times), append=np.inf) > 0]

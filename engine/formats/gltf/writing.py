@@ -1,0 +1,104 @@
+"""Write a scene or an asset as glTF 2.0."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from engine.components.asset import Asset, Clip
+from engine.components.casting import Instance, Performance
+from engine.components.playback import Playback
+from engine.errors import EngineError, unknown, warn
+from engine.formats.gltf.export.animations import Animations
+from engine.formats.gltf.export.document import Document
+from engine.formats.gltf.export.survey import survey
+from engine.formats.gltf.export.tree import write_tree
+from engine.formats.output import whole_file
+from engine.motion.arrays import positive, within
+from engine.scene import Scene
+
+SUFFIXES = (".glb", ".gltf")
+TOLERANCE = 0.001
+
+
+def export(
+    source: Scene | Asset,
+    path: str | os.PathLike[str],
+    *,
+    tolerance: float = TOLERANCE,
+    duration: float | None = None,
+) -> None:
+    """Write a .glb, or a .gltf with its data embedded. A scene is left as it was.
+
+    A scene becomes one animation and an asset keeps its clips; `duration` replaces their length.
+    Motion that glTF cannot hold exactly stays within `tolerance`, a distance in the world.
+    """
+    if isinstance(source, Asset):
+        scene = Scene()
+        root = scene.place(source)
+        export_clips(scene, root, source.clips, path, tolerance, duration)
+    elif isinstance(source, Scene):
+        export_clips(source, None, (), path, tolerance, duration)
+    else:
+        raise EngineError(f"export takes a Scene or an Asset, not {source!r}")
+
+
+def export_clips(
+    scene: Scene,
+    root: int | None,
+    clips: Sequence[Clip],
+    path: str | os.PathLike[str],
+    tolerance: float,
+    duration: float | None,
+) -> None:
+    """One animation for each clip, which `root` is made to play; with none, the scene as it is."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise unknown("kind of output", suffix, SUFFIXES)
+    tolerance = positive(tolerance, "the tolerance")
+    if duration is not None:
+        duration = within(duration, 0, 1e9, "the duration to export")
+    storage, document = scene._storage, Document()
+    time, rounding = storage.time, storage.time_rounding
+    with whole_file(path) as file:
+        try:
+            surveys = [survey(scene, length) for _, length in _takes(scene, root, clips, duration)]
+            if root is not None and clips:
+                scene.remove(root, Performance)
+            scene.seek(0)
+            ports = write_tree(document, storage, surveys)
+            animations = Animations(document, scene, ports, tolerance)
+            for (name, _), found in zip(_takes(scene, root, clips, duration), surveys, strict=True):
+                animations.add(name, found)
+            animations.finish()
+        finally:
+            scene.seek(time)
+            storage.time_rounding = rounding
+        document.write(file, binary=suffix == ".glb")
+    if animations.shortfall > tolerance:
+        warn(
+            f"{path}: there is too much motion to hold within {tolerance:g}, so it is within about "
+            f"{_rounded_up(animations.shortfall):g}; a shorter export would be closer"
+        )
+    if losses := document.losses():
+        warn(f"{path}: glTF cannot carry {losses}")
+
+
+def _takes(
+    scene: Scene, root: int | None, clips: Sequence[Clip], duration: float | None
+) -> Iterator[tuple[str, float]]:
+    """Set the scene to play each animation in turn, and give its name and length."""
+    scene.seek(0)
+    if root is None or not clips:
+        yield "scene", scene.duration if duration is None else duration
+        return
+    cast = scene._registry.record(root).parts[Instance].cast
+    for clip in clips:
+        scene.add(root, Performance(clip, cast, shared=True))
+        scene.add(root, Playback("clamp" if duration is None else clip.wrap, start=0))
+        yield clip.name, clip.duration if duration is None else duration
+
+
+def _rounded_up(number: float) -> float:
+    step = 10.0 ** (math.floor(math.log10(number)) - 1)
+    return math.ceil(number / step) * step
