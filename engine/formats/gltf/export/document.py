@@ -115,7 +115,9 @@ class Document:
         if not binary:
             file.write(text)
             return
-        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", data)][: 1 + bool(data)]
+        chunks: list[tuple[bytes, bytes | bytearray]] = [(b"JSON", text + b" " * (-len(text) % 4))]
+        if data:
+            chunks.append((b"BIN\0", data))
         size = 12 + sum(8 + len(chunk) for _, chunk in chunks)
         if size >= 2**32:
             raise EngineError(f"the export takes {size:,} bytes, and a .glb holds at most 4 GB")

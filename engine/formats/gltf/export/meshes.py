@@ -93,7 +93,7 @@ class Meshes:
         if geometry.morphs is not None and len(geometry.morphs.positions):
             self._weigh(record, number, len(geometry.morphs.positions))
         elif deformed:
-            rule = _deformation(geometry, extent)
+            rule = _deformation(builder, record, geometry, extent)
             builder.open(record, rule, {"node": number, "path": "weights"})
             builder.carried[record.entity].update(deforming(shape))
 
@@ -175,11 +175,14 @@ class Meshes:
         }
 
 
-def _deformation(geometry: Geometry, extent: Extent) -> Rule:
+def _deformation(builder: Builder, record: Record, geometry: Geometry, extent: Extent) -> Rule:
     rest, stretch = geometry.positions.reshape(1, -1), np.tile(extent, len(geometry.positions))
 
     def convert(positions: Array) -> Array:
-        return np.asarray((positions if positions.shape[1] == rest.size else rest) * stretch)
+        if positions.shape[1] != rest.size:
+            builder.lose("changes in the number of vertices", record)
+            positions = rest
+        return np.asarray(positions * stretch)
 
     return Rule((DEFORMED,), convert, role="shape")
 
@@ -200,7 +203,7 @@ def _influences(geometry: Geometry) -> dict[str, Array]:
     joints, weights = (np.take_along_axis(each, order, axis=1) for each in (joints, weights))
     joints = np.where(weights > 0, joints, 0).astype("<u2")
     weights = weights / weights.sum(axis=1, keepdims=True, dtype=np.float64)
-    sets = {}
+    sets: dict[str, Array] = {}
     for number in range(joints.shape[1] // 4):
         columns = slice(4 * number, 4 * number + 4)
         sets |= {f"JOINTS_{number}": joints[:, columns], f"WEIGHTS_{number}": weights[:, columns]}

@@ -66,10 +66,11 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
     if getattr(light, "attenuation", None) is not None and tuple(light.attenuation) != (0, 0, 1):
         builder.lose("attenuation other than the inverse square", record)
     path = f"/extensions/KHR_lights_punctual/lights/{len(document.lists['lights'])}"
+    intensity = _INTENSITY._replace(affine=not builder.moves(record, "on"))
     item: Json = {
         "type": light._kind,
         "color": np.clip(builder.setting(record, Rule(("color",)), f"{path}/color"), 0, 1).tolist(),
-        "intensity": max(builder.setting(record, _INTENSITY, f"{path}/intensity"), 0),
+        "intensity": max(builder.setting(record, intensity, f"{path}/intensity"), 0),
     }
     if "range" in light._checks and builder.storage.value(record, "range"):
         item["range"] = builder.setting(record, Rule(("range",)), f"{path}/range")

@@ -67,7 +67,8 @@ def float32_below(times: Array) -> Array:
 
 
 def present(storage: Storage, record: Record, rule: Rule) -> Array:
-    return rule.convert(*(source_of(storage, record, name) for name in rule.sources))[0]
+    sources = (source_of(storage, record, name) for name in rule.sources)
+    return np.asarray(rule.convert(*sources)[0])
 
 
 def source_of(storage: Storage, record: Record, name: str) -> Array:

@@ -46,7 +46,8 @@ class Bundle(NamedTuple):
     def allowed(self, values: Array) -> Array:
         """The allowances, but no finer than the rounding in (times, channels, width) values."""
         sizes = np.abs(values[:: 1 + len(values) // 16]).max(axis=(0, 2))
-        return np.maximum(self.allowances, sizes * _ROUNDING * (8 if self.rotation else 2))
+        noise = sizes * _ROUNDING * (8 if self.rotation else 2)
+        return np.asarray(np.maximum(self.allowances, noise))
 
 
 class Samples(NamedTuple):

@@ -35,9 +35,9 @@ def thinned(bundle: Bundle, times: Array, values: Array) -> Iterator[Keys]:
         if not stepped.all():
             limits = allowed[begin : begin + step][~stepped]
             keep[~stepped] = _needed(bundle, times, block[~stepped], limits)
-        for samples, kept, steps, whole in zip(block, keep, stepped, keep.all(axis=1), strict=True):
+        for samples, kept, steps in zip(block, keep, stepped, strict=True):
             mode = "STEP" if steps else "LINEAR"
-            yield Keys(times, samples, mode) if whole else Keys(times[kept], samples[kept], mode)
+            yield Keys(times[kept], samples[kept], mode)
 
 
 def _needed(bundle: Bundle, times: Array, block: Array, limits: Array) -> Array:
