@@ -31,6 +31,7 @@ from engine import (
 from engine.cli.main import main
 from engine.components.asset import Asset, Channel, Clip, Node
 from engine.components.grouping import Switch
+from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.formats.gltf.export import sampling
@@ -68,8 +69,7 @@ def world(name):
 
 def shape_under(scene, name):
     family = scene._registry.family(scene.find(name))
-    drawn = {group.entity for group in scene._storage.drawables.groups()}
-    return scene.vertices(next(entity for entity in family if entity in drawn))
+    return scene.vertices(next(e for e in family if Shape in scene._registry.record(e).parts))
 
 
 @pytest.mark.parametrize(
@@ -184,9 +184,7 @@ def test_a_switch_shrinks_what_it_hides(out):
     copy = load(out)
     for time, sizes in ((1.249, [2, 0]), (1.251, [0, 2])):
         copy.seek(time)
-        nodes = json_of(out)["nodes"]
-        gates = [sorted(copy.entities)[1 + nodes[number]["children"][0]] for number in (1, 2)]
-        assert [np.ptp(copy.vertices(gate)) for gate in gates] == sizes
+        assert [np.ptp(shape_under(copy, name)) for name in "ab"] == sizes
 
 
 @pytest.mark.parametrize(

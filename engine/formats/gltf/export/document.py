@@ -64,7 +64,7 @@ class Document:
         }
         if bounds:
             accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
-        if target is not None:
+        if target is not None or accessor["type"] == "MAT4":
             accessor["bufferView"] = self.view(data, target)
         else:
             # Keys need no view of their own, and there may be a great many.
