@@ -10,8 +10,10 @@ from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
+from engine.components.skin import Morph
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, EngineWarning
+from engine.formats.gltf.writing import export
 from engine.formats.loading import load, read
 from engine.formats.poses.poses import Poses
 from engine.motion.angles import unwrap_degrees
@@ -56,6 +58,7 @@ __all__ = [
     "LookAt",
     "Material",
     "Mesh",
+    "Morph",
     "NormalInterpolator",
     "OrientationInterpolator",
     "Parent",
@@ -73,6 +76,7 @@ __all__ = [
     "TimeSensor",
     "TouchSensor",
     "Transform",
+    "export",
     "load",
     "read",
     "unwrap_degrees",

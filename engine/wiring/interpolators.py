@@ -18,7 +18,14 @@ from engine.wiring.graph import Node
 Report = Callable[[str], None]
 
 _PER_KEY = ("CoordinateInterpolator", "CoordinateInterpolator2D", "NormalInterpolator")
-_INTERPOLATOR_ENDINGS = ("Interpolator", "Interpolator2D", "Sequencer", "EaseInEaseOut", "Function", "Curve")
+_INTERPOLATOR_ENDINGS = (
+    "Interpolator",
+    "Interpolator2D",
+    "Sequencer",
+    "EaseInEaseOut",
+    "Function",
+    "Curve",
+)
 _TOLERANCE = 1e-5
 
 

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import Scene, read
+from engine import EngineError, EngineWarning, Scene, read
 from engine.components.skin import Skin
 from engine.components.surface import Surface
-from engine.errors import EngineError, EngineWarning
 from engine.systems.deforming import world_vertices
 
 ARM = """HIERARCHY

@@ -25,6 +25,7 @@ from engine import (
     SplinePath,
     SpotLight,
     Transform,
+    export,
     load,
     read,
 )
@@ -35,7 +36,6 @@ from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.formats.gltf.export import sampling
-from engine.formats.gltf.writing import export
 from engine.geometry.vertices import Geometry, Morphs
 
 POINTS = [(0, 0, 0), (1, 2, 0), (3, -1, 1), (4, 0, 2)]

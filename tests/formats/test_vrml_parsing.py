@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from engine.errors import EngineError
+from engine import EngineError
 from engine.formats.references import is_remote, resolve
 from engine.formats.vrml import files
 from engine.formats.vrml.document import parse

@@ -4,12 +4,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from engine import Box, Camera, Curve, KeyframeTrack, Parent, Playback, Scene, Transform
+from engine import (
+    Box,
+    Camera,
+    Curve,
+    EngineError,
+    EngineWarning,
+    KeyframeTrack,
+    Parent,
+    Playback,
+    Scene,
+    Transform,
+)
 from engine.components.asset import Asset, Channel, Clip, Node
 from engine.components.grouping import Switch
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
-from engine.errors import EngineError, EngineWarning
 from engine.geometry.vertices import Geometry, Morphs
 from engine.systems.batches import batches_of, exact_bounds, posed_vertices, rough_bounds
 from engine.systems.deforming import world_vertices

@@ -1,0 +1,216 @@
+"""Animations as clips. Every target is treated as a KHR_animation_pointer."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.asset import Channel, Clip
+from engine.errors import EngineError
+from engine.formats.gltf.accessors import Accessors
+from engine.formats.gltf.document import Document
+from engine.formats.gltf.elements import Element, pick
+from engine.formats.gltf.entities import LIGHTS, VISIBILITY, Entities
+from engine.formats.gltf.hierarchy import unit_rotations
+from engine.formats.gltf.materials import GLOSSY, STRENGTH, TRANSFORM
+from engine.formats.gltf.samplers import Keys, joined, read_keys
+from engine.motion.curve import Curve
+
+POINTER = "KHR_animation_pointer"
+_TARGET = re.compile(
+    rf"/(?:extensions/{LIGHTS}/)?(nodes|meshes|materials|cameras|lights)/(-?[0-9]{{1,18}})/(.+)"
+)
+_WEIGHT = re.compile(r"weights(?:/([0-9]{1,18}))?")
+_MAPPING = re.compile(rf"(?:.*/)?(\w+)/extensions/{TRANSFORM}/(offset|scale|rotation)")
+_VISIBLE = f"extensions/{VISIBILITY}/visible"
+_BASE_COLORS = ("pbrMetallicRoughness/baseColorFactor", f"extensions/{GLOSSY}/diffuseFactor")
+_DEGREES = 180 / math.pi
+_SCALARS = {
+    ("materials", "pbrMetallicRoughness/roughnessFactor"): ("roughness", 1.0),
+    ("materials", "pbrMetallicRoughness/metallicFactor"): ("metallic", 1.0),
+    ("cameras", "perspective/yfov"): ("fov_degrees", _DEGREES),
+    ("cameras", "perspective/znear"): ("near", 1.0),
+    ("cameras", "perspective/zfar"): ("far", 1.0),
+    ("cameras", "orthographic/ymag"): ("view_height", 2.0),
+    ("cameras", "orthographic/znear"): ("near", 1.0),
+    ("cameras", "orthographic/zfar"): ("far", 1.0),
+    ("lights", "spot/innerConeAngle"): ("inner_degrees", _DEGREES),
+    ("lights", "spot/outerConeAngle"): ("outer_degrees", _DEGREES),
+}
+
+_Read = Callable[[int], Keys]
+"""A channel's keys, given how many numbers each has."""
+
+
+class _Target(NamedTuple):
+    kind: str
+    number: int
+    path: str
+
+
+def _target_of(document: Document, channel: Element) -> _Target | None:
+    """None, with a warning, for what the engine has no counterpart of."""
+    target = channel.child("target")
+    if "pointer" in target.extension(POINTER):
+        pointer = target.extension(POINTER).text("pointer")
+        if match := _TARGET.fullmatch(pointer):
+            place = f"the index in {target.place}'s pointer {pointer[:200]!r}"
+            return _Target(match[1], pick(int(match[2]), document[match[1]], place).index, match[3])
+        document.skip(f"the animation of {pointer[:200]} is not played")
+    elif "node" in target:
+        return _Target("nodes", target.follow("node", document["nodes"]).index, target.text("path"))
+    else:
+        document.skip(f"{channel.place} is not played: it has no target node")
+    return None
+
+
+def foresee(document: Document) -> tuple[set[int], set[int]]:
+    """The materials whose textures turn or scale, and the nodes whose visibility changes."""
+    turning, blinking = set(), set()
+    for animation in document["animations"]:
+        for channel in animation.children("channels"):
+            target = _target_of(document, channel)
+            if target is None:
+                continue
+            mapping = _MAPPING.fullmatch(target.path)
+            if target.kind == "materials" and mapping and mapping[2] != "offset":
+                turning.add(target.number)
+            elif target.kind == "nodes" and target.path == _VISIBLE:
+                blinking.add(target.number)
+    return turning, blinking
+
+
+class Animations:
+    def __init__(self, document: Document, accessors: Accessors, entities: Entities) -> None:
+        self._document, self._accessors, self._entities = document, accessors, entities
+        self._keys: dict[tuple[int, int, str, int, bool], Keys] = {}
+        self._curves: dict[tuple[int, str], Curve] = {}
+
+    def clip(self, animation: Element) -> Clip:
+        samplers, duration = animation.children("samplers"), 0.0
+        found: dict[tuple[int, str], Curve] = {}
+        for channel in animation.children("channels"):
+            target = _target_of(self._document, channel)
+            if target is None:
+                continue
+            sampler = channel.follow("sampler", samplers)
+            times = self._accessors.floats(sampler, "input", 1)
+            duration = max(duration, float(times.max(initial=0)))
+            try:
+                channels = self._channels(target, sampler)
+            except EngineError as error:
+                raise EngineError(f"{channel.place}: {error}") from None
+            self._document.spend(200 * len(channels), channel)
+            for node, attribute, curve in channels:
+                if found.setdefault((node, attribute), curve) is not curve:
+                    self._document.skip(
+                        f"{channel.place} is not played: an earlier channel has its target"
+                    )
+        name = animation.name or f"animation {animation.index}"
+        return Clip(name, self._join_weights(found, animation), duration)
+
+    def _channels(self, target: _Target, sampler: Element) -> list[Channel]:
+        users = self._entities.users.get((target.kind, target.number))
+        if not users:
+            return []  # It belongs to another scene.
+
+        def read(width: int) -> Keys:
+            fractions = target.path in ("rotation", "weights")
+            key = (
+                self._accessors.of(sampler, "input").index,
+                self._accessors.of(sampler, "output").index,
+                sampler.text("interpolation", "LINEAR"),
+                width,
+                fractions,
+            )
+            if key not in self._keys:
+                self._keys[key] = read_keys(
+                    self._document, self._accessors, sampler, width, fractions
+                )
+            return self._keys[key]
+
+        if target.kind == "nodes" and target.path == _VISIBLE:
+            keys = read(1)
+            shown = Curve(keys.times, np.where(keys.values[:, 0], 0, -1), "step")
+            return [Channel(self._entities.gates[target.number], "choice", shown)]
+        if target.kind == "lights" and target.path == "range":
+            units = self._entities.units
+            return [Channel(n, "range", read(1).scaled(1 / units[n]).curve(0)) for n in users]
+        curves = self._curves_of(target, users[0], read, sampler)
+        if not curves:
+            self._document.skip(
+                f"the animation of {target.path[:200]} of {target.kind}[{target.number}] "
+                "is not played"
+            )
+        return [Channel(user, name, curve) for name, curve in curves.items() for user in users]
+
+    def _curves_of(
+        self, target: _Target, user: int, read: _Read, sampler: Element
+    ) -> dict[str, Curve]:
+        kind, number, path = target
+        if (kind, path) in _SCALARS:
+            name, factor = _SCALARS[kind, path]
+            return {name: read(1).scaled(factor).curve(0)}
+        if kind == "materials":
+            return self._material_curves(number, path, read)
+        if (kind, path) == ("lights", "color"):
+            return {"color": read(3).curve(space="linear_light")}
+        if (kind, path) == ("lights", "intensity"):
+            return {"intensity": read(1).scaled(self._entities.exposure).curve(0)}
+        if kind == "nodes" and path in ("translation", "scale", "rotation"):
+            return {path: self._shared(read(4 if path == "rotation" else 3), path, sampler)}
+        weight = _WEIGHT.fullmatch(path)
+        if kind in ("nodes", "meshes") and weight and user in self._entities.weights:
+            count = len(self._entities.weights[user])
+            if weight[1] is None:
+                return {"weights": self._shared(read(count), path, sampler)}
+            column = pick(int(weight[1]), range(count), "the number of the weight")
+            return {f"weights/{column}": read(1).curve(0)}
+        return {}
+
+    def _shared(self, keys: Keys, path: str, sampler: Element) -> Curve:
+        key = (id(keys), path)
+        if key not in self._curves:
+            if path == "rotation":
+                keys = keys._replace(
+                    values=unit_rotations(self._document, keys.values, sampler.place)
+                )
+            self._curves[key] = keys.curve(space="quaternion" if path == "rotation" else None)
+        return self._curves[key]
+
+    def _material_curves(self, number: int, path: str, read: _Read) -> dict[str, Curve]:
+        look = self._entities.materials.looks[number]
+        if path in _BASE_COLORS:
+            keys = read(4)
+            return {"color": keys.curve(slice(3), "linear_light"), "opacity": keys.curve(3)}
+        if path == "emissiveFactor":
+            return {"emissive": read(3).scaled(look.strength).curve(space="linear_light")}
+        if path == f"extensions/{STRENGTH}/emissiveStrength":
+            return {"emissive": read(1).scaled(look.glow).curve(space="linear_light")}
+        mapping = _MAPPING.fullmatch(path)
+        if mapping is None or mapping[1] != look.lead:
+            return {}
+        if mapping[2] == "offset":
+            return {"texture_offset": read(2).scaled((1, -1), look.origin).curve()}
+        if mapping[2] == "scale":
+            return {"texture_scale": read(2).curve()}
+        return {"texture_rotation": read(1).curve(0)}
+
+    def _join_weights(self, found: dict[tuple[int, str], Curve], owner: Element) -> list[Channel]:
+        channels = []
+        singles: dict[int, dict[int, Curve]] = defaultdict(dict)
+        for (node, attribute), curve in found.items():
+            if not attribute.startswith("weights/"):
+                channels.append(Channel(node, attribute, curve))
+            elif (node, "weights") in found:
+                self._document.skip(f"{owner.place} animates all weights, so not the single ones")
+            else:
+                singles[node][int(attribute.removeprefix("weights/"))] = curve
+        for node, curves in singles.items():
+            rest = self._entities.weights[node]
+            self._document.spend(64 * len(rest) * sum(len(c.times) for c in curves.values()), owner)
+            channels.append(Channel(node, "weights", joined(rest, curves)))
+        return channels

@@ -1,0 +1,151 @@
+"""A .gltf or .glb file: its JSON, and the bytes that it refers to."""
+
+import base64
+import json
+import struct
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from engine.errors import EngineError
+from engine.formats.gltf.compression import MESHOPT, decode_meshopt
+from engine.formats.gltf.elements import Element
+from engine.formats.references import is_remote, resolve
+from engine.formats.text import decode
+
+# Sparse, compressed and shared data are larger in memory than in the file, but not without limit.
+_ALLOWANCE, _EXPANSION = 64 * 2**20, 500
+
+
+class Document:
+    def __init__(self, path: Path, allow_outside: bool) -> None:
+        data = path.read_bytes()
+        text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
+        self.root = _parse(text)
+        self.folder, self._allow_outside = path.parent, allow_outside
+        self.skipped: dict[str, None] = {}
+        self._budget = _ALLOWANCE + _EXPANSION * len(data)
+        self._lists: dict[str, list[Element]] = {}
+        self._buffers: dict[int, memoryview] = {}
+        self._views: dict[int, memoryview] = {}
+        self._files: dict[Path, bytes] = {}
+
+    def __getitem__(self, kind: str) -> list[Element]:
+        """One of the file's lists, such as "nodes"."""
+        if kind not in self._lists:
+            owner = self.root.extension("KHR_lights_punctual") if kind == "lights" else self.root
+            self._lists[kind] = owner.children(kind)
+        return self._lists[kind]
+
+    def skip(self, message: str) -> None:
+        self.skipped[message.encode(errors="replace").decode()] = None
+
+    def spend(self, size: int, element: Element) -> None:
+        """Call before making `size` bytes on an element's word."""
+        self._budget -= size
+        if self._budget < 0:
+            raise element.error("asks for far more memory than the file's data can account for")
+
+    def view(self, view: Element) -> memoryview:
+        if view.index not in self._views:
+            packed = next(filter(lambda each: each.members, map(view.extension, MESHOPT)), None)
+            if packed is None:
+                self._views[view.index] = self._slice(view)
+            else:
+                data = self._slice(packed)
+                self.spend(packed.whole("count") * packed.whole("byteStride"), packed)
+                self._views[view.index] = memoryview(decode_meshopt(packed, data))
+        return self._views[view.index]
+
+    def image(self, image: Element) -> bytes | Path:
+        if "bufferView" in image:
+            return bytes(self.view(image.follow("bufferView", self["bufferViews"])))
+        return self._locate(image)
+
+    def _slice(self, view: Element) -> memoryview:
+        buffer = view.follow("buffer", self["buffers"])
+        if buffer.index not in self._buffers:
+            self._buffers[buffer.index] = memoryview(self._load(buffer))
+        data, start = self._buffers[buffer.index], view.whole("byteOffset", 0)
+        end = start + view.whole("byteLength")
+        if end > len(data):
+            raise view.error(f"ends at byte {end}, past the {len(data)} bytes of {buffer.place}")
+        return data[start:end]
+
+    def _load(self, buffer: Element) -> bytes:
+        if "uri" not in buffer:
+            if buffer.index or self._binary is None:
+                raise buffer.error("is missing: it has no uri, and no binary chunk holds it")
+            return self._binary
+        source = self._locate(buffer)
+        if isinstance(source, bytes):
+            return source
+        file = source.resolve()
+        # Any file at all would pass for vertices, and could leave again in an export.
+        if not self._allow_outside and not file.is_relative_to(self.folder.resolve()):
+            raise buffer.error(
+                f"is {buffer.text('uri')!r}, outside the model's folder; "
+                "to read it, pass --allow-outside (allow_outside=True)"
+            )
+        if file not in self._files:
+            try:
+                self._files[file] = file.read_bytes()
+            except OSError as error:
+                raise buffer.error(f"cannot be read from {source}: {error.strerror}") from None
+            self._budget += _EXPANSION * len(self._files[file])
+        return self._files[file]
+
+    def _locate(self, element: Element) -> bytes | Path:
+        uri = element.text("uri")
+        if uri[:5].lower() == "data:":
+            header, _, payload = uri.partition(",")
+            try:
+                data = unquote_to_bytes(payload)
+                if not header.lower().endswith(";base64"):
+                    return data
+                return base64.b64decode(data + b"==", altchars=b"-_")
+            except ValueError:
+                raise element.error("has a data URI that cannot be decoded") from None
+        if is_remote(uri):
+            raise element.error(f"is at {uri[:200]!r}, and only local files are read")
+        file = resolve(uri, self.folder)
+        if file is None:
+            raise element.error(f"is missing: there is no regular file {uri[:200]!r}")
+        return file
+
+
+def _chunks(data: bytes) -> tuple[bytes, bytes | None]:
+    """The JSON and the binary chunk of a .glb file."""
+    if len(data) < 20:
+        raise EngineError("the file is cut short within its header")
+    version, length = struct.unpack_from("<II", data, 4)
+    if version != 2:
+        raise EngineError(f"it is glTF version {version}, and only 2 is read")
+    found: dict[bytes, bytes] = {}
+    start = 12
+    while start + 8 <= len(data) and len(found.keys() & {b"JSON", b"BIN\0"}) < 2:
+        size, kind = struct.unpack_from("<I4s", data, start)
+        end = start + 8 + size
+        if end > len(data):
+            if found and start >= length:
+                break  # Stray bytes after the declared end.
+            raise EngineError(f"the file is cut short: a chunk ends at byte {end} of {len(data)}")
+        found.setdefault(kind, data[start + 8 : end])
+        start = end
+    if b"JSON" not in found:
+        raise EngineError("the file has no JSON chunk")
+    return found[b"JSON"].rstrip(b"\0"), found.get(b"BIN\0")
+
+
+def _parse(text: bytes) -> Element:
+    try:
+        root = Element(json.loads(decode(text), strict=False))
+    except ValueError as error:
+        raise EngineError(f"it is neither binary glTF nor JSON: {error}") from None
+    except RecursionError:
+        raise EngineError("the JSON is nested too deeply") from None
+    if "asset" not in root and "nodes" not in root:
+        raise EngineError("it is JSON, but has neither the asset nor the nodes of glTF")
+    version = str(root.child("asset").members.get("version", "2.0"))
+    if version.partition(".")[0] != "2":
+        raise EngineError(f"it is glTF version {version[:20]!r}, and only 2 is read")
+    return root

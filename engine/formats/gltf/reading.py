@@ -1,0 +1,72 @@
+"""A glTF file as an Asset."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from engine.components.asset import Asset
+from engine.errors import EngineError, warn
+from engine.formats.gltf.accessors import Accessors
+from engine.formats.gltf.animations import POINTER, Animations, foresee
+from engine.formats.gltf.compression import DRACO, MESHOPT
+from engine.formats.gltf.document import Document
+from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
+from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM
+
+_KNOWN = {
+    *(POINTER, LIGHTS, VISIBILITY, INSTANCING, DRACO, *MESHOPT, "KHR_mesh_quantization"),
+    *(GLOSSY, STRENGTH, TRANSFORM, *PICTURES, "KHR_materials_unlit"),
+}
+_METADATA = {"KHR_xmp", "KHR_xmp_json_ld"}
+_MOST_WARNINGS = 20
+
+
+def read_gltf(
+    path: str | os.PathLike[str], scene: int | None = None, allow_outside: bool = False
+) -> Asset:
+    """One scene of a .gltf or .glb file, by default its own choice, with all its animations.
+
+    Buffers must lie under the file's folder unless `allow_outside`.
+    """
+    file = Path(path)
+    try:
+        # Whatever overflows is caught by the checks for finite numbers.
+        with np.errstate(all="ignore"):
+            document = Document(file, allow_outside)
+            _check_extensions(document)
+            accessors = Accessors(document)
+            entities = Entities(document, accessors, scene, *foresee(document))
+            clips = tuple(
+                map(Animations(document, accessors, entities).clip, document["animations"])
+            )
+    except EngineError as error:
+        message = f"{file}: {error}"
+        raise EngineError(message.encode(errors="backslashreplace").decode()) from None
+    except OSError as error:
+        raise EngineError(f"{file}: {error.strerror or error}") from None
+    except RecursionError:
+        raise EngineError(f"{file}: the JSON is nested too deeply") from None
+    except MemoryError:
+        raise EngineError(f"{file}: there is not enough memory to read it") from None
+    if not entities.nodes:
+        document.skip("the scene has no nodes")
+    skipped = tuple(document.skipped)
+    for message in skipped[:_MOST_WARNINGS]:
+        warn(f"{file}: {message}")
+    if len(skipped) > _MOST_WARNINGS:
+        warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
+    return Asset(file.stem, tuple(entities.nodes), clips, skipped)
+
+
+def _check_extensions(document: Document) -> None:
+    required, used = (
+        [str(name) for name in document.root.items(key)]
+        for key in ("extensionsRequired", "extensionsUsed")
+    )
+    unknown = [name for name in required if name not in _KNOWN | _METADATA]
+    if refused := [name for name in unknown if "_texture_" not in name]:
+        raise EngineError(f"it requires {', '.join(refused)}, which cannot be read")
+    for name in [*required, *used]:
+        if name not in _KNOWN | _METADATA:
+            document.skip(f"the extension {name} is ignored")

@@ -1,0 +1,81 @@
+"""Animation samplers as curves."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.formats.gltf.accessors import Accessors
+from engine.formats.gltf.document import Document
+from engine.formats.gltf.elements import Element
+from engine.formats.gltf.materials import to_srgb
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve
+
+_INTERPOLATIONS = {"LINEAR": "linear", "STEP": "step", "CUBICSPLINE": "hermite"}
+
+
+class Keys(NamedTuple):
+    times: Array
+    values: Array
+    """(k, width)."""
+    interpolation: str
+    slopes: Array | None
+    """(2, k, width): in, then out, per second."""
+
+    def scaled(self, factor: ArrayLike, offset: ArrayLike = 0) -> "Keys":
+        slopes = None if self.slopes is None else self.slopes * np.asarray(factor)
+        return self._replace(values=self.values * np.asarray(factor) + offset, slopes=slopes)
+
+    def curve(self, columns: int | slice = slice(None), space: str | None = None) -> Curve:
+        values = self.values[:, columns]
+        arriving, leaving = (None, None) if self.slopes is None else self.slopes[..., columns]
+        return Curve(
+            self.times,
+            to_srgb(values) if space == "linear_light" else values,
+            self.interpolation,
+            space=space,
+            in_slopes=arriving,
+            out_slopes=leaving,
+        )
+
+
+def read_keys(
+    document: Document, accessors: Accessors, sampler: Element, width: int, fractions: bool
+) -> Keys:
+    interpolation = sampler.choice("interpolation", _INTERPOLATIONS, "LINEAR")
+    times = accessors.floats(sampler, "input", 1)[:, 0].astype(np.float64)
+    values = accessors.floats(sampler, "output", 1, width, fractions=fractions)
+    rows = 3 if interpolation == "hermite" else 1
+    if values.size != len(times) * rows * width or not len(times):
+        raise sampler.error(
+            f"has {len(times)} times and {values.size} output numbers, "
+            f"but needs {rows * width} for each of at least one time"
+        )
+    document.spend(16 * values.size, sampler)
+    values = values.astype(np.float64).reshape(len(times), rows, width)
+    if (np.diff(times) < 0).any():
+        document.skip(f"{sampler.place} has times out of order; its keys are sorted")
+        order = np.argsort(times, kind="stable")
+        times, values = times[order], values[order]
+    slopes = values[:, ::2].swapaxes(0, 1) if rows == 3 else None
+    return Keys(times, values[:, rows // 2], interpolation, slopes)
+
+
+def joined(rest: Array, curves: Mapping[int, Curve]) -> Curve:
+    """One curve of `rest` with some numbers replaced by curves that each have their own keys.
+
+    Between any two neighbouring times each is one cubic at most, so the result is exact.
+    """
+    knots = np.unique(np.concatenate([curve.times for curve in curves.values()]))
+    # Two keys at each time: as it is reached, and as it is left.
+    times = np.repeat(knots, 2)
+    probes = np.column_stack([np.nextafter(knots, -np.inf), knots]).ravel()
+    values = np.tile(rest, (len(times), 1))
+    slopes = np.zeros_like(values)
+    for column, curve in curves.items():
+        values[:, column] = curve(probes)
+        moving = (probes >= curve.times[0]) & (probes < curve.times[-1])
+        slopes[:, column] = np.where(moving, curve.velocity(probes), 0)
+    return Curve(times, values, "hermite", slopes=slopes)
