@@ -1,8 +1,20 @@
 """The standard workloads, for the engine and for the reference loop."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from engine import BSpline, Curve, Easing, KeyframeTrack, Playback, Scene, SplinePath
+from engine import (
+    Asset,
+    BSpline,
+    Curve,
+    Easing,
+    KeyframeTrack,
+    Playback,
+    Scene,
+    SplinePath,
+    Transform,
+)
+from engine.components.asset import Channel, Clip, Node
 from scenes.spline_ball import POINTS
 from tests import reference
 
@@ -89,3 +101,54 @@ def assert_matches(scene, fresh_references, only=slice(None)):
     np.testing.assert_allclose(
         scene.world_matrices(sorted(scene.entities)[only]), expected, atol=2e-4
     )
+
+
+CROWD_PARENTS = [None] + [
+    0 if link == 0 else 9 * chain + link for chain in range(7) for link in range(9)
+]
+CROWD_TIMES = np.linspace(0, 2, 61)
+BONE = (0.0, 0.1, 0.0)
+
+
+def crowd_keys(seed=0):
+    """(64, 61, 4) rotations of a root and seven chains of nine, and the root's (61, 3) route."""
+    random = np.random.default_rng(seed)
+    swing = np.sin(np.pi * CROWD_TIMES[:, None] + random.uniform(0, 6, (64, 1, 3)))
+    rotations = Rotation.from_rotvec(0.5 * swing.reshape(-1, 3)).as_quat().reshape(64, 61, 4)
+    return rotations, swing[0]
+
+
+def crowd_asset():
+    clips = []
+    for seed in range(2):
+        rotations, route = crowd_keys(seed)
+        channels = [Channel(j, "rotation", Curve(CROWD_TIMES, q)) for j, q in enumerate(rotations)]
+        clips.append(
+            Clip(f"clip {seed}", [*channels, Channel(0, "translation", Curve(CROWD_TIMES, route))])
+        )
+    nodes = [Node(f"j{j}", parent, (Transform(BONE),)) for j, parent in enumerate(CROWD_PARENTS)]
+    return Asset("character", tuple(nodes), tuple(clips))
+
+
+def crowd_phases(count):
+    return np.random.default_rng(0).uniform(0, 2, count)
+
+
+def crowd(count, *components):
+    scene, asset = Scene(), crowd_asset()
+    for phase in crowd_phases(count):
+        scene.place(asset, Playback("loop", offset=phase), *components)
+    scene.tick(0)
+    return scene
+
+
+def reference_character(phase, seed=0):
+    (rotations, route), joints = crowd_keys(seed), []
+    for keys, parent in zip(rotations.tolist(), CROWD_PARENTS, strict=True):
+        attributes = {"rotation": reference.Attribute(CROWD_TIMES, keys, reference.slerp)}
+        if parent is None:
+            attributes["translation"] = reference.Attribute(CROWD_TIMES, route.tolist())
+        above = None if parent is None else joints[parent]
+        joints.append(reference.Entity(attributes, parent=above, wrap="loop", offset=phase))
+        joints[-1].values["translation"] = BONE
+    return joints

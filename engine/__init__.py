@@ -2,16 +2,20 @@
 
 from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.asset import Asset
+from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.components.look_at import LookAt
+from engine.components.markers import Markers
 from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
 from engine.components.skin import Morph
+from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
+from engine.components.tween import Tween
 from engine.errors import EngineError, EngineWarning
 from engine.formats.gltf.writing import export
 from engine.formats.loading import load, read
@@ -21,6 +25,7 @@ from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
 from engine.scene import Scene
+from engine.systems.events import Event
 from engine.wiring.nodes import (
     ColorInterpolator,
     CoordinateInterpolator,
@@ -39,6 +44,7 @@ __all__ = [
     "Asset",
     "BSpline",
     "Bezier",
+    "Blend",
     "Box",
     "Camera",
     "CatmullRom",
@@ -51,11 +57,14 @@ __all__ = [
     "Easing",
     "EngineError",
     "EngineWarning",
+    "Event",
     "Hermite",
     "Keyframe",
     "KeyframeTrack",
+    "Layer",
     "Lines",
     "LookAt",
+    "Markers",
     "Material",
     "Mesh",
     "Morph",
@@ -74,8 +83,10 @@ __all__ = [
     "SplinePath",
     "SpotLight",
     "TimeSensor",
+    "Timeline",
     "TouchSensor",
     "Transform",
+    "Tween",
     "export",
     "load",
     "read",

@@ -1,33 +1,44 @@
 """A scene: an esper world, the arrays behind it, and the systems that run on them."""
 
+import math
 import weakref
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Self
 
 import esper
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.components.asset import Asset
+from engine.components.blend import Blend, check_blend
 from engine.components.camera import Camera
 from engine.components.casting import Instance, Performance, Wired
 from engine.components.kinds import check_is_component, kind_of
 from engine.components.placement import Name
 from engine.components.playback import Playback
 from engine.components.shapes import Shape
+from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
+from engine.components.tween import Tween
 from engine.errors import EngineError, unknown
 from engine.keys import key_name
-from engine.motion.arrays import Array, frozen
+from engine.motion.arrays import Array, finite, finite_array, flag, frozen, within
 from engine.motion.colors import as_color
+from engine.storage.blending import cross_faded
+from engine.storage.choreography import compile_timeline
 from engine.storage.placing import spawn_nodes
 from engine.storage.registry import Components
 from engine.storage.store import Storage
 from engine.storage.switchboard import Switchboard, send_from, touched
+from engine.systems import directing
 from engine.systems.base import System
+from engine.systems.events import KINDS, Event
 from engine.systems.hierarchy import Hierarchy
 from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing
-from engine.systems.time_advance import TimeAdvance
+from engine.systems.sampling import reader_of, visiting
+from engine.systems.time_advance import Handlers, TimeAdvance
 from engine.wiring.graph import Node, Touch
 from engine.wiring.nodes import TouchSensor
 from engine.wiring.show import Show
@@ -40,11 +51,13 @@ class Scene:
     """Entities whose pose depends on time alone.
 
     Its methods work whichever esper world is current. Inside `with scene:`, and in processors and
-    handlers, plain esper calls reach it too.
+    handlers, plain esper calls reach it too. With `world`, it joins that esper world of yours
+    instead of making one, and your own `esper.process(dt)` ticks it.
     """
 
-    def __init__(self) -> None:
-        self._storage = Storage()
+    def __init__(self, *, world: str | None = None) -> None:
+        self._storage = Storage(world)
+        self._handlers = handlers = Handlers()
         self._world, self._registry = self._storage.world, self._storage.registry
         self._key_handlers: dict[str, list[Callable[[], object]]] = {}
         self._switchboard = Switchboard(self._registry)
@@ -52,11 +65,14 @@ class Scene:
         self._hovered: list[tuple[int, Node]] = []
         systems: list[System] = []
         with self._world:
+            if esper.get_processor(TimeAdvance) is not None:
+                raise EngineError(f"esper world {world!r} already has a scene")
             for system_type in SYSTEM_ORDER:
                 systems.append(system_type(self._storage, systems))
                 esper.add_processor(systems[-1], system_type.priority)
         assert isinstance(systems[0], TimeAdvance)
         self._time_advance, self._evaluation = systems[0], systems[-1]
+        self._time_advance.handlers = weakref.ref(handlers) if world is None else lambda: handlers
         weakref.finalize(self, self._world.delete)
 
     def __enter__(self) -> Self:
@@ -67,7 +83,14 @@ class Scene:
         self._world.__exit__()
 
     def close(self) -> None:
-        """Free the esper world now. Needed only if a processor of yours refers to the scene."""
+        """Free the esper world now. Needed only if a processor of yours refers to the scene.
+
+        A world that it joined keeps its entities and loses only the scene's processors.
+        """
+        if not self._world.owned:
+            with self._world:
+                for system_type in SYSTEM_ORDER:
+                    esper.remove_processor(system_type)
         self._world.close()
 
     # Structure
@@ -108,14 +131,19 @@ class Scene:
         chosen = None if clip is None or (clip == 0 and not asset.clips) else asset.clip(clip)
         if chosen is not None and not any(isinstance(each, Playback) for each in components):
             components = (*components, Playback(chosen.wrap))
+        blends = [each for each in components if isinstance(each, Blend)]
+        for blend in blends:
+            check_blend(blend, asset)
         with self._world:
-            root = self.spawn(*components, name=name)
+            root = self.spawn(*(c for c in components if not isinstance(c, Blend)), name=name)
             cast = spawn_nodes(self._registry, asset, root)
             self.add(root, Instance(asset, cast))
             if chosen is not None:
                 self.add(root, Performance(chosen, cast, shared=True))
             if (wiring := asset.wiring) is not None and clip is not None:
                 self.add(root, Wired(Show(lambda: wiring), cast))
+            for blend in blends:
+                self.add(root, blend)
         return root
 
     def despawn(self, entity: int) -> None:
@@ -187,12 +215,98 @@ class Scene:
         with self._world:
             esper.process(dt)
 
-    def seek(self, time: float) -> None:
-        """Jump to a time. Runs none of your processors, and fires no events."""
+    def seek(self, time: float | str, entity: int | None = None) -> None:
+        """Jump to a time. Runs none of your processors, and fires no events.
+
+        With `entity`, only its clock jumps, and `time` may be the name of a label or marker.
+        """
         with self._world:
             esper.clear_dead_entities()
-            self._time_advance.jump(time)
+            if entity is None:
+                self._time_advance.jump(finite(time, "scene time"))
+            else:
+                self._settle()
+                directing.set_clock(self._storage, entity, time)
+            if not self._time_advance.dispatching:
+                directing.reopen(self._storage, entity)
             self._evaluation.catch_up()
+
+    @property
+    def speed(self) -> float:
+        """What each tick's `dt` is multiplied by. A negative one plays the scene backwards."""
+        return self._storage.speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        self._storage.speed = finite(speed, "the scene's speed")
+
+    @property
+    def paused(self) -> bool:
+        """While true, ticks still run the processors but time stands still."""
+        return self._storage.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._storage.paused = flag(paused, "paused")
+
+    def playback(self, entity: int) -> Playback:
+        """An entity's Playback, to pause, reverse or speed it. If it has none, it gets one."""
+        with self._world:
+            self._registry.reconcile()
+            record = self._registry.record(entity)
+            if Playback not in record.parts:
+                self.add(entity, Playback())
+                if record.packed:
+                    # It says what the defaults said, so the clock must not start again.
+                    record.packed = {**record.packed, Playback: record.parts[Playback]}
+        playback: Playback = record.parts[Playback]
+        return playback
+
+    def time_of(self, entity: int) -> float:
+        """An entity's own time: wrapped, but not eased."""
+        self._settle()
+        return float(self._storage.clocks.local[directing.clock_row(self._storage, entity)])
+
+    # Directing
+
+    def tween(
+        self, entity: int, attribute: str, to: Any = None, duration: float = 1.0, **options: Any
+    ) -> None:
+        """Begin a Tween now. It takes over from any earlier tween of the attribute."""
+        tween = Tween(entity, attribute, to, duration, **options)
+        with self._world:
+            self._registry.reconcile()
+            peek = partial(directing.value_when, self._evaluation, entity, attribute)
+            self._storage.tweens.add(tween, self.time, peek)
+
+    def play(self, timeline: Timeline | Tween, *components: object, name: str | None = None) -> int:
+        """Begin a timeline now. The entity returned has its clock, and gets `components`."""
+        if not isinstance(timeline, Timeline | Tween):
+            raise EngineError(f"play takes a Timeline or a Tween, not {timeline!r}")
+        with self._world:
+            self._registry.reconcile()
+            present = partial(directing.value_when, self._evaluation, time=self.time)
+            performance = compile_timeline(self._registry, Timeline(timeline), present)
+            return self.spawn(performance, *components, name=name)
+
+    def cross_fade(
+        self, entity: int, clip: int | str | KeyframeTrack, duration: float = 0.3
+    ) -> None:
+        """Fade from what an entity's clip or Blend plays into `clip`, which starts now."""
+        duration = within(duration, 0, math.inf, "a cross-fade's duration")
+        self._settle()
+        record, clocks = self._registry.record(entity), self._storage.clocks
+        running = clocks.rows(record.handle) >= 0
+        reading = clocks.reading(record.handle, self.time) if running else 0.0
+        self.add(entity, cross_faded(record, clip, duration, reading))
+
+    def on(self, kind: str, handler: Callable[[Event], object]) -> None:
+        """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses."""
+        if kind not in KINDS:
+            raise unknown("kind of event", kind, KINDS)
+        if not callable(handler):
+            raise EngineError(f"the handler for {kind!r} must be callable, not {handler!r}")
+        self._handlers.setdefault(kind, []).append(handler)
 
     # Results
 
@@ -221,11 +335,26 @@ class Scene:
         if not isinstance(entities, Iterable):
             raise EngineError(f"world_matrices takes a list of entities, such as [{entities!r}]")
         records = [self._registry.record(entity) for entity in entities]
-        rows = nodes.rows(np.array([record.handle for record in records], np.intp))
-        if (rows < 0).any():
-            placeless = self._registry.describe(records[rows.argmin()].entity)
-            raise EngineError(f"{placeless} has no place; give it a Transform")
-        return np.ascontiguousarray(matrices[rows])
+        return reader_of(self._storage, records, "world")()
+
+    def sample(
+        self, times: ArrayLike, attribute: str = "world", entities: Iterable[int] | None = None
+    ) -> Array:
+        """(times, entities, ...) float32 values of an attribute, or "world" matrices.
+
+        By default it covers `scene.entities`. The scene is left as it was, and no events fire.
+        """
+        instants = finite_array(times, "times")
+        chosen = self.entities if entities is None else list(entities)
+        with self._world, visiting(self._evaluation) as visit:
+            records = [self._registry.record(entity) for entity in chosen]
+            read = reader_of(self._storage, records, attribute)
+            first = read()
+            samples = np.empty((instants.size, *first.shape), np.float32)
+            for sample, time in zip(samples, instants.ravel(), strict=True):
+                visit(time)
+                sample[...] = read()
+        return samples.reshape(instants.shape + first.shape)
 
     def vertices(self, entity: int) -> Array:
         """(v, 3): the world positions of a shape's vertices, after morphing and skinning."""

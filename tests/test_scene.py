@@ -287,3 +287,30 @@ def test_a_transform_scales_and_turns_about_its_centre():
     linear = turn.as_matrix() @ axes.as_matrix() @ np.diag(scale) @ axes.inv().as_matrix()
     expected = np.column_stack([linear, np.add((4, 5, 6), center) - linear @ center])
     np.testing.assert_allclose(scene.world_matrices()[0, :3], expected, atol=1e-5)
+
+
+def test_sampling_leaves_the_scene_as_it_was():
+    scene, health = Scene(), Health()
+    entity = scene.spawn(health, KeyframeTrack({(Health, "points"): Curve([0, 4], [0, 4])}))
+    scene.spawn(SLIDE)
+    scene.on("finish", pytest.fail)
+    scene.tick(0.5)
+    assert scene.sample([0, 0.25, 9])[:, 0, 0, 3].tolist() == [0, 1, 4]
+    assert scene.sample([[1], [3]], "Health.points", [entity]).tolist() == [[[1]], [[3]]]
+    assert (scene.time, health.points, scene.world_matrices()[0, 0, 3]) == (0.5, 0.5, 2)
+
+
+def test_a_scene_joins_a_world_and_leaves_it_whole():
+    with Scene() as host:
+        esper.switch_world("game")
+        early = esper.create_entity(SLIDE)
+        scene = Scene(world="game")
+        esper.process(0.5, "an argument for the game's own processors")
+        assert scene.get(early, "translation")[0] == 2
+        with pytest.raises(EngineError, match="already has a scene"):
+            Scene(world="game")
+        scene.close()
+        esper.process(0.5)
+        assert list(esper.get_entities()) == [early]
+    esper.delete_world("game")
+    assert host.entities == []

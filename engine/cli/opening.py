@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.components.asset import Asset
-from engine.components.casting import Slaved
+from engine.components.casting import Member
 from engine.components.placement import Transform
 from engine.components.playback import WRAPS, Playback
 from engine.errors import EngineError, unknown
@@ -141,7 +141,7 @@ def _override_wrap(scene: Scene, wrap: str) -> None:
     clocks = scene._storage.clocks
     for record in list(scene._registry.records.values()):
         row = clocks.rows(record.handle)
-        if row < 0 or Slaved in record.parts:
+        if row < 0 or Member in record.parts:
             continue
         # A clamped clock runs on under curves that wrap by themselves; one pass does not.
         once = wrap == "clamp" and np.isinf(clocks["limit"][row]) and clocks["duration"][row] > 0

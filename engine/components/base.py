@@ -13,7 +13,7 @@ Check = Callable[[Any, str], Any]
 
 
 class Watcher(Protocol):
-    def edited(self, entity: int, component: object) -> None: ...
+    def edited(self, entity: int, component: object, field: str | None = None) -> None: ...
 
 
 Holder = tuple["weakref.ref[Watcher]", int]
@@ -38,7 +38,7 @@ class Watched:
         elif self._holders == holder:
             object.__setattr__(self, "_holders", None)
 
-    def _announce(self) -> None:
+    def _announce(self, field: str | None = None) -> None:
         holders = self._holders
         if holders is None:
             return
@@ -47,7 +47,7 @@ class Watched:
             if watcher is None:
                 self._release(holder)
             else:
-                watcher.edited(holder[1], self)
+                watcher.edited(holder[1], self, field)
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy belongs to no entity.
@@ -71,7 +71,7 @@ class Component(Watched):
             raise unknown(f"field of {owner}:", name, self._checks)
         object.__setattr__(self, name, value)
         if self._holders is not None:
-            self._announce()
+            self._announce(name)
 
 
 def optional(check: Check) -> Check:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from engine.components.asset import Asset, Clip
+from engine.motion.curve import Curve
 from engine.wiring.show import Show
 
 
@@ -16,7 +18,7 @@ class Instance:
     """The entity of each node."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Performance:
     """Plays a clip on other entities, by the clock of the entity that holds it."""
 
@@ -24,6 +26,13 @@ class Performance:
     cast: tuple[int, ...]
     shared: bool = False
     """Whether the clip is an asset's, which many may play."""
+    rank: int = 0
+    """Where two write one attribute, the higher comes later."""
+
+    @cached_property
+    def subjects(self) -> frozenset[tuple[int, str]]:
+        """Each entity and attribute that it animates."""
+        return frozenset((self.cast[node], name) for node, name, _ in self.clip.channels)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -62,3 +71,14 @@ class Wired:
     cast: Sequence[int]
     performers: dict[int, int] = field(default_factory=dict)
     """The entity that plays each of the show's sources."""
+
+
+@dataclass(frozen=True, slots=True)
+class Layered:
+    """On the entity that plays one clip of a Blend. Those of a group share out their weights."""
+
+    root: int
+    group: int
+    order: int
+    additive: bool
+    weight: float | Curve

@@ -6,19 +6,31 @@ import numpy as np
 
 from engine.components.asset import Asset
 from engine.components.base import Component
+from engine.components.blend import Blend, Layer, check_blend
 from engine.components.camera import Camera
-from engine.components.casting import FileIndex, Instance, Member, Performance, Slaved, Wired
+from engine.components.casting import (
+    FileIndex,
+    Instance,
+    Layered,
+    Member,
+    Performance,
+    Slaved,
+    Wired,
+)
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
+from engine.components.markers import Markers
 from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Name, Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Shape, VertexShape
 from engine.components.skin import Morph, Skin
+from engine.components.timeline import Timeline
 from engine.components.track import SETTINGS, KeyframeTrack
+from engine.components.tween import Tween
 from engine.errors import EngineError
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
@@ -46,6 +58,9 @@ KINDS = PLACING_KINDS | {
     TouchSensor,
     Wired,
     Slaved,
+    Layered,
+    Blend,
+    Markers,
 }
 
 Parts = dict[type, Any]
@@ -68,6 +83,10 @@ def check_is_component(component: object) -> None:
         raise EngineError("a Curve is not a component; pass KeyframeTrack(attribute=curve)")
     if isinstance(component, Spline):
         raise EngineError("a spline is not a component; pass SplinePath(spline, duration)")
+    if isinstance(component, Tween | Timeline):
+        raise EngineError(f"a {type(component).__name__} is not a component; use scene.play")
+    if isinstance(component, Layer):
+        raise EngineError("a Layer is not a component; pass Blend(layer)")
     if isinstance(component, Asset):
         raise EngineError("an Asset is not a component; use scene.place(asset)")
     if component is None or type(component) in (list, tuple):
@@ -89,6 +108,8 @@ def parts_of(components: dict[type, Any]) -> Parts:
                 )
             if kind is not None:
                 parts[kind] = component
+    if Blend in parts:
+        check_blend(parts[Blend], parts[Instance].asset if Instance in parts else None)
     track = parts.get(KeyframeTrack)
     if track is not None:
         for name, owner, field in track._fields:

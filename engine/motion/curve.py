@@ -275,6 +275,8 @@ def pack(curves: Sequence[Curve]) -> Segments:
     """The segments of curves of one form, end to end. Many cost little more than one."""
     if len(curves) == 1 and curves[0]._segments is not None:
         return curves[0]._segments
+    if curves[0]._form.spliced:
+        return Segments(*map(np.concatenate, zip(*map(segments_of, curves), strict=True)))
     return build_segments(
         curves[0]._form,
         [curve._times for curve in curves],

@@ -26,7 +26,7 @@ def differentiate(form: Form, packed: Segments, times: Array, order: int, angula
     if instants is not None:
         scale = np.where(instants.mirrored, -scale, scale)
 
-    if form.basis != "arc" and not form.decoder and not form.warps:
+    if form.basis != "arc" and not form.decoder and not form.warps and not form.spliced:
         degree = 3 if form.basis == "cubic" else 1
         terms = coefficients[: (degree + 1) * form.width].reshape(degree + 1, form.width, -1)
         return np.transpose(_polynomial(terms, u, order) * scale**order)

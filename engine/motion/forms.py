@@ -34,6 +34,10 @@ class Form(NamedTuple):
     """1 if all components share a warp, or else `width`."""
     before: str = "clamp"
     after: str = "clamp"
+    spliced: bool = False
+    """Whether a row begins with two more numbers: u at its start, and 0 if it is silent."""
+    masked: bool = False
+    """Whether any row is silent, and so leaves its attribute to others."""
 
     @property
     def wraps(self) -> bool:
@@ -56,7 +60,7 @@ class Form(NamedTuple):
         """The number of coefficients."""
         terms = (4 if self.basis == "cubic" else 2) * self.width
         extras = self.vectors * (self.basis == "arc") + 4 * (self.decoder == "turn")
-        return terms + extras + self.width * self.offsets + self.warp_size
+        return terms + extras + self.width * self.offsets + self.warp_size + 2 * self.spliced
 
 
 def evaluate(
@@ -66,6 +70,8 @@ def evaluate(
 
     Components come first so that each numpy call runs along a long contiguous row.
     """
+    if form.spliced:
+        u, coefficients = u + coefficients[0], coefficients[2:]
     if form.warps:
         u = _warp(form, coefficients[-form.warp_size :], u)
     width = form.width

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.asset import Channel
-from engine.components.casting import Member, Performance
+from engine.components.blend import Blend
+from engine.components.casting import Layered, Member, Performance
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
 from engine.motion.curve import Curve, shape_of
-from engine.storage.channels import CLIP_RANK, TRACK_RANK, BankKey, ChannelBank
+from engine.storage.channels import TRACK_RANK, BankKey, ChannelBank
 from engine.storage.poses import PoseBank, PoseTable, split
 from engine.storage.records import NOTHING, Location, Record
 from engine.storage.store import Storage
@@ -28,7 +29,7 @@ class Channels(NamedTuple):
     """A clock's handle and those of its joints."""
 
 
-def find_channels(storage: Storage, records: list[Record]) -> Channels:
+def find_channels(storage: Storage, records: list[Record], tweened: list[Record]) -> Channels:
     """The channels that these entities' clocks drive. Notes on each target where it is written."""
     channels = Channels(defaultdict(list), defaultdict(list))
     for record in records:
@@ -38,8 +39,16 @@ def find_channels(storage: Storage, records: list[Record]) -> Channels:
             for name, curve in record.parts[SplinePath]._timing._curves.items():
                 key = (TRACK_RANK, storage.followers, name, curve._form)
                 channels.curves[key].append((curve, record.handle, record.handle))
-        if Performance in record.parts:
+    # Tracks go first, because the others write where a track keeps its attribute.
+    for record in records:
+        if Performance in record.parts and Blend not in record.parts:
             _bind_clip(storage, record, channels)
+    if tweened:
+        storage.tweens.wind_clock()
+    for record in tweened:
+        for rank, name, curve in storage.tweens.curves(record, storage.time):
+            _bind_driven(storage, storage.tweens.clock, rank, record, name, curve, channels)
+    storage.tweens.rewound = False
     return channels
 
 
@@ -64,7 +73,7 @@ def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:
     for name, curve in track._curves.items():
         table, target = storage.column_of(record, name), record.handle
         if table is None:
-            location = _loose_location(storage, curve)
+            location = record.loose.get(name) or _loose_location(storage, curve)
             record.loose = {**record.loose, name: location}
             table, name, target, _ = location
         channels.curves[TRACK_RANK, table, name, curve._form].append((curve, record.handle, target))
@@ -85,12 +94,23 @@ def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
                 _bind_poses(storage, record, table, joints, channels)
     for node, name, curve in singles:
         if (member := members[node]) is not None:
-            destination, column, target, shape = driven_location(storage, member, name, curve)
-            if shape == shape_of(curve):
-                key = (CLIP_RANK, destination, column, curve._form)
-                channels.curves[key].append((curve, record.handle, target))
-            else:
-                warn(f"two curves of different shapes animate {name!r}; the second is left out")
+            _bind_driven(storage, record.handle, performance.rank, member, name, curve, channels)
+
+
+def _bind_driven(
+    storage: Storage,
+    clock: int,
+    rank: int,
+    member: Record,
+    name: str,
+    curve: Curve,
+    channels: Channels,
+) -> None:
+    table, column, target, shape = _driven_location(storage, member, name, curve)
+    if shape == shape_of(curve):
+        channels.curves[rank, table, column, curve._form].append((curve, clock, target))
+    else:
+        warn(f"two curves of different shapes animate {name!r}; the second is left out")
 
 
 def _bind_poses(
@@ -101,17 +121,22 @@ def _bind_poses(
         if joint.driven is NOTHING:
             joint.driven = {}
         joint.driven[name] = Location(storage.nodes, name, joint.handle, shape)
-    channels.poses[CLIP_RANK, table].append((record.handle, [joint.handle for joint in joints]))
+    key = (record.parts[Performance].rank, table)
+    channels.poses[key].append((record.handle, [joint.handle for joint in joints]))
 
 
-def driven_location(storage: Storage, member: Record, name: str, curve: Curve) -> Location:
+def _driven_location(storage: Storage, member: Record, name: str, curve: Curve) -> Location:
     """Where another entity's clock writes an attribute of this one."""
     location = member.driven.get(name)
     if location is None:
         # A node with no place may have a field called "rotation" that is no transform.
         table = None if Member in member.parts else storage.column_of(member, name)
         shape = shape_of(curve)
-        if table is not None and table[name].shape[:-1] == shape:
+        if Layered in member.parts:
+            location = Location(storage.layers, name, member.handle, shape)
+        elif name in member.loose:
+            location = member.loose[name]
+        elif table is not None and table[name].shape[:-1] == shape:
             location = Location(table, name, member.handle, shape)
         else:
             location = _loose_location(storage, curve)

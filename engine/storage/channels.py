@@ -11,7 +11,15 @@ from engine.storage.pool import SegmentPool
 from engine.storage.table import KeyedTable, Link, Table
 
 # Banks are evaluated in order of rank, so where two write one attribute, the higher wins.
-CLIP_RANK, TRACK_RANK = 0, 1000
+# An asset's clip has rank 0.
+WEIGHT_RANK, REST_RANK, FIRST_LAYER_RANK = -1, 1, 2
+TRACK_RANK, TIMELINE_RANK, TWEEN_RANK = 10**6, 2 * 10**6, 10**9
+
+
+def layer_rank(order: int, additive: bool) -> int:
+    """Between the rest pose and the tracks, a rank blends, not overwrites; an odd one adds."""
+    return FIRST_LAYER_RANK + 2 * order + additive
+
 
 BankKey = tuple[int, KeyedTable, str, Form]
 """Rank, destination, column and form."""

@@ -54,6 +54,9 @@ class Clocks(KeyedTable):
         self.add_column("limit", np.float64)
         self.add_column("master", np.intp, default=-1)
         self.add_column("mirrored", bool)
+        self.add_column("entity", np.int64)
+        # The reading whose markers fire as the clock leaves it, or NaN once they have.
+        self.add_column("opens", np.float64)
         # Playback's own numbers as last seen, to tell which of its fields an edit changed.
         self.add_column("offset", np.float64)
         self.add_column("start", np.float64)
@@ -67,12 +70,18 @@ class Clocks(KeyedTable):
         self._plan: ClockPlan | None = None
         self._plan_version = -1
 
-    def restart(self, handles: Sequence[int], playbacks: Sequence[Playback], at: Array) -> None:
+    def restart(
+        self,
+        handles: Sequence[int],
+        entities: Sequence[int],
+        playbacks: Sequence[Playback],
+        at: Array,
+    ) -> None:
         """Make each clock read its Playback's offset at the given scene time."""
         rows = self.ensure(handles)
-        self["anchor"][rows] = at
+        self["anchor"][rows], self["entity"][rows] = at, entities
         self["base"][rows] = self["offset"][rows] = [playback.offset for playback in playbacks]
-        self["start"][rows] = _starts(playbacks)
+        self["opens"][rows], self["start"][rows] = self["base"][rows], _starts(playbacks)
         self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
         self["speed"][rows] = _speeds(playbacks)
 
@@ -126,7 +135,7 @@ class Clocks(KeyedTable):
         self["first_pass"][rows] = np.where(endless, -np.inf, np.where(endless, 0, top) - passes)
         self["last_pass"][rows] = np.where(endless, np.inf, top - 1)
         self["duration"][rows], self["period"][rows] = duration, period
-        self["limit"][rows] = np.where(clamped & runs_on, np.inf, duration)
+        self["limit"][rows] = np.where((clamped | (duration == 0)) & runs_on, np.inf, duration)
         self["mirrored"][rows] = [playback.wrap == "pingpong" for playback in playbacks]
 
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
@@ -135,6 +144,11 @@ class Clocks(KeyedTable):
         self["kernel_id"][rows] = [id(kernel) for kernel, _ in recipes]
         self["parameters"][:, rows] = np.array([parameters for _, parameters in recipes]).T
         self._plan = None
+
+    def reading(self, handle: int, time: float) -> float:
+        """What a clock reads at a scene time, before wrapping."""
+        row = self.rows(handle)
+        return float(self["base"][row] + (time - self["anchor"][row]) * self["speed"][row])
 
     def enslave(
         self, handles: Sequence[int], masters: Sequence[int], clocks: Sequence[Slaved]

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from engine.components.casting import Member, Performance, Slaved, Wired
+from engine.components.blend import Blend
+from engine.components.casting import Layered, Member, Performance, Slaved, Wired
 from engine.components.kinds import PLACING_KINDS
 from engine.components.look_at import LookAt
+from engine.components.markers import Markers
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
@@ -14,7 +16,8 @@ from engine.errors import warn
 from engine.motion.easing import Easing
 from engine.storage.arranging import arrange_if_worthwhile
 from engine.storage.binding import add_channels, find_channels
-from engine.storage.channels import TRACK_RANK
+from engine.storage.blending import follow_blend
+from engine.storage.channels import TRACK_RANK, TWEEN_RANK
 from engine.storage.look_ats import NO_TARGET
 from engine.storage.nodes import NO_PARENT, TRANSFORM_ATTRIBUTES
 from engine.storage.records import NOTHING, Record
@@ -24,28 +27,45 @@ from engine.storage.table import KeyedTable
 _DEFAULT_PLAYBACK = Playback()
 _NO_TRACK = KeyframeTrack()
 _PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, Performance, Wired})
-_BOUND_KINDS = (*_PLAYED_KINDS, Shape)
+"""Adding or replacing one of these restarts the clock."""
+_CLOCKED_KINDS = _PLAYED_KINDS | {Markers, Blend}
+_BOUND_KINDS = (*_CLOCKED_KINDS, Shape)
 
 
 def pack_changes(storage: Storage) -> None:
     """Pack what has changed since the last call; with no change, it costs next to nothing."""
     registry = storage.registry
     registry.reconcile()
-    if not registry.pending and not registry.handles.retired:
-        return
-    records, registry.pending = list(registry.pending.values()), {}
+    while registry.pending or registry.handles.retired:
+        records, registry.pending = list(registry.pending.values()), {}
+        _pack(storage, records)
+        # A Blend's clocks derive from its root's, so they take a second round.
+        for record in records:
+            if Blend in record.parts or record.ensemble is not None:
+                follow_blend(storage, record)
+
+
+def _pack(storage: Storage, records: list[Record]) -> None:
+    registry = storage.registry
+    storage.revision += bool(records)
     rebound = [
         r for r in records if r.recurved or not r.packed or any(map(r.replaced, _BOUND_KINDS))
     ]
     blind: list[Record] = []
+    tweened = [record for record in records if record.tweens is not NOTHING]
+    _drop_tweens(storage, tweened)
     _drop(storage, [record for record in rebound if record.packed])
     if records:
-        channels = find_channels(storage, rebound)
+        channels = find_channels(storage, rebound, tweened)
         _pack_nodes(storage, records)
         _pack_drawables(storage, records)
         _pack_clocks(storage, records)
         _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
+        if layers := [record for record in records if Layered in record.parts]:
+            storage.layers.describe([r.handle for r in layers], [r.parts[Layered] for r in layers])
+            storage.clocks["opens"][storage.clocks.rows([r.handle for r in layers])] = 0.0
         add_channels(storage, channels)
+        storage.cues.add(rebound)
         blind = _pack_look_ats(storage, records)
         for record in records:
             record.packed, record.recurved = record.parts, False
@@ -61,12 +81,24 @@ def pack_changes(storage: Storage) -> None:
         )
 
 
+def _drop_tweens(storage: Storage, records: list[Record]) -> None:
+    if records:
+        is_target = np.zeros(storage.registry.handles.limit, bool)
+        for record in records:
+            locations = (*record.loose.values(), *record.driven.values())
+            is_target[[record.handle, *(location.handle for location in locations)]] = True
+        for (rank, *_), bank in storage.banks.items():
+            if rank >= TWEEN_RANK:
+                bank.remove(np.flatnonzero(is_target.take(bank["target"])))
+
+
 def _drop(storage: Storage, unbound: list[Record]) -> None:
     """Remove deleted entities, and the channels of those about to get new ones."""
     handles = storage.registry.handles
     for record in unbound:
-        handles.retired += [location.handle for location in record.loose.values()]
-        record.loose = NOTHING
+        if record.loose and record.replaced(KeyframeTrack) | record.replaced(Shape):
+            handles.retired += [location.handle for location in record.loose.values()]
+            record.loose = NOTHING
     silenced = handles.retired + [record.handle for record in unbound]
     if not silenced:
         return
@@ -77,14 +109,16 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
         if rank != TRACK_RANK:
             ended |= is_retired.take(bank["target"])
         bank.remove(np.flatnonzero(ended))
-    for poses in storage.poses.values():
-        poses.remove(np.flatnonzero(is_silenced.take(poses["clock"])))
+    for clocked in (*storage.poses.values(), storage.cues):
+        if clocked.count:
+            clocked.remove(np.flatnonzero(is_silenced.take(clocked["clock"])))
     if storage.field_writers:
         for handle in silenced:
             storage.field_writers.pop(handle, None)
     retired = np.array(handles.retired, np.intp)
     for table in (storage.nodes, storage.clocks, storage.drawables, storage.followers):
         table.discard(retired)
+    storage.layers.discard(retired)
     storage.look_ats.discard(retired)
     storage.look_ats.lose_targets(retired)
     for loose in storage.loose.values():
@@ -126,7 +160,7 @@ def _pack_drawables(storage: Storage, records: list[Record]) -> None:
 
 def _pack_clocks(storage: Storage, records: list[Record]) -> None:
     clocks, now = storage.clocks, storage.time
-    belongs = [not _PLAYED_KINDS.isdisjoint(record.parts) for record in records]
+    belongs = [not _CLOCKED_KINDS.isdisjoint(record.parts) for record in records]
     playing = _keep(clocks, records, belongs)
     if slaves := [record for record in playing if Slaved in record.parts]:
         timings = [record.parts[Slaved] for record in slaves]
@@ -142,7 +176,12 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
     ]
     if restarted := [i for i, start in enumerate(starts) if start is not None]:
         at = np.array([starts[i] for i in restarted])
-        clocks.restart([handles[i] for i in restarted], [playbacks[i] for i in restarted], at)
+        clocks.restart(
+            [handles[i] for i in restarted],
+            [playing[i].entity for i in restarted],
+            [playbacks[i] for i in restarted],
+            at,
+        )
     if running := [i for i, start in enumerate(starts) if start is None]:
         clocks.retime([handles[i] for i in running], [playbacks[i] for i in running], now)
     durations, endless = zip(*map(_extent, playing), strict=True)
@@ -158,7 +197,11 @@ def _extent(record: Record) -> tuple[float, bool]:
     if SplinePath in parts:
         path = parts[SplinePath]
         duration, endless = max(duration, path.duration), endless or path._timing._endless
-    if Performance in parts:
+    if Markers in parts:
+        duration = max([duration, *(time for time, _ in parts[Markers].markers)])
+    if Blend in parts:
+        endless = True
+    elif Performance in parts:
         clip = parts[Performance].clip
         duration, endless = max(duration, clip.duration), endless or clip.endless
     if Wired in parts:
@@ -170,7 +213,9 @@ def _restart_time(record: Record, playback: Playback, now: float) -> float | Non
     """The scene time at which the clock reads its offset, or None if it just runs on."""
     if not record.packed or record.replaced(Playback):
         return now if playback.start is None else playback.start
-    if any(kind in record.parts and record.replaced(kind) for kind in _PLAYED_KINDS):
+    if _CLOCKED_KINDS.isdisjoint(record.packed) or any(
+        kind in record.parts and record.replaced(kind) for kind in _PLAYED_KINDS
+    ):
         return now if playback.start is None else max(now, playback.start)
     return None
 

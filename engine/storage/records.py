@@ -1,8 +1,12 @@
 """What the storage remembers about each entity between ticks."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from engine.components.asset import Clip
+from engine.components.blend import Layer
 from engine.components.kinds import Parts
+from engine.motion.splicing import Piece
 from engine.storage.table import KeyedTable
 
 NOTHING: dict[Any, Any] = {}
@@ -17,8 +21,38 @@ class Location(NamedTuple):
     shape: tuple[int, ...]
 
 
+class History(NamedTuple):
+    """All the tweens that an attribute has had."""
+
+    pieces: list[Piece]
+    finishes: set[float]
+    """The times at which one came to its end without being taken over."""
+
+
+@dataclass
+class Ensemble:
+    """The entities that play a Blend, and what must be remembered between its edits."""
+
+    players: dict[object, int]
+    clips: dict[Any, Clip]
+    phases: dict[Layer, tuple[float, float]]
+    """For each layer of several clips: cycles per second, and the phase at a reading of 0."""
+    described: str = ""
+
+
 class Record:
-    __slots__ = ("directors", "driven", "entity", "handle", "loose", "packed", "parts", "recurved")
+    __slots__ = (
+        "directors",
+        "driven",
+        "ensemble",
+        "entity",
+        "handle",
+        "loose",
+        "packed",
+        "parts",
+        "recurved",
+        "tweens",
+    )
 
     def __init__(self, entity: int, handle: int) -> None:
         self.entity, self.handle = entity, handle
@@ -32,6 +66,8 @@ class Record:
         """The entities whose clocks play clips on this one."""
         self.driven: dict[str, Location] = NOTHING
         """The attributes that those clips animate."""
+        self.tweens: dict[str, History] = NOTHING
+        self.ensemble: Ensemble | None = None
         self.recurved = False
         """Whether its channels must be made again, though its components are the same."""
 

@@ -11,6 +11,7 @@ import esper
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
+from engine.components.blend import Blend
 from engine.components.casting import Instance, Member, Performance
 from engine.components.kinds import HELD_KINDS, Parts, parts_of
 from engine.components.placement import Name, Parent
@@ -58,8 +59,10 @@ class Registry:
         self._newest = 0
         self._weak: weakref.ref[Any] = weakref.ref(self)
 
-    def edited(self, entity: int, component: object) -> None:
+    def edited(self, entity: int, component: object, field: str | None = None) -> None:
         record = self.pending[entity] = self.records[entity]
+        if field in record.tweens:
+            self._end_tweens(record, [field])
         if isinstance(component, AnimationCurve):
             record.recurved = True
             self._edited_tracks.add(record.parts[KeyframeTrack])
@@ -133,6 +136,8 @@ class Registry:
         # Adding the very same track again must still count as adding it.
         record = self.records[entity]
         if added in record.packed:
+            if added in _MOVING_KINDS:
+                self._recast(record)
             record.packed = {**record.packed, added: NOTHING}
 
     def components(self, entity: int) -> Components:
@@ -218,8 +223,9 @@ class Registry:
                     self.delete(member)
             for child in list(self.children.get(entity, ())):
                 self._orphan(child, entity)
-        if record.directors:
+        if record.driven:
             self._release_driven(record)
+        if record.directors:
             # Pose rows need every joint, so what is left of the character goes by single channels.
             for director in map(self.records.__getitem__, record.directors):
                 if director.parts[Performance].shared:
@@ -249,6 +255,9 @@ class Registry:
                 elif kind is KeyframeTrack:
                     for _, curve in component._editable:
                         curve._release(holder)
+                elif kind is Blend:
+                    for layer in component.layers:
+                        layer._release(holder)
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=False)
         for kind, component in parts.items():
@@ -259,11 +268,25 @@ class Registry:
                     component._refresh()
                     for _, curve in component._editable:
                         curve._hold(holder)
+                elif kind is Blend:
+                    for layer in component.layers:
+                        layer._hold(holder)
+                if record.tweens:
+                    names = (
+                        component if kind is KeyframeTrack else getattr(component, "_checks", ())
+                    )
+                    self._end_tweens(record, [name for name in names if name in record.tweens])
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=True)
         record.parts = parts
-        if record.directors and parts.get(Shape) is not old.get(Shape):
-            # A shape decides where attributes such as colour are kept.
+        if record.driven and any(parts.get(k) is not old.get(k) for k in _MOVING_KINDS):
+            self._recast(record)
+
+    def _end_tweens(self, record: Record, names: list[Any]) -> None:
+        """A value given to an attribute outright replaces what tweens have made of it."""
+        for name in names:
+            del record.tweens[name]
+        if names:
             self._recast(record)
 
     def _cast(self, director: int, performance: Performance, present: bool) -> None:
@@ -285,8 +308,9 @@ class Registry:
             self.records[director].recurved = True
 
     def _release_driven(self, member: Record) -> None:
+        own = {member.handle, *(location.handle for location in member.loose.values())}
         handles = [location.handle for location in member.driven.values()]
-        self.handles.retired += [handle for handle in handles if handle != member.handle]
+        self.handles.retired += [handle for handle in handles if handle not in own]
         member.driven = NOTHING
 
     def _index(self, entity: int, kind: type, component: Any, present: bool) -> None:
@@ -311,4 +335,6 @@ class Registry:
                 del index[key]
 
 
+# A change to one of these can move where attributes such as colour are kept.
+_MOVING_KINDS = (Shape, KeyframeTrack)
 _INDEXED = frozenset({Parent, Member, Name, Performance, *HELD_KINDS})

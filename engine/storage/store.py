@@ -19,6 +19,7 @@ from engine.errors import unknown
 from engine.motion.arrays import Array, frozen
 from engine.storage.channels import BankKey, ChannelBank
 from engine.storage.clocks import Clocks
+from engine.storage.cues import Cues
 from engine.storage.drawables import (
     CLASSIC_ATTRIBUTES,
     DEFAULT_MATERIAL,
@@ -27,12 +28,14 @@ from engine.storage.drawables import (
     Drawables,
 )
 from engine.storage.followers import Followers
+from engine.storage.layers import Layers
 from engine.storage.look_ats import LookAts
 from engine.storage.nodes import PIVOT_ATTRIBUTES, REST, TRANSFORM_ATTRIBUTES, Nodes
 from engine.storage.poses import PoseBank, PoseTable
 from engine.storage.records import Location, Record
 from engine.storage.registry import Registry
 from engine.storage.table import KeyedTable
+from engine.storage.tweens import Tweens
 from engine.storage.world import World
 
 _DESCRIBED = (Transform, Material, Light, Camera, Shape, Morph)
@@ -40,14 +43,19 @@ _DESCRIBED_SCENERY = (Backdrop, Fog, Headlight, Switch, Levels, Billboard)
 
 
 class Storage:
-    def __init__(self) -> None:
-        self.world = World()
+    def __init__(self, world: str | None = None) -> None:
+        self.world = World(world)
         self.registry = Registry()
         self.time = 0.0
         self.time_rounding = 0.0
         """What adding up ticks has lost from `time`, to be given back in later ones."""
         self.settled = 0
         """How many of the systems, in order, have results that are still valid."""
+        self.speed, self.paused = 1.0, False
+        self.advancing = False
+        """Whether time last moved by a tick forwards."""
+        self.revision = 0
+        """Counts the times that changed entities have been packed."""
         self.caption = ""
         self.camera: int | None = None
         """The entity chosen to be looked through, which may since have gone."""
@@ -58,6 +66,9 @@ class Storage:
         self.drawables = Drawables(self.nodes, self.registry)
         self.followers = Followers(self.clocks, self.nodes)
         self.look_ats = LookAts(self.nodes)
+        self.layers = Layers(self.clocks)
+        self.cues = Cues(self.clocks)
+        self.tweens = Tweens(self.registry, self.clocks)
         self.banks: dict[BankKey, ChannelBank] = {}
         self.poses: dict[tuple[int, PoseTable], PoseBank] = {}
         self.loose: dict[int, KeyedTable] = {}
@@ -108,8 +119,8 @@ class Storage:
             return self.value(record, name)
         return getattr(record.parts[kind], name)
 
-    def value(self, record: Record, name: str) -> Any:
-        """A float64 copy of an attribute's present value."""
+    def location(self, record: Record, name: str) -> Location | None:
+        """Where an attribute is kept, unless it is only a field of a component."""
         location = record.loose.get(name) or record.driven.get(name)
         placed = self.nodes.rows(record.handle) >= 0
         if location is None and (
@@ -118,11 +129,19 @@ class Storage:
             table = self.column_of(record, name)
             if table is not None:
                 location = Location(table, name, record.handle, table[name].shape[:-1])
+        return location
+
+    def value(self, record: Record, name: str) -> Any:
+        """A float64 copy of an attribute's present value."""
+        location = self.location(record, name)
         if location is not None:
             row = location.table.rows(location.handle)
             value = location.table[location.column][..., row]
             return np.array(value, np.float64).reshape(location.shape)[()]
+        return self.described(record, name)
 
+    def described(self, record: Record, name: str) -> Any:
+        """The value that an entity's components give an attribute, before any animation."""
         parts = record.parts
         described = [parts.get(kind) for kind in (*_DESCRIBED_SCENERY, *_DESCRIBED)]
         described += [REST, DEFAULT_MATERIAL if Shape in parts else None]

@@ -4,7 +4,7 @@ import itertools
 
 import esper
 
-from engine.errors import EngineError
+from engine.errors import EngineError, unknown
 
 _numbers = itertools.count(1)
 
@@ -12,8 +12,12 @@ _numbers = itertools.count(1)
 class World:
     """An esper world that is current inside `with`, and gives the previous one back after."""
 
-    def __init__(self) -> None:
-        self.name = f"engine scene {next(_numbers)}"
+    def __init__(self, joined: str | None = None) -> None:
+        """`joined` names a world of the user's, which is never deleted."""
+        if joined is not None and joined not in esper.list_worlds():
+            raise unknown("esper world", joined, esper.list_worlds())
+        self.name = joined or f"engine scene {next(_numbers)}"
+        self.owned = joined is None
         self._previous: list[str] = []
         self._closed = False
 
@@ -37,5 +41,5 @@ class World:
         self.delete()
 
     def delete(self) -> None:
-        if esper.current_world != self.name and self.name in esper.list_worlds():
+        if self.owned and esper.current_world != self.name and self.name in esper.list_worlds():
             esper.delete_world(self.name)

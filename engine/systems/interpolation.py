@@ -1,16 +1,19 @@
 """Evaluate every keyframed attribute."""
 
+from typing import Any
+
 import numpy as np
 
 from engine.components.track import KeyframeTrack
 from engine.motion import segments
 from engine.motion.arrays import Array
-from engine.storage.channels import ChannelBank
+from engine.storage.channels import FIRST_LAYER_RANK, TRACK_RANK, ChannelBank
 from engine.storage.poses import PoseBank
 from engine.storage.registry import esper_entities
 from engine.storage.store import Storage
 from engine.storage.table import gather, scatter
 from engine.systems.base import System
+from engine.systems.mixing import Blending, mix, share_out
 from engine.systems.posing import evaluate_poses
 
 
@@ -19,46 +22,61 @@ class Interpolation(System):
 
     def run(self) -> None:
         storage = self.storage
-        clocks = storage.clocks
-        for poses in storage.poses.values():
-            _pose(storage, poses)
-        for bank in storage.banks.values():
-            times = gather(clocks.eased, bank.clocks.index())
-            durations = None
-            if clocks.overshooting:
-                durations = gather(clocks["duration"], bank.clocks.index())
-            _interpolate(bank, times, durations)
-            if bank.destination is storage.nodes:
-                storage.nodes.changed.add(bank.column)
+        banks: list[tuple[Any, Any]] = [*storage.poses.items(), *storage.banks.items()]
+        if storage.layers.count:
+            banks.sort(key=lambda item: item[0][0])
+        shares = None
+        for key, bank in banks:
+            blending = None
+            if FIRST_LAYER_RANK <= key[0] < TRACK_RANK:
+                if shares is None:
+                    shares = share_out(storage)
+                blending = Blending(gather(shares, bank.clocks.index()), key[0] % 2 == 1)
+                if not blending.shares.any():
+                    continue
+                if not blending.additive and (blending.shares == 1).all():
+                    blending = None
+            if isinstance(bank, PoseBank):
+                _pose(storage, bank, blending)
+            else:
+                _interpolate(storage, bank, blending)
+        if storage.advancing and storage.tweens.clock >= 0:
+            storage.tweens.sleep(storage.banks)
         if storage.field_writers:
             _write_fields(storage)
 
 
-def _pose(storage: Storage, bank: PoseBank) -> None:
-    column, targets = storage.nodes[bank.table.attribute], bank.targets()
+def _pose(storage: Storage, bank: PoseBank, blending: Blending | None) -> None:
+    name, targets = bank.table.attribute, bank.targets()
+    column = storage.nodes[name]
     shape = (len(column), len(bank.table.nodes), bank.count)
-    if isinstance(targets, slice):
-        evaluate_poses(bank, storage.clocks, column[:, targets].reshape(shape))
+    in_place = isinstance(targets, slice)
+    if in_place or blending is not None:
+        pose = gather(column, targets).reshape(shape)
     else:
-        values = np.empty(shape, np.float32)
-        evaluate_poses(bank, storage.clocks, values)
-        scatter(column, targets, values.reshape(len(column), -1))
-    storage.nodes.changed.add(bank.table.attribute)
+        pose = np.empty(shape, np.float32)
+    evaluate_poses(bank, storage.clocks, pose, blending)
+    if not in_place:
+        scatter(column, targets, pose.reshape(len(column), -1))
+    storage.nodes.changed.add(name)
 
 
-def _interpolate(bank: ChannelBank, times: Array, durations: Array | None) -> None:
-    """Evaluate a bank. `durations` is given while some easing overshoots them."""
-    cycles = None
+def _interpolate(storage: Storage, bank: ChannelBank, blending: Blending | None) -> None:
+    clocks, rows = storage.clocks, bank.clocks.index()
+    times, cycles = gather(clocks.eased, rows), None
     if bank.form.wraps:
         starts = bank.pool.starts
         first, last = starts.take(bank["first"] + 1), starts.take(bank["last"] - 1)
         times, cycles, _ = segments.wrap(bank.form, times, first, last)
     move_on(bank, times)
-    extended = None if durations is None else _extend_ends(bank, times, durations)
-    _evaluate(bank, times, cycles)
-    if extended is not None:
+    if clocks.overshooting:
+        extended = _extend_ends(bank, times, gather(clocks["duration"], rows))
+    _evaluate(bank, times, cycles, blending)
+    if clocks.overshooting:
         # An extended segment must not be trusted at the next tick.
         bank["start"][extended] = np.inf
+    if bank.destination is storage.nodes:
+        storage.nodes.changed.add(bank.column)
 
 
 def move_on(bank: ChannelBank, times: Array) -> None:
@@ -107,7 +125,9 @@ def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
     return rows
 
 
-def _evaluate(bank: ChannelBank, times: Array, cycles: Array | None) -> None:
+def _evaluate(
+    bank: ChannelBank, times: Array, cycles: Array | None, blending: Blending | None
+) -> None:
     record, targets = bank["record"], bank.targets.index()
     column = bank.destination[bank.column]
     if column.ndim == 1:
@@ -117,12 +137,18 @@ def _evaluate(bank: ChannelBank, times: Array, cycles: Array | None) -> None:
         origins = segments.origins(origins, bank["end"])
     u = (times - origins).astype(np.float32)
     u *= record[0]
-    if isinstance(targets, slice):
+    if isinstance(targets, slice) and blending is None and not bank.form.masked:
         segments.evaluate(bank.form, record[1:], u, column[:, targets], cycles)
-    else:
-        values = np.empty_like(column, shape=(len(column), len(u)))
-        segments.evaluate(bank.form, record[1:], u, values, cycles)
-        scatter(column, targets, values)
+        return
+    values = np.empty_like(column, shape=(len(column), len(u)))
+    segments.evaluate(bank.form, record[1:], u, values, cycles)
+    if bank.form.masked:
+        values = np.where(record[2] != 0, values, gather(column, targets))
+    elif blending is not None:
+        pose = gather(column, targets)
+        mix(bank.column, pose, values, blending)
+        values = pose
+    scatter(column, targets, values)
 
 
 def _write_fields(storage: Storage) -> None:

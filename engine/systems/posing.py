@@ -7,15 +7,16 @@ from engine.motion.forms import evaluate
 from engine.storage.clocks import Clocks
 from engine.storage.poses import PoseBank
 from engine.storage.table import gather
+from engine.systems.mixing import Blending, mix
 
 # Curves times characters handled at once, so that the gathered rows stay in the cache.
 _BLOCK = 8192
 
 
-def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array) -> None:
-    """Write (width, curve, character) values."""
+def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array, blending: Blending | None) -> None:
+    """Write (width, curve, character) values, or blend them in."""
     table = bank.table
-    if len(table.starts) == 3:
+    if len(table.starts) == 3 and blending is None:
         out[...] = table.coefficients[: len(out), :, 1:2]
         return
     times = gather(clocks.eased, bank.clocks.index())
@@ -33,7 +34,12 @@ def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array) -> None:
             coefficients = np.empty((table.form.size, *out[0, curves].shape), np.float32)
             for line, gathered in zip(table.coefficients, coefficients, strict=True):
                 line[curves].take(rows, axis=1, out=gathered, mode="clip")
-        evaluate(table.form, coefficients, u, out[:, curves])
+        if blending is None:
+            evaluate(table.form, coefficients, u, out[:, curves])
+        else:
+            values = np.empty(out[:, curves].shape, np.float32)
+            evaluate(table.form, coefficients, u, values)
+            mix(table.attribute, out[:, curves], values, blending)
 
 
 def _extended(bank: PoseBank, rows: Array, times: Array, durations: Array) -> Array:

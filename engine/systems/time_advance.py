@@ -1,18 +1,28 @@
 """Move scene time on, and work out each entity's own time from it."""
 
+from collections.abc import Callable
 from typing import Any
 
+import esper
 import numpy as np
 
 from engine.components.casting import Wired
+from engine.errors import EngineError
 from engine.motion.arrays import finite, within
 from engine.storage.clocks import ClockPlan, Clocks, Slaves
 from engine.storage.packing import pack_changes
+from engine.storage.store import Storage
 from engine.storage.table import gather
 from engine.storage.wired import follow_events
 from engine.systems.base import System
+from engine.systems.events import KINDS, SLACK, Event, events_between
 
 _LATEST = 1e30
+_MOST_INTERRUPTIONS = 100_000
+
+
+class Handlers(dict[str, list[Callable[[Event], object]]]):
+    """By kind of event. Unlike a plain dictionary, it can be referred to weakly."""
 
 
 class TimeAdvance(System):
@@ -20,16 +30,72 @@ class TimeAdvance(System):
 
     priority = 400
 
+    def __init__(self, storage: Storage, earlier: list[System]) -> None:
+        super().__init__(storage, earlier)
+        self.handlers: Callable[[], Handlers | None] = lambda: None
+        """Gives the scene's handlers. They may refer to the scene, which esper must not keep."""
+        self.dispatching = False
+
     def process(self, dt: float = 0.0, *args: Any, **kwargs: Any) -> None:
+        if self.dispatching:
+            raise EngineError("an event's handler cannot tick the scene")
+        remaining: float | None = finite(dt, "dt")
+        for _ in range(_MOST_INTERRUPTIONS):
+            if remaining is None:
+                self.catch_up()
+                return
+            remaining = self._advance(remaining)
+        raise EngineError(f"handlers changed the scene {_MOST_INTERRUPTIONS:,} times in one tick")
+
+    def _advance(self, dt: float) -> float | None:
+        """Move on by `dt`, stopping at each event. Gives what is left if one changes things."""
         storage = self.storage
+        pack_changes(storage)
+        start, rate = storage.time, self._rate()
         # Compensated summation: sixty ticks of 1/60 land on 1 exactly, as a seek does.
-        step = finite(dt, "dt")
-        rough = storage.time + step
-        taken = rough - storage.time
-        lost = (storage.time - (rough - taken)) + (step - taken) + storage.time_rounding
-        self.jump(rough + lost)
-        storage.time_rounding = lost - (storage.time - rough)
-        self.catch_up()
+        step = dt * rate
+        rough = start + step
+        taken = rough - start
+        lost = (start - (rough - taken)) + (step - taken) + storage.time_rounding
+        end = within(rough + lost, -_LATEST, _LATEST, "scene time")
+
+        kinds = self._kinds()
+        events = events_between(storage, start, end, kinds) if kinds else []
+        revision, number = storage.revision, 0
+        while number < len(events):
+            time = storage.time = events[number].time
+            storage.time_rounding, storage.settled = 0.0, 0
+            while number < len(events) and abs(events[number].time - time) <= SLACK:
+                self._dispatch(events[number])
+                number += 1
+            storage.registry.reconcile()
+            state = (storage.time, self._rate(), storage.revision, self._kinds())
+            if storage.registry.pending or state != (time, rate, revision, kinds):
+                return 0.0 if time == end else dt - (time - start) / rate
+        self.jump(end)
+        storage.time_rounding, storage.advancing = lost - (end - rough), step > 0
+        return None
+
+    def _rate(self) -> float:
+        return 0.0 if self.storage.paused else self.storage.speed
+
+    def _kinds(self) -> list[str]:
+        """The kinds of event that anyone listens to."""
+        handlers, registered = self.handlers(), esper.event_registry
+        if not handlers and not registered:
+            return []
+        return [kind for kind in KINDS if kind in registered or kind in (handlers or ())]
+
+    def _dispatch(self, event: Event) -> None:
+        if not esper.entity_exists(event.entity):
+            return
+        self.dispatching = True
+        try:
+            for handler in list((self.handlers() or Handlers()).get(event.kind, ())):
+                handler(event)
+            esper.dispatch_event(event.kind, event)
+        finally:
+            self.dispatching = False
 
     def jump(self, time: float) -> None:
         storage = self.storage
@@ -37,10 +103,14 @@ class TimeAdvance(System):
         # Changes made since the last tick happened at the old time.
         pack_changes(storage)
         storage.time, storage.time_rounding, storage.settled = time, 0.0, 0
+        storage.advancing = False
 
     def run(self) -> None:
         storage = self.storage
         clocks, registry = storage.clocks, storage.registry
+        if storage.time < storage.tweens.packed_from:
+            storage.tweens.rewind()
+            pack_changes(storage)
         self._read_free_clocks()
         changed = False
         for entity in registry.holders[Wired]:

@@ -1,0 +1,149 @@
+"""Several clips at once on one entity or character."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+from engine.components.asset import Asset, Clip
+from engine.components.base import Check, Component, one_of, optional
+from engine.components.playback import WRAPS
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError, unknown
+from engine.motion.arrays import finite, flag, within
+from engine.motion.curve import Curve, shape_of
+
+
+def _clip(value: Any, what: str) -> Any:
+    if isinstance(value, Mapping) and value:
+        ordered = sorted(value.items(), key=lambda pair: finite(pair[0], f"{what} position"))
+        return tuple((float(position), _one_clip(clip, what)) for position, clip in ordered)
+    return value if isinstance(value, tuple) and value else _one_clip(value, what)
+
+
+def _one_clip(value: Any, what: str) -> Any:
+    if not isinstance(value, KeyframeTrack | str | int):
+        raise EngineError(
+            f"{what} must be a clip's name or number, or a KeyframeTrack, not {value!r}"
+        )
+    return value
+
+
+def _keyed(least: float) -> Check:
+    def check(value: Any, what: str) -> Any:
+        if not isinstance(value, Curve):
+            return within(value, least, math.inf, what)
+        if shape_of(value) != ():
+            raise EngineError(f"{what} needs one number per key, not shape {shape_of(value)}")
+        return value
+
+    return check
+
+
+def _names(value: Any, what: str) -> tuple[str, ...]:
+    names = (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
+    if not all(isinstance(name, str) for name in names):
+        raise EngineError(f"{what} must be names of joints, not {value!r}")
+    return names
+
+
+@dataclass(eq=False)
+class Layer(Component):
+    """One clip of a Blend: the name or number of its asset's clip, or a KeyframeTrack.
+
+    With a mapping of positions to clips, `at` chooses between its two neighbours and keeps their
+    phases in step. `weight` and `at` are writable, and may be Curves against the entity's clock.
+    A `mask` names joints, which stand for their descendants too. The layer's own clock reads
+    `offset + speed * the entity's`, wrapped by `wrap` or else as the entity's Playback says.
+    """
+
+    clip: Any
+    weight: Any = 1.0
+    _: KW_ONLY
+    at: Any = None
+    mask: Any = None
+    additive: bool = False
+    speed: float = 1.0
+    offset: float = 0.0
+    wrap: str | None = None
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "clip": _clip,
+        "weight": _keyed(0),
+        "at": optional(_keyed(-math.inf)),
+        "mask": optional(_names),
+        "additive": flag,
+        "speed": finite,
+        "offset": finite,
+        "wrap": optional(one_of(*WRAPS)),
+    }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) and name not in ("weight", "at"):
+            raise EngineError(f"Layer.{name} cannot be changed; add a new Blend instead")
+        if name == "at" and (value is None) == isinstance(self.clip, tuple):
+            raise EngineError("a Layer takes `at` if, and only if, it maps positions to clips")
+        if (
+            isinstance(value, Curve)
+            and value._form.wraps
+            and isinstance(vars(self).get("clip"), tuple)
+        ):
+            raise EngineError(f"with several clips, a Layer's {name} curve cannot wrap")
+        super().__setattr__(name, value)
+
+    @property
+    def _clips(self) -> list[Any]:
+        return [clip for _, clip in self.clip] if isinstance(self.clip, tuple) else [self.clip]
+
+
+class Blend:
+    """Plays Layers in place of the entity's clip. Replacing a Blend does not restart the clock.
+
+    Plain layers are averaged by weight, with the rest pose making up any shortfall below 1. Then,
+    in order, each masked layer takes over its joints by its weight, and each additive one is added.
+    """
+
+    __slots__ = ("_layers",)
+
+    def __init__(self, *layers: Layer) -> None:
+        if not layers or not all(isinstance(layer, Layer) for layer in layers):
+            raise EngineError(f"a Blend takes one or more Layers, not {layers!r}")
+        self._layers = layers
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self._layers
+
+    def __repr__(self) -> str:
+        return f"<Blend of {len(self._layers)} layers>"
+
+
+def clip_named(asset: Asset | None, clip: int | str) -> Clip:
+    if asset is None:
+        raise EngineError(
+            f"clip {clip!r} needs the root of a placed asset; here, use a KeyframeTrack"
+        )
+    return asset.clip(clip)
+
+
+def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
+    """The named nodes and all below them."""
+    nodes = () if asset is None else asset.nodes
+    names = dict.fromkeys(node.name for node in nodes if node.name is not None)
+    for name in mask:
+        if name not in names:
+            raise unknown("joint", name, names)
+    chosen: set[int | None] = set()
+    for number, node in enumerate(nodes):
+        if node.name in mask or node.parent in chosen:
+            chosen.add(number)
+    return frozenset(number for number in chosen if number is not None)
+
+
+def check_blend(blend: Blend, asset: Asset | None) -> None:
+    for layer in blend.layers:
+        for clip in layer._clips:
+            if not isinstance(clip, KeyframeTrack):
+                clip_named(asset, clip)
+        if layer.mask is not None:
+            masked_nodes(asset, layer.mask)

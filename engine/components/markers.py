@@ -1,0 +1,32 @@
+"""Named instants."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from engine.components.base import Check, Component
+from engine.errors import EngineError
+from engine.motion.arrays import within
+
+
+def _markers(value: Any, what: str) -> tuple[tuple[float, str], ...]:
+    try:
+        pairs = [(time, name) for time, name in value]
+    except (TypeError, ValueError):
+        raise EngineError(f"Markers takes a list of (time, name) pairs, not {value!r}") from None
+    for _, name in pairs:
+        if not isinstance(name, str):
+            raise EngineError(f"a marker's name must be a string, not {name!r}")
+    return tuple(
+        (within(t, 0, math.inf, f"the time of marker {name!r}"), name) for t, name in pairs
+    )
+
+
+@dataclass(eq=False)
+class Markers(Component):
+    """(time, name) pairs. Each fires a "marker" event when the entity's uneased time crosses it."""
+
+    markers: Any
+
+    _checks: ClassVar[dict[str, Check]] = {"markers": _markers}
+    _writable: ClassVar[bool] = False

@@ -1,0 +1,240 @@
+"""Compile a timeline into one clip."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.components.asset import Channel, Clip
+from engine.components.blend import clip_named
+from engine.components.casting import Instance, Performance
+from engine.components.path import SplinePath
+from engine.components.timeline import Timeline
+from engine.components.track import KeyframeTrack
+from engine.components.tween import Tween
+from engine.errors import EngineError
+from engine.motion import splicing
+from engine.motion.arrays import Array
+from engine.motion.baking import bake
+from engine.motion.curve import Curve, is_rotation, shape_of
+from engine.motion.easing import Easing
+from engine.motion.segments import Segments
+from engine.motion.splicing import Piece
+from engine.motion.spline import table_of
+from engine.storage.channels import TIMELINE_RANK
+from engine.storage.registry import Registry
+
+Subject = tuple[int, str]
+"""An entity and one of its attributes."""
+
+_TOLERANCE = 1e-5
+MOST_PIECES = 2_000_000
+
+
+class Move(NamedTuple):
+    start: float
+    pieces: Callable[[Callable[[], Any]], list[Piece]]
+    """Given a way to ask for the present value: a hold of its first value, then the motion."""
+
+
+class Score(NamedTuple):
+    """What a timeline holds, in seconds since it began."""
+
+    moves: dict[Subject, list[Move]]
+    labels: list[tuple[float, str]]
+
+
+def compile_timeline(
+    registry: Registry, timeline: Timeline, present: Callable[[int, str], Any]
+) -> Performance:
+    score = Score(defaultdict(list), [])
+    try:
+        duration = _lay_out(registry, timeline, 0.0, 1.0, score)
+    except RecursionError:
+        raise EngineError("the timeline is nested too deeply") from None
+    numbers: dict[int, int] = {}
+    channels, rank = [], TIMELINE_RANK
+    for (entity, name), moves in score.moves.items():
+        record = registry.record(entity)
+        check_can_direct(registry, entity, name)
+        pieces = _resolve(moves, partial(present, entity, name))
+        if len({shape_of(piece.curve) for piece in pieces}) > 1:
+            raise EngineError(f"the timeline gives {name} of entity {entity} different shapes")
+        contested = is_contested(registry, entity, name)
+        for director in record.directors if contested else ():
+            rank = max(rank, registry.records[director].parts[Performance].rank + 1)
+        node = numbers.setdefault(record.entity, len(numbers))
+        channels += [Channel(node, name, curve) for curve in splicing.splice(pieces, contested)]
+    labels = sorted(score.labels, key=lambda label: label[0])
+    clip = Clip("timeline", channels, duration, markers=labels, verbatim=range(len(numbers)))
+    return Performance(clip, tuple(numbers), rank=rank)
+
+
+def check_can_direct(registry: Registry, entity: int, name: str) -> None:
+    path = registry.record(entity).parts.get(SplinePath)
+    if path is not None and (name == "translation" or (name == "rotation" and path.orient)):
+        raise EngineError(f"a SplinePath sets the {name} of {registry.describe(entity)}; remove it")
+
+
+def is_contested(registry: Registry, entity: int, name: str) -> bool:
+    """Whether something other than a tween writes this attribute at each tick."""
+    record = registry.records[entity]
+    if name in record.parts.get(KeyframeTrack, ()):
+        return True
+    performances = (registry.records[each].parts[Performance] for each in record.directors)
+    return any((entity, name) in performance.subjects for performance in performances)
+
+
+def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+    """Each move starts from where those before it have got to. Of two at once, the later wins."""
+    pieces: list[Piece] = []
+    for start, make in sorted(moves, key=lambda move: round(move.start, 9)):
+        before = partial(splicing.value_at, pieces, start) if pieces else present
+        splicing.take_over(pieces, make(before))
+    return pieces
+
+
+def _lay_out(registry: Registry, item: Any, start: float, stretch: float, score: Score) -> float:
+    """Add an item at `start`, with its times multiplied by `stretch`. Returns when it ends."""
+    if isinstance(item, str):
+        score.labels.append((start, item))
+        return start
+    if isinstance(item, float):
+        return start + item * stretch
+    if isinstance(item, Tween):
+        start, duration = start + item._delay * stretch, item._duration * stretch
+        move = Move(start, partial(_tweened, item, start, duration))
+        score.moves[item._entity, item._attribute].append(move)
+        return start + duration
+    if isinstance(item, Timeline):
+        return _lay_out_timeline(registry, item, start, stretch / item._speed, score)
+    curves, length, markers = _curves_of(registry, *item)
+    score.labels.extend((start + time * stretch, name) for time, name in markers)
+    for subject, curve in curves.items():
+        pieces = [
+            Piece(start, curve, 0.0, 0.0),
+            *splicing.played(curve, start, length * stretch, length),
+        ]
+        score.moves[subject].append(Move(start, partial(_fixed, pieces)))
+    return start + length * stretch
+
+
+def _tweened(
+    tween: Tween, start: float, duration: float, present: Callable[[], Any]
+) -> list[Piece]:
+    return tween._pieces(present() if tween._needs_present else None, start, duration)
+
+
+def _fixed(pieces: list[Piece], present: Callable[[], Any]) -> list[Piece]:
+    return list(pieces)
+
+
+def _lay_out_timeline(
+    registry: Registry, timeline: Timeline, start: float, stretch: float, score: Score
+) -> float:
+    passes, pingpong, stagger = timeline._repeats, timeline._pingpong, timeline._stagger
+    inner = score if passes == 1 else Score(defaultdict(list), [])
+    end = start
+    for number, item in enumerate(timeline._items):
+        begin = end if stagger is None else start + number * stagger * stretch
+        end = max(end, _lay_out(registry, item, begin, stretch, inner))
+    if inner is score:
+        return end
+    length = end - start
+    _check_size(passes * (len(inner.labels) + sum(map(len, inner.moves.values()))))
+
+    def tiled(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+        pieces = _resolve(moves, present)
+        _check_size(passes * len(pieces))
+        return splicing.repeated(pieces, start, length, passes, pingpong)
+
+    for subject, moves in inner.moves.items():
+        score.moves[subject].append(Move(min(move.start for move in moves), partial(tiled, moves)))
+    for number in range(passes):
+        backward = pingpong and number % 2 == 1
+        for time, name in inner.labels[:: -1 if backward else 1]:
+            elapsed = end - time if backward else time - start
+            # A turning point is passed once, though it belongs to two passes.
+            if not (pingpong and number and elapsed < splicing.SAME_TIME):
+                score.labels.append((start + number * length + elapsed, name))
+    return start + passes * length
+
+
+def _check_size(pieces: int) -> None:
+    if pieces > MOST_PIECES:
+        raise EngineError(
+            f"the timeline repeats into over {MOST_PIECES:,} moves; play it with Playback('loop')"
+        )
+
+
+def _curves_of(
+    registry: Registry, entity: int, played: Any, easing: Easing | None
+) -> tuple[dict[Subject, Curve], float, tuple[tuple[float, str], ...]]:
+    """The curves of a track, path or clip, its duration and its markers."""
+    instance: Any = registry.record(entity).parts.get(Instance)
+    markers: tuple[tuple[float, str], ...] = ()
+    if isinstance(played, KeyframeTrack):
+        if played._fields:
+            raise EngineError(f"a timeline cannot write to {played._fields[0][0]}; use a track")
+        curves, length = {(entity, name): played[name] for name in played}, played.duration
+    elif isinstance(played, SplinePath):
+        curves = {(entity, name): curve for name, curve in _path_curves(played).items()}
+        length = played.duration
+    else:
+        clip = clip_named(instance and instance.asset, played)
+        present = [c for c in clip.channels if instance.cast[c.node] in registry.records]
+        curves = {(instance.cast[node], name): curve for node, name, curve in present}
+        length, markers = clip.duration, clip.markers
+    for subject, curve in curves.items():
+        if length and (easing is not None or curve._form.wraps):
+            curves[subject] = _eased(curve, length, easing or Easing("linear"))
+    return curves, length, markers
+
+
+def _eased(curve: Curve, length: float, easing: Easing) -> Curve:
+    def value(times: Array) -> Array:
+        eased = length * easing(times / length)
+        # An overshoot goes on at the end's velocity, except in a rotation, which holds.
+        inside = np.clip(eased, 0, length)
+        values: Array = curve(inside)
+        if not is_rotation(curve):
+            values += (curve.velocity(inside).T * (eased - inside)).T
+        return values
+
+    size = 1.0 if is_rotation(curve) else float(np.ptp(curve.values, axis=0).max()) or 1.0
+    times = np.linspace(0, length, 4 * len(curve.times) + 33)
+    return bake(value, times, _TOLERANCE * size, "quaternion" if is_rotation(curve) else None)
+
+
+def _path_curves(path: SplinePath) -> dict[str, Curve]:
+    spline, distance = path.spline, path.distance
+    if distance is None:
+        curves = {"translation": _from_cells(table_of(spline).cells, path.duration, None)}
+        if path._frames is not None:
+            curves["rotation"] = _from_cells(path._frames.cells, path.duration, "quaternion")
+        return curves
+    times = np.union1d(np.linspace(0, path.duration, 257), np.maximum(distance.times, 0))
+    size = _TOLERANCE * spline.length
+    curves = {
+        "translation": bake(lambda t: spline.point_at(distance(t) / spline.length), times, size)
+    }
+    if path.orient:
+        curves["rotation"] = bake(
+            lambda t: path.rotation_at(distance(t) / spline.length), times, _TOLERANCE, "quaternion"
+        )
+    return curves
+
+
+def _from_cells(cells: Segments, duration: float, space: str | None) -> Curve:
+    """At constant speed a path's cells are cubics in time. Each has two keys, for the corners."""
+    edges, rates = cells.starts[1:-1] * duration, cells.rates[1:-2, None] / duration
+    a, b, c, d = cells.coefficients[1:-2].reshape(len(rates), 4, -1).swapaxes(0, 1)
+
+    def paired(first: Array, second: Array) -> Array:
+        return np.stack([first, second], axis=1).reshape(-1, *first.shape[1:])
+
+    slopes = paired(b * rates, (b + 2 * c + 3 * d) * rates)
+    times, values = paired(edges[:-1], edges[1:]), paired(a, a + b + c + d)
+    return Curve(times, values, "hermite", slopes=slopes, space=space)

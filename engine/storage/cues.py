@@ -1,0 +1,40 @@
+"""Every marker in the scene."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.components.blend import Blend
+from engine.components.casting import Performance
+from engine.components.markers import Markers
+from engine.storage.clocks import Clocks
+from engine.storage.records import Record
+from engine.storage.table import Link, Table
+
+
+def markers_of(record: Record) -> list[tuple[float, str]]:
+    """An entity's own markers and its clip's."""
+    own = record.parts[Markers].markers if Markers in record.parts else ()
+    plays = Performance in record.parts and Blend not in record.parts
+    return [*own, *(record.parts[Performance].clip.markers if plays else ())]
+
+
+class Cues(Table):
+    def __init__(self, clocks: Clocks) -> None:
+        super().__init__()
+        self.add_column("clock", np.intp)
+        self.add_column("time", np.float64)
+        self.add_column("order", np.intp)
+        self.add_column("name", object, default=None)
+        self.clocks = Link(self, "clock", clocks)
+
+    def add(self, records: Sequence[Record]) -> None:
+        cues = [
+            (record.handle, time, order, name)
+            for record in records
+            if Markers in record.parts or Performance in record.parts
+            for order, (time, name) in enumerate(sorted(markers_of(record), key=lambda m: m[0]))
+        ]
+        if cues:
+            clock, time, order, name = zip(*cues, strict=True)
+            self.append(len(cues), clock=clock, time=time, order=order, name=name)
