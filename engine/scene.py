@@ -17,7 +17,6 @@ from engine.components.casting import Instance, Performance, Wired
 from engine.components.kinds import check_is_component, kind_of
 from engine.components.placement import Name
 from engine.components.playback import Playback
-from engine.components.shapes import Shape
 from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
 from engine.components.tween import Tween
@@ -33,6 +32,7 @@ from engine.storage.store import Storage
 from engine.storage.switchboard import Switchboard, send_from, touched
 from engine.systems import directing
 from engine.systems.base import System
+from engine.systems.deforming import world_vertices
 from engine.systems.events import KINDS, Event
 from engine.systems.hierarchy import Hierarchy
 from engine.systems.interpolation import Interpolation
@@ -358,13 +358,8 @@ class Scene:
 
     def vertices(self, entity: int) -> Array:
         """(v, 3): the world positions of a shape's vertices, after morphing and skinning."""
-        from engine.systems.deforming import world_vertices
-
         self._settle()
-        record = self._registry.record(entity)
-        if Shape not in record.parts:
-            raise EngineError(f"{self._registry.describe(entity)} has no shape")
-        return world_vertices(self._storage, record)
+        return world_vertices(self._storage, self._registry.record(entity))
 
     def _settle(self) -> None:
         with self._world:

@@ -302,15 +302,15 @@ def test_sampling_leaves_the_scene_as_it_was():
 
 def test_a_scene_joins_a_world_and_leaves_it_whole():
     with Scene() as host:
-        esper.switch_world("game")
+        esper.switch_world("arcade")
         early = esper.create_entity(SLIDE)
-        scene = Scene(world="game")
+        scene = Scene(world="arcade")
         esper.process(0.5, "an argument for the game's own processors")
         assert scene.get(early, "translation")[0] == 2
         with pytest.raises(EngineError, match="already has a scene"):
-            Scene(world="game")
+            Scene(world="arcade")
         scene.close()
         esper.process(0.5)
         assert list(esper.get_entities()) == [early]
-    esper.delete_world("game")
+    esper.delete_world("arcade")
     assert host.entities == []

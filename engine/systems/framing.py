@@ -11,6 +11,7 @@ from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.systems.base import System
 from engine.systems.batches import batches_of, posed_vertices, rough_bounds, vertices_of
+from engine.systems.sampling import visiting
 
 FOV_DEGREES = 35.0
 _MARGIN = 1.1
@@ -32,23 +33,18 @@ def survey_motion(evaluation: System) -> Array | None:
     """The outermost points that the scene shows over its duration. Leaves the scene as it was."""
     storage = evaluation.storage
     evaluation.catch_up()
-    now = storage.time
     duration = float(storage.clocks.spans()[0].max(initial=0.0))
     # A crowd fills its space at any instant, and is costly to visit many times.
     cost = storage.nodes.count + 100 * len(storage.drawables.groups())
     count = int(np.clip(500_000 // max(cost, 1), 6, 97)) if duration > 0 else 0
     points = []
     outlines: dict[Geometry, Array] = {}
-    try:
-        for time in [*np.linspace(0, duration * (1 - 1e-9), count), now]:
-            storage.time, storage.settled = float(time), 0
-            evaluation.catch_up()
+    with visiting(evaluation) as visit:
+        for time in [*np.linspace(0, duration * (1 - 1e-9), count), storage.time]:
+            visit(time)
             batches = [batch for batch in batches_of(storage) if len(vertices_of(batch))]
             if batches:
                 points.append(_outline(np.concatenate([_reach(b, outlines) for b in batches])))
-    finally:
-        storage.time, storage.settled = now, 0
-        evaluation.catch_up()
     return np.concatenate(points) if points else None
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.components.blend import Blend
 from engine.components.casting import Performance, Slaved, Wired
 from engine.components.grouping import Switch
 from engine.components.shapes import Shape, VertexShape
@@ -16,7 +17,9 @@ from engine.formats.gltf.export.ports import DEFORMED, SHOWN
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.motion.easing import linear
+from engine.motion.splicing import splice
 from engine.scene import Scene
+from engine.storage.channels import WEIGHT_RANK
 from engine.storage.records import Record
 from engine.storage.store import Storage
 
@@ -64,7 +67,7 @@ class Driver(NamedTuple):
     curve: Curve
     clock: Clock
     steady: bool
-    """Whether the clock is neither eased nor subject to events."""
+    """Whether the curve alone gives the value, on a clock neither eased nor subject to events."""
 
 
 @dataclass
@@ -128,11 +131,15 @@ def deforming(shape: Shape) -> tuple[str, ...]:
 
 
 def _note_clip(storage: Storage, record: Record, found: Survey) -> None:
-    performance, timing = record.parts[Performance], _clock(storage, record)
+    performance, (clock, steady) = record.parts[Performance], _clock(storage, record)
+    if performance.rank == WEIGHT_RANK or Blend in record.parts:
+        return
     for node, name, curve in performance.clip.channels:
         if (entity := performance.cast[node]) in storage.registry.records:
             found.animated[entity].add(name)
-            found.drivers[entity, name].append(Driver(curve, *timing))
+            found.drivers[entity, name].append(
+                Driver(curve, clock, steady and not performance.rank)
+            )
 
 
 def _note_own(storage: Storage, record: Record, found: Survey) -> None:
@@ -142,7 +149,14 @@ def _note_own(storage: Storage, record: Record, found: Survey) -> None:
     if KeyframeTrack in record.parts:
         timing = _clock(storage, record)
         for name, curve in record.parts[KeyframeTrack]._curves.items():
-            found.drivers[entity, name].append(Driver(curve, *timing))
+            drivers = found.drivers[entity, name]
+            # A timeline, unlike a clip, wins over a track.
+            over = any(driver.curve._form.spliced for driver in drivers)
+            drivers.insert(0 if over else len(drivers), Driver(curve, *timing))
+    for name, history in record.tweens.items():
+        scene_time = Clock(0, 1, 1, 0, 0, math.inf, False)
+        curves = splice(history.pieces, silent_before=False)
+        found.drivers[entity, name] += [Driver(curve, scene_time, False) for curve in curves]
     if Shape in record.parts and entity in found.animated:
         for name in found.animated[entity].intersection(deforming(record.parts[Shape])):
             found.animated[entity].add(DEFORMED)

@@ -1,0 +1,19 @@
+import numpy as np
+
+from engine import Box, Curve, KeyframeTrack, Playback, Scene, Timeline, Tween, export, load
+from tests.systems.test_mixing import ASSET
+
+
+def test_tweens_timelines_and_blends_export_as_they_play(tmp_path):
+    scene, slide = Scene(), KeyframeTrack(translation=Curve([0, 2], [(0, 0, 0), (2, 0, 0)]))
+    a, b, c = (scene.spawn(Box(), slide, name=name) for name in "abc")
+    scene.tween(a, "translation", (0, 3, 0), delay=0.5)
+    scene.tween(b, "scale", 2, 0.25, easing="back-out")
+    scene.play(Timeline(0.7, Tween(c, "translation", (5, 5, 5), 0.4), pingpong=True))
+    scene.cross_fade(scene.place(ASSET, Playback("loop")), "run", 1)
+    export(scene, tmp_path / "directed.glb")
+    times, copy = np.linspace(0.01, 1.99, 41), load(tmp_path / "directed.glb")
+    ours, theirs = (
+        s.sample(times, entities=map(s.find, ["a", "b", "c", "j5"])) for s in (scene, copy)
+    )
+    np.testing.assert_allclose(theirs, ours, atol=2e-3)
