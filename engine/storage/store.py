@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.components.camera import Camera
+from engine.components.casting import Layered
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
@@ -104,6 +105,8 @@ class Storage:
 
     def animated(self, record: Record) -> list[str]:
         """The names of an entity's animated attributes."""
+        if Layered in record.parts:
+            return []
         path, names = record.parts.get(SplinePath), []
         if path is not None:
             names.append("translation")
