@@ -193,7 +193,8 @@ class Entities:
             worlds[index] = worlds[parent] @ hierarchy.matrix_of(poses[index])
         subjects = [worlds[node.index][:3, 3] for node in elements if "mesh" in node]
         self.exposure = staging.exposure_of(
-            [(light, worlds[node.index]) for node, light in lit], np.array(subjects or [[0, 0, 0]])
+            [(light, worlds[node.index]) for node, light in lit],
+            np.array(subjects or [np.zeros(3)]),
         )
         for node, light in lit:
             number = self._numbers[node.index]
