@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import random
+import sys
 import warnings
 
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image
 from engine import Scene, read
 from engine.components.asset import Asset
 from engine.components.camera import Camera
+from engine.components.grouping import Switch
 from engine.components.lights import DirectionalLight, PointLight, SpotLight
 from engine.components.material import Material
 from engine.components.surface import Surface
@@ -460,3 +462,93 @@ def test_damaged_json_gives_an_asset_or_an_engine_error(model):
             except EngineError:
                 outcomes.add(EngineError)
     assert outcomes == {Asset, EngineError}
+
+
+def test_damaged_binary_files_give_sound_geometry_or_an_engine_error(model):
+    model.morph()
+    model.skin()
+    model.primitive["indices"] = model.accessor([0, 1, 2], "u2")
+    binary = b""
+    for view, buffer in zip(model["bufferViews"], model["buffers"], strict=True):
+        view.update(buffer=0, byteOffset=len(binary))
+        binary += base64.b64decode(buffer["uri"].partition(",")[2])
+    text = json.dumps({**model, "buffers": [{"byteLength": len(binary)}]}).encode()
+    chunks = (np.uint32(len(text)), b"JSON", text, np.uint32(len(binary)), b"BIN\0", binary)
+    body = b"".join(part if isinstance(part, bytes) else part.tobytes() for part in chunks)
+    whole = b"glTF" + np.uint32([2, 12 + len(body)]).tobytes() + body
+    places = [*range(20), *range(len(whole) - len(binary) - 8, len(whole) - 1)]
+    damaged = [whole[:at] + b"\xff\xff" + whole[at + 2 :] for at in places]
+    path, played = model.path.with_suffix(".glb"), 0
+    for data in damaged + [whole[:at] for at in places[:40]]:
+        path.write_bytes(data)
+        try:
+            nodes = read(path).nodes
+        except EngineError:
+            continue
+        played += 1
+        geometry = next(c.geometry for c in nodes[0].components if isinstance(c, Surface))
+        assert geometry.indices.max() < 3
+        assert geometry.joints.max() < 2
+        assert np.isfinite([geometry.positions, *geometry.morphs.positions]).all()
+        close(geometry.weights.sum(axis=1), 1)
+    assert 0 < played < len(damaged)
+
+
+def test_a_huge_count_without_data_is_refused(model):
+    model["accessors"][0].update(bufferView=None, count=10**12)
+    with pytest.raises(EngineError, match=r"accessors\[0\] asks for far more memory"):
+        model.read()
+
+
+def test_instances_share_a_mesh_and_its_animated_material(model):
+    shifts = model.accessor([(5, 0, 0), (0, 7, 0)])
+    model.node["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": shifts}}}
+    model.primitive["material"] = model.add("materials")
+    model.animate("/materials/0/pbrMetallicRoughness/roughnessFactor", [0, 1])
+    _, first, second = model.read().nodes
+    assert first.components[1:] == second.components[1:]
+    scene = model.at(0.5)
+    copies = sorted(scene.entities)[-2:]
+    close([scene.vertices(each)[0] for each in copies], [(5, 0, 0), (0, 7, 0)])
+    close([scene.get(each, "roughness") for each in copies], 0.25)
+
+
+def test_visibility_is_a_switch_above_the_node(model):
+    model.node["extensions"] = {"KHR_node_visibility": {"visible": False}}
+    assert model.component(Switch).choice == -1
+    model.animate("/nodes/0/extensions/KHR_node_visibility/visible", [0, 1], "STEP", (0, 1))
+    gate, shape = model.read().nodes
+    ((node, attribute, curve),) = model.read().clips[0].channels
+    assert (gate.index, shape.parent, node, attribute) == (None, 0, 0, "choice")
+    assert curve([0.5, 1]).tolist() == [-1, 0]
+
+
+def test_single_weights_keep_their_own_times_and_interpolations(model):
+    model.morph()
+    model.animate("/nodes/0/weights/0", [0, 0, 0, 0, 1, 0], "CUBICSPLINE")
+    model.animate("/nodes/0/weights/1", [0.2, 0.9], "STEP", (0.25, 1))
+    close(model.value("weights", 0.5), (5 / 32, 0.2))
+    close(model.value("weights", 1.5), (27 / 32, 0.9))
+
+
+def test_an_unknown_pointer_is_warned_of_and_listed(model):
+    model.primitive["material"] = model.add("materials")
+    model.animate("/materials/0/normalTexture/scale", [0, 1])
+    with pytest.warns(EngineWarning, match="normalTexture/scale"):
+        assert "normalTexture/scale" in model.read().skipped[0]
+
+
+def test_the_meshopt_colour_filter_is_undone(model):
+    encode = pytest.importorskip("meshoptimizer").encode_vertex_buffer
+    colors = model.attributes["COLOR_0"] = model.accessor(np.zeros((3, 4)), "u1", normalized=True)
+    # Y 100, Co 50 and Cg -20 are red 170, green 80 and blue 70.
+    stored = np.uint8([(100, 50, 256 - 20, 255)] * 3)
+    pack(model, colors, encode(stored, 3, 4), 4, mode="ATTRIBUTES", filter="COLOR")
+    close(model.component(Surface).geometry.colors[0], [*srgb(np.divide((170, 80, 70), 255)), 1])
+
+
+def test_a_missing_decoder_names_the_extra(model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "meshoptimizer", None)
+    pack(model, 0, b"data", 12, mode="ATTRIBUTES")
+    with pytest.raises(EngineError, match=r'pip install "\.\[compressed\]"'):
+        model.read()

@@ -11,8 +11,6 @@ from engine.motion.arrays import LARGEST, Array
 
 T = TypeVar("T")
 
-T = TypeVar("T")
-
 
 class Element:
     """A JSON object. A member that is null counts as absent."""
