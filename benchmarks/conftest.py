@@ -9,7 +9,21 @@ _RATIOS = []
 
 
 @pytest.fixture
-def race(benchmark):
+def report(benchmark):
+    """Note the ratio of two figures from this run."""
+
+    def note(title, ours, theirs, target, unit="ms", scale=1e3, speedup=False):
+        if not benchmark.disabled:
+            ratio = benchmark.extra_info["ratio"] = theirs / ours if speedup else ours / theirs
+            _RATIOS.append(
+                f"{title}: {ratio:.2f} ({target}); {ours * scale:.3f} and {theirs * scale:.3f} {unit}"
+            )
+
+    return note
+
+
+@pytest.fixture
+def race(benchmark, report):
     """Time `ours` and a rival in alternating bursts, and report the ratio of their medians.
 
     Alternating keeps a busy spell of the machine from landing on one side alone. Under
@@ -26,13 +40,8 @@ def race(benchmark):
                 while (began := time.perf_counter()) < until:
                     results[side] = function()
                     times[side].append(time.perf_counter() - began)
-        mine, theirs = map(statistics.median, times)
-        ratio = theirs / mine if speedup else mine / theirs
-        benchmark.extra_info["ratio"] = ratio
-        _RATIOS.append(
-            f"{title}: {ratio:.2f} ({target}); {mine * 1e3:.3f} and {theirs * 1e3:.3f} ms"
-        )
-        rounds = min(len(times[0]), 200) if bursts > 1 else 1
+        report(title, *map(statistics.median, times), target, speedup=speedup)
+        rounds = min(len(times[0]), 50) if bursts > 1 else 1
         return benchmark.pedantic(ours, rounds=rounds), results[1]
 
     return run

@@ -39,12 +39,26 @@ def track_keys(count, keys=16, duration=5.0):
     return curves, random.uniform(0, duration, count)
 
 
+def spawn_one_by_one(scene, curves, phases):
+    for i, phase in enumerate(phases):
+        track = {name: Curve(t[i], v[i]) for name, (t, v) in curves.items()}
+        scene.spawn(KeyframeTrack(**track), Playback("loop", offset=phase))
+    scene.tick(0)
+    return scene
+
+
+def spawn_in_bulk(scene, curves, phases):
+    scene.spawn_many(len(phases), Playback("loop"), track=curves, offset=phases)
+    scene.tick(0)
+    return scene
+
+
 def tracks(count, interpolation="linear", **shape):
     curves, phases = track_keys(count, **shape)
     scene = Scene()
-    for i, phase in enumerate(phases):
-        track = {name: Curve(t[i], v[i], interpolation) for name, (t, v) in curves.items()}
-        scene.spawn(KeyframeTrack(**track), Playback("loop", offset=phase))
+    track = {name: (*curves.pop(name), interpolation) for name in list(curves)}
+    scene.spawn_many(count, Playback("loop"), track=track, offset=phases)
+    del track
     scene.tick(0)
     return scene
 
@@ -74,8 +88,7 @@ def path_phases(count):
 
 def paths(count):
     scene, path, easing = Scene(), SplinePath(BSpline(PATH_POINTS), 5.0), Easing("sinusoidal")
-    for phase in path_phases(count):
-        scene.spawn(path, easing, Playback("loop", offset=phase))
+    scene.spawn_many(count, path, easing, Playback("loop"), offset=path_phases(count))
     scene.tick(0)
     return scene
 

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -10,11 +10,14 @@ import esper
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.collector import paused_collector
 from engine.components.asset import Asset
+from engine.components.base import whole_number
 from engine.components.blend import Blend, check_blend
+from engine.components.bulk import stacked_tracks, varied
 from engine.components.camera import Camera
 from engine.components.casting import Instance, Performance, Wired
-from engine.components.kinds import check_is_component, kind_of
+from engine.components.kinds import KINDS, check_is_component, kind_of
 from engine.components.placement import Name
 from engine.components.playback import Playback
 from engine.components.timeline import Timeline
@@ -33,7 +36,8 @@ from engine.storage.switchboard import Switchboard, send_from, touched
 from engine.systems import directing
 from engine.systems.base import System
 from engine.systems.deforming import world_vertices
-from engine.systems.events import KINDS, Event
+from engine.systems.events import KINDS as EVENT_KINDS
+from engine.systems.events import Event
 from engine.systems.hierarchy import Hierarchy
 from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing
@@ -97,14 +101,7 @@ class Scene:
 
     def spawn(self, *components: object, name: str | None = None) -> int:
         """Create an entity. The same as `esper.create_entity`, but checked and in constant time."""
-        by_type: Components = {type(component): component for component in components}
-        if len(by_type) < len(components):
-            types = [type(component) for component in components]
-            twice = next(each for each in types if types.count(each) > 1)
-            raise EngineError(f"an entity can have only one {twice.__name__}, but two were given")
-        for component_type, component in by_type.items():
-            if kind_of(component_type) is None:
-                check_is_component(component)
+        by_type = _by_type(components)
         if name is not None:
             if not isinstance(name, str):
                 raise EngineError(f"an entity's name must be a string, not {name!r}")
@@ -118,6 +115,32 @@ class Scene:
             registry.update(entity, by_type, parts)
             registry.acknowledge()
         return entity
+
+    def spawn_many(
+        self,
+        count: int,
+        *components: object,
+        track: Mapping[str, tuple[Any, ...]] | None = None,
+        **fields: Any,
+    ) -> list[int]:
+        """Create many entities from arrays, and return them. They share `components`.
+
+        Each of `fields`, such as `translation`, `color` or `offset`, gives one value per entity.
+        `track` maps attributes to `(times, values)` or `(times, values, interpolation)`, with
+        values of shape (count, keys, ...) and times of shape (keys,) or (count, keys).
+        """
+        shared = _by_type(components)
+        if not whole_number(0)(count, "count"):
+            return []
+        with self._world, paused_collector():
+            own = varied(int(count), components, fields)
+            if track is not None:
+                if KeyframeTrack in shared:
+                    raise EngineError("give spawn_many a KeyframeTrack or `track`, not both")
+                own[KeyframeTrack] = stacked_tracks(int(count), track)
+            _check_has_fields(shared.get(KeyframeTrack), shared)
+            self._registry.reconcile()
+            return self._registry.create_alike(int(count), shared, own)
 
     def place(
         self, asset: Asset, *components: object, clip: int | str | None = 0, name: str | None = None
@@ -302,8 +325,8 @@ class Scene:
 
     def on(self, kind: str, handler: Callable[[Event], object]) -> None:
         """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses."""
-        if kind not in KINDS:
-            raise unknown("kind of event", kind, KINDS)
+        if kind not in EVENT_KINDS:
+            raise unknown("kind of event", kind, EVENT_KINDS)
         if not callable(handler):
             raise EngineError(f"the handler for {kind!r} must be callable, not {handler!r}")
         self._handlers.setdefault(kind, []).append(handler)
@@ -458,3 +481,15 @@ def _check_has_fields(track: KeyframeTrack | None, components: Components) -> No
     for name, owner, _ in () if track is None else track._fields:
         if owner not in components:
             raise EngineError(f"the track animates {name}, but the entity has no {owner.__name__}")
+
+
+def _by_type(components: tuple[object, ...]) -> Components:
+    by_type: Components = {type(component): component for component in components}
+    if len(by_type) < len(components):
+        types = [type(component) for component in components]
+        twice = next(each for each in types if types.count(each) > 1)
+        raise EngineError(f"an entity can have only one {twice.__name__}, but two were given")
+    for component_type, component in by_type.items():
+        if component_type not in KINDS and kind_of(component_type) is None:
+            check_is_component(component)
+    return by_type

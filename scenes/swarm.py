@@ -21,5 +21,5 @@ def build(scene: Scene) -> None:
         spline = BSpline(knot + random.normal(0, 0.22, knot.shape), closed=True)
         path = SplinePath(spline, duration=12.0)
         material = Material(color=colorsys.hsv_to_rgb(0.45 + 0.55 * strand / STRANDS, 0.7, 1))
-        for offset in random.uniform(0, 12, PER_STRAND):
-            scene.spawn(sphere, material, path, Playback("loop", 1 + strand % 2, offset))
+        playback, offsets = Playback("loop", 1 + strand % 2), random.uniform(0, 12, PER_STRAND)
+        scene.spawn_many(PER_STRAND, sphere, material, path, playback, offset=offsets)

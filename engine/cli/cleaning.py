@@ -64,7 +64,8 @@ def clean_scene(scene: Scene, arguments: argparse.Namespace) -> None:
     # Swapped in place, since replacing a component would restart its clock.
     new = {old: channel.curve for old, channel in zip(channels, cleaned, strict=True)}
     for track in tracks:
-        track._curves = {name: new[curve] for name, curve in track._curves.items()}
+        track._names = track._curves = {name: new[old] for name, old in track._curves.items()}
+        track._row = -1
     for clip in clips:
         clip.channels = tuple(c._replace(curve=new[c.curve]) for c in clip.channels)
     for record in records:

@@ -115,7 +115,7 @@ def parts_of(components: dict[type, Any]) -> Parts:
         for name, owner, field in track._fields:
             if owner in components:
                 _check_field(name, components[owner], field)
-        if not SETTINGS.isdisjoint(track._curves):
+        if not SETTINGS.isdisjoint(track._names):
             _check_settings(track, parts)
     return parts
 

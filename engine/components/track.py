@@ -3,7 +3,7 @@
 import difflib
 import functools
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Component
@@ -52,7 +52,7 @@ class KeyframeTrack:
     A track is immutable and can be shared. Index it by name to get a curve.
     """
 
-    __slots__ = ("_curves", "_duration", "_editable", "_endless", "_fields")
+    __slots__ = ("_curves", "_duration", "_editable", "_endless", "_fields", "_names", "_row")
 
     def __init__(
         self,
@@ -63,6 +63,9 @@ class KeyframeTrack:
         if curves is not None and not isinstance(curves, Mapping):
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
         self._curves: dict[str, Curve] = {}
+        self._names: dict[str, Any] = self._curves
+        """Keyed by attribute. In a track spawned in bulk, it holds stacks and `_row` is its place."""
+        self._row = -1
         self._fields: tuple[tuple[str, type, str], ...] = ()
         self._editable: tuple[tuple[str, AnimationCurve], ...] = ()
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
@@ -76,6 +79,14 @@ class KeyframeTrack:
             if name in named and (meant := _likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
         self._measure()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name != "_curves":
+                raise AttributeError(f"a KeyframeTrack has no {name!r}; index it to get a curve")
+            self._curves = {key: stack.curve(self._row) for key, stack in self._names.items()}
+            return self._curves
 
     def _measure(self) -> None:
         self._duration, self._endless = 0.0, False
@@ -114,10 +125,10 @@ class KeyframeTrack:
         return self._curves[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._curves)
+        return iter(self._names)
 
     def __repr__(self) -> str:
-        return f"<KeyframeTrack of {', '.join(self._curves) or 'nothing'}>"
+        return f"<KeyframeTrack of {', '.join(self._names) or 'nothing'}>"
 
 
 def is_built_in(name: str) -> bool:

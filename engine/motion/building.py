@@ -22,15 +22,17 @@ _TO_COLOR_SPACE = {
 
 def build_segments(
     form: Form,
-    times: Sequence[Array],
-    values: Sequence[Array],
-    modes: Sequence[int],
+    counts: Array,
+    key_times: Array,
+    values: Array,
+    modes: Array,
     details: Sequence[Details],
 ) -> Segments:
-    """The rows of curves of one form, end to end, from a list entry for each curve."""
-    counts = np.array([len(each) for each in times])
-    key_times = np.concatenate(times)
-    key_values = np.concatenate(values, axis=None).reshape(len(key_times), -1)
+    """The rows of curves of one form, end to end, from all their keys end to end.
+
+    `counts`, `modes` and `details` have an entry for each curve; one PLAIN stands for all.
+    """
+    key_values = values.reshape(len(key_times), -1)
     key_modes = _per_key([each.modes for each in details], counts, np.repeat(modes, counts))
     successors = segments.following(counts)
     spans = (key_times[successors] - key_times)[:, None]

@@ -279,9 +279,10 @@ def pack(curves: Sequence[Curve]) -> Segments:
         return Segments(*map(np.concatenate, zip(*map(segments_of, curves), strict=True)))
     return build_segments(
         curves[0]._form,
-        [curve._times for curve in curves],
-        [curve._values for curve in curves],
-        [curve._mode for curve in curves],
+        np.array([len(curve._times) for curve in curves]),
+        np.concatenate([curve._times for curve in curves]),
+        np.concatenate([curve._values for curve in curves], axis=None),
+        np.array([curve._mode for curve in curves]),
         [curve._details for curve in curves],
     )
 

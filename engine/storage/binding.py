@@ -14,6 +14,7 @@ from engine.components.track import KeyframeTrack
 from engine.errors import warn
 from engine.motion.curve import Curve, shape_of
 from engine.storage.channels import TRACK_RANK, BankKey, ChannelBank
+from engine.storage.nodes import TRANSFORM_ATTRIBUTES
 from engine.storage.poses import PoseBank, PoseTable, split
 from engine.storage.records import NOTHING, Location, Record
 from engine.storage.store import Storage
@@ -27,14 +28,19 @@ class Channels(NamedTuple):
     """A curve, its clock's handle and its target's."""
     poses: dict[tuple[int, PoseTable], list[tuple[int, list[int]]]]
     """A clock's handle and those of its joints."""
+    stacks: dict[int, list[Record]]
+    """Entities spawned together, whose curves all go to their transforms."""
 
 
 def find_channels(storage: Storage, records: list[Record], tweened: list[Record]) -> Channels:
     """The channels that these entities' clocks drive. Notes on each target where it is written."""
-    channels = Channels(defaultdict(list), defaultdict(list))
+    channels = Channels(defaultdict(list), defaultdict(list), defaultdict(list))
     for record in records:
-        if KeyframeTrack in record.parts:
-            _bind_track(storage, record, channels)
+        if (track := record.parts.get(KeyframeTrack)) is not None:
+            if track._row >= 0 and TRANSFORM_ATTRIBUTES.issuperset(track._names):
+                channels.stacks[id(track._names)].append(record)
+            else:
+                _bind_track(storage, record, channels)
         if SplinePath in record.parts:
             for name, curve in record.parts[SplinePath]._timing._curves.items():
                 key = (TRACK_RANK, storage.followers, name, curve._form)
@@ -54,18 +60,28 @@ def find_channels(storage: Storage, records: list[Record], tweened: list[Record]
 
 def add_channels(storage: Storage, channels: Channels) -> None:
     for key, members in channels.curves.items():
-        _, table, column, form = key
         curves, clocks, targets = zip(*members, strict=True)
-        table.ensure(targets)
-        if key not in storage.banks:
-            storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
-            storage.banks = dict(sorted(storage.banks.items(), key=lambda item: item[0][0]))
-        storage.banks[key].add(curves, clocks, targets)
+        key[1].ensure(targets)
+        _bank(storage, key).add(curves, clocks, targets)
+    for records in channels.stacks.values():
+        rows = np.array([record.parts[KeyframeTrack]._row for record in records])
+        handles = np.array([record.handle for record in records])
+        for name, stack in records[0].parts[KeyframeTrack]._names.items():
+            bank = _bank(storage, (TRACK_RANK, storage.nodes, name, stack.first._form))
+            bank.add_stacked(stack, rows, handles)
     for (rank, poses), characters in channels.poses.items():
         if (rank, poses) not in storage.poses:
             storage.poses[rank, poses] = PoseBank(poses, storage.clocks, storage.nodes)
         clocks, joints = zip(*characters, strict=True)
         storage.poses[rank, poses].append(len(clocks), clock=clocks, target=np.array(joints).T)
+
+
+def _bank(storage: Storage, key: BankKey) -> ChannelBank:
+    if key not in storage.banks:
+        _, table, column, form = key
+        storage.banks[key] = ChannelBank(form, storage.clocks, table, column)
+        storage.banks = dict(sorted(storage.banks.items(), key=lambda item: item[0][0]))
+    return storage.banks[key]
 
 
 def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.components.bulk import CurveStack
+from engine.motion.arrays import Array
 from engine.motion.curve import Curve, pack
 from engine.motion.segments import Form
 from engine.storage.clocks import Clocks
@@ -49,3 +51,10 @@ class ChannelBank(Table):
         self.append(
             len(curves), clock=clocks, target=targets, first=first, last=last, segment=first
         )
+
+    def add_stacked(self, stack: CurveStack, rows: Array, handles: Array) -> None:
+        """Add the given rows of a stack, each for the entity that is its clock and its target."""
+        size = stack.times.shape[1] + 2
+        first = self.pool.add_packed(len(rows), size, lambda some: stack.pack(rows[some]))
+        last = first + size - 1
+        self.append(len(rows), clock=handles, target=handles, first=first, last=last, segment=first)

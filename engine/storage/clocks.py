@@ -13,11 +13,15 @@ from engine.motion.arrays import Array
 from engine.motion.easing import Easing, Kernel
 from engine.storage.table import Index, KeyedTable, as_index, gather
 
+_SINE, _ = easing.recipe_of(Easing("sinusoidal"))
+
 
 class EasingGroup(NamedTuple):
     kernel: Kernel
     rows: Index
     parameters: Array
+    rough: bool
+    """Whether float32 progress will do, which makes a sine six times as quick."""
 
 
 class Slaves(NamedTuple):
@@ -54,6 +58,7 @@ class Clocks(KeyedTable):
         self.add_column("limit", np.float64)
         self.add_column("master", np.intp, default=-1)
         self.add_column("mirrored", bool)
+        self.add_column("path_only", bool)
         self.add_column("entity", np.int64)
         # The reading whose markers fire as the clock leaves it, or NaN once they have.
         self.add_column("opens", np.float64)
@@ -138,11 +143,15 @@ class Clocks(KeyedTable):
         self["limit"][rows] = np.where((clamped | (duration == 0)) & runs_on, np.inf, duration)
         self["mirrored"][rows] = [playback.wrap == "pingpong" for playback in playbacks]
 
+        numbers = {each: number for number, each in enumerate(dict.fromkeys(easings))}
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
-        recipes = [plain if each is None else easing.recipe_of(each) for each in easings]
-        self["kernel"][rows] = [kernel for kernel, _ in recipes]
-        self["kernel_id"][rows] = [id(kernel) for kernel, _ in recipes]
-        self["parameters"][:, rows] = np.array([parameters for _, parameters in recipes]).T
+        kernels, parameters = zip(
+            *[easing.recipe_of(e) if e else plain for e in numbers], strict=True
+        )
+        chosen = np.fromiter(map(numbers.__getitem__, easings), np.intp, len(easings))
+        self["kernel"][rows] = np.array(kernels, object)[chosen]
+        self["kernel_id"][rows] = np.array([id(kernel) for kernel in kernels])[chosen]
+        self["parameters"][:, rows] = np.array(parameters)[chosen].T
         self._plan = None
 
     def reading(self, handle: int, time: float) -> float:
@@ -173,10 +182,12 @@ class Clocks(KeyedTable):
                 slaves = Slaves(as_index(rows), as_index(self.rows(self["master"][rows])))
             first, last = self["first_pass"][free], self["last_pass"][free]
             self._plan = ClockPlan(
-                wrapping=bool(first.any() or last.any()),
-                bounded=bool(np.isfinite(last).any() or not self["duration"].all()),
+                wrapping=bool(first[:1].any() or first.any() or last.any()),
+                bounded=bool(
+                    last.min(initial=np.inf) < np.inf or self["duration"].min(initial=1) == 0
+                ),
                 mirroring=bool(self["mirrored"].any()),
-                running_on=bool(np.isinf(self["limit"][free]).any()),
+                running_on=bool(self["limit"][free].max(initial=0) == np.inf),
                 easings=self._easing_groups(),
                 free=free,
                 slaves=slaves,
@@ -197,7 +208,10 @@ class Clocks(KeyedTable):
         for rows in np.split(eased, np.flatnonzero(np.diff(kernel_ids[eased])) + 1):
             index = as_index(rows)
             parameters = gather(self["parameters"], index)
-            groups.append(EasingGroup(self["kernel"][rows[0]], index, parameters))
+            # Progress along a path is like time within a segment: it needs no float64.
+            kernel = self["kernel"][rows[0]]
+            rough = kernel is _SINE and bool(self["path_only"][index].all())
+            groups.append(EasingGroup(kernel, index, parameters, rough))
         return groups
 
     def spans(self) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ from engine.storage.pool import SegmentPool
 from engine.storage.table import Index, KeyedTable, Link, Table, as_index
 
 BUCKETS_PER_CELL = 8
+_CACHED_CELLS = 2048
 
 
 def _cells(source: Spline | FrameTable) -> Segments:
@@ -32,21 +33,25 @@ class CellPool(SegmentPool):
     """Arc-length cells, with a guide that goes from a fraction of length almost to its cell.
 
     Cells are uneven, since corners and cusps need edges of their own. The guide cuts each spline
-    into equal buckets and names the cell, counted from the spline's first, in which each begins.
+    into equal buckets and names the cell in which each begins.
     """
 
     def __init__(self, form: Form, users: Table) -> None:
         super().__init__(form, users, _pack)
-        self.guide = np.empty(0, np.int32)
+        self.guide = np.empty(0, np.intp)
+        self.lines: Array | None = None
+        """`records` transposed, while it is small enough for gathering by line to be quicker."""
 
     def _store(self, segments: Segments) -> int:
         begin = super()._store(segments)
         self._chart(begin, self._used)
+        small = self._used <= _CACHED_CELLS
+        self.lines = np.ascontiguousarray(self.records[: self._used].T) if small else None
         return begin
 
     def _make_room(self, needed: int) -> None:
         super()._make_room(needed)
-        self.guide = np.empty(len(self.starts) * BUCKETS_PER_CELL, np.int32)
+        self.guide = np.empty(len(self.starts) * BUCKETS_PER_CELL, np.intp)
         self._chart(0, self._used)
 
     def _chart(self, begin: int, end: int) -> None:
@@ -58,7 +63,7 @@ class CellPool(SegmentPool):
         takeover = np.floor(np.clip(starts, -1, 2) * (buckets - 1)) + 1
         takeover = np.clip(takeover, 0, buckets).astype(np.intp) + first * BUCKETS_PER_CELL
         self.guide[begin * BUCKETS_PER_CELL : end * BUCKETS_PER_CELL] = np.repeat(
-            np.arange(len(starts)) - first, np.diff(takeover, append=len(starts) * BUCKETS_PER_CELL)
+            np.arange(begin, end), np.diff(takeover, append=len(starts) * BUCKETS_PER_CELL)
         )
 
 

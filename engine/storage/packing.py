@@ -1,10 +1,13 @@
 """Bring the arrays up to date with the components, for all changed entities at once."""
 
+from itertools import compress
+
 import numpy as np
 
+from engine.collector import paused_collector
 from engine.components.blend import Blend
 from engine.components.casting import Layered, Member, Performance, Slaved, Wired
-from engine.components.kinds import PLACING_KINDS
+from engine.components.kinds import PLACING_KINDS, Parts
 from engine.components.look_at import LookAt
 from engine.components.markers import Markers
 from engine.components.path import SplinePath
@@ -38,7 +41,8 @@ def pack_changes(storage: Storage) -> None:
     registry.reconcile()
     while registry.pending or registry.handles.retired:
         records, registry.pending = list(registry.pending.values()), {}
-        _pack(storage, records)
+        with paused_collector():
+            _pack(storage, records)
         # A Blend's clocks derive from its root's, so they take a second round.
         for record in records:
             if Blend in record.parts or record.ensemble is not None:
@@ -60,7 +64,9 @@ def _pack(storage: Storage, records: list[Record]) -> None:
         _pack_nodes(storage, records)
         _pack_drawables(storage, records)
         _pack_clocks(storage, records)
-        _pack_followers(storage, [record for record in records if record.replaced(SplinePath)])
+        _pack_followers(
+            storage, [r for r in rebound if r.parts.get(SplinePath) is not r.packed.get(SplinePath)]
+        )
         if layers := [record for record in records if Layered in record.parts]:
             storage.layers.describe([r.handle for r in layers], [r.parts[Layered] for r in layers])
             storage.clocks["opens"][storage.clocks.rows([r.handle for r in layers])] = 0.0
@@ -104,11 +110,14 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
         return
     is_silenced, is_retired = np.zeros((2, handles.limit), bool)
     is_silenced[silenced] = is_retired[handles.retired] = True
+    stopped = np.sort(storage.clocks.rows(silenced))
     for (rank, *_), bank in storage.banks.items():
-        ended = is_silenced.take(bank["clock"])
-        if rank != TRACK_RANK:
-            ended |= is_retired.take(bank["target"])
-        bank.remove(np.flatnonzero(ended))
+        if rank == TRACK_RANK and isinstance(span := bank.clocks.index(), slice):
+            # It lies row for row beside the clocks, so there is no need to search it.
+            bank.remove(stopped[(stopped >= span.start) & (stopped < span.stop)] - span.start)
+        else:
+            ended = is_silenced.take(bank["clock"]) | is_retired.take(bank["target"])
+            bank.remove(np.flatnonzero(ended))
     for clocked in (*storage.poses.values(), storage.cues):
         if clocked.count:
             clocked.remove(np.flatnonzero(is_silenced.take(clocked["clock"])))
@@ -128,14 +137,16 @@ def _drop(storage: Storage, unbound: list[Record]) -> None:
 
 def _keep(table: KeyedTable, records: list[Record], belongs: list[bool]) -> list[Record]:
     """The records that belong in a table, after removing the others from it."""
+    if all(belongs):
+        return records
     table.discard([r.handle for r, inside in zip(records, belongs, strict=True) if not inside])
-    return [record for record, inside in zip(records, belongs, strict=True) if inside]
+    return list(compress(records, belongs))
 
 
 def _pack_nodes(storage: Storage, records: list[Record]) -> None:
     children, known = storage.registry.children, storage.registry.records
     belongs = [
-        not TRANSFORM_ATTRIBUTES.isdisjoint(record.parts.get(KeyframeTrack, _NO_TRACK)._curves)
+        not TRANSFORM_ATTRIBUTES.isdisjoint(record.parts.get(KeyframeTrack, _NO_TRACK)._names)
         or not PLACING_KINDS.isdisjoint(record.parts)
         or record.entity in children
         or not (Member in record.parts or TRANSFORM_ATTRIBUTES.isdisjoint(record.driven))
@@ -171,22 +182,25 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
         return
     handles = [record.handle for record in playing]
     playbacks = [record.parts.get(Playback, _DEFAULT_PLAYBACK) for record in playing]
-    starts = [
-        _restart_time(r, playback, now) for r, playback in zip(playing, playbacks, strict=True)
-    ]
-    if restarted := [i for i, start in enumerate(starts) if start is not None]:
-        at = np.array([starts[i] for i in restarted])
-        clocks.restart(
-            [handles[i] for i in restarted],
-            [playing[i].entity for i in restarted],
-            [playbacks[i] for i in restarted],
-            at,
-        )
-    if running := [i for i, start in enumerate(starts) if start is None]:
-        clocks.retime([handles[i] for i in running], [playbacks[i] for i in running], now)
+    starts = np.array([_restart_time(r, p, now) for r, p in zip(playing, playbacks, strict=True)])
+    running = np.isnan(starts)
+    if not running.all():
+        new = (~running).tolist()
+        entities = [record.entity for record in compress(playing, new)]
+        restarted = list(compress(handles, new)), entities, list(compress(playbacks, new))
+        clocks.restart(*restarted, starts[~running])
+    if running.any():
+        clocks.retime(list(compress(handles, running)), list(compress(playbacks, running)), now)
     durations, endless = zip(*map(_extent, playing), strict=True)
     easings = [record.parts.get(Easing) for record in playing]
     clocks.shape(handles, playbacks, durations, endless, easings)
+    if any(easings):
+        clocks["path_only"][clocks.rows(handles)] = [_only_travels(r.parts) for r in playing]
+
+
+def _only_travels(parts: Parts) -> bool:
+    keyed = KeyframeTrack in parts or Performance in parts or Wired in parts
+    return not keyed and SplinePath in parts and parts[SplinePath].distance is None
 
 
 def _extent(record: Record) -> tuple[float, bool]:
@@ -209,15 +223,15 @@ def _extent(record: Record) -> tuple[float, bool]:
     return duration, endless
 
 
-def _restart_time(record: Record, playback: Playback, now: float) -> float | None:
-    """The scene time at which the clock reads its offset, or None if it just runs on."""
+def _restart_time(record: Record, playback: Playback, now: float) -> float:
+    """The scene time at which the clock reads its offset, or NaN if it just runs on."""
     if not record.packed or record.replaced(Playback):
         return now if playback.start is None else playback.start
     if _CLOCKED_KINDS.isdisjoint(record.packed) or any(
         kind in record.parts and record.replaced(kind) for kind in _PLAYED_KINDS
     ):
         return now if playback.start is None else max(now, playback.start)
-    return None
+    return np.nan
 
 
 def _pack_followers(storage: Storage, records: list[Record]) -> None:
@@ -237,7 +251,7 @@ def _pack_look_ats(storage: Storage, records: list[Record]) -> list[Record]:
     watched = [each.target if isinstance(each.target, int) else 0 for each in look_ats]
     targets = [known[entity].handle if entity in known else NO_TARGET for entity in watched]
     animated = [
-        "rotation" in record.parts.get(KeyframeTrack, _NO_TRACK)._curves
+        "rotation" in record.parts.get(KeyframeTrack, _NO_TRACK)._names
         or (SplinePath in record.parts and record.parts[SplinePath].orient)
         or "rotation" in record.driven
         for record in looking

@@ -9,7 +9,7 @@ from engine.motion.arrays import Array
 from engine.motion.segments import Form, Segments
 from engine.storage.table import Table
 
-_CURVES_PER_BATCH = 2048
+_CURVES_PER_BATCH = 1024
 # Up to this many comparisons, looking at every key takes fewer numpy calls than bisecting.
 _SCAN_LIMIT = 8192
 
@@ -46,6 +46,16 @@ class SegmentPool:
             self._longest = max(self._longest, int(counts.max()))
         first = np.array([self._first_of[curve] for curve in curves])
         return first, first + np.array(sizes) - 1
+
+    def add_packed(self, count: int, size: int, pack: Callable[[slice], Segments]) -> Array:
+        """The first segment of each of `count` unshared curves with `size` segments each."""
+        if self._used + count * size > len(self.starts):
+            self._make_room(count * size)
+        first = self._used + size * np.arange(count)
+        for begin in range(0, count, _CURVES_PER_BATCH):
+            self._store(pack(slice(begin, begin + _CURVES_PER_BATCH)))
+        self._longest = max(self._longest, size)
+        return first
 
     def search(self, first: Array, last: Array, times: Array) -> Array:
         """For each curve, the last segment that starts at or before its time."""

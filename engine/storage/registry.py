@@ -13,7 +13,7 @@ from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
 from engine.components.blend import Blend
 from engine.components.casting import Instance, Member, Performance
-from engine.components.kinds import HELD_KINDS, Parts, parts_of
+from engine.components.kinds import HELD_KINDS, Parts, kind_of, parts_of
 from engine.components.placement import Name, Parent
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
@@ -21,6 +21,7 @@ from engine.errors import EngineError
 from engine.storage.records import NOTHING, Handles, Record
 
 Components = dict[type, Any]
+_STRETCH = 256
 
 
 class _Unused:
@@ -126,6 +127,34 @@ class Registry:
         self._swap_parts(record, parts)
         self.pending[entity] = record
 
+    def create_alike(self, count: int, shared: Components, own: dict[type, list[Any]]) -> list[int]:
+        """Create entities that differ only in the values of their `own` components."""
+        first = {**shared, **{kind: each[0] for kind, each in own.items()}}
+        parts = self.check(None, first)
+        kinds = [kind_of(component_type) for component_type in own]
+        shared_parts = {kind: part for kind, part in parts.items() if kind not in kinds}
+        watched = [kind for kind, part in parts.items() if isinstance(part, Watched)]
+        plain = _INDEXED.isdisjoint(parts) and Blend not in parts
+        plain &= KeyframeTrack not in parts or not parts[KeyframeTrack]._editable
+        entities = []
+        for row in zip(*own.values(), strict=True) if own else [()] * count:
+            components = shared.copy()
+            components.update(zip(own, row, strict=True))
+            entity = esper.create_entity(*components.values())
+            entities.append(entity)
+            mine: Any = components
+            if parts is not first:
+                mine = shared_parts | dict(zip(kinds, row, strict=True))
+            if plain:
+                record = self.pending[entity] = self._enrol(entity)
+                self._mirror[entity], record.parts = components, mine
+                for kind in watched:
+                    mine[kind]._hold((self._weak, entity))
+            else:
+                self.update(entity, components, mine)
+        self.acknowledge()
+        return entities
+
     def replace(self, entity: int, components: Components, added: type | None = None) -> None:
         """Give an entity exactly these components, in esper too."""
         entity = self.record(entity).entity
@@ -174,7 +203,16 @@ class Registry:
     def _differences(self, live: dict[int, Components]) -> list[int]:
         mirrored = self._mirror.get
         try:
-            return list(compress(live, map(operator.ne, live.values(), map(mirrored, live))))
+            # Both keep entities in order of creation, so long stretches compare equal in one call.
+            entities, theirs, ours = list(live), list(live.values()), list(self._mirror.values())
+            aligned = entities[: len(ours)] == list(self._mirror)
+            changed: list[int] = []
+            for begin in range(0, len(entities), _STRETCH):
+                part = slice(begin, begin + _STRETCH)
+                if not aligned or theirs[part] != ours[part]:
+                    differs = map(operator.ne, theirs[part], map(mirrored, entities[part]))
+                    changed += compress(entities[part], differs)
+            return changed
         except Exception:
             # A user's replaced component was compared, and its __eq__ raised, as numpy's does.
             return [

@@ -11,10 +11,17 @@ from engine.motion.arrays import Array
 Index = slice | Array
 """Rows of a table. A slice, which costs no copy, wherever they are consecutive."""
 
+BLOCK = 16384
+"""Rows to work on at once, so that the working arrays stay in the processor's cache."""
+
 # Beyond this many numbers per row, rows are few and long, and numpy should run along each.
 _WIDE = 64
 # A copy costs about as much to start as this many rows cost to gather one by one.
 _SHORTEST_RUN = 256
+
+
+def blocks(count: int, size: int = BLOCK) -> list[slice]:
+    return [slice(begin, begin + size) for begin in range(0, count, size)]
 
 
 def as_index(rows: Array) -> Index:
@@ -75,11 +82,8 @@ def scatter(column: Array, index: Rows, values: Array) -> None:
     if isinstance(index, Runs):
         for rows, part in index.pieces:
             column[..., rows] = values[..., part]
-    elif isinstance(index, slice) or column.strides[-1] != column.itemsize or len(index) < 256:
-        column[..., index] = values
     else:
-        for line in np.ndindex(column.shape[:-1]):
-            column[line][index] = values[line]
+        column[..., index] = values
 
 
 class Table:
@@ -207,6 +211,14 @@ class Link:
     def index(self) -> Rows:
         version = self._source.version + self._target.version
         if version != self._version:
-            self._index = as_rows(self._target.rows(self._source[self._column]))
-            self._version = version
+            self._index, self._version = self._resolve(), version
         return self._index
+
+    def _resolve(self) -> Rows:
+        handles = self._source[self._column]
+        # Tables that gain and lose the same entities stay in step, which is quick to confirm.
+        if len(handles) and (first := int(self._target.rows(handles[0]))) >= 0:
+            span = slice(first, first + len(handles))
+            if np.array_equal(handles, self._target["handle"][span]):
+                return span
+        return as_rows(self._target.rows(handles))

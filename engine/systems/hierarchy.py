@@ -5,12 +5,11 @@ import numpy as np
 from engine.motion.arrays import Array
 from engine.motion.quaternions import to_matrix
 from engine.storage.nodes import Nodes, Step
-from engine.storage.table import Index, gather, scatter
+from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems import aiming
 from engine.systems.base import System
 
-# Rows handled at once, so that the working arrays stay in the processor's cache.
-_BLOCK = 16384
+_ONE = np.ones((), np.float32)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
 
 
@@ -39,8 +38,7 @@ def _update_all(nodes: Nodes) -> None:
     world = nodes["world"]
     if steps or "center" in nodes or nodes.changed != {"translation"}:
         rotation, scale = nodes["rotation"], nodes["scale"]
-        for begin in range(0, nodes.count, _BLOCK):
-            rows = slice(begin, begin + _BLOCK)
+        for rows in blocks(nodes.count):
             _compose(rotation[:, rows], scale[:, rows], world[:3, :3, rows])
     world[:3, 3] = nodes["translation"]
     if "center" in nodes:
@@ -77,21 +75,21 @@ def _compose(rotation: Array, scale: Array, out: Array) -> None:
     """Write rotation times scale into (3, 3, n)."""
     vector = rotation[:3]
     twice = vector + vector
-    xx, yy, zz = twice * vector
-    wx, wy, wz = twice * rotation[3]
-    xy, xz = vector[1:] * twice[0]
-    yz = vector[2] * twice[1]
+    # Indexing, because unpacking an array ends in an exception, which a small scene notices.
+    squares, turns, mixed = twice * vector, twice * rotation[3], vector[1:] * twice[0]
+    xx, yy, zz, wx, wy, wz = squares[0], squares[1], squares[2], turns[0], turns[1], turns[2]
+    xy, xz, yz = mixed[0], mixed[1], vector[2] * twice[1]
     np.add(xy, wz, out=out[1, 0])
     np.subtract(xy, wz, out=out[0, 1])
     np.add(xz, wy, out=out[0, 2])
     np.subtract(xz, wy, out=out[2, 0])
     np.add(yz, wx, out=out[2, 1])
     np.subtract(yz, wx, out=out[1, 2])
-    rest = np.subtract(np.float32(1), xx, out=wx)
+    rest = np.subtract(_ONE, xx, out=wx)
     np.subtract(rest, zz, out=out[1, 1])
     np.subtract(rest, yy, out=out[2, 2])
     yy += zz
-    np.subtract(np.float32(1), yy, out=out[0, 0])
+    np.subtract(_ONE, yy, out=out[0, 0])
     out *= scale
 
 

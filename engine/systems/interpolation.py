@@ -11,10 +11,13 @@ from engine.storage.channels import FIRST_LAYER_RANK, TRACK_RANK, ChannelBank
 from engine.storage.poses import PoseBank
 from engine.storage.registry import esper_entities
 from engine.storage.store import Storage
-from engine.storage.table import gather, scatter
+from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems.base import System
 from engine.systems.mixing import Blending, mix, share_out
 from engine.systems.posing import evaluate_poses
+
+# The share of a bank beyond which all its channels are refilled.
+_MOST_STEPPED = 0.6
 
 
 class Interpolation(System):
@@ -86,11 +89,14 @@ def move_on(bank: ChannelBank, times: Array) -> None:
     rows = outside.nonzero()[0]
     if not len(rows):
         return
+    if len(rows) > _MOST_STEPPED * len(times) > 64:
+        _find_all(bank, times)
+        return
     times, starts = times.take(rows), bank.pool.starts
     # Nearly always it is the next one.
     found = bank["segment"].take(rows)
     found += 1
-    start, end = starts.take(found), starts.take(found + 1, mode="clip")
+    start, end = starts.take(found), starts[1:].take(found, mode="clip")
     missed = ((times < start) | (times >= end)).nonzero()[0]
     if len(missed):
         lost = rows.take(missed)
@@ -98,13 +104,28 @@ def move_on(bank: ChannelBank, times: Array) -> None:
             bank["first"].take(lost), bank["last"].take(lost), times.take(missed)
         )
         found[missed] = searched
-        start[missed], end[missed] = starts.take(searched), starts.take(searched + 1)
+        start[missed], end[missed] = starts.take(searched), starts[1:].take(searched)
     _load(bank, rows, found, start, end)
 
 
-def _load(bank: ChannelBank, rows: Array, found: Array, start: Array, end: Array) -> None:
+def _find_all(bank: ChannelBank, times: Array) -> None:
+    """After a seek, or when all loop at once, refilling whole lines beats picking out rows."""
+    starts = bank.pool.starts
+    for rows in blocks(bank.count):
+        first, now = bank["first"][rows], times[rows]
+        looped = bool((now < bank["start"][rows]).all())
+        found = first + 1 if looped else bank["segment"][rows] + 1
+        start, end = starts.take(found), starts[1:].take(found, mode="clip")
+        missed = ((now < start) | (now >= end)).nonzero()[0]
+        if len(missed):
+            found[missed] = bank.pool.search(first[missed], bank["last"][rows][missed], now[missed])
+            start, end = starts.take(found), starts[1:].take(found)
+        _load(bank, rows, found, start, end)
+
+
+def _load(bank: ChannelBank, rows: Index, found: Array, start: Array, end: Array) -> None:
     bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, end
-    scatter(bank["record"], rows, bank.pool.records.take(found, axis=0).T)
+    bank["record"][:, rows] = bank.pool.records.take(found, axis=0).T
 
 
 def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
@@ -135,13 +156,19 @@ def _evaluate(
     origins = bank["start"]
     if bank.form.before == "linear":
         origins = segments.origins(origins, bank["end"])
-    u = (times - origins).astype(np.float32)
-    u *= record[0]
-    if isinstance(targets, slice) and blending is None and not bank.form.masked:
-        segments.evaluate(bank.form, record[1:], u, column[:, targets], cycles)
+    in_place = isinstance(targets, slice) and blending is None and not bank.form.masked
+    values = (
+        gather(column, targets)
+        if in_place
+        else np.empty_like(column, shape=(len(column), len(times)))
+    )
+    for rows in blocks(len(times)):
+        u = (times[rows] - origins[rows]).astype(np.float32)
+        u *= record[0, rows]
+        turns = None if cycles is None else cycles[rows]
+        segments.evaluate(bank.form, record[1:, rows], u, values[:, rows], turns)
+    if in_place:
         return
-    values = np.empty_like(column, shape=(len(column), len(u)))
-    segments.evaluate(bank.form, record[1:], u, values, cycles)
     if bank.form.masked:
         values = np.where(record[2] != 0, values, gather(column, targets))
     elif blending is not None:

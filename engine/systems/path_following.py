@@ -5,8 +5,11 @@ import numpy as np
 from engine.motion import segments
 from engine.motion.arrays import Array
 from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
-from engine.storage.table import Index, gather, scatter
+from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems.base import System
+
+# A cell has many coefficients, so fewer rows than usual fill the cache.
+_BLOCK = 8192
 
 
 class PathFollowing(System):
@@ -20,20 +23,26 @@ class PathFollowing(System):
         fractions = gather(clocks.eased, followers.clocks.index()) / followers["duration"]
         if (driven := followers.driven()) is not None:
             fractions[driven] = _fractions_by_distance(followers, driven)
-        on_path = np.clip(fractions, 0.0, 1.0)
-        points = look_up(followers, on_path)
+        nodes, targets = storage.nodes, followers.targets.index()
+        if isinstance(targets, slice):
+            points = nodes["translation"][:, targets]
+        else:
+            points = np.empty((3, followers.count), np.float32)
+        look_up(followers, fractions, points)
         if clocks.overshooting:
             durations = gather(clocks["duration"], followers.clocks.index())
             _extend_ends(followers, fractions, durations, points)
-        scatter(storage.nodes["translation"], followers.targets.index(), points)
-        storage.nodes.changed.add("translation")
+        if not isinstance(targets, slice):
+            scatter(nodes["translation"], targets, points)
+        nodes.changed.add("translation")
         if followers.oriented.count:
-            rotations = look_up(
-                followers.oriented, gather(on_path, followers.oriented_rows.index())
+            rotations = np.empty((4, followers.oriented.count), np.float32)
+            look_up(
+                followers.oriented, gather(fractions, followers.oriented_rows.index()), rotations
             )
             rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
-            scatter(storage.nodes["rotation"], followers.oriented.targets.index(), rotations)
-            storage.nodes.changed.add("rotation")
+            scatter(nodes["rotation"], followers.oriented.targets.index(), rotations)
+            nodes.changed.add("rotation")
 
 
 def _fractions_by_distance(followers: Followers, rows: Index) -> Array:
@@ -44,26 +53,30 @@ def _fractions_by_distance(followers: Followers, rows: Index) -> Array:
     return fractions
 
 
-def look_up(followers: CellReaders, fractions: Array) -> Array:
-    """(width, n): the value at each follower's fraction, from 0 to 1, of its spline's length."""
-    pool, first = followers.pool, followers["first"]
-    buckets = (fractions * followers["last_bucket"]).astype(np.intp)
-    buckets += first * BUCKETS_PER_CELL
-    cells = first + pool.guide.take(buckets)
-    ends = pool.starts[1:]
-    ahead = (ends.take(cells) <= fractions).nonzero()[0]
-    if len(ahead):
-        cells[ahead] += 1
-        ahead = ahead[ends.take(cells[ahead]) <= fractions[ahead]]
+def look_up(followers: CellReaders, fractions: Array, out: Array) -> None:
+    """Write, (width, n), the value at each follower's fraction of its spline's length."""
+    pool = followers.pool
+    for rows in blocks(followers.count, _BLOCK):
+        first, along = followers["first"][rows], fractions[rows].clip(0.0, 1.0)
+        buckets = (along * followers["last_bucket"][rows]).astype(np.intp)
+        buckets += first * BUCKETS_PER_CELL
+        cells, ends = pool.guide.take(buckets, mode="clip"), pool.starts[1:]
+        ahead = (ends.take(cells, mode="clip") <= along).nonzero()[0]
         if len(ahead):
-            cells[ahead] = pool.search(first[ahead], followers["last"][ahead], fractions[ahead])
+            stepped = cells[ahead] = cells.take(ahead) + 1
+            ahead = ahead[ends.take(stepped) <= along.take(ahead)]
+            if len(ahead):
+                last = followers["last"][rows][ahead]
+                cells[ahead] = pool.search(first[ahead], last, along[ahead])
 
-    records = pool.records.take(cells, axis=0).T
-    u = (fractions - pool.starts.take(cells)).astype(np.float32)
-    u *= records[0]
-    values = np.empty((followers.form.width, len(u)), np.float32)
-    segments.evaluate(followers.form, np.ascontiguousarray(records[1:]), u, values)
-    return values
+        if pool.lines is None:
+            records = np.ascontiguousarray(pool.records.take(cells, axis=0, mode="clip").T)
+        else:
+            records = pool.lines.take(cells, axis=1, mode="clip")
+        along -= pool.starts.take(cells, mode="clip")
+        u = along.astype(np.float32)
+        u *= records[0]
+        segments.evaluate(followers.form, records[1:], u, out[:, rows])
 
 
 def _extend_ends(followers: Followers, fractions: Array, durations: Array, points: Array) -> None:

@@ -174,12 +174,17 @@ def _follow_masters(clocks: Clocks, slaves: Slaves) -> None:
 
 
 def _ease(clocks: Clocks, plan: ClockPlan) -> None:
-    clocks.eased[:] = clocks.local
-    for kernel, rows, parameters in plan.easings:
-        progress = gather(clocks.local, rows) / gather(clocks["period"], rows)
-        eased = kernel(np.minimum(progress, 1.0, out=progress), parameters)
+    if sum(group.parameters.shape[1] for group in plan.easings) < clocks.count:
+        clocks.eased[:] = clocks.local
+    for kernel, rows, parameters, rough in plan.easings:
+        local, duration = gather(clocks.local, rows), gather(clocks["duration"], rows)
+        progress = local / gather(clocks["period"], rows)
+        if plan.running_on or not plan.bounded:
+            np.minimum(progress, 1.0, out=progress)
+        eased = kernel(progress.astype(np.float32) if rough else progress, parameters)
         clocks.overshooting |= bool(eased.min() < 0 or eased.max() > 1)
-        clocks.eased[rows] = eased * gather(clocks["duration"], rows)
+        times = np.multiply(eased, duration, out=clocks.eased[rows])
         if plan.running_on:
-            beyond = gather(clocks.local, rows) - gather(clocks["duration"], rows)
-            clocks.eased[rows] += np.maximum(beyond, 0.0)
+            times += np.maximum(local - duration, 0.0)
+        if not isinstance(rows, slice):
+            clocks.eased[rows] = times
