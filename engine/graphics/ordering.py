@@ -7,6 +7,7 @@ import numpy as np
 from engine.geometry.primitives import unit_sphere
 from engine.geometry.texture import Texture
 from engine.graphics.frame import Batch, Frame, View
+from engine.graphics.overlaps import earliest_turns, footprints
 from engine.motion.arrays import Array
 
 RECORD_FIELDS = (4, 4, 4, 4, 3, 2, 4)
@@ -17,6 +18,10 @@ IMPOSTORS_FROM = 64
 # Where translucent batches interleave more often than this, they are sorted slice by slice,
 # so that two mingled swarms do not take a draw call per instance.
 _MOST_RUNS = 2048
+# Looking for overlaps costs about as much for this many instances as one draw call does.
+_INSTANCES_PER_CALL = 16
+_FEW_CALLS = 8
+_CACHED_RECORDS = 1024
 _OPACITY, _NUMBER = 15, 24
 # Lines and points come later, so that they show on what they lie on.
 _MODE_ORDER = {"triangles": 0, "lines": 1, "points": 2}
@@ -33,35 +38,63 @@ class Run:
     impostors: bool
 
 
-def order_instances(frame: Frame) -> tuple[Array, list[Run]]:
+def order_instances(
+    frame: Frame, size: tuple[int, int] | None = None, pixel_ratio: float = 1.0
+) -> tuple[Array, list[Run]]:
     """The instances' records and their runs: the opaque, then the translucent from the back."""
     batches = [batch for batch in frame.batches if len(batch.world) and len(batch.geometry.indices)]
     batches.sort(key=lambda batch: _MODE_ORDER[batch.geometry.mode])
     total = sum(len(batch.world) for batch in batches)
-    records = np.zeros((total, sum(RECORD_FIELDS)), np.float32)
-    groups = np.empty(total, np.int64)  # Twice the batch's index, plus one for an impostor.
-    depths = np.full(total, np.inf)  # Infinite for the opaque, which come first.
-    start = 0
+    # Allocated apart, the two are handed back to the system and faulted in again every frame.
+    room = np.empty((2, total, sum(RECORD_FIELDS)), np.float32)
+    # A line for each field, as in a scene's storage, so that every pass is over adjacent numbers.
+    fields = room[0].reshape(sum(RECORD_FIELDS), total)
+    groups = np.empty(total, np.int32)  # Twice the batch's index, plus one for an impostor.
+    depths = np.full(total, np.inf, np.float32)  # Infinite for the opaque, which come first.
+    start, parts = 0, []
     for index, batch in enumerate(batches):
         rows = slice(start, start := start + len(batch.world))
-        _pack(batch, frame.view, records[rows])
-        groups[rows] = 2 * index + _suit_impostors(batch, frame.view, records[rows])
+        parts.append(own := fields[:, rows])
+        _pack(batch, frame.view, own)
+        groups[rows] = _suit_impostors(batch, frame.view, own)
+        groups[rows] += 2 * index
         if batch.style.cutoff is not None:
             continue
         colors = batch.geometry.colors
-        translucent = (batch.opacity < 1) | (colors is not None and colors[:, 3].min() < 1)
-        translucent |= has_clear_texels(batch)
+        translucent = batch.opacity < 1
+        if has_clear_texels(batch) or (colors is not None and colors[:, 3].min() < 1):
+            translucent[:] = True
         if translucent.any():
-            centers = _depths(records[rows], frame.view, batch.boxes[0])
-            depths[rows] = np.where(translucent, centers, np.inf)
+            depths[rows] = np.where(translucent, _depths(own, frame.view, batch.boxes[0]), np.inf)
 
-    visible = records[:, _OPACITY] > 0
+    visible = fields[_OPACITY] > 0
     opaque = np.flatnonzero(visible & (depths == np.inf))
     opaque = opaque[np.argsort(groups[opaque], kind="stable")]
     blended = _back_to_front(np.flatnonzero(visible & (depths < np.inf)), depths, groups)
-    runs = _runs(batches, groups[opaque], 0, translucent=False)
-    runs += _runs(batches, groups[blended], len(opaque), translucent=True)
-    return records.take(np.concatenate([opaque, blended]), axis=0), runs
+    solitary = np.array([overlaps_itself(batch) for batch in batches], bool)[groups[blended] // 2]
+    turns = np.cumsum(solitary | (np.diff(groups[blended], prepend=-1) != 0))
+    if len(turns) and turns[-1] > max(_FEW_CALLS, len(turns) / _INSTANCES_PER_CALL):
+        cells = [
+            footprints(
+                own[:12].reshape(3, 4, -1),
+                batch.boxes,
+                frame.view,
+                size or frame.size,
+                margin=1 + batch.style.pixels * pixel_ratio,
+            )
+            for batch, own in zip(batches, parts, strict=True)
+        ]
+        turns = earliest_turns(np.concatenate(cells, 2)[..., blended], groups[blended], solitary)
+        order = np.argsort(turns, kind="stable")
+        blended, turns = blended[order], turns[order]
+    runs = _runs(batches, groups[opaque], groups[opaque], 0, translucent=False)
+    runs += _runs(batches, groups[blended], turns, len(opaque), translucent=True)
+    return _records(fields, np.concatenate([opaque, blended]), room[1]), runs
+
+
+def overlaps_itself(batch: Batch) -> bool:
+    """Segments overlap at their joints. No two translucent instances in a run of these meet."""
+    return batch.geometry.mode == "lines" and len(batch.geometry.indices) > 1
 
 
 def textures_of(batch: Batch) -> dict[str, Texture]:
@@ -82,55 +115,64 @@ def has_clear_texels(batch: Batch) -> bool:
     return texture is not None and texture.translucent and batch.style.cutoff is None
 
 
-def _pack(batch: Batch, view: View, records: Array) -> None:
-    records[:, :12] = batch.world[:, :3].reshape(-1, 12)
+def _records(fields: Array, order: Array, records: Array) -> Array:
+    """A row for each instance in `order`, made by way of `records`."""
+    for start in range(0, len(records), _CACHED_RECORDS):
+        rows = slice(start, start + _CACHED_RECORDS)
+        records[rows] = fields[:, rows].T
+    in_order = len(order) == len(records) and (order[1:] > order[:-1]).all()
+    return records if in_order else records.take(order, axis=0)
+
+
+def _pack(batch: Batch, view: View, fields: Array) -> None:
+    world, packed = batch.world.transpose(1, 2, 0), fields[:12].reshape(3, 4, -1)
+    packed[:, :3] = world[:3, :3]
     # Measured from the eye, positions keep their precision far from the origin.
-    records[:, 3:12:4] = batch.world[:, :3, 3] - view.world[:3, 3]
-    records[:, 12:15] = batch.color
-    records[:, _OPACITY] = np.minimum(batch.opacity, 1)
+    np.subtract(world[:3, 3], view.world[:3, 3, None], out=packed[:, 3])
+    fields[12:15] = batch.color.T
+    np.minimum(batch.opacity, 1, out=fields[_OPACITY])
     if (cutoff := batch.style.cutoff) is not None:
-        records[batch.opacity < cutoff, _OPACITY] = 0
+        fields[_OPACITY, batch.opacity < cutoff] = 0
         if cutoff <= 0:
-            records[:, _OPACITY] = 1
-    if batch.is_deformed:
-        records[:, _NUMBER] = np.arange(len(records))
-    records[:, 16:19] = batch.emissive
+            fields[_OPACITY] = 1
+    fields[_NUMBER] = np.arange(len(batch.world)) if batch.is_deformed else 0
+    fields[16:19] = batch.emissive.T
     if batch.style.classic:
-        _pack_classic(batch, records)
+        _pack_classic(batch, fields)
     else:
-        records[:, 19] = batch.roughness
-        records[:, 20] = batch.metallic
+        fields[19], fields[20], fields[21:24] = batch.roughness, batch.metallic, 0
 
 
-def _pack_classic(batch: Batch, records: Array) -> None:
+def _pack_classic(batch: Batch, fields: Array) -> None:
     """In VRML, vertex colours and a texture's opacity stand in for the material's."""
-    records[:, 19] = 0.2 if batch.shininess is None else batch.shininess
-    records[:, 20] = 0.2 if batch.ambient is None else batch.ambient
-    records[:, 21:24] = 0 if batch.specular is None else batch.specular
+    fields[19] = 0.2 if batch.shininess is None else batch.shininess
+    fields[20] = 0.2 if batch.ambient is None else batch.ambient
+    fields[21:24] = 0 if batch.specular is None else batch.specular.T
     if batch.geometry.colors is not None:
-        records[:, 12:15] = 1
+        fields[12:15] = 1
         if batch.geometry.mode != "triangles":
-            records[:, 16:19] = 0
+            fields[16:19] = 0
     if has_clear_texels(batch):
-        records[:, _OPACITY] = 1
+        fields[_OPACITY] = 1
 
 
-def _depths(records: Array, view: View, local: Array) -> Array:
+def _depths(fields: Array, view: View, local: Array) -> Array:
     """How far in front of the eye each instance puts its point of `local`, (n or 1, 3)."""
-    points = np.column_stack([local, np.ones(len(local))])
-    weights = (-view.world[:3, 2, None] * points[:, None]).reshape(-1, 12).astype(np.float32)
-    depths: Array = np.einsum("ij,ij->i", records[:, :12], weights)
+    points = np.vstack([local.T, np.ones(len(local))])
+    weights = (-view.world[:3, 2, None, None] * points).reshape(12, -1).astype(np.float32)
+    depths: Array = np.einsum("in,in->n", fields[:12], weights)
     return depths
 
 
-def _suit_impostors(batch: Batch, view: View, records: Array) -> Array | bool:
+def _suit_impostors(batch: Batch, view: View, fields: Array) -> Array | bool:
     """Impostors ignore perspective within a sphere and cannot be cut, so near ones stay meshes."""
     plain_spheres = batch.geometry is unit_sphere() and batch.positions is None
-    if not plain_spheres or textures_of(batch) or len(records) < IMPOSTORS_FROM:
+    if not plain_spheres or textures_of(batch) or len(batch.world) < IMPOSTORS_FROM:
         return False
-    linear = batch.world[:, :3, :3]
-    reach = np.sqrt(np.einsum("nij,nij->n", linear, linear))
-    depths = _depths(records, view, np.zeros((1, 3))) - view.near
+    world = fields[:12].reshape(3, 4, -1)
+    reach = np.sqrt(np.einsum("ijn,ijn->n", world[:, :3], world[:, :3]))
+    forward = -view.world[:3, 2].astype(np.float32)
+    depths = np.einsum("i,in->n", forward, world[:, 3]) - float(view.near)
     distant = depths > reach * (6 if view.height is None else 1)
     suited: Array = distant | (depths < -reach)
     return suited
@@ -146,8 +188,10 @@ def _back_to_front(rows: Array, depths: Array, groups: Array) -> Array:
     return rows
 
 
-def _runs(batches: list[Batch], groups: Array, offset: int, *, translucent: bool) -> list[Run]:
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+def _runs(
+    batches: list[Batch], groups: Array, turns: Array, offset: int, *, translucent: bool
+) -> list[Run]:
+    starts = np.flatnonzero(np.diff(turns, prepend=-1))
     counts = np.diff(starts, append=len(groups))
     columns = zip(groups[starts].tolist(), starts.tolist(), counts.tolist(), strict=True)
     return [

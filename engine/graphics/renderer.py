@@ -20,6 +20,7 @@ from engine.graphics.ordering import (
     Run,
     has_clear_texels,
     order_instances,
+    overlaps_itself,
     textures_of,
 )
 from engine.graphics.programs import SAMPLERS, Program
@@ -42,6 +43,7 @@ class Renderer:
         # For rectangles, whose corners the shaders work out from gl_VertexID.
         self._no_vertices = GL.glGenVertexArrays(1)
         self._stencil_mark = 0
+        self._stage_defines: dict[str, bool] = {}
 
     def draw(self, frame: Frame, size: tuple[int, int], pixel_ratio: float = 1.0) -> None:
         """Leave the finished picture in `canvas`."""
@@ -74,13 +76,17 @@ class Renderer:
         return SkyPainter(self._textures)
 
     def _draw_batches(self, frame: Frame, size: tuple[int, int], pixel_ratio: float) -> None:
-        records, runs = order_instances(frame)
+        records, runs = order_instances(frame, size, pixel_ratio)
         if not runs:
             return
         GL.glEnable(GL.GL_DEPTH_TEST)
         upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
         if deformed := [run.batch for run in runs if run.batch.is_deformed]:
             self._poses.load(deformed)
+        self._stage_defines = {
+            "HAZY": frame.haze is not None,
+            "LOCAL_LAMPS": any(lamp.kind in ("point", "spot") for lamp in frame.lamps),
+        }
         blocks = cache(partial(pack_stage, frame, size))
         for lighting, alike in groupby(
             runs, lambda run: (run.batch.lamps, run.batch.style.classic)
@@ -95,6 +101,7 @@ class Renderer:
         """In use, and told the batch's cutoff and where its poses are."""
         batch, cutoff = run.batch, run.batch.style.cutoff
         defines = {
+            **self._stage_defines,
             "CLASSIC": batch.style.classic,
             "DEFORMED": batch.is_deformed,
             "SOLID": cutoff is not None,
@@ -185,18 +192,17 @@ class Renderer:
         program = self._program_for("strokes", run)
         program.use(radius=radius, margin=0.5 if geometry.mode == "points" else 0)
         index_count = self._bind_mesh(run)
-        if not (run.translucent and geometry.mode == "lines" and len(geometry.indices) > 1):
+        if not (run.translucent and overlaps_itself(run.batch)):
             self._draw_mesh(index_count, run.first, run.count)
             return
         # Segments overlap at their joints; the stencil lets a line tint each sample only once.
         GL.glEnable(GL.GL_STENCIL_TEST)
         GL.glStencilOp(GL.GL_KEEP, GL.GL_KEEP, GL.GL_REPLACE)
-        for record in range(run.first, run.first + run.count):
-            if self._stencil_mark == 255:
-                GL.glClear(GL.GL_STENCIL_BUFFER_BIT)
-            self._stencil_mark = self._stencil_mark % 255 + 1
-            GL.glStencilFunc(GL.GL_NOTEQUAL, self._stencil_mark, 255)
-            self._draw_mesh(index_count, record, 1)
+        if self._stencil_mark == 255:
+            GL.glClear(GL.GL_STENCIL_BUFFER_BIT)
+        self._stencil_mark = self._stencil_mark % 255 + 1
+        GL.glStencilFunc(GL.GL_NOTEQUAL, self._stencil_mark, 255)
+        self._draw_mesh(index_count, run.first, run.count)
         GL.glDisable(GL.GL_STENCIL_TEST)
 
     def _bind_mesh(self, run: Run) -> int:

@@ -25,7 +25,7 @@ def pack_stage(
         del direct[MAX_LAMPS:]
     rows = np.zeros((_HEADER_ROWS + 4 * MAX_LAMPS, 4), np.float32)
     falloffs = np.zeros((MAX_LAMPS, 4), np.float32)
-    rows[:4] = _projection(view, size[0] / size[1])
+    rows[:4] = projection(view, size[0] / size[1])
     rows[4:7, :3] = view.world[:3, :3].T
     rows[8] = *size, len(direct), view.height is not None
     rows[9, :3] = sum(
@@ -41,7 +41,7 @@ def pack_stage(
     return rows, falloffs
 
 
-def _projection(view: View, aspect: float) -> Array:
+def projection(view: View, aspect: float) -> Array:
     near, far = view.near, view.far
     if view.height is not None:
         zoom = 2 / view.height

@@ -56,14 +56,20 @@ def posture(storage: Storage, matrices: Array, group: Group) -> Posture:
     if group.skeletons is not None and geometry.joints is not None:
         world, palettes = _palettes(matrices, group.skeletons, storage.drawables.extents(group))
     elif not isinstance(shape, VertexShape):
-        world = world.copy()
-        world[:3, :3] *= storage.drawables.extents(group)
+        world = _stretched(world, storage.drawables.extents(group))
     elif "vertices" in record.loose or "vertices" in record.driven:
         positions = storage.value(record, "vertices").astype(np.float32)
     weights = None
     if group.blends is not None and geometry.morphs is not None:
         weights = group.blends.weights()[group.members]
     return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
+
+
+def _stretched(world: Array, extents: Array) -> Array:
+    stretched = np.empty(world.shape, world.dtype)
+    np.multiply(world[:, :3], extents, out=stretched[:, :3])
+    stretched[:, 3] = world[:, 3]
+    return stretched
 
 
 def _rebuilt(storage: Storage, record: Record, surface: Surface) -> Geometry:

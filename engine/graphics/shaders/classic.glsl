@@ -15,7 +15,9 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 specular) {
     for (int i = 0; i < int(lamp_count); i++) {
         vec3 light;
         float strength = reaching(i, position, light);
+#ifdef LOCAL_LAMPS
         strength *= within_cone(lamps[i].cone.xy, dot(-light, lamps[i].axis.xyz));
+#endif
         vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
         float highlight = pow(clamp(dot(normal, halfway), 1e-30, 1.0), 128.0 * max(finish.x, 0.0));
         vec3 direct = base * max(dot(normal, light), 0.0) + specular * highlight;

@@ -39,9 +39,13 @@ vec3 encoded(vec3 light) { return to_srgb(light); }
 
 // The sRGB colour in which light from a position reaches the eye.
 vec3 seen(vec3 light, vec3 position) {
+#ifdef HAZY
     float depth = min(length(position * haze.a), 1.0);
     float clear = haze.a < 0.0 ? exp(-depth / max(1.0 - depth, 0.01)) : 1.0 - depth;
     return mix(haze.rgb, encoded(light), clear);
+#else
+    return encoded(light);
+#endif
 }
 
 #ifdef SOLID

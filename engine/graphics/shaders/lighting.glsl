@@ -9,6 +9,7 @@ layout(std140) uniform Falloffs {
 
 // How much of lamp i carries as far as a position, and the direction towards the lamp.
 float reaching(int i, vec3 position, out vec3 light) {
+#ifdef LOCAL_LAMPS
     vec3 offset = lamps[i].place.xyz - position * lamps[i].place.w;
     float span = max(length(offset), 1e-20);
     light = offset / span;
@@ -17,6 +18,10 @@ float reaching(int i, vec3 position, out vec3 light) {
     vec4 falloff = falloffs[i];
     float divisor = max(falloff.x + span * (falloff.y + span * falloff.z), 1.0);
     return falloff.w > 0.0 ? step(reach, 1.0) / divisor : fade * fade;
+#else
+    light = lamps[i].place.xyz / max(length(lamps[i].place.xyz), 1e-20);
+    return 1.0;
+#endif
 }
 
 #ifdef CLASSIC

@@ -1,5 +1,7 @@
 // Lambert diffuse and GGX specular, both times pi so that intensity 1 shows a surface's own colour.
 
+float fifth_power(float x) { return (x * x) * (x * x) * x; }
+
 vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     if (unlit) return base;
     float roughness = clamp(finish.x, 0.06, 1.0), metallic = clamp(finish.y, 0.0, 1.0);
@@ -19,20 +21,22 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float sky = 1.0 + (1.0 - alpha) * (1.5 * smoothstep(-blur, blur, upward) - 0.5);
     // A metal shows little but its surroundings, which the lamps would brighten too.
     sky *= 1.0 + 0.6 * metallic * (1.0 - alpha);
-    vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * pow(1.0 - facing, 5.0));
+    vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * fifth_power(1.0 - facing));
     vec3 total = ambient.rgb * (diffuse + gloss * sky * rim);
 
     for (int i = 0; i < int(lamp_count); i++) {
         vec3 light;
         float strength = reaching(i, position, light);
+#ifdef LOCAL_LAMPS
         strength *= smoothstep(lamps[i].cone.x, lamps[i].cone.y, dot(-light, lamps[i].axis.xyz));
+#endif
         float lit = max(dot(normal, light), 0.0);
 
         vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
         float aligned = clamp(dot(normal, halfway), 0.0, 1.0);
         float spread = aligned * aligned * (alpha2 - 1.0) + 1.0;
         float visible = 0.5 / mix(2.0 * lit * facing, lit + facing, alpha);
-        vec3 fresnel = mix(head_on, vec3(1.0), pow(clamp(1.0 - dot(eye, halfway), 0.0, 1.0), 5.0));
+        vec3 fresnel = mix(head_on, vec3(1.0), fifth_power(clamp(1.0 - dot(eye, halfway), 0.0, 1.0)));
         vec3 specular = gloss * fresnel * visible * alpha2 / (spread * spread);
         vec3 reflected = lamps[i].axis.w * lit * (diffuse + specular) + lamps[i].cone.z * base;
         total += lamps[i].color.rgb * strength * reflected;
