@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test bench lint clean
+.PHONY: run test bench compare lint clean
 
 run: $(VENV)/.run
 	$(BIN)/keyframe play spline_ball
@@ -12,6 +12,9 @@ test: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds $(ARGS)
+
+compare: $(VENV)/.peers tools/node_modules/.installed
+	$(BIN)/python -m benchmarks.compare $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -32,3 +35,11 @@ $(VENV)/.run: pyproject.toml | $(VENV)/pyvenv.cfg
 $(VENV)/.dev: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ $(VENV)/.run
+
+$(VENV)/.peers: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable ".[peers,smooth]"
+	touch $@ $(VENV)/.run
+
+tools/node_modules/.installed: tools/package.json
+	cd tools && npm install --no-package-lock --no-audit --no-fund --silent
+	touch $@
