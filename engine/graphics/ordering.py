@@ -45,10 +45,8 @@ def order_instances(
     batches = [batch for batch in frame.batches if len(batch.world) and len(batch.geometry.indices)]
     batches.sort(key=lambda batch: _MODE_ORDER[batch.geometry.mode])
     total = sum(len(batch.world) for batch in batches)
-    # Allocated apart, the two are handed back to the system and faulted in again every frame.
-    room = np.empty((2, total, sum(RECORD_FIELDS)), np.float32)
     # A line for each field, as in a scene's storage, so that every pass is over adjacent numbers.
-    fields = room[0].reshape(sum(RECORD_FIELDS), total)
+    fields = np.empty((sum(RECORD_FIELDS), total), np.float32)
     groups = np.empty(total, np.int32)  # Twice the batch's index, plus one for an impostor.
     depths = np.full(total, np.inf, np.float32)  # Infinite for the opaque, which come first.
     start, parts = 0, []
@@ -89,7 +87,7 @@ def order_instances(
         blended, turns = blended[order], turns[order]
     runs = _runs(batches, groups[opaque], groups[opaque], 0, translucent=False)
     runs += _runs(batches, groups[blended], turns, len(opaque), translucent=True)
-    return _records(fields, np.concatenate([opaque, blended]), room[1]), runs
+    return _records(fields, np.concatenate([opaque, blended])), runs
 
 
 def overlaps_itself(batch: Batch) -> bool:
@@ -115,8 +113,8 @@ def has_clear_texels(batch: Batch) -> bool:
     return texture is not None and texture.translucent and batch.style.cutoff is None
 
 
-def _records(fields: Array, order: Array, records: Array) -> Array:
-    """A row for each instance in `order`, made by way of `records`."""
+def _records(fields: Array, order: Array) -> Array:
+    records = np.empty(fields.shape[::-1], np.float32)
     for start in range(0, len(records), _CACHED_RECORDS):
         rows = slice(start, start + _CACHED_RECORDS)
         records[rows] = fields[:, rows].T
