@@ -15,9 +15,8 @@ def report(benchmark):
     def note(title, ours, theirs, target, unit="ms", scale=1e3, speedup=False):
         if not benchmark.disabled:
             ratio = benchmark.extra_info["ratio"] = theirs / ours if speedup else ours / theirs
-            _RATIOS.append(
-                f"{title}: {ratio:.2f} ({target}); {ours * scale:.3f} and {theirs * scale:.3f} {unit}"
-            )
+            figures = f"{ours * scale:.3f} and {theirs * scale:.3f} {unit}"
+            _RATIOS.append(f"{title}: {ratio:.2f} ({target}); {figures}")
 
     return note
 

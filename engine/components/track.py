@@ -64,7 +64,7 @@ class KeyframeTrack:
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
         self._curves: dict[str, Curve] = {}
         self._names: dict[str, Any] = self._curves
-        """Keyed by attribute. In a track spawned in bulk, it holds stacks and `_row` is its place."""
+        """Keyed by attribute. A track spawned in bulk has stacks here, and a `_row` in them."""
         self._row = -1
         self._fields: tuple[tuple[str, type, str], ...] = ()
         self._editable: tuple[tuple[str, AnimationCurve], ...] = ()

@@ -75,9 +75,10 @@ class Fitter:
         ends = np.stack([first, last], axis=1).ravel()
         packed = build_segments(
             self._form,
-            [times[ends]],
-            [self.values[ends]],
-            [HERMITE if self.cubic else LINEAR],
+            np.array([len(ends)]),
+            times[ends],
+            self.values[ends],
+            np.array([HERMITE if self.cubic else LINEAR]),
             [Details(slopes=np.repeat(slopes.reshape(len(ends), 1, -1), 2, axis=1))],
         )
         fitted = _values(self._form, packed.coefficients[1:-1:2][span].T[:, None], u)

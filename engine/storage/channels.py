@@ -9,7 +9,7 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve, pack
 from engine.motion.segments import Form
 from engine.storage.clocks import Clocks
-from engine.storage.pool import SegmentPool
+from engine.storage.pool import KeyPool
 from engine.storage.table import KeyedTable, Link, Table
 
 # Banks are evaluated in order of rank, so where two write one attribute, the higher wins.
@@ -38,11 +38,11 @@ class ChannelBank(Table):
         for name in ("clock", "target", "first", "last", "segment"):
             self.add_column(name, np.intp)
         # No time lies in a new channel's segment, so its first tick looks one up.
-        self.add_column("start", np.float64)
-        self.add_column("end", np.float64)
+        self.add_column("start", np.float64, default=np.inf)
+        self.add_column("end", np.float64, default=np.inf)
         self.add_column("record", np.float32, (1 + form.size,))
         self.form, self.destination, self.column = form, destination, column
-        self.pool = SegmentPool(form, self, pack)
+        self.pool = KeyPool(form, self, pack)
         self.clocks = Link(self, "clock", clocks)
         self.targets = Link(self, "target", destination)
 

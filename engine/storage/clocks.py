@@ -11,9 +11,8 @@ from engine.components.playback import Playback
 from engine.motion import easing
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing, Kernel
+from engine.motion.easing_kernels import sine
 from engine.storage.table import Index, KeyedTable, as_index, gather
-
-_SINE, _ = easing.recipe_of(Easing("sinusoidal"))
 
 
 class EasingGroup(NamedTuple):
@@ -210,7 +209,7 @@ class Clocks(KeyedTable):
             parameters = gather(self["parameters"], index)
             # Progress along a path is like time within a segment: it needs no float64.
             kernel = self["kernel"][rows[0]]
-            rough = kernel is _SINE and bool(self["path_only"][index].all())
+            rough = kernel is sine and bool(self["path_only"][index].all())
             groups.append(EasingGroup(kernel, index, parameters, rough))
         return groups
 

@@ -74,7 +74,7 @@ class SegmentPool:
         rows = slice(self._used, self._used + len(segments.starts))
         self.starts[rows] = segments.starts
         self.records[rows, 0] = segments.rates
-        self.records[rows, 1:] = segments.coefficients
+        self.records[rows, 1 : 1 + segments.coefficients.shape[1]] = segments.coefficients
         self._used = rows.stop
         return int(rows.start)
 
@@ -100,3 +100,21 @@ class SegmentPool:
         self._first_of = {
             curve: moved[old] for curve, old in self._first_of.items() if old in moved
         }
+
+
+class KeyPool(SegmentPool):
+    """Each record also ends with its segment's end time, so that a refill misses the cache once."""
+
+    def __init__(self, form: Form, users: Table, pack: Callable[[Sequence[Any]], Segments]) -> None:
+        super().__init__(form, users, pack)
+        # Two float32 columns hold a float64, after padding that keeps it aligned.
+        self.records = np.empty((0, (form.size + 4) // 2 * 2), np.float32)
+
+    def _store(self, segments: Segments) -> int:
+        begin = super()._store(segments)
+        ends_of(self.records[begin : self._used])[:] = np.append(segments.starts[1:], -np.inf)
+        return begin
+
+
+def ends_of(records: Array) -> Array:
+    return records.view(np.float64)[:, -1]

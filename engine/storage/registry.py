@@ -68,6 +68,10 @@ class Registry:
             record.recurved = True
             self._edited_tracks.add(record.parts[KeyframeTrack])
 
+    def has_changes(self) -> bool:
+        waiting = self.pending or self.handles.retired
+        return bool(waiting) or esper.get_component(_Unused) is not self._probe
+
     def reconcile(self) -> None:
         """Take in edits to curves, and whatever plain esper calls have changed."""
         while self._edited_tracks:

@@ -25,7 +25,8 @@ class System(esper.Processor):
     def catch_up(self) -> None:
         """Run whichever of the stages up to this one are out of date."""
         storage = self.storage
-        pack_changes(storage)
+        if storage.registry.has_changes():
+            pack_changes(storage)
         while storage.settled < len(self._stages):
             self._stages[storage.settled].run()
             storage.settled += 1

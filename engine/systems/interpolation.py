@@ -8,6 +8,7 @@ from engine.components.track import KeyframeTrack
 from engine.motion import segments
 from engine.motion.arrays import Array
 from engine.storage.channels import FIRST_LAYER_RANK, TRACK_RANK, ChannelBank
+from engine.storage.pool import ends_of
 from engine.storage.poses import PoseBank
 from engine.storage.registry import esper_entities
 from engine.storage.store import Storage
@@ -87,45 +88,41 @@ def move_on(bank: ChannelBank, times: Array) -> None:
     outside = times >= bank["end"]
     outside |= times < bank["start"]
     rows = outside.nonzero()[0]
-    if not len(rows):
-        return
     if len(rows) > _MOST_STEPPED * len(times) > 64:
-        _find_all(bank, times)
-        return
-    times, starts = times.take(rows), bank.pool.starts
-    # Nearly always it is the next one.
-    found = bank["segment"].take(rows)
-    found += 1
-    start, end = starts.take(found), starts[1:].take(found, mode="clip")
-    missed = ((times < start) | (times >= end)).nonzero()[0]
+        # After a seek, or when all loop at once, refilling whole lines beats picking out rows.
+        for block in blocks(len(times)):
+            _refill(bank, block, times[block])
+    elif len(rows):
+        _refill(bank, rows, times.take(rows))
+
+
+def _refill(bank: ChannelBank, rows: Index, times: Array) -> None:
+    pool = bank.pool
+    # Nearly always it is the next segment, or else the first, after a loop.
+    found, start = bank["segment"][rows] + 1, np.array(bank["end"][rows])
+    looped = (times < start).nonzero()[0]
+    if len(looped):
+        firsts = found[looped] = bank["first"][_some(rows, looped)] + 1
+        start[looped] = pool.starts.take(firsts)
+    records = pool.records.take(found, axis=0, mode="clip")
+    missed = ((times < start) | (times >= ends_of(records))).nonzero()[0]
     if len(missed):
-        lost = rows.take(missed)
-        searched = bank.pool.search(
-            bank["first"].take(lost), bank["last"].take(lost), times.take(missed)
-        )
-        found[missed] = searched
-        start[missed], end[missed] = starts.take(searched), starts[1:].take(searched)
-    _load(bank, rows, found, start, end)
+        lost = _some(rows, missed)
+        searched = pool.search(bank["first"][lost], bank["last"][lost], times.take(missed))
+        found[missed], start[missed] = searched, pool.starts.take(searched)
+        records = pool.records.take(found, axis=0)
+    _load(bank, rows, found, start, records)
 
 
-def _find_all(bank: ChannelBank, times: Array) -> None:
-    """After a seek, or when all loop at once, refilling whole lines beats picking out rows."""
-    starts = bank.pool.starts
-    for rows in blocks(bank.count):
-        first, now = bank["first"][rows], times[rows]
-        looped = bool((now < bank["start"][rows]).all())
-        found = first + 1 if looped else bank["segment"][rows] + 1
-        start, end = starts.take(found), starts[1:].take(found, mode="clip")
-        missed = ((now < start) | (now >= end)).nonzero()[0]
-        if len(missed):
-            found[missed] = bank.pool.search(first[missed], bank["last"][rows][missed], now[missed])
-            start, end = starts.take(found), starts[1:].take(found)
-        _load(bank, rows, found, start, end)
+def _some(rows: Index, chosen: Array) -> Array:
+    some: Array = chosen + rows.start if isinstance(rows, slice) else rows.take(chosen)
+    return some
 
 
-def _load(bank: ChannelBank, rows: Index, found: Array, start: Array, end: Array) -> None:
-    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, end
-    bank["record"][:, rows] = bank.pool.records.take(found, axis=0).T
+def _load(bank: ChannelBank, rows: Index, found: Array, start: Array, records: Array) -> None:
+    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, ends_of(records)
+    current = bank["record"]
+    current[:, rows] = records[:, : len(current)].T
 
 
 def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
@@ -142,7 +139,7 @@ def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
     sloped = (rates[found] != 0) & (rates[segment[rows]] == 0)
     rows = rows.compress(sloped)
     found = found.compress(sloped)
-    _load(bank, rows, found, starts[found], starts[found + 1])
+    _load(bank, rows, found, starts[found], bank.pool.records[found])
     return rows
 
 

@@ -9,10 +9,6 @@ from engine.components.asset import Asset, Clip
 from engine.components.casting import Instance, Performance
 from engine.components.playback import Playback
 from engine.errors import EngineError, unknown, warn
-from engine.formats.gltf.export.animations import Animations
-from engine.formats.gltf.export.document import Document
-from engine.formats.gltf.export.survey import survey
-from engine.formats.gltf.export.tree import write_tree
 from engine.formats.output import whole_file
 from engine.motion.arrays import positive, within
 from engine.scene import Scene
@@ -52,6 +48,12 @@ def export_clips(
     duration: float | None,
 ) -> None:
     """One animation for each clip, which `root` is made to play; with none, the scene as it is."""
+    # Imported here, since every program imports `export` and few call it.
+    from engine.formats.gltf.export.animations import Animations
+    from engine.formats.gltf.export.document import Document
+    from engine.formats.gltf.export.survey import survey
+    from engine.formats.gltf.export.tree import write_tree
+
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise unknown("kind of output", suffix, SUFFIXES)
