@@ -26,9 +26,10 @@ def track_keys(count, keys=16, duration=5.0):
     """Each attribute's uneven (count, keys) times and its values, and each entity's phase."""
     random = np.random.default_rng(0)
     rotations = random.normal(size=(count, keys, 4))
+    rotations /= np.linalg.norm(rotations, axis=-1, keepdims=True)
     values = {
         "translation": random.uniform(-10, 10, (count, keys, 3)),
-        "rotation": rotations / np.linalg.norm(rotations, axis=-1, keepdims=True),
+        "rotation": rotations,
         "scale": random.uniform(0.5, 2, (count, keys, 3)),
     }
     curves = {}

@@ -12,13 +12,15 @@ from engine.motion import easing
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing, Kernel
 from engine.motion.easing_kernels import sine
-from engine.storage.table import Index, KeyedTable, as_index, gather
+from engine.storage.table import Index, KeyedTable, as_index, condensed, gather
 
 
 class EasingGroup(NamedTuple):
     kernel: Kernel
     rows: Index
     parameters: Array
+    period: Array
+    duration: Array
     rough: bool
     """Whether float32 progress will do, which makes a sine six times as quick."""
 
@@ -40,6 +42,10 @@ class ClockPlan(NamedTuple):
     easings: list[EasingGroup]
     free: Index
     """The clocks that read scene time."""
+    anchor: Array
+    speed: Array
+    period: Array
+    """Those clocks' columns, condensed."""
     slaves: Slaves | None
 
 
@@ -181,7 +187,7 @@ class Clocks(KeyedTable):
                 slaves = Slaves(as_index(rows), as_index(self.rows(self["master"][rows])))
             first, last = self["first_pass"][free], self["last_pass"][free]
             self._plan = ClockPlan(
-                wrapping=bool(first[:1].any() or first.any() or last.any()),
+                wrapping=bool(first.any() or last.any()),
                 bounded=bool(
                     last.min(initial=np.inf) < np.inf or self["duration"].min(initial=1) == 0
                 ),
@@ -189,6 +195,9 @@ class Clocks(KeyedTable):
                 running_on=bool(self["limit"][free].max(initial=0) == np.inf),
                 easings=self._easing_groups(),
                 free=free,
+                anchor=condensed(self["anchor"][free]),
+                speed=condensed(self["speed"][free]),
+                period=condensed(self["period"][free]),
                 slaves=slaves,
             )
             self._plan_version = self.version
@@ -210,7 +219,8 @@ class Clocks(KeyedTable):
             # Progress along a path is like time within a segment: it needs no float64.
             kernel = self["kernel"][rows[0]]
             rough = kernel is sine and bool(self["path_only"][index].all())
-            groups.append(EasingGroup(kernel, index, parameters, rough))
+            period, duration = (condensed(self[name][index]) for name in ("period", "duration"))
+            groups.append(EasingGroup(kernel, index, parameters, period, duration, rough))
         return groups
 
     def spans(self) -> tuple[Array, Array]:

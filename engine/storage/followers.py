@@ -1,7 +1,7 @@
 """The entities that travel along splines."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,15 +9,23 @@ from engine.components.path import SplinePath
 from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
 from engine.motion.frames import FRAME_FORM, FrameTable
+from engine.motion.ruler import ruler_of
 from engine.motion.segments import Form, Segments
 from engine.motion.spline import Spline, table_of
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
 from engine.storage.pool import SegmentPool
-from engine.storage.table import Index, KeyedTable, Link, Table, as_index
+from engine.storage.table import Index, KeyedTable, Link, Table, as_index, condensed
 
 BUCKETS_PER_CELL = 8
 _CACHED_CELLS = 2048
+# A ruler takes some 10 ms to make, which this many followers win back within a second.
+_WORTH_A_RULER = 16_384
+
+
+class Stretch(NamedTuple):
+    rows: slice
+    ruler: Array | None
 
 
 def _cells(source: Spline | FrameTable) -> Segments:
@@ -98,12 +106,18 @@ class Followers(CellReaders):
         self.clocks = Link(self, "handle", clocks)
         self.oriented = CellReaders(FRAME_FORM, nodes)
         self.oriented_rows = Link(self.oriented, "handle", self)
+        self.add_column("spline", object, default=None)
+        self._stretches: list[Stretch] = []
+        self._stretches_version = -1
+        self._durations = self["duration"]
+        self._rulers: dict[Spline, Array | None] = {}
         self._driven: Index | None = None
         self._driven_version = -1
 
     def add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
         rows = self.attach(handles, [path.spline for path in paths])
         self["duration"][rows] = [p.duration if p.distance is None else np.inf for p in paths]
+        self["spline"][rows] = [path.spline for path in paths]
         self["length"][rows] = [path.spline.length for path in paths]
         self["closed"][rows] = [path.spline.closed for path in paths]
         frames = {h: p._frames for h, p in zip(handles, paths, strict=True) if p._frames}
@@ -113,6 +127,32 @@ class Followers(CellReaders):
     def discard(self, handles: Any) -> None:
         super().discard(handles)
         self.oriented.discard(handles)
+
+    def stretches(self) -> list[Stretch]:
+        """All rows, in order, cut where a run of followers on one spline is worth a ruler."""
+        if self._stretches_version != self.version:
+            edges = np.append(np.flatnonzero(np.diff(self["first"], prepend=-1)), self.count)
+            self._stretches, done, rulers = [], 0, {}
+            for run in np.flatnonzero(np.diff(edges) >= _WORTH_A_RULER):
+                begin, end = edges[run : run + 2].tolist()
+                spline = self["spline"][begin]
+                ruler = rulers[spline] = (
+                    self._rulers[spline] if spline in self._rulers else ruler_of(spline)
+                )
+                self._stretches += [
+                    Stretch(slice(done, begin), None),
+                    Stretch(slice(begin, end), ruler),
+                ]
+                done = end
+            self._stretches.append(Stretch(slice(done, self.count), None))
+            self._durations = condensed(self["duration"])
+            self._rulers, self._stretches_version = rulers, self.version
+        return self._stretches
+
+    def durations(self) -> Array:
+        """The column of durations, condensed."""
+        self.stretches()
+        return self._durations
 
     def driven(self) -> Index | None:
         """The rows that follow a curve of distance, if there are any."""

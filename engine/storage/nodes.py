@@ -37,6 +37,7 @@ class Nodes(KeyedTable):
         self.add_column("world", np.float32, (4, 4), np.eye(4))
         self.changed: set[str] = set()
         """The attributes written since the world matrices were last computed."""
+        self.unscaled = True
         self.disorder = 0
         """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
         self._steps: list[Step] = []

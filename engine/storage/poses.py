@@ -18,7 +18,7 @@ from engine.motion.forms import Form
 from engine.motion.keys import MODES, PLAIN, STEP
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import TRANSFORM_ATTRIBUTES, Nodes
-from engine.storage.table import Link, Rows, Table, as_rows
+from engine.storage.table import BLOCK, Link, Rows, Table, as_rows, blocks
 
 # With fewer curves, the numpy calls of one more bank cost more than its gathers save.
 _FEWEST_CURVES = 4
@@ -126,8 +126,18 @@ class PoseBank(Table):
         self.add_column("target", np.intp, (len(table.nodes),))
         self.table, self.clocks = table, Link(self, "clock", clocks)
         self._nodes = nodes
+        self._blocks: list[tuple[slice, Array]] = []
         self._targets: Rows = slice(0)
         self._targets_version = -1
+
+    def blocks(self) -> list[tuple[slice, Array]]:
+        """The table in contiguous pieces whose gathered rows stay in the processor's cache."""
+        curves = min(1 << max(BLOCK // self.count, 1).bit_length() - 1, len(self.table.nodes))
+        if not self._blocks or self._blocks[0][0].stop != curves:
+            whole = self.table.coefficients
+            parts = blocks(len(self.table.nodes), curves)
+            self._blocks = [(part, np.ascontiguousarray(whole[:, part])) for part in parts]
+        return self._blocks
 
     def targets(self) -> Rows:
         """The node of each curve and character, curve by curve."""

@@ -20,8 +20,17 @@ _WIDE = 64
 _SHORTEST_RUN = 256
 
 
-def blocks(count: int, size: int = BLOCK) -> list[slice]:
-    return [slice(begin, begin + size) for begin in range(0, count, size)]
+def blocks(rows: int | slice, size: int = BLOCK) -> list[slice]:
+    """A stretch of rows, or the first so many, in pieces."""
+    start, stop = (rows.start, rows.stop) if isinstance(rows, slice) else (0, rows)
+    if start < stop <= start + size:
+        return [slice(start, stop)]
+    return [slice(begin, min(begin + size, stop)) for begin in range(start, stop, size)]
+
+
+def condensed(column: Array) -> Array:
+    """The column, or its one value if all its rows agree, which numpy reads far more quickly."""
+    return column[:1].reshape(()) if len(column) and (column == column[0]).all() else column
 
 
 def as_index(rows: Array) -> Index:

@@ -38,8 +38,13 @@ def _update_all(nodes: Nodes) -> None:
     world = nodes["world"]
     if steps or "center" in nodes or nodes.changed != {"translation"}:
         rotation, scale = nodes["rotation"], nodes["scale"]
+        if "scale" in nodes.changed:
+            # A glance at a few rows settles most scenes that do scale things.
+            nodes.unscaled = not (scale[0, :8] != 1).any() and bool((scale == 1).all())
         for rows in blocks(nodes.count):
-            _compose(rotation[:, rows], scale[:, rows], world[:3, :3, rows])
+            _compose(
+                rotation[:, rows], None if nodes.unscaled else scale[:, rows], world[:3, :3, rows]
+            )
     world[:3, 3] = nodes["translation"]
     if "center" in nodes:
         _pivot(nodes, slice(None), world[:3])
@@ -71,7 +76,7 @@ def _pivot(nodes: Nodes, rows: Index, local: Array) -> None:
     local[:, 3] += center - np.einsum("ijn,jn->in", local[:, :3], center)
 
 
-def _compose(rotation: Array, scale: Array, out: Array) -> None:
+def _compose(rotation: Array, scale: Array | None, out: Array) -> None:
     """Write rotation times scale into (3, 3, n)."""
     vector = rotation[:3]
     twice = vector + vector
@@ -90,7 +95,8 @@ def _compose(rotation: Array, scale: Array, out: Array) -> None:
     np.subtract(rest, yy, out=out[2, 2])
     yy += zz
     np.subtract(_ONE, yy, out=out[0, 0])
-    out *= scale
+    if scale is not None:
+        out *= scale
 
 
 def _inherit(world: Array, step: Step) -> None:

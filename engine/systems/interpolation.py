@@ -16,6 +16,7 @@ from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems.base import System
 from engine.systems.mixing import Blending, mix, share_out
 from engine.systems.posing import evaluate_poses
+from engine.systems.threads import share_work
 
 # The share of a bank beyond which all its channels are refilled.
 _MOST_STEPPED = 0.6
@@ -26,28 +27,50 @@ class Interpolation(System):
 
     def run(self) -> None:
         storage = self.storage
-        banks: list[tuple[Any, Any]] = [*storage.poses.items(), *storage.banks.items()]
         if storage.layers.count:
-            banks.sort(key=lambda item: item[0][0])
-        shares = None
-        for key, bank in banks:
-            blending = None
-            if FIRST_LAYER_RANK <= key[0] < TRACK_RANK:
-                if shares is None:
-                    shares = share_out(storage)
-                blending = Blending(gather(shares, bank.clocks.index()), key[0] % 2 == 1)
-                if not blending.shares.any():
-                    continue
-                if not blending.additive and (blending.shares == 1).all():
-                    blending = None
-            if isinstance(bank, PoseBank):
-                _pose(storage, bank, blending)
-            else:
-                _interpolate(storage, bank, blending)
+            _blend(storage)
+        else:
+            _overwrite(storage)
         if storage.advancing and storage.tweens.clock >= 0:
             storage.tweens.sleep(storage.banks)
         if storage.field_writers:
             _write_fields(storage)
+
+
+def _overwrite(storage: Storage) -> None:
+    """With nothing blended, only the banks that write one column need keep their order."""
+    for poses in storage.poses.values():
+        _pose(storage, poses, None)
+    columns: dict[object, list[ChannelBank]] = {}
+    largest = 0
+    for (_, table, column, _), bank in storage.banks.items():
+        columns.setdefault((table, column), []).append(bank)
+        largest = max(largest, bank.count)
+
+    def write(banks: list[ChannelBank]) -> None:
+        for bank in banks:
+            _interpolate(storage, bank, None)
+
+    share_work(write, list(columns.values()), largest)
+
+
+def _blend(storage: Storage) -> None:
+    banks: list[tuple[Any, Any]] = [*storage.poses.items(), *storage.banks.items()]
+    shares = None
+    for (rank, *_), bank in sorted(banks, key=lambda item: item[0][0]):
+        blending = None
+        if FIRST_LAYER_RANK <= rank < TRACK_RANK:
+            if shares is None:
+                shares = share_out(storage)
+            blending = Blending(gather(shares, bank.clocks.index()), rank % 2 == 1)
+            if not blending.shares.any():
+                continue
+            if not blending.additive and (blending.shares == 1).all():
+                blending = None
+        if isinstance(bank, PoseBank):
+            _pose(storage, bank, blending)
+        else:
+            _interpolate(storage, bank, blending)
 
 
 def _pose(storage: Storage, bank: PoseBank, blending: Blending | None) -> None:
@@ -99,19 +122,23 @@ def move_on(bank: ChannelBank, times: Array) -> None:
 def _refill(bank: ChannelBank, rows: Index, times: Array) -> None:
     pool = bank.pool
     # Nearly always it is the next segment, or else the first, after a loop.
-    found, start = bank["segment"][rows] + 1, np.array(bank["end"][rows])
+    found, start = bank["segment"][rows] + 1, bank["end"][rows]
+    if isinstance(rows, slice):
+        start = start.copy()
     looped = (times < start).nonzero()[0]
     if len(looped):
         firsts = found[looped] = bank["first"][_some(rows, looped)] + 1
         start[looped] = pool.starts.take(firsts)
     records = pool.records.take(found, axis=0, mode="clip")
-    missed = ((times < start) | (times >= ends_of(records))).nonzero()[0]
+    end = ends_of(records).copy()
+    missed = ((times < start) | (times >= end)).nonzero()[0]
     if len(missed):
         lost = _some(rows, missed)
         searched = pool.search(bank["first"][lost], bank["last"][lost], times.take(missed))
         found[missed], start[missed] = searched, pool.starts.take(searched)
         records = pool.records.take(found, axis=0)
-    _load(bank, rows, found, start, records)
+        end = ends_of(records)
+    _load(bank, rows, found, start, end, records)
 
 
 def _some(rows: Index, chosen: Array) -> Array:
@@ -119,8 +146,10 @@ def _some(rows: Index, chosen: Array) -> Array:
     return some
 
 
-def _load(bank: ChannelBank, rows: Index, found: Array, start: Array, records: Array) -> None:
-    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, ends_of(records)
+def _load(
+    bank: ChannelBank, rows: Index, found: Array, start: Array, end: Array, records: Array
+) -> None:
+    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, end
     current = bank["record"]
     current[:, rows] = records[:, : len(current)].T
 
@@ -139,7 +168,7 @@ def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
     sloped = (rates[found] != 0) & (rates[segment[rows]] == 0)
     rows = rows.compress(sloped)
     found = found.compress(sloped)
-    _load(bank, rows, found, starts[found], bank.pool.records[found])
+    _load(bank, rows, found, starts[found], starts[found + 1], bank.pool.records[found])
     return rows
 
 

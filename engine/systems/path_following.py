@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.motion import segments
 from engine.motion.arrays import Array
+from engine.motion.ruler import read_ruler
 from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
 from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems.base import System
@@ -20,7 +21,7 @@ class PathFollowing(System):
         followers, clocks = storage.followers, storage.clocks
         if not followers.count:
             return
-        fractions = gather(clocks.eased, followers.clocks.index()) / followers["duration"]
+        fractions = gather(clocks.eased, followers.clocks.index()) / followers.durations()
         if (driven := followers.driven()) is not None:
             fractions[driven] = _fractions_by_distance(followers, driven)
         nodes, targets = storage.nodes, followers.targets.index()
@@ -28,7 +29,13 @@ class PathFollowing(System):
             points = nodes["translation"][:, targets]
         else:
             points = np.empty((3, followers.count), np.float32)
-        look_up(followers, fractions, points)
+        for rows, ruler in followers.stretches():
+            if ruler is None:
+                look_up(followers, rows, fractions, points)
+                continue
+            for block in blocks(rows):
+                along = fractions[block].astype(np.float32)
+                read_ruler(ruler, along.clip(0, 1, out=along), points[:, block])
         if clocks.overshooting:
             durations = gather(clocks["duration"], followers.clocks.index())
             _extend_ends(followers, fractions, durations, points)
@@ -37,9 +44,8 @@ class PathFollowing(System):
         nodes.changed.add("translation")
         if followers.oriented.count:
             rotations = np.empty((4, followers.oriented.count), np.float32)
-            look_up(
-                followers.oriented, gather(fractions, followers.oriented_rows.index()), rotations
-            )
+            oriented = gather(fractions, followers.oriented_rows.index())
+            look_up(followers.oriented, slice(0, len(oriented)), oriented, rotations)
             rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
             scatter(nodes["rotation"], followers.oriented.targets.index(), rotations)
             nodes.changed.add("rotation")
@@ -53,10 +59,10 @@ def _fractions_by_distance(followers: Followers, rows: Index) -> Array:
     return fractions
 
 
-def look_up(followers: CellReaders, fractions: Array, out: Array) -> None:
+def look_up(followers: CellReaders, stretch: slice, fractions: Array, out: Array) -> None:
     """Write, (width, n), the value at each follower's fraction of its spline's length."""
     pool = followers.pool
-    for rows in blocks(followers.count, _BLOCK):
+    for rows in blocks(stretch, _BLOCK):
         first, along = followers["first"][rows], fractions[rows].clip(0.0, 1.0)
         buckets = (along * followers["last_bucket"][rows]).astype(np.intp)
         buckets += first * BUCKETS_PER_CELL

@@ -9,9 +9,6 @@ from engine.storage.poses import PoseBank
 from engine.storage.table import gather
 from engine.systems.mixing import Blending, mix
 
-# Curves times characters handled at once, so that the gathered rows stay in the cache.
-_BLOCK = 8192
-
 
 def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array, blending: Blending | None) -> None:
     """Write (width, curve, character) values, or blend them in."""
@@ -24,16 +21,8 @@ def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array, blending: Blendin
     if clocks.overshooting:
         rows = _extended(bank, rows, times, gather(clocks["duration"], bank.clocks.index()))
     u = ((times - table.starts[rows]) * table.rates[rows]).astype(np.float32)
-    step = max(1, _BLOCK // bank.count)
-    for begin in range(0, len(table.nodes), step):
-        curves = slice(begin, begin + step)
-        if bank.count < 16:
-            # `take` would first copy a block that is not contiguous, however long the clip.
-            coefficients = table.coefficients[:, curves][..., rows]
-        else:
-            coefficients = np.empty((table.form.size, *out[0, curves].shape), np.float32)
-            for line, gathered in zip(table.coefficients, coefficients, strict=True):
-                line[curves].take(rows, axis=1, out=gathered, mode="clip")
+    for curves, block in bank.blocks():
+        coefficients = block.take(rows, axis=2, mode="clip")
         if blending is None:
             evaluate(table.form, coefficients, u, out[:, curves])
         else:

@@ -134,11 +134,9 @@ class TimeAdvance(System):
 
 def _wrap(clocks: Clocks, plan: ClockPlan, now: float) -> None:
     rows = plan.free
-    local = np.subtract(now, clocks["anchor"][rows], out=clocks.local[rows])
-    local *= clocks["speed"][rows]
-    local += clocks["base"][rows]
+    local = np.add(clocks["base"][rows], (now - plan.anchor) * plan.speed, out=clocks.local[rows])
     if plan.wrapping:
-        period = clocks["period"][rows]
+        period = plan.period
         passes = local / period
         np.floor(passes, out=passes)
         if plan.bounded:
@@ -176,13 +174,15 @@ def _follow_masters(clocks: Clocks, slaves: Slaves) -> None:
 def _ease(clocks: Clocks, plan: ClockPlan) -> None:
     if sum(group.parameters.shape[1] for group in plan.easings) < clocks.count:
         clocks.eased[:] = clocks.local
-    for kernel, rows, parameters, rough in plan.easings:
-        local, duration = gather(clocks.local, rows), gather(clocks["duration"], rows)
-        progress = local / gather(clocks["period"], rows)
-        if plan.running_on or not plan.bounded:
+    for kernel, rows, parameters, period, duration, rough in plan.easings:
+        local = gather(clocks.local, rows)
+        progress = np.divide(
+            local, period, out=np.empty(len(local), np.float32 if rough else float)
+        )
+        if plan.running_on or not (rough or plan.bounded):
             np.minimum(progress, 1.0, out=progress)
-        eased = kernel(progress.astype(np.float32) if rough else progress, parameters)
-        clocks.overshooting |= bool(eased.min() < 0 or eased.max() > 1)
+        eased = kernel(progress, parameters)
+        clocks.overshooting |= not rough and bool(eased.min() < 0 or eased.max() > 1)
         times = np.multiply(eased, duration, out=clocks.eased[rows])
         if plan.running_on:
             times += np.maximum(local - duration, 0.0)

@@ -2,7 +2,18 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import BSpline, Curve, Easing, EngineError, KeyframeTrack, Polyline, Scene, SplinePath
+from engine import (
+    BSpline,
+    Curve,
+    Easing,
+    EngineError,
+    KeyframeTrack,
+    Playback,
+    Polyline,
+    Scene,
+    SplinePath,
+)
+from scenes.spline_ball import POINTS
 
 LINE = Polyline([(0, 0), (10, 0)])
 BOX = Polyline([(0, 0), (2, 0), (2, 5), (0, 5)], closed=True)
@@ -92,3 +103,15 @@ def test_mixed_followers_survive_replacement_and_despawning():
 def test_bad_options_are_named(options, message):
     with pytest.raises(EngineError, match=message):
         SplinePath(LINE, **options)
+
+
+@pytest.mark.parametrize("family", [BSpline, Polyline])
+def test_a_great_many_followers_stay_within_the_tolerance(family):
+    spline, scene = family(POINTS), Scene()
+    few = scene.spawn(SplinePath(Polyline([(0, 0), (0, 4)]), 1), Playback(offset=0.5))
+    phases = np.linspace(0, 1, 20_001)
+    many = scene.spawn_many(len(phases), SplinePath(spline, 1), Easing("sinusoidal"), offset=phases)
+    exact = family(POINTS, tolerance=1e-10).point_at((1 - np.cos(np.pi * phases)) / 2)
+    misses = np.linalg.norm(scene.world_matrices(many)[:, :3, 3] - exact, axis=1)
+    assert misses.max() <= spline.tolerance * spline.length
+    assert scene.get(few, "translation").tolist() == [0, 2, 0]
