@@ -61,8 +61,7 @@ class Component(Watched):
     _writable: ClassVar[bool] = True
 
     def __setattr__(self, name: str, value: Any) -> None:
-        owner = type(self).__name__
-        check = self._checks.get(name)
+        owner, check = type(self).__name__, self._checks.get(name)
         if check is not None:
             if not self._writable and name in vars(self):
                 raise EngineError(f"{owner}.{name} cannot be changed; add a new {owner} instead")

@@ -11,6 +11,7 @@ from engine.components.asset import Asset
 from engine.errors import EngineError, unknown
 from engine.formats.scene_file import run_scene_file
 from engine.scene import Scene
+from engine.sources import note_source
 
 
 class _Reader(NamedTuple):
@@ -89,6 +90,7 @@ def shipped_scenes() -> dict[str, Path]:
 
 def locate(path: str | os.PathLike[str]) -> Path:
     file = Path(path)
+    note_source(file)
     if file.is_file():
         return file
     shipped = shipped_scenes()

@@ -79,6 +79,8 @@ class Clocks(KeyedTable):
         """Whether an easing has carried any clock outside its duration."""
         self._plan: ClockPlan | None = None
         self._plan_version = -1
+        # Most scenes never have these, and so need not search for them after each change.
+        self._may_have_slaves = self._may_be_eased = False
 
     def restart(
         self,
@@ -154,6 +156,7 @@ class Clocks(KeyedTable):
             *[easing.recipe_of(e) if e else plain for e in numbers], strict=True
         )
         chosen = np.fromiter(map(numbers.__getitem__, easings), np.intp, len(easings))
+        self._may_be_eased |= any(numbers)
         self["kernel"][rows] = np.array(kernels, object)[chosen]
         self["kernel_id"][rows] = np.array([id(kernel) for kernel in kernels])[chosen]
         self["parameters"][:, rows] = np.array(parameters)[chosen].T
@@ -168,7 +171,7 @@ class Clocks(KeyedTable):
         self, handles: Sequence[int], masters: Sequence[int], clocks: Sequence[Slaved]
     ) -> None:
         rows = self.ensure(handles)
-        self["master"][rows] = masters
+        self["master"][rows], self._may_have_slaves = masters, True
         numbers = np.array(
             [(each.origin, each.speed, each.period, each.ceiling) for each in clocks]
         )
@@ -179,21 +182,20 @@ class Clocks(KeyedTable):
 
     def plan(self) -> ClockPlan:
         if self._plan is None or self._plan_version != self.version:
-            enslaved = self["master"] >= 0
             free: Index = slice(0, self.count)
             slaves = None
-            if enslaved.any():
+            if self._may_have_slaves and (enslaved := self["master"] >= 0).any():
                 rows, free = np.flatnonzero(enslaved), as_index(np.flatnonzero(~enslaved))
                 slaves = Slaves(as_index(rows), as_index(self.rows(self["master"][rows])))
             first, last = self["first_pass"][free], self["last_pass"][free]
             self._plan = ClockPlan(
-                wrapping=bool(first.any() or last.any()),
+                wrapping=bool(first[:1].any() or first.any() or last.any()),
                 bounded=bool(
                     last.min(initial=np.inf) < np.inf or self["duration"].min(initial=1) == 0
                 ),
                 mirroring=bool(self["mirrored"].any()),
                 running_on=bool(self["limit"][free].max(initial=0) == np.inf),
-                easings=self._easing_groups(),
+                easings=self._easing_groups() if self._may_be_eased else [],
                 free=free,
                 anchor=condensed(self["anchor"][free]),
                 speed=condensed(self["speed"][free]),

@@ -197,12 +197,14 @@ class Registry:
 
     def delete(self, entity: int) -> None:
         """Delete an entity and its descendants, from esper too."""
-        for member in reversed(list(self.family(entity))) if entity in self.children else (entity,):
-            if member in esper_entities():
-                esper.delete_entity(member, immediate=True)
-            # esper would trip over one that was already waiting for its deferred deletion.
-            esper._dead_entities.discard(member)
-            self._forget(member)
+        if entity in self.children:
+            for member in list(self.family(entity))[:0:-1]:
+                self.delete(member)
+        if entity in esper._entities:
+            esper.delete_entity(entity, immediate=True)
+        # esper would trip over one that was already waiting for its deferred deletion.
+        esper._dead_entities.discard(entity)
+        self._forget(entity)
 
     def _differences(self, live: dict[int, Components]) -> list[int]:
         mirrored = self._mirror.get

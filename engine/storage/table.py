@@ -30,7 +30,8 @@ def blocks(rows: int | slice, size: int = BLOCK) -> list[slice]:
 
 def condensed(column: Array) -> Array:
     """The column, or its one value if all its rows agree, which numpy reads far more quickly."""
-    return column[:1].reshape(()) if len(column) and (column == column[0]).all() else column
+    agree = len(column) and column[0] == column[-1] and (column == column[0]).all()
+    return column[:1].reshape(()) if agree else column
 
 
 def as_index(rows: Array) -> Index:
