@@ -27,6 +27,7 @@ from engine.errors import EngineError, unknown
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen, within
 from engine.motion.colors import as_color
+from engine.shown import Shown
 from engine.storage.blending import cross_faded
 from engine.storage.choreography import compile_timeline
 from engine.storage.placing import spawn_nodes
@@ -51,7 +52,7 @@ from engine.wiring.show import Show
 SYSTEM_ORDER = (TimeAdvance, Interpolation, PathFollowing, Hierarchy)
 
 
-class Scene:
+class Scene(Shown):
     """Entities whose pose depends on time alone.
 
     Its methods work whichever esper world is current. Inside `with scene:`, and in processors and

@@ -16,6 +16,7 @@ from engine.motion.arrays import Array, finite, finite_array, frozen, numbers, w
 from engine.motion.curve import Curve
 from engine.motion.keys import UNWEIGHTED, WRAPS
 from engine.motion.tangents import Neighbours
+from engine.shown import Shown
 
 _TANGENT_MODES = ("free", "auto", "clamped_auto", "linear", "constant")
 
@@ -59,7 +60,7 @@ def _plain(array: Array) -> Any:
     return frozen(array) if array.ndim else float(array)
 
 
-class AnimationCurve(Watched):
+class AnimationCurve(Watched, Shown):
     """Keys in order of time that can be edited while they play: an edit shows at the next tick.
 
     Takes Keyframes, or one list of them. With no keys, it is 0.

@@ -10,11 +10,12 @@ from engine.motion import arclength, closest, segments
 from engine.motion.arclength import CELL_FORM, ArcLengthTable
 from engine.motion.arrays import Array, finite_array, points_3d, within
 from engine.motion.quaternions import dot, normalized
+from engine.shown import Shown
 
 DEFAULT_TOLERANCE = 1e-6
 
 
-class Spline:
+class Spline(Shown):
     """Polynomial segments and their arc-length table. Immutable; followers share the table.
 
     A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first.

@@ -1,0 +1,44 @@
+import base64
+import io
+import re
+
+import nbformat
+import numpy as np
+from nbclient import NotebookClient
+from PIL import Image
+
+from tests.display import require_opengl
+
+CELLS = [
+    """
+from engine import *
+scene = Scene()
+slide = Curve([0, 0.4], [(-3, 0, 0), (3, 0, 0)])
+scene.spawn(Box(), Material("red", unlit=True), KeyframeTrack(translation=slide), Playback("loop"))
+scene.caption = '"><script>'
+scene.tick(0.1)
+scene
+""",
+    "assert scene.time == 0.1\nslide",
+    "CatmullRom([(0, 0), (1, 2), (3, 1)])",
+]
+
+
+def test_a_notebook_plays_a_scene_and_plots_curves_and_splines():
+    require_opengl()
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in CELLS])
+    NotebookClient(notebook, timeout=120).execute()
+    pages = [cell.outputs[-1]["data"]["text/html"] for cell in notebook.cells]
+    animation, *plots = (
+        Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,([^\"]+)", page)[1])))
+        for page in pages
+    )
+    assert "<script>" not in pages[0]
+    columns = []
+    for frame in range(animation.n_frames):
+        animation.seek(frame)
+        red, green, _ = np.asarray(animation.convert("RGB")).T
+        columns.append(np.argwhere((red > 200) & (green < 60))[:, 0].mean())
+    assert len(columns) == 10
+    assert (np.diff(columns) > 10).all()
+    assert all(np.asarray(plot.convert("L")).std() > 5 for plot in plots)
