@@ -316,13 +316,17 @@ class Scene(Shown):
     def cross_fade(
         self, entity: int, clip: int | str | KeyframeTrack, duration: float = 0.3
     ) -> None:
-        """Fade from what an entity's clip or Blend plays into `clip`, which starts now."""
+        """Fade from what an entity's clip, track or Blend plays into `clip`, which starts now."""
         duration = within(duration, 0, math.inf, "a cross-fade's duration")
         self._settle()
         record, clocks = self._registry.record(entity), self._storage.clocks
         running = clocks.rows(record.handle) >= 0
         reading = clocks.reading(record.handle, self.time) if running else 0.0
-        self.add(entity, cross_faded(record, clip, duration, reading))
+        # The entity's own track would win over the Blend, so it becomes the layer that fades out.
+        own = None if Instance in record.parts else record.parts.get(KeyframeTrack)
+        self.add(entity, cross_faded(record, own, clip, duration, reading))
+        if own is not None:
+            self.remove(entity, type(own))
 
     def on(self, kind: str, handler: Callable[[Event], object]) -> None:
         """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses."""

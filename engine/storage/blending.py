@@ -12,6 +12,7 @@ from engine.components.blend import Blend, Layer
 from engine.components.casting import Instance, Layered, Member, Performance
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
+from engine.errors import EngineError
 from engine.motion.arrays import Array
 from engine.motion.baking import bake
 from engine.motion.curve import Curve
@@ -182,7 +183,9 @@ def _same(old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
-def cross_faded(root: Record, clip: Any, duration: float, reading: float) -> Blend:
+def cross_faded(
+    root: Record, own: KeyframeTrack | None, clip: Any, duration: float, reading: float
+) -> Blend:
     """The entity's Blend, with its plain layers fading from now on into a new clip."""
     if Blend in root.parts:
         layers = list(root.parts[Blend].layers)
@@ -190,6 +193,10 @@ def cross_faded(root: Record, clip: Any, duration: float, reading: float) -> Ble
         layers = [Layer(root.parts[Instance].asset.clips.index(root.parts[Performance].clip))]
     else:
         layers = []
+    if own is not None:
+        if own._fields:
+            raise EngineError(f"a track that writes to {own._fields[0][0]} cannot be faded")
+        layers.append(Layer(own))
     arriving = Layer(clip, Curve([reading, reading + duration], [0, 1]), offset=-reading)
     plain = [layer for layer in layers if layer.mask is None and not layer.additive]
     weights = []

@@ -225,7 +225,7 @@ def _extent(record: Record) -> tuple[float, bool]:
 
 def _restart_time(record: Record, playback: Playback, now: float) -> float:
     """The scene time at which the clock reads its offset, or NaN if it just runs on."""
-    if not record.packed or record.replaced(Playback):
+    if not record.packed or (Playback in record.parts and record.replaced(Playback)):
         return now if playback.start is None else playback.start
     if _CLOCKED_KINDS.isdisjoint(record.packed) or any(
         kind in record.parts and record.replaced(kind) for kind in _PLAYED_KINDS

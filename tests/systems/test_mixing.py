@@ -157,3 +157,11 @@ def test_unknown_clips_and_joints_list_the_choices(layer, message):
     with pytest.raises(EngineError, match=message):
         scene.place(ASSET, Blend(layer))
     assert scene.entities == []
+
+
+def test_an_entity_fades_from_its_own_track_into_another():
+    scene = Scene()
+    entity = scene.spawn(KeyframeTrack(x=Curve([0, 4], [0, 4])))
+    scene.tick(1)
+    scene.cross_fade(entity, KeyframeTrack(x=Curve([0, 2], [10, 20])), 2)
+    assert scene.sample([0.5, 2, 3], "x", [entity]).ravel().tolist() == [0.5, 8.5, 20]
