@@ -4,6 +4,8 @@ import errno
 import os
 import secrets
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,25 @@ from typing import BinaryIO
 from engine.errors import EngineError
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextmanager
+def _unwinding_when_stopped() -> Iterator[None]:
+    """By default these signals end Python on the spot, which would leave the draft behind."""
+
+    def stop(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    allowed = threading.current_thread() is threading.main_thread()
+    taken = [each for each in _STOP_SIGNALS if allowed and signal.getsignal(each) == signal.SIG_DFL]
+    try:
+        for number in taken:
+            signal.signal(number, stop)
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager
@@ -32,18 +53,19 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     if target.exists() and not os.access(target, os.W_OK):
         raise EngineError(f"cannot write {named}: it is read-only")
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):
-            raise EngineError(f"cannot write {named}: {error.strerror}") from error
-        raise
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with _unwinding_when_stopped():
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        except OSError as error:
+            if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):
+                raise EngineError(f"cannot write {named}: {error.strerror}") from error
+            raise
+        finally:
+            if draft.exists():
+                draft.unlink()

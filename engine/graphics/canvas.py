@@ -34,12 +34,21 @@ class Canvas:
         """Copy the resolved picture to the window."""
         self._copy(self._resolved, 0)
 
-    def pixels(self) -> Array:
-        """The resolved picture: (height, width, 3) uint8 sRGB, top row first."""
+    def pixels(self, alpha: bool = False) -> Array:
+        """The resolved picture: (height, width, 3) uint8 sRGB, top row first.
+
+        With `alpha` there is a fourth channel, straight: the colours are not multiplied by it.
+        """
         width, height = self._size
         rgba = np.empty((height, width, 4), np.uint8)
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._resolved)
         GL.glReadPixels(0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, rgba.data)
+        if alpha:
+            partial = (rgba[..., 3] > 0) & (rgba[..., 3] < 255)
+            edges = rgba[partial]
+            edges[:, :3] = np.minimum(np.rint(edges[:, :3] * (255 / edges[:, 3:])), 255)
+            rgba[partial] = edges
+            return rgba[::-1].copy()
         return np.stack([rgba[::-1, :, channel] for channel in range(3)], axis=-1)
 
     def _copy(self, source: int, destination: int) -> None:

@@ -8,9 +8,13 @@ from engine.motion.arrays import Array
 
 
 class Offscreen(Surface):
-    """A Target that keeps the last frame drawn on it."""
+    """A Target that keeps the last frame drawn on it.
 
-    def __init__(self, width: int, height: int) -> None:
+    A `transparent` one leaves out the background and the sky.
+    """
+
+    def __init__(self, width: int, height: int, *, transparent: bool = False) -> None:
+        self._transparent = transparent
         self._size = checked_size(width, height)
         self._drawn = False
         super().__init__(headless_context())
@@ -21,12 +25,15 @@ class Offscreen(Surface):
 
     def draw(self, frame: Frame) -> None:
         with self._current():
-            self._renderer.draw(frame, self._size)
+            self._renderer.draw(frame, self._size, transparent=self._transparent)
         self._drawn = True
 
     def pixels(self) -> Array:
-        """A new (height, width, 3) uint8 sRGB array of the last frame, top row first."""
+        """A new (height, width, 3) uint8 sRGB array of the last frame, top row first.
+
+        If transparent, it has straight alpha as a fourth channel.
+        """
         if not self._drawn:
             raise EngineError("there are no pixels yet: nothing has been drawn")
         with self._current():
-            return self._renderer.canvas.pixels()
+            return self._renderer.canvas.pixels(self._transparent)

@@ -45,14 +45,21 @@ class Renderer:
         self._stencil_mark = 0
         self._stage_defines: dict[str, bool] = {}
 
-    def draw(self, frame: Frame, size: tuple[int, int], pixel_ratio: float = 1.0) -> None:
-        """Leave the finished picture in `canvas`."""
+    def draw(
+        self,
+        frame: Frame,
+        size: tuple[int, int],
+        pixel_ratio: float = 1.0,
+        *,
+        transparent: bool = False,
+    ) -> None:
+        """Leave the finished picture in `canvas`; if `transparent`, with no background or sky."""
         self._meshes.sweep()
         self._textures.sweep()
         self._solid_textures.sweep()
         self.canvas.bind(size)
-        self._clear(frame)
-        if frame.sky is not None:
+        self._clear(frame, transparent)
+        if frame.sky is not None and not transparent:
             GL.glBindVertexArray(self._no_vertices)
             self._sky.draw(frame.sky, frame.view, size[0] / size[1])
         self._draw_batches(frame, size, pixel_ratio)
@@ -129,11 +136,10 @@ class Renderer:
         replaces = style.classic and style.texture is not None and not style.texture.grey
         program.use(uv_transform=mapping, picture_replaces=replaces, solidity=0)
 
-    def _clear(self, frame: Frame) -> None:
+    def _clear(self, frame: Frame, transparent: bool) -> None:
         GL.glColorMask(True, True, True, True)
         GL.glDepthMask(True)
-        red, green, blue = frame.background[:3].tolist()
-        GL.glClearColor(red, green, blue, 1.0)
+        GL.glClearColor(*((0, 0, 0, 0) if transparent else (*frame.background[:3].tolist(), 1)))
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT)
         self._stencil_mark = 0
         GL.glDepthFunc(GL.GL_LEQUAL)

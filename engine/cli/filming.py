@@ -1,0 +1,106 @@
+"""Step a scene through the times of a render, and take its pictures."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.cli.times import loops
+from engine.graphics.frame import Frame
+from engine.graphics.offscreen import Offscreen
+from engine.motion.arrays import Array
+from engine.progress import progress
+from engine.scene import Scene
+from engine.systems.rendering import drawing
+
+_LEVELS = np.arange(256) / 255
+_LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(
+    np.float32
+)
+
+
+@dataclass(frozen=True)
+class Shutter:
+    """It opens at a frame's time, so a first frame shows nothing from before the start."""
+
+    samples: int = 1
+    seconds: float = 0.0
+
+    def instants(self, time: float, closed_by: float) -> list[float]:
+        if self.samples == 1:
+            return [time]
+        step = min(self.seconds, closed_by - time) / self.samples
+        return [time + (index + 0.5) * step for index in range(self.samples)]
+
+
+class _Gate:
+    """A Target that passes frames on only while it is open."""
+
+    def __init__(self, target: Offscreen) -> None:
+        self._target, self.size, self.open = target, target.size, False
+
+    def draw(self, frame: Frame) -> None:
+        if self.open:
+            self._target.draw(frame)
+
+
+def film(
+    scene: Scene, target: Offscreen, times: Array, wanted: range, shutter: Shutter
+) -> Generator[Array, None, None]:
+    """The pictures of the `wanted` frames.
+
+    Earlier frames are played in just the same way, though not painted, since handlers,
+    processors and the automatic camera may all depend on what went before.
+    """
+    gate, now = _Gate(target), math.inf
+    lap = scene.duration if loops(scene) else None
+
+    def play(index: int) -> Iterator[None]:
+        nonlocal now
+        for instant in shutter.instants(float(times[index]), _next_cut(times, index, lap)):
+            if instant < now:
+                scene.seek(now := instant)
+            # Counting from the scene's time stops drift, unless the scene has changed its pace.
+            scene.tick(max(instant - (scene.time if abs(scene.time - now) < 1e-9 else now), 0))
+            now = instant
+            yield
+
+    with drawing(scene._storage, gate):
+        with progress("Skipping", wanted.start, "frames") as advance:
+            for index in range(wanted.start):
+                for _ in play(index):
+                    pass
+                advance(1)
+        gate.open = True
+        with progress("Rendering", len(wanted), "frames") as advance:
+            for index in wanted:
+                exposures = (target.pixels() for _ in play(index))
+                (picture,) = exposures if shutter.samples == 1 else [_averaged(exposures)]
+                yield picture
+                advance(1)
+
+
+def _next_cut(times: Array, index: int, lap: float | None) -> float:
+    """An exposure runs neither into the next frame nor over a loop's seam."""
+    time = float(times[index])
+    seam = (math.floor(time / lap + 1e-9) + 1) * lap if lap else math.inf
+    following = float(times[index + 1]) if index + 1 < len(times) else time
+    return min(seam, following) if following > time else seam
+
+
+def _averaged(pictures: Iterable[Array]) -> Array:
+    """The mean in linear light, in which each colour counts by its alpha."""
+    total, count = np.zeros(0, np.float32), 0
+    for picture in pictures:
+        light = _LIGHT[picture]
+        if picture.shape[2] == 4:
+            light[..., 3] = picture[..., 3] / np.float32(255)
+            light[..., :3] *= light[..., 3:]
+        total = np.add(total, light, out=total) if count else light
+        count += 1
+    alpha = total[..., 3:]
+    mean = total[..., :3] / (np.maximum(alpha, 1e-9) if alpha.size else count)
+    encoded = np.where(mean <= 0.0031308, 12.92 * mean, 1.055 * mean ** (1 / 2.4) - 0.055)
+    levels: Array = np.rint(255 * np.concatenate([encoded, alpha / count], axis=-1))
+    return levels.astype(np.uint8)
