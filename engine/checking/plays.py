@@ -1,0 +1,110 @@
+"""What a scene plays: each motion once, with everything that plays it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.casting import Performance, Slaved
+from engine.components.path import SplinePath
+from engine.formats.gltf.export.ports import DEFORMED, SHOWN
+from engine.formats.gltf.export.survey import Clock, Driver, _clock, survey
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve
+from engine.motion.easing import Easing
+from engine.scene import Scene
+from engine.storage.choreography import _path_curves
+from engine.storage.records import Record
+
+
+class Play(NamedTuple):
+    """All that decides a motion's faults, whatever its clock's phase and speed."""
+
+    attribute: str
+    curves: tuple[Curve, ...]
+    path: SplinePath | None
+    easing: Easing | None
+    period: float
+    limit: float
+    loops: bool
+
+
+class Player(NamedTuple):
+    entity: int
+    clock: Clock
+
+
+def plays_of(scene: Scene) -> dict[Play, list[Player]]:
+    plays: dict[Play, list[Player]] = defaultdict(list)
+    for entity, name, curves, path, clock, easing in _played(scene):
+        if clock.speed:
+            loops = clock.last_pass > clock.first_pass and not clock.mirrored
+            play = Play(name, curves, path, easing, clock.period, clock.limit, loops)
+            plays[play].append(Player(entity, clock))
+    return plays
+
+
+def first_meetings(clock: Clock, readings: Array, seam: bool = False) -> Array:
+    """The first scene time, from 0, at which a clock has each reading; infinity if never.
+
+    A `seam` is met only where another pass follows.
+    """
+    now = np.clip(clock.zero // clock.period, clock.first_pass, clock.last_pass)
+    passes = now + np.arange(-2, 3)[:, None]
+    local = np.where(clock.mirrored & (passes % 2 == 1), clock.period - readings, readings)
+    times = (passes * clock.period + local - clock.zero) / clock.speed
+    met = (passes >= clock.first_pass) & (passes <= clock.last_pass - seam)
+    met = met & (times > 1e-9 if seam else times > -1e-9)
+    met &= (readings >= 0) & (readings <= clock.limit * (1 + 1e-9))
+    first: Array = np.where(met, np.abs(times), np.inf).min(axis=0)
+    return first
+
+
+def _played(
+    scene: Scene,
+) -> Iterator[tuple[int, str, tuple[Curve, ...], SplinePath | None, Clock, Easing | None]]:
+    storage, duration = scene._storage, scene.duration
+    drivers = survey(scene, duration if math.isfinite(duration) else 0.0).drivers
+    records = storage.registry.records
+    directors: dict[tuple[int, str, Clock], Record] = {}
+    for record in (each for each in records.values() if Performance in each.parts):
+        clock, _ = _clock(storage, record)
+        for entity, name in record.parts[Performance].subjects:
+            directors[entity, name, clock] = record
+
+    routes: dict[SplinePath, dict[str, Curve]] = {}
+    for record in (each for each in records.values() if SplinePath in each.parts):
+        path, (clock, _) = record.parts[SplinePath], _clock(storage, record)
+        if path not in routes:
+            routes[path] = _path_curves(path) if path.duration > 0 else {}
+        for name, curve in routes[path].items():
+            drivers.pop((record.entity, name), None)
+            yield record.entity, name, (curve,), path, clock, record.parts.get(Easing)
+
+    for (entity, name), writers in drivers.items():
+        if name in (SHOWN, DEFORMED) or entity not in records:
+            continue
+        for clock, curves in _heard(writers):
+            director = directors.get((entity, name, clock))
+            tweened = director is None and curves[0]._form.spliced
+            easing = None if tweened else (director or records[entity]).parts.get(Easing)
+            if clock.first_pass == 0 and clock.last_pass == math.inf:
+                # Only a sensor's clock is like this, and its ceiling says how many cycles it runs.
+                slaved = director and director.parts.get(Slaved)
+                cycles = slaved.ceiling / slaved.period if slaved else 1
+                clock, easing = clock._replace(last_pass=float(np.ceil(cycles - 1e-9)) - 1), None
+            yield entity, name, curves, None, clock, easing
+
+
+def _heard(writers: list[Driver]) -> Iterator[tuple[Clock, tuple[Curve, ...]]]:
+    """The writers that are not overruled, with the masked curves of one clock put together."""
+    winner = max((number for number, writer in enumerate(writers) if writer.steady), default=0)
+    masked: dict[Clock, list[Curve]] = defaultdict(list)
+    for curve, clock, _ in dict.fromkeys(writers[winner:]):
+        if curve._form.masked:
+            masked[clock].append(curve)
+        else:
+            yield clock, (curve,)
+    yield from ((clock, tuple(curves)) for clock, curves in masked.items())
