@@ -78,7 +78,8 @@ def film(
                 exposures = (target.pixels() for _ in play(index))
                 (picture,) = exposures if shutter.samples == 1 else [_averaged(exposures)]
                 yield picture
-                advance(1)
+                if len(wanted) > 1:
+                    advance(1)
 
 
 def _next_cut(times: Array, index: int, lap: float | None) -> float:
