@@ -13,7 +13,7 @@ from engine.errors import EngineError, EngineWarning
 from engine.formats.scene_file import is_users, with_users_line
 from engine.progress import showing_progress
 
-COMMANDS = ("play", "plot", "render", "sample", "convert", "info")
+COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
 
 
 def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
