@@ -5,7 +5,7 @@ import itertools
 import os
 import sys
 import tempfile
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from engine.cli.opening import add_file_arguments, open_scene
@@ -14,6 +14,8 @@ from engine.errors import EngineError
 from engine.graphics.offscreen import Offscreen
 from engine.scene import Scene
 from engine.viewer.player import play
+from engine.viewer.reloading import Reloader
+from engine.viewer.session import Session
 from engine.viewer.window import Window
 
 
@@ -25,15 +27,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     size = parse_size(arguments.size, PICTURE_SIZE)
     name = Path(arguments.file).stem
-    with closing(open_scene(arguments)) as scene:
+    reloader = Reloader(partial(open_scene, arguments))
+    try:
         try:
             window = Window(*size, title=name)
         except EngineError as error:
-            _play_into_gif(scene, name, parse_size(arguments.size, GIF_SIZE), reason=str(error))
+            gif_size = parse_size(arguments.size, GIF_SIZE)
+            _play_into_gif(reloader.scene, name, gif_size, reason=str(error))
         else:
             with window:
-                play(scene, window)
+                play(Session(reloader, arguments.file, partial(_open_other, arguments)), window)
+    finally:
+        reloader.scene.close()
     return 0
+
+
+def _open_other(arguments: argparse.Namespace, file: str, clip: int | None) -> Scene:
+    """The command's options belong to its own file, and not to one dropped on the window."""
+    if file != arguments.file:
+        parser = argparse.ArgumentParser()
+        add_file_arguments(parser)
+        arguments = parser.parse_args(["--", file])
+    chosen = {} if clip is None else {"clip": str(clip)}
+    return open_scene(argparse.Namespace(**vars(arguments) | chosen))
 
 
 def _play_into_gif(scene: Scene, name: str, size: tuple[int, int], reason: str) -> None:

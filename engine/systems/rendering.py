@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import esper
@@ -21,49 +21,62 @@ from engine.systems.layout import camera_matrix, lay_out
 from engine.systems.lighting import haze_of, lamps_of, sky_of
 
 
+class Photographer:
+    """Describes the scene as it is now."""
+
+    def __init__(self, evaluation: System) -> None:
+        self._evaluation, self._storage = evaluation, evaluation.storage
+        self._motion: Array | None = None
+
+    def outline(self) -> Array:
+        """The outermost points of the whole motion, surveyed once there is something to see."""
+        if self._motion is None:
+            self._motion = framing.survey_motion(self._evaluation)
+        return np.zeros((1, 3)) if self._motion is None else self._motion
+
+    def frame(
+        self, size: tuple[int, int], view: View | None = None, guides: Sequence[Batch] = ()
+    ) -> Frame:
+        """A `view` stands in for the scene's camera. `guides` are drawn but never framed."""
+        storage = self._storage
+        self._evaluation.catch_up()
+        width, height = (max(side, 1) for side in size)
+        camera = storage.active_camera()
+        eye = camera_matrix(storage) if view is None else view.world
+        if eye is None:
+            eye = framing.framing_matrix(self.outline(), width / height)
+        layout = lay_out(storage, eye)
+        lamps, scopes = lamps_of(storage, layout, eye)
+        batches = [*batches_of(storage, layout, scopes), *guides]
+        if view is not None:
+            view = View(eye, view.fov_degrees, *_depth_range(eye, batches), view.height)
+        elif camera is None:
+            view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, batches))
+        else:
+            record = storage.registry.records[camera]
+            view = _view_through(storage, record, eye, batches, width / height)
+        return Frame(
+            view,
+            batches,
+            lamps,
+            storage.background,
+            storage.caption,
+            sky=sky_of(storage, layout),
+            haze=haze_of(storage, layout),
+            size=(width, height),
+        )
+
+
 class Rendering(esper.Processor):
     """Runs after processors of esper's default priority, so that it shows what they did."""
 
     priority = -100
 
     def __init__(self, evaluation: System, target: Target) -> None:
-        self._evaluation, self._storage, self._target = evaluation, evaluation.storage, target
-        self._motion: Array | None = None
+        self._photographer, self._target = Photographer(evaluation), target
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        storage = self._storage
-        self._evaluation.catch_up()
-        width, height = (max(side, 1) for side in self._target.size)
-        camera, eye = storage.active_camera(), camera_matrix(storage)
-        if eye is None:
-            eye = self._framing_matrix(width / height)
-        layout = lay_out(storage, eye)
-        lamps, scopes = lamps_of(storage, layout, eye)
-        batches = batches_of(storage, layout, scopes)
-        if camera is None:
-            view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, batches))
-        else:
-            record = storage.registry.records[camera]
-            view = _view_through(storage, record, eye, batches, width / height)
-        sky, haze = sky_of(storage, layout), haze_of(storage, layout)
-        self._target.draw(
-            Frame(
-                view,
-                batches,
-                lamps,
-                storage.background,
-                storage.caption,
-                sky=sky,
-                haze=haze,
-                size=(width, height),
-            )
-        )
-
-    def _framing_matrix(self, aspect: float) -> Array:
-        if self._motion is None:
-            self._motion = framing.survey_motion(self._evaluation)
-        points = np.zeros((1, 3)) if self._motion is None else self._motion
-        return framing.framing_matrix(points, aspect)
+        self._target.draw(self._photographer.frame(self._target.size))
 
 
 @contextlib.contextmanager

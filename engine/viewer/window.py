@@ -1,13 +1,24 @@
 """A window to draw in, and the keys and clicks that it gets."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from engine.graphics.contexts import GlfwContext
 from engine.graphics.frame import Frame
 from engine.graphics.surface import Surface, checked_size
+from engine.motion.arrays import Array
 
 Point = tuple[float, float]
-"""A place in the picture, from (0, 0) at its top left to (1, 1)."""
+"""A place in the window or the picture, from (0, 0) at its top left to (1, 1)."""
+
+
+class Event(NamedTuple):
+    kind: str
+    """One of move, leave, press, release, wheel, repeat, drop and redraw."""
+    point: Point
+    value: Any = None
+    """The button (0 is the left), the wheel's notches, the key held, or the paths dropped."""
+    shifted: bool = False
 
 
 class Window(Surface):
@@ -16,12 +27,11 @@ class Window(Surface):
     def __init__(self, width: int, height: int, title: str) -> None:
         context = GlfwContext(*checked_size(width, height), title, visible=True)
         super().__init__(context)
-        self.last_frame: Frame | None = None
         self._glfw, self._handle = context.glfw, context.handle
-        self._title = title
-        self._caption = ""
+        self.title = self._shown_title = title
         self._keys: list[str] = []
-        self._clicks: list[Point] = []
+        self._events: list[Event] = []
+        self._place: Point = (0.0, 0.0)
         self._pointer: Point | None = None
         self._key_names = {
             code: name.removeprefix("KEY_").removeprefix("KP_").lower()
@@ -32,6 +42,10 @@ class Window(Surface):
         self._glfw.set_mouse_button_callback(self._handle, self._on_button)
         self._glfw.set_cursor_pos_callback(self._handle, self._on_move)
         self._glfw.set_cursor_enter_callback(self._handle, self._on_crossing)
+        self._glfw.set_scroll_callback(self._handle, lambda _, x, y: self._note("wheel", y))
+        self._glfw.set_drop_callback(self._handle, lambda _, paths: self._note("drop", paths))
+        self._glfw.set_window_refresh_callback(self._handle, lambda _: self._note("redraw"))
+        self._glfw.set_framebuffer_size_callback(self._handle, lambda *_: self._note("redraw"))
         with self._current():
             self._glfw.swap_interval(1)
 
@@ -65,43 +79,71 @@ class Window(Surface):
         """Where the pointer was at the last `poll_keys`; None if outside the window."""
         return self._pointer
 
-    def take_clicks(self) -> list[Point]:
-        """The left clicks that `poll_keys` has met since the last call."""
-        clicks, self._clicks = self._clicks, []
-        return clicks
+    def take_events(self) -> list[Event]:
+        """What `poll_keys` has met since the last call, besides the pressing of keys."""
+        events, self._events = self._events, []
+        return events
+
+    def wait(self, seconds: float) -> None:
+        """Sleep until something happens to the window, or for this long."""
+        self._glfw.wait_events_timeout(seconds)
 
     def draw(self, frame: Frame) -> None:
+        self.show(frame, self.size)
+
+    def show(
+        self, frame: Frame, size: tuple[int, int], paint: Callable[[], None] | None = None
+    ) -> None:
+        """Draw a picture of this size at the top left, and let `paint` draw over the window."""
+        from OpenGL import GL
+
         with self._current():
-            self._renderer.draw(frame, self.size, self.pixel_ratio)
-            self._renderer.canvas.present()
+            self._renderer.draw(frame, size, self.pixel_ratio)
+            picture, top = GL.glGetIntegerv(GL.GL_DRAW_FRAMEBUFFER_BINDING), self.size[1]
+            GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, int(picture))
+            GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
+            place = (0, top - size[1], size[0], top)
+            GL.glBlitFramebuffer(0, 0, *size, *place, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
+            if paint is not None:
+                paint()
             self._glfw.swap_buffers(self._handle)
-        self.last_frame = frame
-        if frame.caption != self._caption:
-            self._caption = frame.caption
-            parts = (self._title, " ".join(frame.caption.split()))
-            self._glfw.set_window_title(self._handle, " - ".join(filter(None, parts)))
+        title = " - ".join(filter(None, (self.title, " ".join(frame.caption.split()))))
+        if title != self._shown_title:
+            self._shown_title = title
+            self._glfw.set_window_title(self._handle, title)
+
+    def pixels(self) -> Array:
+        """The last picture, without what was painted over it."""
+        with self._current():
+            return self._renderer.canvas.pixels()
+
+    def _note(self, kind: str, value: Any = None) -> None:
+        self._events.append(Event(kind, self._place, value))
 
     def _on_move(self, _window: Any, x: float, y: float) -> None:
         # The pointer is measured in the window's units, which need not be framebuffer pixels.
         width, height = self._glfw.get_window_size(self._handle)
-        inside = 0 <= x < width and 0 <= y < height
-        self._pointer = (x / width, y / height) if inside else None
+        self._place = (x / max(width, 1), y / max(height, 1))
+        self._pointer = self._place if 0 <= x < width and 0 <= y < height else None
+        self._note("move")
 
     def _on_crossing(self, window: Any, entered: int) -> None:
         if entered:
             self._on_move(window, *self._glfw.get_cursor_pos(self._handle))
         else:
             self._pointer = None
+            self._note("leave")
 
-    def _on_button(self, window: Any, button: int, action: int, _modifiers: int) -> None:
-        if button != self._glfw.MOUSE_BUTTON_LEFT or action != self._glfw.PRESS:
-            return
-        if self._pointer is None:  # The window may have opened under a pointer at rest.
+    def _on_button(self, window: Any, button: int, action: int, modifiers: int) -> None:
+        pressed = action == self._glfw.PRESS
+        if pressed and self._pointer is None:  # It may have opened under a pointer at rest.
             self._on_move(window, *self._glfw.get_cursor_pos(self._handle))
-        if self._pointer is not None:
-            self._clicks.append(self._pointer)
+        shifted = bool(modifiers & self._glfw.MOD_SHIFT)
+        self._events.append(Event("press" if pressed else "release", self._place, button, shifted))
 
     def _on_key(self, _window: Any, key: int, scancode: int, action: int, _modifiers: int) -> None:
+        if action == self._glfw.REPEAT:
+            self._note("repeat", self._key_names.get(key, ""))
         if action != self._glfw.PRESS:
             return
         # Key codes are places on a US keyboard, but the user goes by what the key is labelled.

@@ -1,53 +1,14 @@
+import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
-from engine import Box, Scene, Transform
-from engine.viewer import player
 from tests.display import PATIENCE, virtual_display, wait_for, xdotool
-
-
-class SlowWindow:
-    """Takes 0.25 s of its own clock to draw, and gives one list of keys a frame."""
-
-    size = (100, 100)
-    pointer = None
-
-    def __init__(self, *keys):
-        self.keys = list(keys)
-        self.now = 0.0
-
-    @property
-    def should_close(self):
-        return not self.keys
-
-    def poll_keys(self):
-        return self.keys.pop(0)
-
-    def take_clicks(self):
-        return []
-
-    def draw(self, frame):
-        self.last_frame = frame
-        self.now += 0.25
-
-
-@pytest.mark.parametrize(("handled", "expected"), [(False, 0.5), (True, 1.0)])
-def test_slow_frames_do_not_slow_time_and_escape_closes_unless_handled(
-    monkeypatch, handled, expected
-):
-    window = SlowWindow([], [], ["x"], ["escape"], [])
-    clock = SimpleNamespace(perf_counter=lambda: window.now, sleep=lambda seconds: None)
-    monkeypatch.setattr(player, "time", clock)
-    scene = Scene()
-    if handled:
-        scene.on_key("escape", lambda: None)
-    player.play(scene, window)
-    assert scene.time == expected
-    scene.close()
 
 
 def test_keys_change_the_balls_mode_in_a_real_window():
@@ -71,31 +32,6 @@ def test_keys_change_the_balls_mode_in_a_real_window():
             assert process.wait(PATIENCE) == 0
         finally:
             process.kill()
-
-
-class PointedWindow(SlowWindow):
-    """Gives one place of the pointer a frame, and clicks at the last."""
-
-    def poll_keys(self):
-        self.pointer = self.keys.pop(0)
-        return []
-
-    def take_clicks(self):
-        return [] if self.keys else [self.pointer]
-
-
-@pytest.mark.parametrize("sensors", [False, True])
-def test_the_pointer_hovers_when_it_moves_and_only_if_there_are_sensors(monkeypatch, sensors):
-    scene = Scene()
-    box = scene.spawn(Transform(), Box())
-    hovered, clicked = [], []
-    monkeypatch.setattr(Scene, "_has_touch_sensors", lambda _: sensors)
-    monkeypatch.setattr(Scene, "hover", lambda _, entity: hovered.append(entity))
-    monkeypatch.setattr(Scene, "click", lambda _, entity: clicked.append(entity))
-    player.play(scene, PointedWindow((0.5, 0.5), (0.5, 0.5), None, (0.01, 0.01), (0.5, 0.5)))
-    assert hovered == ([box, None, None, box] if sensors else [])
-    assert clicked == [box]
-    scene.close()
 
 
 BUTTONS = """#VRML V2.0 utf8
@@ -142,3 +78,132 @@ def test_a_real_click_starts_the_clock_of_the_sensor_under_it(tmp_path):
             wait_for(lambda: colors() == [red, green], "the right box to turn green")
         finally:
             process.kill()
+
+
+# The real command, reporting its state after every turn of its loop.
+WATCHED = """
+import json, os, sys
+from engine.cli.main import main
+from engine.viewer.player import Player
+
+step, draw, counts = Player.step, Player.draw, {"steps": 0, "draws": 0}
+def drawn(self, dt):
+    counts["draws"] += 1
+    draw(self, dt)
+def stepped(self):
+    step(self)
+    counts["steps"] += 1
+    s = self.session
+    state = dict(
+        counts, time=s.scene.time, paused=s.scene.paused, caption=s.scene.caption, error=s.error,
+        selected=s.study and s.label(s.study.record.entity), idle=self._is_idle(),
+        eye=s.frame and s.frame.view.world.tolist(), size=s.frame and s.frame.size,
+    )
+    with open("state.new", "w") as file:
+        json.dump(state, file)
+    os.replace("state.new", "state.json")
+Player.step, Player.draw = stepped, drawn
+sys.exit(main(sys.argv[1:]))
+"""
+SCENE = """
+from engine import Box, Curve, KeyframeTrack, Material, Playback
+
+def build(scene):
+    scene.caption = "first"
+    track = KeyframeTrack(translation=Curve([0, 100], [(0, 0, 0), (0.1, 0, 0)]))
+    scene.spawn(Box(), Material(color="red"), track, Playback(wrap="loop"), name="crate")
+    scene.on_key("x", lambda: 1 / 0)
+"""
+
+
+@contextmanager
+def watched_viewer(folder):
+    (folder / "crates.py").write_text(SCENE)
+    command = [sys.executable, "-c", WATCHED, "play", "crates.py", "--size", "688x400"]
+    with virtual_display() as env, subprocess.Popen(command, env=env, cwd=folder) as process:
+
+        def until(condition, what):
+            def state():
+                assert process.poll() is None
+                if (folder / "state.json").exists():
+                    now = SimpleNamespace(**json.loads((folder / "state.json").read_text()))
+                    return condition(now) and now
+
+            return wait_for(state, what)
+
+        def color_at(x, y):
+            place = xdotool(env, "getwindowgeometry", "--shell", window)
+            left, top = (int(line[2:]) for line in place.splitlines()[1:3])
+            return ImageGrab.grab(xdisplay=env["DISPLAY"]).getpixel((left + x, top + y))
+
+        def do(words):
+            words = words.replace("mousemove", f"mousemove --window {window}")
+            xdotool(env, *words.replace("WINDOW", window).split())
+
+        try:
+            until(lambda now: now.time > 0, "the scene to play")
+            window = wait_for(lambda: xdotool(env, "search", "--name", "crates"), "the window")
+            do("windowfocus --sync WINDOW key space")
+            until(lambda now: now.paused, "a pause")
+            yield do, until, color_at
+        finally:
+            process.kill()
+
+
+def test_a_user_pauses_scrubs_selects_orbits_and_edits(tmp_path):
+    file, alarm = tmp_path / "crates.py", (0x5C, 0x1F, 0x26)
+    with watched_viewer(tmp_path) as (do, until, color_at):
+        # The ruler runs from 20 to 669 pixels, over 100 seconds.
+        do("mousemove 100 365 mousedown 1 mousemove 500 365 mouseup 1")
+        scrubbed = pytest.approx(100 * 480 / 649, abs=0.2)
+        until(lambda now: now.time == scrubbed and now.idle, "the playhead")
+
+        do("mousemove 200 150 click 1")
+        before = until(lambda now: now.selected == "crate", "a selection")
+
+        # A sixth of the picture's height turns the camera by 30 degrees.
+        do("mousemove 20 150 mousedown 1 mousemove 70 150 mouseup 1")
+        turned = until(lambda now: now.eye != before.eye and now.idle, "the camera to turn")
+        yaws = [np.arctan2(each.eye[0][2], each.eye[2][2]) for each in (before, turned)]
+        assert np.degrees(yaws[0] - yaws[1]) == pytest.approx(30, abs=0.01)
+        assert turned.selected == "crate"
+
+        file.write_text(SCENE.replace("first", "second"))
+        good = until(lambda now: now.caption == "second" and now.idle, "the edit")
+        assert (good.time, good.eye, good.selected) == (turned.time, turned.eye, "crate")
+        assert good.paused and color_at(380, 280) != alarm
+
+        file.write_text(SCENE.replace('"first"', "mistake"))
+        broken = until(lambda now: now.error, "the error")
+        assert "line 5: NameError" in broken.error and broken.caption == "second"
+        wait_for(lambda: color_at(380, 280) == alarm, "the error to be shown")
+        do("mousemove 102 321 click 1")
+        until(lambda now: now.time > good.time and now.error, "the old scene to play on")
+
+        file.write_text(SCENE)
+        until(lambda now: now.caption == "first" and not now.error, "the repair")
+        do("key x")
+        failed = until(lambda now: now.error, "the handler's exception")
+        assert failed.paused and "line 8: ZeroDivisionError" in failed.error
+
+
+def test_a_paused_window_draws_nothing_until_it_is_resized_and_saves_screenshots(tmp_path):
+    with watched_viewer(tmp_path) as (do, until, _):
+        seen = []
+
+        def resting(now):
+            seen.append(now)
+            return any(old.draws == now.draws and old.steps + 2 < now.steps for old in seen)
+
+        assert until(resting, "the drawing to stop").size == [400, 300]
+        do("windowsize WINDOW 788 500")
+        until(lambda now: now.size == [500, 400], "a larger picture")
+        (tmp_path / "crates-001.png").write_text("precious")
+        do("key s")
+        wait_for((tmp_path / "crates-002.png").exists, "a screenshot")
+        do("key tab")
+        until(lambda now: now.size == [788, 500], "the panels to hide")
+    assert (tmp_path / "crates-001.png").read_text() == "precious"
+    with Image.open(tmp_path / "crates-002.png") as picture:
+        red, green, _ = picture.getpixel((250, 200))
+        assert picture.size == (500, 400) and red > 100 > green

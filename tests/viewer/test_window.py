@@ -98,9 +98,51 @@ with Window(1280, 960, "clicks") as window:
     found = wait_for(lambda: xdotool(os.environ, "search", "--name", "^clicks$"), "the window")
     for x, y, button in [("9", "9", "3"), ("320", "240", "1"), ("160", "360", "1")]:
         xdotool(os.environ, "mousemove", "--window", found, x, y, "click", button)
-    clicks = []
-    wait_for(lambda: window.poll_keys() or clicks.extend(window.take_clicks()) or clicks[1:], "two")
+    events = []
+    def left_clicks():
+        window.poll_keys()
+        events.extend(window.take_events())
+        return [each.point for each in events if (each.kind, each.value) == ("press", 0)]
+    wait_for(lambda: left_clicks()[1:], "two")
+    clicks = left_clicks()
     assert clicks == [(0.5, 0.5), (0.25, 0.75)], clicks
     assert window.pointer == (0.25, 0.75)
+"""
+    check(script, display)
+
+
+def test_the_panels_are_twice_as_many_pixels_on_a_hidpi_screen(display):
+    script = """
+from engine.viewer.player import Player
+from tests.viewer.sessions import session_of
+with Window(1280, 960, "test") as window:
+    window._glfw.get_window_size = lambda handle: (640, 480)
+    player = Player(session_of(lambda scene: setattr(scene, "background", (0, 0, 1))), window)
+    x, y = window._glfw.get_window_pos(window._handle)
+    def laid_out():
+        player.draw(0)
+        screen = np.array(ImageGrab.grab((x, y, x + 1280, y + 960)).convert("RGB"))
+        blue = (screen == (0, 0, 255)).all(axis=2)
+        filled = screen[-1, -1].tolist() == screen[0, -1].tolist() == [0x1C, 0x20, 0x28]
+        return filled and blue[:760, :704].all() and blue.sum() == 760 * 704
+    from tests.display import wait_for
+    wait_for(laid_out, "panels of 2 x 288 and 2 x 100 pixels")
+"""
+    check(script, display)
+
+
+def test_slow_frames_do_not_slow_time(display):
+    script = """
+from types import SimpleNamespace
+from engine.viewer import player
+from tests.viewer.sessions import session_of
+clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now, sleep=lambda seconds: None)
+player.time = clock
+with Window(100, 100, "test") as window:
+    playing = player.Player(session_of(lambda scene: None), window)
+    for _ in range(4):
+        clock.now += 0.25
+        playing.step()
+    assert playing.session.scene.time == 1
 """
     check(script, display)

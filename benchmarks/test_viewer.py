@@ -1,0 +1,65 @@
+"""What the viewer's overlay adds to a frame, in a real window on a virtual screen."""
+
+import json
+import statistics
+import time
+
+from tests.display import python, virtual_display
+
+SIZE = (1280, 720)
+
+
+def measure(rounds):
+    """Median seconds a frame, by turns. The ball is selected, with its trail and graphs."""
+    from engine import load
+    from engine.systems.rendering import Photographer
+    from engine.viewer.player import Player
+    from engine.viewer.reloading import Reloader
+    from engine.viewer.session import Session
+    from engine.viewer.window import Window
+
+    session = Session(Reloader(lambda: load("spline_ball")), "spline_ball", load)
+    scene = session.scene
+    photographer = Photographer(scene._evaluation)
+    with Window(*SIZE, "benchmark") as window:
+        player = Player(session, window)
+        session.select(scene.find("ball"))
+        while session.study.busy:
+            session.advance(0)
+        picture = session.frame.size
+
+        def bare(size):
+            scene.tick(1 / 60)
+            window.show(photographer.frame(size), size)
+
+        def full():
+            session.advance(1 / 60)
+            player.draw(1 / 60)
+
+        sides = {"viewer": full, "window": lambda: bare(SIZE), "picture": lambda: bare(picture)}
+        times = {name: [] for name in sides}
+        for _ in range(rounds):
+            for name, frame in sides.items():
+                frame()  # A change of size allocates the canvas again.
+                for _ in range(8):
+                    began = time.perf_counter()
+                    frame()
+                    times[name].append(time.perf_counter() - began)
+        assert session.error is None and session.panels and session.study.graphs.trail
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+def test_the_overlay_beside_a_bare_window(benchmark, report):
+    with virtual_display() as env:
+        arguments = (__file__, 1 if benchmark.disabled else 12)
+        done = benchmark.pedantic(python, arguments, {"env": env}, rounds=1)
+    assert done.returncode == 0, done.stderr
+    seconds = json.loads(done.stdout)
+    report("viewer / bare 1280x720 window", seconds["viewer"], seconds["window"], "at most 1.33")
+    report("viewer / its own smaller picture", seconds["viewer"], seconds["picture"], "no target")
+
+
+if __name__ == "__main__":
+    import sys
+
+    print(json.dumps(measure(int(sys.argv[1]))))

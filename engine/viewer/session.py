@@ -1,0 +1,241 @@
+"""What the viewer is showing, and all that can be done to it. It needs no window."""
+
+import contextlib
+import itertools
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from engine.components.camera import Camera
+from engine.components.casting import Instance, Performance
+from engine.components.placement import Name
+from engine.errors import EngineError
+from engine.formats.loading import is_scene_file, shipped_scenes
+from engine.formats.scene_file import with_users_line
+from engine.graphics.frame import Batch, Frame, View
+from engine.motion.arrays import Array
+from engine.scene import Scene
+from engine.systems import framing
+from engine.systems.picking import pick
+from engine.systems.rendering import Photographer
+from engine.viewer import guides
+from engine.viewer.orbit import Orbit
+from engine.viewer.reloading import Reloader
+from engine.viewer.study import Study
+from engine.viewer.transport import Transport
+from engine.viewer.window import Point
+
+_NOTICE_SECONDS = 2.5
+
+
+class Session:
+    def __init__(
+        self, reloader: Reloader, file: str, open_file: Callable[[str, int | None], Scene]
+    ) -> None:
+        """`open_file(file, clip)` makes the scene for a dropped file or another clip."""
+        self.file = file
+        self.orbit: Orbit | None = None
+        """The user's own camera, once they have moved it."""
+        self.study: Study | None = None
+        self.panels: bool | None = None
+        """None leaves it to the size of the window."""
+        self.trails, self.helping = True, False
+        self.wants_screenshot = False
+        self._reloader, self._open_file = reloader, open_file
+        self._notice = ("", 0.0)
+        self.transport = Transport(reloader.scene)
+        self._adopt()
+        self.grid = self._suits_a_grid()
+
+    @property
+    def error(self) -> str | None:
+        return self._reloader.error or self.fault
+
+    @property
+    def notice(self) -> str:
+        text, until = self._notice
+        return text if time.monotonic() < until else ""
+
+    def notify(self, text: str) -> None:
+        self._notice = (text, time.monotonic() + _NOTICE_SECONDS)
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """An exception from the scene pauses it and is shown, so that a save can mend it."""
+        try:
+            yield
+        except Exception as error:
+            plain = str(error) if isinstance(error, EngineError) else repr(error)
+            message = with_users_line(error) or plain
+            if message != self.fault:
+                print(message, file=sys.stderr)
+            self._interrupted |= not self.scene.paused
+            self.fault = message
+            self.transport.pause()
+
+    def dismiss_error(self) -> None:
+        self._reloader.error = None
+        self.fault = None
+
+    def advance(self, dt: float) -> None:
+        if not self.scene.paused:
+            self.fault, self._interrupted = None, False
+        with self.guarded():
+            if self.fault is None:
+                self.transport.advance(dt)
+        if self.study and self.study.record.entity not in self.scene._registry.records:
+            self.study = None
+        with self.guarded():
+            if self.study is not None:
+                self.study.work(self.transport.span)
+
+    def photograph(self, size: tuple[int, int]) -> Frame:
+        """The scene now; or if it cannot be evaluated, its background."""
+        self.frame = None
+        with self.guarded(), self.scene:
+            shown: list[Batch] = []
+            if self.grid:
+                self._grid = self._grid or guides.grid(self._outline(), self.scene.background)
+                shown += self._grid
+            if self.trails and self.study and self.study.graphs:
+                shown += self.study.graphs.trail
+            self.frame = self._photographer.frame(size, self.orbit and self.orbit.view, shown)
+        blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
+        return self.frame or Frame(blank, [], [], self.scene.background, size=size)
+
+    # Selecting
+
+    def entity_at(self, point: Point | None) -> int | None:
+        return None if point is None or self.frame is None else pick(self.frame, *point)
+
+    def select(self, entity: int | None) -> None:
+        if entity is None or entity not in self.scene._registry.records:
+            self.study = None
+        elif self.study is None or self.study.record.entity != entity:
+            self.study = Study(self.scene, entity)
+
+    def label(self, entity: int) -> str:
+        record = self.scene._registry.records.get(entity)
+        name = record and record.parts.get(Name)
+        kind = "camera" if record and Camera in record.parts else "entity"
+        return str(name.text) if name and name.text else f"{kind} {entity}"
+
+    # Cameras
+
+    @property
+    def cameras(self) -> list[int]:
+        return sorted(self.scene._registry.holders[Camera])
+
+    def look_through(self, camera: int | None) -> None:
+        self.orbit = None
+        if camera is not None:
+            self.scene.camera = self._chosen_camera = camera
+
+    def next_camera(self) -> None:
+        cameras, camera = self.cameras, self.scene.camera
+        if camera is not None and self.orbit is None:
+            camera = cameras[(cameras.index(camera) + 1) % len(cameras)]
+        self.look_through(camera)
+
+    def take_camera(self) -> Orbit | None:
+        if self.orbit is None and self.frame is not None:
+            self.orbit = Orbit(self.frame.view, self._outline())
+        return self.orbit
+
+    def frame_all(self) -> None:
+        if self.frame is not None:
+            self._photographer = Photographer(self.scene._evaluation)
+            points, (width, height) = self._outline(), self.frame.size
+            eye = framing.framing_matrix(points, width / height)
+            self.orbit = Orbit(View(eye, framing.FOV_DEGREES, 0.1, 1.0), points)
+
+    # Files
+
+    def poll(self) -> bool:
+        """Whether a save has replaced the scene."""
+        before = self._reloader.error
+        if self._reloader.poll():
+            self._carry_over()
+            self.notify("Reloaded")
+            return True
+        if self._reloader.error not in (None, before):
+            print(self._reloader.error, file=sys.stderr)
+        return False
+
+    def open(self, file: str) -> None:
+        if self._reloader.switch(partial(self._open_file, file, None)):
+            self.file, self.orbit, self.study = file, None, None
+            self._adopt()
+            self.grid = self._suits_a_grid()
+
+    def choose_clip(self, clip: int) -> None:
+        if self._reloader.switch(partial(self._open_file, self.file, clip)):
+            self._carry_over()
+
+    def next_clip(self) -> None:
+        if len(self.clips) > 1:
+            self.choose_clip((self.clip + 1) % len(self.clips))
+
+    def _carry_over(self) -> None:
+        before, study, camera = self.scene, self.study, self._chosen_camera
+        if self._interrupted:
+            self._reloader.scene.paused = False
+        self._adopt()
+        self.study = None
+        if study is not None:
+            self.select(_counterpart(before, study.record.entity, self.scene))
+            if self.study is not None:
+                self.study.choose(study.attribute)
+        if (
+            camera is not None
+            and (same := _counterpart(before, camera, self.scene)) in self.cameras
+        ):
+            assert same is not None
+            self.scene.camera = self._chosen_camera = same
+
+    def _adopt(self) -> None:
+        self.scene = scene = self._reloader.scene
+        looping, self.transport = self.transport.looping, Transport(scene)
+        self.transport.looping = looping
+        self.frame: Frame | None = None
+        self.fault: str | None = None
+        self._interrupted = False
+        self._chosen_camera: int | None = None
+        self._photographer = Photographer(scene._evaluation)
+        self._grid: list[Batch] = []
+        self.clips: list[str] = []
+        self.clip = 0
+        # A scene file chooses its own clips. A data file is the last thing placed in its scene.
+        placed = (r for r in reversed(scene._registry.records.values()) if Instance in r.parts)
+        for root in itertools.islice(placed, 0 if self._is_program() else 1):
+            if Performance in root.parts:
+                clips, playing = root.parts[Instance].asset.clips, root.parts[Performance].clip
+                self.clips = [each.name or f"clip {n}" for n, each in enumerate(clips)]
+                self.clip = clips.index(playing) if playing in clips else 0
+
+    def _is_program(self) -> bool:
+        return is_scene_file(shipped_scenes().get(self.file, Path(self.file)))
+
+    def _outline(self) -> Array:
+        with self.scene:
+            return self._photographer.outline()
+
+    def _suits_a_grid(self) -> bool:
+        records = self.scene._registry.records.values()
+        formats = (each.parts[Instance].asset.format for each in records if Instance in each.parts)
+        if self.cameras or any("VRML" in each for each in formats):
+            return False
+        return not guides.is_flat(self._outline())
+
+
+def _counterpart(before: Scene, entity: int, after: Scene) -> int | None:
+    """The entity of the same name, or if it had none, the nameless one of the same number."""
+    old, new = before._registry.records.get(entity), after._registry.records.get(entity)
+    if old is None or Name not in old.parts:
+        return entity if old and new and Name not in new.parts else None
+    namesakes = after._registry.named.get(old.parts[Name].text, {})
+    return entity if entity in namesakes else next(iter(namesakes), None)

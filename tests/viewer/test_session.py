@@ -1,0 +1,125 @@
+import esper
+import numpy as np
+import pytest
+
+from engine import Box, Camera, Curve, KeyframeTrack, Parent, Scene, Transform
+from engine.viewer.controls import Controls
+from engine.viewer.orbit import project
+from engine.viewer.window import Event
+from tests.viewer.sessions import session_of, slide
+
+SIZE = (200, 100)
+
+
+def studied(session, name):
+    session.select(session.scene.find(name))
+    while session.study.busy:
+        session.advance(0)
+    return session.study.graphs
+
+
+def test_the_graphs_and_trail_follow_the_motion_and_are_kept_until_it_changes():
+    session = session_of(slide)
+    graphs = studied(session, "box")
+    assert graphs.speeds == pytest.approx(3, rel=1e-3)
+    assert graphs.trail[1].geometry.positions[:, 0] == pytest.approx(np.linspace(0, 6, 41), 1e-5)
+    session.advance(0.5)
+    assert session.study.graphs is graphs and session.scene.time == 0.5
+    slower = KeyframeTrack(translation=Curve([0, 2], [(0, 0, 0), (1, 0, 0)]))
+    session.scene.add(session.scene.find("box"), slower)
+    session.advance(0)
+    assert studied(session, "box").speeds == pytest.approx(0.5, rel=1e-3)
+
+
+def test_a_part_shows_the_turning_speed_of_what_carries_it():
+    def build(scene):
+        turn = Curve([0, 2], [(0, 0, 0, 1), (0, 0.5**0.5, 0, 0.5**0.5)])
+        scene.spawn(Box(), Parent(scene.spawn(KeyframeTrack(rotation=turn))), name="part")
+
+    assert studied(session_of(build), "part").speeds == pytest.approx(45, rel=1e-2)
+
+
+def test_guides_are_neither_framed_nor_picked():
+    session = session_of(slide)
+    session.grid = False
+    plain = session.photograph(SIZE)
+    session.grid = True
+    studied(session, "box")
+    guided = session.photograph(SIZE)
+    assert len(guided.batches) == len(plain.batches) + 3
+    assert (guided.view.world == plain.view.world).all()
+    assert session.entity_at(project(guided.view, 2, np.array([3.0, 0, 0]))) is None
+    assert session.entity_at(project(guided.view, 2, np.zeros(3))) == session.scene.find("box")
+
+
+def test_the_grid_starts_on_only_for_a_solid_scene_without_a_camera():
+    assert session_of(lambda scene: scene.spawn(Box())).grid
+    assert not session_of(lambda scene: scene.spawn(Box(), Transform(scale=(1, 1, 0.01)))).grid
+    assert not session_of(lambda scene: (scene.spawn(Box()), scene.spawn(Camera()))).grid
+
+
+def test_panning_keeps_the_pivot_under_the_pointer_and_zooming_closes_in_on_it():
+    session = session_of(slide)
+    session.photograph(SIZE)
+    pivot, distance = session.take_camera().pivot, session.orbit.distance
+    drag = [
+        Event("press", (0.5, 0.5), 1),
+        Event("move", (0.7, 0.6)),
+        Event("release", (0.7, 0.6), 1),
+    ]
+    Controls(session).handle(drag, SIZE, covered=False)
+    assert project(session.photograph(SIZE).view, 2, pivot) == pytest.approx((0.7, 0.6))
+    Controls(session).handle([Event("wheel", (0.5, 0.5), 1)], SIZE, covered=False)
+    assert session.orbit.distance < distance and session.study is None
+
+
+@pytest.mark.parametrize("handled", [False, True])
+def test_the_scenes_own_keys_win(handled):
+    session = session_of(slide)
+    controls = Controls(session)
+    for key in ("space", "escape"):
+        if handled:
+            session.scene.on_key(key, lambda: None)
+        controls.press(key)
+    assert session.scene.paused == controls.quitting == (not handled)
+
+
+@pytest.mark.parametrize("sensors", [False, True])
+def test_the_pointer_hovers_when_it_moves_and_only_if_there_are_sensors(monkeypatch, sensors):
+    session = session_of(lambda scene: scene.spawn(Box(), name="box"))
+    box, controls, middle = session.scene.find("box"), Controls(session), (0.5, 0.5)
+    hovered, clicked = [], []
+    monkeypatch.setattr(Scene, "_has_touch_sensors", lambda _: sensors)
+    monkeypatch.setattr(Scene, "hover", lambda _, entity: hovered.append(entity))
+    monkeypatch.setattr(Scene, "click", lambda _, entity: clicked.append(entity))
+    session.photograph(SIZE)
+    for kind, point in [
+        ("move", middle), ("redraw", middle), ("leave", middle), ("move", (0.01, 0.01)),
+        ("move", middle), ("press", middle), ("release", middle),
+    ]:  # fmt: skip
+        controls.handle([Event(kind, point, 0)], SIZE, covered=False)
+    assert hovered == ([box, None, None, box] if sensors else [])
+    assert clicked == [box]
+
+
+def test_a_processor_that_raises_pauses_the_scene_which_is_still_drawn():
+    class Faulty(esper.Processor):
+        def process(self, dt):
+            raise ValueError("no good")
+
+    session = session_of(slide)
+    with session.scene:
+        esper.add_processor(Faulty())
+    session.advance(0.1)
+    assert session.scene.paused and 'raise ValueError("no good")' in session.error
+    assert session.photograph(SIZE).batches
+
+
+def test_a_dropped_file_opens_and_a_bad_one_leaves_the_scene(tmp_path):
+    session, log = session_of(slide), tmp_path / "log.csv"
+    drop = [Event("drop", (0, 0), [str(log)])]
+    Controls(session).handle(drop, SIZE, covered=False)
+    assert "no such file" in session.error and session.scene.duration == 2
+    log.write_text("t,x,y,z\n0,0,0,0\n7,1,0,0\n")
+    Controls(session).handle(drop, SIZE, covered=False)
+    assert (session.error, session.scene.duration, len(session.clips)) == (None, 7, 1)
