@@ -45,7 +45,9 @@ def measure(rounds):
                     began = time.perf_counter()
                     frame()
                     times[name].append(time.perf_counter() - began)
-        assert session.error is None and session.panels and session.study.graphs.trail
+        assert session.error is None
+        assert session.panels
+        assert session.study.graphs.trail
     return {name: statistics.median(each) for name, each in times.items()}
 
 

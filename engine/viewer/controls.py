@@ -8,6 +8,7 @@ from engine.viewer.session import Session
 from engine.viewer.window import Event, Point
 
 _DRAG_PIXELS = 4
+_REPEATING = {"left", "right"}
 
 
 class Binding(NamedTuple):
@@ -89,12 +90,12 @@ class Controls:
             for entity in clicked:
                 session.select(entity)
                 session.scene.click(entity)
+        scene_keys = session.scene._key_handlers
         for event in events:
             if event.kind == "drop" and event.value:
                 session.open(event.value[0])
-            elif event.kind == "repeat" and event.value in ("left", "right"):
-                if event.value not in session.scene._key_handlers:
-                    self.press(event.value)
+            elif event.kind == "repeat" and event.value in _REPEATING - {*scene_keys}:
+                self.press(event.value)
 
     def _follow(self, event: Event, pixels: tuple[float, float], covered: bool) -> Point | None:
         """Move the camera, or give the place of a click."""

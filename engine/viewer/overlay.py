@@ -29,7 +29,7 @@ class Overlay:
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         theme.apply()
         with window._current():
-            self._renderer = OpenGLRenderer()
+            self._renderer = OpenGLRenderer()  # type: ignore[no-untyped-call]
         if session.panels is None:
             session.panels = bool(np.greater_equal(self.size, _SMALLEST_WITH_PANELS).all())
 
@@ -69,7 +69,7 @@ class Overlay:
         io, session, (width, height) = self._io, self._session, self.picture
         io.display_size, io.delta_time = self.size, max(dt, 1e-4)
         io.display_framebuffer_scale = (self._window.pixel_ratio,) * 2
-        imgui.new_frame()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
         self._mark_selection()
         session.transport.scrubbing = False
         if session.panels:

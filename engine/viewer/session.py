@@ -33,6 +33,13 @@ _NOTICE_SECONDS = 2.5
 
 
 class Session:
+    frame: Frame | None
+    fault: str | None
+    """The exception that stopped the scene."""
+    _interrupted: bool
+    _chosen_camera: int | None
+    _grid: list[Batch]
+
     def __init__(
         self, reloader: Reloader, file: str, open_file: Callable[[str, int | None], Scene]
     ) -> None:
@@ -103,7 +110,8 @@ class Session:
                 shown += self._grid
             if self.trails and self.study and self.study.graphs:
                 shown += self.study.graphs.trail
-            self.frame = self._photographer.frame(size, self.orbit and self.orbit.view, shown)
+            view = self.orbit.view if self.orbit else None
+            self.frame = self._photographer.frame(size, view, shown)
         blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
         return self.frame or Frame(blank, [], [], self.scene.background, size=size)
 
@@ -201,12 +209,10 @@ class Session:
         self.scene = scene = self._reloader.scene
         looping, self.transport = self.transport.looping, Transport(scene)
         self.transport.looping = looping
-        self.frame: Frame | None = None
-        self.fault: str | None = None
+        self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
-        self._chosen_camera: int | None = None
         self._photographer = Photographer(scene._evaluation)
-        self._grid: list[Batch] = []
+        self._grid = []
         self.clips: list[str] = []
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.

@@ -13,7 +13,7 @@ from engine.viewer.transport import SPEEDS, STEP
 HEIGHT = 100
 _RULER_HEIGHT = 50
 _BACK, _BAR = ((4, -5), (4, 5), (-3, 0)), ((-5, -5), (-3, -5), (-3, 5), (-5, 5))
-_ICONS = {
+_ICONS: dict[str, list[tuple[theme.Pair, ...]]] = {
     "start": [_BAR, _BACK],
     "back": [((2, -4), (2, 4), (-3, 0))],
     "on": [((-2, -4), (3, 0), (-2, 4))],
@@ -71,7 +71,7 @@ class Timeline:
         left, width, bottom = edge + 8, max(outer - 16, 1), top + _RULER_HEIGHT
         imgui.invisible_button("ruler", (max(outer, 1), _RULER_HEIGHT))
         transport.scrubbing = imgui.is_item_active()
-        if transport.scrubbing:
+        if transport.scrubbing or imgui.is_item_deactivated():  # A flick ends as it moves.
             transport.scrub((imgui.get_mouse_pos()[0] - left) / width)
         start, end = span = transport.span
         self._find_marks(span, width)
@@ -81,7 +81,7 @@ class Timeline:
         pen.add_rect_filled((left, bottom - 3), (now, bottom), theme.CHOSEN)
         step = round_step(70 / scale)
         for number in range(math.ceil(start / step), math.floor(end / step + 1e-9) + 1):
-            x = round(left + (number * step - start) * scale)
+            x: float = round(left + (number * step - start) * scale)
             pen.add_rect_filled((x, top + 4), (x + 1, bottom - 3), theme.RAISED)
             if x < left + width - 30:
                 pen.add_text((x + 5, top + 1), theme.MUTED, f"{number * step:g}")

@@ -171,11 +171,13 @@ def test_a_user_pauses_scrubs_selects_orbits_and_edits(tmp_path):
         file.write_text(SCENE.replace("first", "second"))
         good = until(lambda now: now.caption == "second" and now.idle, "the edit")
         assert (good.time, good.eye, good.selected) == (turned.time, turned.eye, "crate")
-        assert good.paused and color_at(380, 280) != alarm
+        assert good.paused
+        assert color_at(380, 280) != alarm
 
         file.write_text(SCENE.replace('"first"', "mistake"))
         broken = until(lambda now: now.error, "the error")
-        assert "line 5: NameError" in broken.error and broken.caption == "second"
+        assert "line 5: NameError" in broken.error
+        assert broken.caption == "second"
         wait_for(lambda: color_at(380, 280) == alarm, "the error to be shown")
         do("mousemove 102 321 click 1")
         until(lambda now: now.time > good.time and now.error, "the old scene to play on")
@@ -184,7 +186,8 @@ def test_a_user_pauses_scrubs_selects_orbits_and_edits(tmp_path):
         until(lambda now: now.caption == "first" and not now.error, "the repair")
         do("key x")
         failed = until(lambda now: now.error, "the handler's exception")
-        assert failed.paused and "line 8: ZeroDivisionError" in failed.error
+        assert failed.paused
+        assert "line 8: ZeroDivisionError" in failed.error
 
 
 def test_a_paused_window_draws_nothing_until_it_is_resized_and_saves_screenshots(tmp_path):
@@ -206,4 +209,5 @@ def test_a_paused_window_draws_nothing_until_it_is_resized_and_saves_screenshots
     assert (tmp_path / "crates-001.png").read_text() == "precious"
     with Image.open(tmp_path / "crates-002.png") as picture:
         red, green, _ = picture.getpixel((250, 200))
-        assert picture.size == (500, 400) and red > 100 > green
+        assert picture.size == (500, 400)
+        assert red > 100 > green

@@ -24,7 +24,9 @@ def test_the_graphs_and_trail_follow_the_motion_and_are_kept_until_it_changes():
     assert graphs.speeds == pytest.approx(3, rel=1e-3)
     assert graphs.trail[1].geometry.positions[:, 0] == pytest.approx(np.linspace(0, 6, 41), 1e-5)
     session.advance(0.5)
-    assert session.study.graphs is graphs and session.scene.time == 0.5
+    assert session.study.graphs is graphs
+    assert session.scene.time == 0.5
+    session.scene.seek(0)
     slower = KeyframeTrack(translation=Curve([0, 2], [(0, 0, 0), (1, 0, 0)]))
     session.scene.add(session.scene.find("box"), slower)
     session.advance(0)
@@ -70,7 +72,8 @@ def test_panning_keeps_the_pivot_under_the_pointer_and_zooming_closes_in_on_it()
     Controls(session).handle(drag, SIZE, covered=False)
     assert project(session.photograph(SIZE).view, 2, pivot) == pytest.approx((0.7, 0.6))
     Controls(session).handle([Event("wheel", (0.5, 0.5), 1)], SIZE, covered=False)
-    assert session.orbit.distance < distance and session.study is None
+    assert session.orbit.distance < distance
+    assert session.study is None
 
 
 @pytest.mark.parametrize("handled", [False, True])
@@ -111,7 +114,8 @@ def test_a_processor_that_raises_pauses_the_scene_which_is_still_drawn():
     with session.scene:
         esper.add_processor(Faulty())
     session.advance(0.1)
-    assert session.scene.paused and 'raise ValueError("no good")' in session.error
+    assert session.scene.paused
+    assert 'raise ValueError("no good")' in session.error
     assert session.photograph(SIZE).batches
 
 
@@ -119,7 +123,8 @@ def test_a_dropped_file_opens_and_a_bad_one_leaves_the_scene(tmp_path):
     session, log = session_of(slide), tmp_path / "log.csv"
     drop = [Event("drop", (0, 0), [str(log)])]
     Controls(session).handle(drop, SIZE, covered=False)
-    assert "no such file" in session.error and session.scene.duration == 2
+    assert "no such file" in session.error
+    assert session.scene.duration == 2
     log.write_text("t,x,y,z\n0,0,0,0\n7,1,0,0\n")
     Controls(session).handle(drop, SIZE, covered=False)
     assert (session.error, session.scene.duration, len(session.clips)) == (None, 7, 1)
