@@ -204,7 +204,7 @@ def test_a_paused_window_draws_nothing_until_it_is_resized_and_saves_screenshots
         (tmp_path / "crates-001.png").write_text("precious")
         do("key s")
         wait_for((tmp_path / "crates-002.png").exists, "a screenshot")
-        do("key tab")
+        do("key Tab")
         until(lambda now: now.size == [788, 500], "the panels to hide")
     assert (tmp_path / "crates-001.png").read_text() == "precious"
     with Image.open(tmp_path / "crates-002.png") as picture:
