@@ -11,6 +11,7 @@ from typing import Any
 
 from engine.errors import EngineError, EngineWarning
 from engine.formats.scene_file import is_users, with_users_line
+from engine.limits import limited
 from engine.progress import showing_progress
 
 COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
@@ -41,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv
     )
     try:
-        with warnings.catch_warnings(), showing_progress():
+        limits = dict(getattr(arguments, "limit", None) or ())
+        with warnings.catch_warnings(), showing_progress(), limited(limits):
             warnings.simplefilter("default", EngineWarning)
             warnings.showwarning = _show_warning
             status: int = arguments.run(arguments)

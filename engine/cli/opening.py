@@ -25,6 +25,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--wrap", choices=WRAPS, help="what happens at the end, whatever FILE says")
     add("--press", metavar="KEY", action="append", default=[], help="press KEY before time 0")
     add("--trigger", action="store_true", help="start every VRML sensor that waits for a trigger")
+    add("--limit", type=_limit, action="append", metavar="NAME=N", help="change a limit on sizes")
     add("--up", choices=("y", "z"), default="y", help="the data's upward axis")
     add("--with", dest="setting", metavar="FILE", help="put FILE inside this other scene")
     add("--ride", action="store_true", help="put the camera on the pose")
@@ -56,6 +57,14 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--constant-speed", action="store_true", help="travel the same route at an even pace")
     add("--duration", type=float, metavar="SECONDS", help="stretch the clip to last this long")
+
+
+def _limit(text: str) -> tuple[str, float]:
+    name, _, number = text.partition("=")
+    try:
+        return name, float(number)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a limit like entities=5e6") from None
 
 
 def _tolerance(text: str) -> tuple[float, float]:

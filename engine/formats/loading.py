@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from engine.components.asset import Asset
 from engine.errors import EngineError, unknown
 from engine.formats.scene_file import run_scene_file
+from engine.limits import limited
 from engine.scene import Scene
 from engine.sources import note_source
 
@@ -37,7 +38,9 @@ _READERS = (
 )
 
 
-def read(path: str | os.PathLike[str], **options: Any) -> Asset:
+def read(
+    path: str | os.PathLike[str], *, limits: Mapping[str, float] | None = None, **options: Any
+) -> Asset:
     """Read a file of any supported format, to place in scenes. Options are the command's flags."""
     file = locate(path)
     if is_scene_file(file):
@@ -52,7 +55,10 @@ def read(path: str | os.PathLike[str], **options: Any) -> Asset:
     _refuse_others(file, reader.name, options, reader.options)
     module, _, function = reader.function.rpartition(".")
     try:
-        asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(file, **options)
+        with limited(limits):
+            asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(
+                file, **options
+            )
     except OSError as error:
         raise EngineError(f"{error.filename or file}: {error.strerror or error}") from None
     return dataclasses.replace(asset, format=reader.name)
@@ -63,8 +69,9 @@ def load(path: str | os.PathLike[str], *, clip: int | str = 0, **options: Any) -
     file = locate(path)
     if is_scene_file(file):
         trigger = options.pop("trigger", False)
-        _refuse_others(file, "scene file", [*options, *["clip"] * (clip != 0)], ())
-        return run_scene_file(file, trigger)
+        with limited(options.pop("limits", None)):
+            _refuse_others(file, "scene file", [*options, *["clip"] * (clip != 0)], ())
+            return run_scene_file(file, trigger)
     scene = Scene()
     scene.place(read(file, **options), clip=clip)
     return scene

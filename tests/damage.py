@@ -1,0 +1,55 @@
+"""What must hold for any bytes in a data file. The fuzzer and the quick tests both use it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from engine import EngineError, EngineWarning, load
+from engine.systems.batches import batches_of
+
+SUFFIXES = {
+    "vrml": ".wrl",
+    "x3d": ".x3d",
+    "gltf": ".gltf",
+    "bvh": ".bvh",
+    "unity": ".anim",
+    "poses": ".csv",
+}
+
+
+def seeds_of(name):
+    return sorted((Path(__file__).parent / "seeds" / name).iterdir())
+
+
+def assert_handled(file):
+    """It opens as a sound scene or is refused by name. Gives the messages either way."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("error", RuntimeWarning)
+        warnings.simplefilter("always", EngineWarning)
+        refusal = None
+        try:
+            scene = load(file, trigger=True)
+        except EngineError as error:
+            refusal = str(error)
+        if refusal is not None:
+            assert file.name in refusal, refusal
+            return [refusal]
+        for fraction in (0.0, 0.37, 1.0):
+            scene.seek(fraction * min(scene.duration, 100.0))
+            assert np.isfinite(scene.world_matrices()).all(), "a pose is not finite"
+            for batch in batches_of(scene._storage):
+                _assert_drawable(batch)
+        scene.close()
+    return [str(each.message) for each in caught]
+
+
+def _assert_drawable(batch):
+    geometry = batch.geometry
+    count = len(geometry.positions)
+    assert np.isfinite(geometry.positions).all(), "a vertex is not finite"
+    assert not geometry.indices.size or geometry.indices.max() < count, "an index is out of range"
+    for each in (batch.positions, geometry.normals, geometry.colors, geometry.uvs):
+        assert each is None or len(each) == count, "a vertex array has the wrong length"
+    if batch.palettes is not None and geometry.joints is not None and count:
+        assert 0 <= geometry.joints.min() <= geometry.joints.max() < batch.palettes.shape[1]
