@@ -1,6 +1,7 @@
 """The panels around the picture and the messages over it, drawn with Dear ImGui."""
 
 import numpy as np
+from OpenGL import GL
 from slimgui import imgui
 from slimgui.integrations.opengl import OpenGLRenderer
 
@@ -52,6 +53,11 @@ class Overlay:
             return width, height
         return max(width - inspector.WIDTH, 1), max(height - timeline.HEIGHT, 1)
 
+    @property
+    def picture_pixels(self) -> tuple[int, int]:
+        width, height = (max(round(side * self._window.pixel_ratio), 1) for side in self.picture)
+        return width, height
+
     def feed(self, events: list[Event]) -> None:
         io, (width, height) = self._io, self.size
         for kind, (x, y), value, _ in events:
@@ -73,6 +79,7 @@ class Overlay:
         self._mark_selection()
         session.transport.scrubbing = False
         if session.panels:
+            imgui.push_style_color(imgui.Col.WINDOW_BG, 0)
             theme.begin_panel("timeline", (0, height), (self.size[0] + 1, timeline.HEIGHT + 1))
             with session.guarded():
                 self._timeline.draw()
@@ -81,6 +88,7 @@ class Overlay:
             with session.guarded():
                 inspector.draw(session)
             imgui.end()
+            imgui.pop_style_color()
         self.covering = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
         if session.helping:
             self._help()
@@ -93,7 +101,24 @@ class Overlay:
         imgui.render()
 
     def paint(self) -> None:
+        if self._session.panels:
+            self._clear_panels()
         self._renderer.render(imgui.get_draw_data())
+
+    def _clear_panels(self) -> None:
+        """Software renderers clear a large area far faster than they blend a rectangle over it."""
+        (width, height), (across, down) = self._window.size, self.picture_pixels
+        well = (round(each * self._window.pixel_ratio) for each in self._timeline.well)
+        GL.glEnable(GL.GL_SCISSOR_TEST)
+        for color, left, top, right, bottom in (
+            (theme.PANEL, 0, down, width, height),
+            (theme.PANEL, across, 0, width, down),
+            (theme.WELL, *well),
+        ):
+            GL.glClearColor(*imgui.color_convert_u32_to_float4(color))
+            GL.glScissor(left, height - bottom, max(right - left, 0), max(bottom - top, 0))
+            GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        GL.glDisable(GL.GL_SCISSOR_TEST)
 
     def _mark_selection(self) -> None:
         study, frame, (width, height) = self._session.study, self._session.frame, self.picture

@@ -66,10 +66,10 @@ class Player:
         if (state := self._state()) != self._shown:
             self._shown, self._owed_frames = state, max(self._owed_frames, _FRAMES_TO_SETTLE)
         began = time.perf_counter()
-        width, height = (max(round(side * window.pixel_ratio), 1) for side in self.overlay.picture)
-        frame = session.photograph((width, height))
+        size = self.overlay.picture_pixels
+        frame = session.photograph(size)
         window.title = Path(session.file).stem
-        window.show(frame, (width, height), lambda: self._paint(dt, began))
+        window.show(frame, size, lambda: self._paint(dt, began))
         if session.wants_screenshot:
             session.wants_screenshot = False
             session.notify(_save_screenshot(window))

@@ -25,6 +25,8 @@ _ICONS: dict[str, list[tuple[theme.Pair, ...]]] = {
 class Timeline:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.well = (0.0, 0.0, 0.0, 0.0)
+        """The left, top, right and bottom of the ruler, whose ground the overlay fills."""
         self._marked: object = None
         self._keys: list[float] = []
         self._markers: list[tuple[float, str]] = []
@@ -77,7 +79,7 @@ class Timeline:
         self._find_marks(span, width)
         scale = width / (end - start)
         now = left + min(max((transport.scene.time - start) * scale, 0), width)
-        pen.add_rect_filled((edge, top), (edge + outer, bottom), theme.WELL, 4)
+        self.well = (edge, top, edge + outer, bottom)
         pen.add_rect_filled((left, bottom - 3), (now, bottom), theme.CHOSEN)
         step = round_step(70 / scale)
         for number in range(math.ceil(start / step), math.floor(end / step + 1e-9) + 1):
