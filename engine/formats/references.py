@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z][:|]/", re.IGNORECASE)
+_LONGEST_TAIL = 32
 
 
 def is_remote(url: str) -> bool:
@@ -31,22 +33,34 @@ def resolve(url: str, folder: Path) -> Path | None:
     if local := _LOCAL_FILE.match(written):
         written = written[local.end() :]
     bare = written.partition("#")[0]
-    for name in dict.fromkeys((written, bare, unquote(bare), unquote(bare.partition("?")[0]))):
+    decoded = [
+        unquote(each, encoding)
+        for each in (bare, bare.partition("?")[0])
+        for encoding in ("utf-8", "cp1252")
+    ]
+    for name in dict.fromkeys(each.replace("\\", "/") for each in (written, bare, *decoded)):
         if name.startswith("//"):
             continue
         parts = Path(name).parts
-        tails = range(1, len(parts)) if _ABSOLUTE.match(name) else ()
+        first = max(1, len(parts) - _LONGEST_TAIL)
+        tails = range(first, len(parts)) if _ABSOLUTE.match(name) else ()
         for start in (0, *tails):
             if found := _find(folder, parts[start:]):
                 return found
     return None
 
 
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
 def _find(path: Path, parts: tuple[str, ...]) -> Path | None:
     try:
         for part in parts:
             if not (path / part).exists():
-                alike = [name for name in os.listdir(path) if name.casefold() == part.casefold()]
+                wanted = _folded(part)
+                alike = [name for name in os.listdir(path) if _folded(name) == wanted]
                 if not alike:
                     return None
                 part = min(alike)

@@ -9,11 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.errors import EngineError
+from engine.limits import check_limit, limit
 from engine.motion.arrays import Array, finite_array, frozen
 
 Edge = Literal["repeat", "clamp", "mirror"]
-
-_MOST_TEXELS = 8192 * 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +50,16 @@ def texture_from(
 
 
 def _checked(source: Any) -> Array:
-    values = finite_array(source, "a texture")
+    is_bytes = isinstance(source, np.ndarray) and source.dtype == np.uint8
+    values = source if is_bytes else finite_array(source, "a texture")
     texels = values[..., None] if values.ndim == 2 else values
     if texels.ndim != 3 or not texels.size or texels.shape[2] > 4:
         raise EngineError(
             f"a texture must have shape (height, width, 1 to 4 channels), not {values.shape}"
         )
     _check_size(texels.shape[1], texels.shape[0], "the texture")
+    if is_bytes:
+        return np.asarray(texels)
     top = 255 if np.asarray(source).dtype.kind in "iu" else 1
     if texels.min() < 0 or texels.max() > top:
         raise EngineError(
@@ -68,10 +70,7 @@ def _checked(source: Any) -> Array:
 
 
 def _check_size(width: int, height: int, what: str) -> None:
-    if width * height > _MOST_TEXELS:
-        raise EngineError(
-            f"{what} is too large: {width} by {height} is more than {_MOST_TEXELS:,} pixels"
-        )
+    check_limit("image_pixels", width * height, f"{what}, of {width} by {height} pixels,")
 
 
 def _decoded(source: Any) -> Array:
@@ -79,9 +78,17 @@ def _decoded(source: Any) -> Array:
 
     embedded = isinstance(source, bytes)
     what = "the embedded image" if embedded else f"the image {os.fspath(source)}"
+    if not embedded and os.path.exists(source):
+        if not os.path.isfile(source):
+            raise EngineError(f"cannot read {what}: it is not a regular file")
+        if not os.path.getsize(source):
+            raise EngineError(f"cannot read {what}: it is empty")
     Image.init()
     # Pillow hands PostScript, which is a program, to another program to run.
     formats = [name for name in Image.ID if name != "EPS"]
+    # Pillow's own limit guards the decoders that unpack on opening, but must not undercut ours.
+    theirs = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = theirs and max(theirs, limit("image_pixels"))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
@@ -96,9 +103,14 @@ def _decoded(source: Any) -> Array:
             return np.atleast_3d(np.asarray(image.convert(mode), np.uint8))
     except EngineError:
         raise
+    except Image.DecompressionBombError:
+        check_limit("image_pixels", np.inf, f"the number of pixels in {what}")
+        raise
     except UnidentifiedImageError:
         raise EngineError(f"cannot read {what}: it is in no known picture format") from None
     except Exception as error:
         # Each of Pillow's decoders has its own way to fail.
         reason = getattr(error, "strerror", None) or error
         raise EngineError(f"cannot read {what}: {reason}") from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = theirs

@@ -128,7 +128,7 @@ def test_sprite_swaps_warn_once_and_count_towards_the_length(read):
     [
         (b"\0\0\0\x9c\0\0\x12\0\0\0\0\x11" + bytes(40), "line 1: .*binary"),
         (clip(CompressedRotationCurves="[{m_Path: a}]"), "line 6: .*compressed"),
-        (clip(A="&a [1]", B="[*a, *a]"), "line 7: .*alias"),
+        (clip(A="&a [1]", B="[*a, *b]"), "line 7: .*alias"),
         (clip(A="[" * 100_000), "line 6: .*nest"),
         (clip(ScaleCurves=curve(key("soon", (1, 1, 1)))), "line 9: time must be a number"),
         (clip(RotationCurves=curve(key(0, (0, 0, 0, 0)))), "line 7: .*no rotation"),

@@ -7,9 +7,9 @@ import pytest
 
 from engine import EngineError
 from engine.formats.references import is_remote, resolve
-from engine.formats.vrml import files
 from engine.formats.vrml.document import parse
 from engine.formats.vrml.schema import field_type
+from engine.limits import limited
 
 HEADER = "#VRML V2.0 utf8 written by hand\n"
 MOVER = """
@@ -232,7 +232,7 @@ REFUSED = [
     ("Coordinate { point [ 0 -1.#IND 0\n] }", "finite"),
     ("<Sphere radius='inf'/>", "line 1, column 13: radius: inf is not a finite"),
     ("<Group>", r"line 1, column \d+: malformed XML"),
-    ("PixelTexture { image 99999 99999 3 }", "image cannot be"),
+    ("PixelTexture { image 99999 99999 3 }", "image_pixels"),
     ("DEF A Group { children USE A }", "contains itself"),
     ("PROTO P [] { Group { children P {} } } P {}", "PROTO P contains itself"),
     (MOVER + "DEF A Mover { parts USE A }", "contains itself"),
@@ -254,9 +254,8 @@ def test_bad_files_are_refused_with_their_cause(read, content, cause):
         read(content)
 
 
-def test_unpacking_stops_at_the_size_limit(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1 << 20)
-    with pytest.raises(EngineError, match="more than 1 MB"):
+def test_unpacking_stops_at_the_size_limit(read):
+    with limited({"unpacked_bytes": 1 << 20}), pytest.raises(EngineError, match="unpacked_bytes"):
         read(gzip.compress(b" " * (2 << 20)))
 
 

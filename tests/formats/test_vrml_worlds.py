@@ -98,7 +98,7 @@ def test_a_route_moves_every_appearance(write):
 def test_a_routed_transform_and_its_shape_are_two_entities(write):
     text = f"DEF T Transform {{ children {BOX} }}"
     routed = engine.read(write(text + driving("Position", "0 0 0, 0 8 0", "T.translation")))
-    assert len(routed.nodes) == len(engine.read(write("")).nodes) + 2
+    assert len(routed.nodes) == len(engine.read(write("WorldInfo {}")).nodes) + 2
 
 
 def test_a_world_that_doubles_forty_times_is_refused(write):

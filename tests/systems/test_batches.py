@@ -141,5 +141,5 @@ def test_a_texture_is_read_from_a_file_or_refused_by_name(tmp_path):
     with pytest.raises(EngineError, match=r"Material texture.*missing\.png"):
         Material(texture=tmp_path / "missing.png")
     Image.new("1", (9000, 9000)).save(path)
-    with pytest.raises(EngineError, match="too large"):
+    with pytest.raises(EngineError, match="image_pixels"):
         texture_from(path)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from engine.errors import EngineError
 from engine.formats.unity.curves import Keys, Report, combine, read_keys, to_curve
 from engine.formats.unity.document import Fields
+from engine.limits import check_limit
 from engine.motion.arrays import LARGEST
 from engine.motion.curve import Curve
 
@@ -36,7 +37,6 @@ _MUSCLE = re.compile(r"Root[TQ]\.[xyzw]$|.* (Front-Back|Down-Up|Left-Right|In-Ou
 # The engine's attributes that hold more than the one number of a float curve.
 _RESERVED = ("translation", "rotation", "scale", "color", "emissive", "vertices", "weights")
 _LEGACY_WRAPS = {2.0: "loop", 4.0: "pingpong"}
-_DEEPEST_PATH = 256
 
 Curves = dict[tuple[str, str], Curve]
 """By path and attribute."""
@@ -77,8 +77,7 @@ def read_clip(clip: Fields, report: Report) -> Motion:
 
 def _path(entry: Fields) -> str:
     path = entry.text("path")
-    if path.count("/") >= _DEEPEST_PATH:
-        raise entry.error(f"the path is over {_DEEPEST_PATH} levels deep", "path")
+    check_limit("depth", path.count("/") + 1, f"{entry.place('path')}: the depth of the path")
     return path
 
 

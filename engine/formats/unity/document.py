@@ -8,8 +8,8 @@ import yaml
 
 from engine.errors import EngineError
 from engine.formats.text import decode
+from engine.limits import check_limit, limit
 
-_DEEPEST = 64
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Unity declares its tag once for all documents, and may end a heading with "stripped".
 _DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.MULTILINE)
@@ -71,6 +71,7 @@ class Fields(dict[str, Any]):
 def read_documents(path: Path) -> list[Fields]:
     """The top mapping of each object in the file."""
     try:
+        check_limit("unpacked_bytes", path.stat().st_size, f"{path}: its size")
         text = decode(path.read_bytes())
     except OSError as error:
         raise EngineError(f"{path}: cannot read it: {error.strerror}") from None
@@ -108,24 +109,56 @@ def _one_escape(pair: re.Match[str]) -> str:
     return f"\\U{ord(character):08X}"
 
 
+class _Anchors:
+    """What aliases stand for. Values are shared, but counted as if they were copied."""
+
+    def __init__(self) -> None:
+        self._finished: dict[str | None, tuple[Any, int]] = {}
+        self._open: list[tuple[str | None, Any, int]] = []
+        self._seen = self._copied = 0
+
+    def begin(self, anchor: str | None, value: Any) -> None:
+        self._open.append((anchor, value, self._seen))
+        self._seen += 1 + len(value) // 64  # Long text counts for more.
+
+    def end(self) -> None:
+        anchor, value, before = self._open.pop()
+        if anchor is not None:
+            self._finished[anchor] = value, self._seen - before
+
+    def follow(self, anchor: str | None, place: str) -> Any:
+        if anchor not in self._finished:
+            raise EngineError(f"{place}: the YAML alias {anchor!r} names no earlier value")
+        value, size = self._finished[anchor]
+        self._seen += size
+        self._copied += size
+        check_limit("aliases", self._copied, f"{place}: the number of values that aliases repeat")
+        return value
+
+
 def _assemble(text: str, path: Path) -> list[Any]:
-    """From the parser's events, because PyYAML's composer recurses and follows aliases."""
+    """From the parser's events, because PyYAML's composer recurses and counts nothing."""
     documents: list[Any] = []
     stack: list[Any] = [documents]
     key: str | None = None
     value: Any
+    anchors, deepest = _Anchors(), limit("depth")
     for event in yaml.parse(text, _LOADER):
         if isinstance(event, yaml.CollectionEndEvent):
             stack.pop()
+            anchors.end()
         if not isinstance(event, yaml.NodeEvent):
             continue
         line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.ScalarEvent):
             value = event.value
+            anchors.begin(event.anchor, value)
+            anchors.end()
         elif isinstance(event, yaml.AliasEvent):
-            raise EngineError(f"{path}, line {line}: a YAML alias, which Unity clips never have")
+            value = anchors.follow(event.anchor, f"{path}, line {line}")
         else:
             value = Fields(path, line) if isinstance(event, yaml.MappingStartEvent) else []
+            anchors.begin(event.anchor, value)
         top = stack[-1]
         if isinstance(top, list):
             top.append(value)
@@ -139,8 +172,8 @@ def _assemble(text: str, path: Path) -> list[Any]:
         else:
             key = value
             top.lines[key] = line
-        if not isinstance(value, str):
+        if isinstance(event, yaml.CollectionStartEvent):
             stack.append(value)
-            if len(stack) > _DEEPEST:
-                raise EngineError(f"{path}, line {line}: nested over {_DEEPEST} levels deep")
+            if (depth := len(stack) - 1) > deepest:
+                check_limit("depth", depth, f"{path}, line {line}: the depth of nesting")
     return documents

@@ -8,6 +8,7 @@ from engine.errors import EngineError, warn
 from engine.formats.unity.clips import read_clip
 from engine.formats.unity.document import Fields, read_documents
 from engine.formats.unity.markers import mark
+from engine.limits import check_limit
 
 
 def read_anim(path: Path) -> Asset:
@@ -26,7 +27,7 @@ def read_anim(path: Path) -> Asset:
         last = next(reversed(found[-1]), "")
         report(found[-1].place(last), "the clip lacks its usual end; the file may be cut short")
 
-    numbers, nodes = _hierarchy([each for motion in motions for each in motion.paths])
+    numbers, nodes = _hierarchy([each for motion in motions for each in motion.paths], path)
     clips = [
         Clip(
             motion.name,
@@ -49,7 +50,7 @@ def _ends_early(clip: Fields) -> bool:
     return not isinstance(events, list) or not all("messageOptions" in each for each in events)
 
 
-def _hierarchy(paths: list[str]) -> tuple[dict[str, int], list[Node]]:
+def _hierarchy(paths: list[str], file: Path) -> tuple[dict[str, int], list[Node]]:
     """A node for each path and its ancestors, and their numbers by path."""
     numbers, nodes = {"": 0}, [Node("root", None, (Transform(),))]
     for path in dict.fromkeys(paths):
@@ -60,6 +61,8 @@ def _hierarchy(paths: list[str]) -> tuple[dict[str, int], list[Node]]:
                 numbers[name] = len(nodes)
                 nodes.append(Node(name, parent, (Transform(),)))
             parent = numbers[name]
+        # Each object also gets a box and axes.
+        check_limit("entities", 3 * len(nodes), f"{file}: the number of objects and their markers")
     # Rigs often have a bone called "root". It keeps that name unless the object itself is animated.
     if "root" in numbers:
         number, other_name = (numbers["root"], "./root") if "" in paths else (0, ".")

@@ -4,18 +4,16 @@ from typing import NamedTuple
 
 from engine.components.grouping import Switch
 from engine.components.placement import Transform
-from engine.errors import EngineError
 from engine.formats.vrml import scenery
 from engine.formats.vrml.appearance import Appearances, Finish
 from engine.formats.vrml.draft import Draft, Link, nodes_in
-from engine.formats.vrml.geometry import Built, build
+from engine.formats.vrml.geometry import Built, build, corners_of
 from engine.formats.vrml.groups import CHOOSERS, GROUPS, group, survey
 from engine.formats.vrml.humanoid import Rig, displaced
 from engine.formats.vrml.scenery import LIGHTS, SURROUNDINGS, VIEWPOINTS, Piece
 from engine.formats.vrml.textures import Textures
+from engine.limits import check_limit, limit
 from engine.wiring.graph import Node
-
-MOST_ENTITIES = 1_000_000
 
 # Whatever the wiring runs, or reports that it cannot, and what only describes the world.
 _UNDRAWN_ENDINGS = ("Sensor", "Trigger", "Filter", "Toggle", "Info")
@@ -49,12 +47,13 @@ class Assembly:
     def place(self, roots: list[Node], file: str) -> None:
         """Add the entities of a whole world to the draft, parents first."""
         draft, top = self._draft, Node("Group", {"children": roots})
-        children, size = survey(draft, top, MOST_ENTITIES)
-        if size > MOST_ENTITIES:
-            raise EngineError(
-                f"{file}: with every USE expanded, the world has more than "
-                f"{MOST_ENTITIES:,} entities"
-            )
+        children, size = survey(draft, top, limit("entities"))
+        check_limit("entities", size, f"{file}: with every USE expanded, the number of entities")
+        shapes = (each for held in children.values() for each in held if each.type == "Shape")
+        corners = 0
+        for geometry in dict.fromkeys(each for it in shapes for each in nodes_in(it, "geometry")):
+            corners += corners_of(geometry)
+            check_limit("elements", corners, f"{geometry.place or file}: the number of vertices")
         touched = any(root.type == "TouchSensor" for root in roots)
         stack = [(node, Spot(None)) for node in reversed([top] if touched else children[top])]
         while stack:

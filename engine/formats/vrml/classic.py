@@ -1,32 +1,46 @@
 """The classic encoding, of VRML97 and of X3D."""
 
+import re
 from typing import Any
 
 from engine.formats.vrml import schema, values
 from engine.formats.vrml.lexer import END, NUMBERS, STRING, WORD, Lexer
 from engine.formats.vrml.schema import Field
 from engine.formats.vrml.syntax import (
-    MAX_DEPTH,
-    TOO_DEEP,
     Child,
     Element,
     Import,
     Proto,
     Scope,
     Source,
+    check_depth,
+    check_nodes,
 )
+from engine.limits import limit
 
 _STATEMENTS = frozenset(
     ("ROUTE", "PROTO", "EXTERNPROTO", "IMPORT", "EXPORT", "PROFILE", "COMPONENT", "META", "UNIT")
 )
 _TRUTHS = frozenset(("TRUE", "FALSE", "true", "false", "True", "False"))
 _NULLS = ("NULL", "null")
+_NODE_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|#[^\n]*|(\{|USE\s|ROUTE\s)', re.DOTALL)
 
 
 def read_classic(text: str, source: Source) -> Scope:
+    _check_size(text, source.path.name)
     parser = _Parser(Lexer(text, source.path.name), source)
     parser.scope.roots = parser.nodes(until="")
     return parser.scope
+
+
+def _check_size(text: str, name: str) -> None:
+    """Counting takes a fraction of the time and memory that parsing would."""
+    most, count = limit("entities"), 0
+    if sum(map(text.count, ("{", "USE", "ROUTE"))) > most:
+        for mark in _NODE_MARKS.finditer(text):
+            count += mark.lastindex or 0
+            if count > most:
+                check_nodes(count, name, "and routes")
 
 
 class _Parser:
@@ -64,7 +78,7 @@ class _Parser:
                 return self.scope.refer(lexer.name(), place)
         if lexer.token != "{":
             raise lexer.expected(f"'{{' after {type[:30]!r}")
-        self.descend()
+        self.descend(place)
         lexer.advance()
         element = self.scope.add(type, name, place, self.scope.proto(type))
         while lexer.token != "}":
@@ -78,10 +92,9 @@ class _Parser:
         self.depth -= 1
         return element
 
-    def descend(self) -> None:
+    def descend(self, place: str) -> None:
         self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise self.lexer.error(TOO_DEEP)
+        check_depth(self.depth, place)
 
     def field(self, element: Element) -> None:
         lexer = self.lexer
@@ -223,7 +236,7 @@ class _Parser:
     def proto(self, place: str, external: bool) -> None:
         lexer, outer = self.lexer, self.scope
         proto = Proto(lexer.name(), place, Scope(self.source, outer))
-        self.descend()
+        self.descend(place)
         self.scope = proto.body
         lexer.require("[")
         while not lexer.take("]"):

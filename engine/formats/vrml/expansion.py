@@ -12,8 +12,6 @@ from engine.formats.vrml.files import Files
 from engine.formats.vrml.routing import INTERFACE, Routing, is_skipped
 from engine.formats.vrml.schema import DeclaredNode, Field
 from engine.formats.vrml.syntax import (
-    MAX_DEPTH,
-    TOO_DEEP,
     Child,
     Element,
     Import,
@@ -21,11 +19,10 @@ from engine.formats.vrml.syntax import (
     Reference,
     Scope,
     Skipped,
+    check_depth,
+    check_nodes,
 )
 from engine.wiring.graph import Node
-
-MAX_NODES = 1_000_000
-"""How many nodes a world may have once PROTOs and Inlines are expanded."""
 
 _NOT_PLAYED = {
     "Script": "Script nodes are not run",
@@ -74,15 +71,15 @@ class Expansion:
 
     def world(self, scope: Scope) -> list[Node]:
         """The roots of a file."""
-        if self._size(scope) > MAX_NODES:
-            raise _too_many(scope.source.path.name)
+        check_nodes(self._size(scope, 0), scope.source.path.name)
         return self._file(_Instance(scope, metres=scope.source.metres), 1.0, "")
 
-    def _size(self, scope: Scope) -> int:
+    def _size(self, scope: Scope, depth: int) -> int:
         """How many nodes a scope expands to, as far as can be told without expanding it."""
         if scope not in self._sizes:
-            self._sizes[scope] = total = len(scope.elements)
+            self._sizes[scope] = total = len(scope.elements) + scope.uses - len(scope.routes)
             for element in scope.elements:
+                check_depth(depth, element.place)
                 inner = None
                 if element.proto is not None:
                     proto = self._files.definition(element.proto)
@@ -90,7 +87,7 @@ class Expansion:
                 elif element.type == "Inline" and element.fields.get("load", True):
                     urls = element.fields.get("url", ())
                     inner = self._files.inline(urls, scope.source.folder, element.place)
-                total += self._size(inner) if inner else 0
+                total += self._size(inner, depth + 1) if inner else 0
             self._sizes[scope] = total
         return self._sizes[scope]
 
@@ -169,10 +166,8 @@ class Expansion:
             return node
         self._count += 1
         self._depth += 1
-        if self._count > MAX_NODES:
-            raise _too_many(element.place)
-        if self._depth > MAX_DEPTH:
-            raise EngineError(f"{element.place}: {TOO_DEEP}")
+        check_nodes(self._count, element.place)
+        check_depth(self._depth, element.place)
         if element.proto is None and element.type in schema.node_types():
             node = self._standard(element, instance)
         elif element.proto and (proto := self._files.definition(element.proto)):
@@ -331,7 +326,3 @@ def _angle(value: Any, node: Node, instance: _Instance) -> Any:
         return instance.scope.source.angle(value)
     except ValueError as fault:
         raise EngineError(f"{node.place}: {fault}") from None
-
-
-def _too_many(place: str) -> EngineError:
-    return EngineError(f"{place}: the world expands to more than {MAX_NODES:,} nodes")

@@ -10,15 +10,17 @@ from engine.errors import EngineError
 from engine.formats import references
 from engine.formats.text import decode
 from engine.formats.vrml.classic import read_classic
-from engine.formats.vrml.syntax import Proto, Scope, Skipped, Source
+from engine.formats.vrml.syntax import Proto, Scope, Skipped, Source, check_depth
 from engine.formats.vrml.xml_encoding import read_xml
+from engine.limits import OverLimit, check_limit
 
-MAX_BYTES = 256 << 20
-"""The size of a file once it is unpacked."""
 MAX_PACKINGS = 3
 """Web servers gzip files that are gzipped already."""
 
 _GZIP = b"\x1f\x8b"
+_SLICE = 1 << 13
+"""Packed bytes taken at a time. They unpack to about a thousand times as many at most."""
+_LEADING = re.compile(r"[\ufeff \t\n]*+(.{0,200})")
 _HEADER = re.compile(r"#[ \t]*(VRML|X3D|Inventor)[ \t]*V?(\d)?", re.IGNORECASE)
 
 
@@ -34,6 +36,8 @@ class Files:
         if key not in self._read:
             try:
                 self._read[key] = _parse(Source(path, self._skipped))
+            except OverLimit:
+                raise
             except EngineError as fault:
                 self._read[key] = fault
         result = self._read[key]
@@ -50,22 +54,23 @@ class Files:
             self._skipped.add(place, f"an Inline is skipped: {'; '.join(faults)}")
         return None
 
-    def definition(self, proto: Proto) -> Proto | None:
+    def definition(self, proto: Proto, depth: int = 0) -> Proto | None:
         """The PROTO that an EXTERNPROTO stands for."""
         if proto.urls is None:
             return proto
         if proto not in self._definitions:
+            check_depth(depth, proto.place)
             self._definitions[proto] = None
-            self._definitions[proto] = self._look_up(proto, proto.urls)
+            self._definitions[proto] = self._look_up(proto, proto.urls, depth)
         return self._definitions[proto]
 
-    def _look_up(self, proto: Proto, urls: tuple[str, ...]) -> Proto | None:
+    def _look_up(self, proto: Proto, urls: tuple[str, ...], depth: int) -> Proto | None:
         faults: list[str] = []
         for url, scope in self._readable(urls, proto.body.source.folder, faults):
             name = unquote(url.partition("#")[2]).strip()
             first = next((each for each in scope.protos.values() if each.urls is None), None)
             found = scope.protos.get(name) if name else first
-            if found is not None and (found := self.definition(found)) is not None:
+            if found is not None and (found := self.definition(found, depth + 1)) is not None:
                 return found
             faults.append(f"{url!r} defines no such PROTO")
         cause = "; ".join(faults) or "it has no URL"
@@ -81,6 +86,8 @@ class Files:
             if (path := self._found[url, folder]) is not None:
                 try:
                     yield url, self.read(path)
+                except OverLimit:
+                    raise
                 except EngineError as fault:
                     faults.append(str(fault))
             elif references.is_remote(url):
@@ -92,12 +99,14 @@ class Files:
 def _parse(source: Source) -> Scope:
     name = source.path.name
     text = decode(_contents(source.path))
-    head = text[:4096].lstrip("\ufeff \t\n")
+    head = found[1] if (found := _LEADING.match(text)) else ""
     if head.startswith("<"):
         return read_xml(text, source)
     if (header := _HEADER.match(head)) is None:
         try:
             scope = read_classic(text, source)
+        except OverLimit:
+            raise
         except EngineError as fault:
             raise EngineError(f"{fault} (and the file has no VRML or X3D header)") from None
         if not (scope.roots or scope.protos):
@@ -107,34 +116,45 @@ def _parse(source: Source) -> Scope:
         raise EngineError(f"{name} is an Open Inventor file; convert it to VRML97 or X3D")
     if header[1].upper() == "VRML" and header[2] == "1":
         raise EngineError(f"{name} is VRML 1.0, which is not read; convert it to VRML97 or X3D")
-    return read_classic(text, source)
+    scope = read_classic(text, source)
+    if not (scope.roots or scope.protos):
+        source.skipped.add(name, "there are no nodes after the header; is the file cut short?")
+    return scope
 
 
 def _contents(path: Path) -> bytes:
     try:
+        size = path.stat().st_size
+        check_limit("unpacked_bytes", size, f"{path.name}: its size")
         with path.open("rb") as file:
-            data = file.read(min(path.stat().st_size or MAX_BYTES, MAX_BYTES) + 1)
+            # The system's endless files pass for regular ones of size 0.
+            data = file.read(size)
     except OSError as fault:
         raise EngineError(f"cannot read {path}: {fault.strerror}") from None
+    return unpacked(data, path.name)
+
+
+def unpacked(data: bytes, name: str) -> bytes:
+    """The bytes without their gzip packing, if they have any."""
     for _ in range(MAX_PACKINGS):
-        if data.startswith(_GZIP) and len(data) <= MAX_BYTES:
-            data = _unpack(data, path.name)
-    if len(data) > MAX_BYTES:
-        raise EngineError(f"{path.name} holds more than {MAX_BYTES >> 20} MB, which is too much")
+        if data.startswith(_GZIP):
+            data = _unpack(data, name)
     return data
 
 
 def _unpack(data: bytes, name: str) -> bytes:
-    """Stops just past MAX_BYTES. Whatever follows the last gzip member is padding."""
-    parts, room = [], MAX_BYTES + 1
-    while room and data.startswith(_GZIP):
+    """Whatever follows the last gzip member is padding."""
+    parts, size, at = [], 0, 0
+    while data.startswith(_GZIP, at):
         stream = zlib.decompressobj(wbits=31)
-        try:
-            parts.append(stream.decompress(data, room))
-        except zlib.error as fault:
-            raise EngineError(f"{name}: the gzip data is damaged ({fault})") from None
-        room -= len(parts[-1])
-        if room and not stream.eof:
-            raise EngineError(f"{name}: the gzip data is cut short")
-        data = stream.unused_data
+        while not stream.eof:
+            if not (packed := data[at : at + _SLICE]):
+                raise EngineError(f"{name}: the gzip data is cut short")
+            try:
+                parts.append(stream.decompress(packed))
+            except zlib.error as fault:
+                raise EngineError(f"{name}: the gzip data is damaged ({fault})") from None
+            size += len(parts[-1])
+            check_limit("unpacked_bytes", size, f"{name}: its unpacked size")
+            at += len(packed) - len(stream.unused_data)
     return b"".join(parts)

@@ -8,9 +8,11 @@ import numpy as np
 
 from engine.components.surface import Surface
 from engine.formats.vrml import faces, flat, grids
+from engine.formats.vrml.draft import nodes_in
 from engine.formats.vrml.meshes import COLORS, NORMALS, POINTS, UVS, Fields, Maker, Report, Values
 from engine.geometry import primitives
 from engine.geometry.vertices import Geometry
+from engine.limits import limit, limited
 from engine.motion.arrays import Array
 from engine.wiring.graph import Node
 
@@ -18,6 +20,7 @@ Planner = Callable[[Fields, Values, Report], Maker]
 
 # The product of two such numbers still fits a single float.
 _LARGEST = 1e18
+_CORNERS_PER_LETTER = 100
 
 _REGULAR = ("TriangleSet", "TriangleStripSet", "TriangleFanSet", "QuadSet")
 _PLANNERS: dict[str, Planner] = {
@@ -70,6 +73,23 @@ class Built(NamedTuple):
     """Whether back faces are hidden."""
     inputs: dict[tuple[Node, str], str]
     """For each field that can be animated, the attribute under which `shape.deform` takes it."""
+
+
+def corners_of(node: Node) -> int:
+    """Roughly how many vertices `build` would make, each face having its own."""
+    fields = node.fields
+    if node.type == "Extrusion":
+        return grids.CORNERS_PER_POINT * len(fields["spine"]) * len(fields["crossSection"])
+    if node.type == "ElevationGrid":
+        columns, rows = (max(int(fields[name]), 0) for name in ("xDimension", "zDimension"))
+        return grids.CORNERS_PER_POINT * columns * rows
+    if node.type == "Text":
+        return _CORNERS_PER_LETTER * sum(map(len, fields["string"]))
+    lists = [*fields.values(), *(each.fields.get("point") for each in nodes_in(node, "coord"))]
+    indices = fields.get("coordIndex", fields.get("index"))
+    if indices is not None and len(indices):
+        return len(indices)
+    return max((len(each) for each in lists if isinstance(each, np.ndarray)), default=0)
 
 
 def build(node: Node, report: Report) -> Built | None:
@@ -135,7 +155,7 @@ def _deformable(node: Node, fields: Fields, solid: bool, report: Report) -> Buil
     elif node.type != "ElevationGrid" and POINTS not in rest:
         return None
 
-    deform = _Deformer(partial(_PLANNERS[node.type], fields), rest, report)
+    deform = _Deformer(partial(_PLANNERS[node.type], {**fields, "place": node.place}), rest, report)
     return Built(Surface(deform({}), inputs=tuple(rest), deform=deform), solid, inputs)
 
 
@@ -144,6 +164,7 @@ class _Deformer:
 
     def __init__(self, plan: Callable[[Values, Report], Maker], rest: Values, report: Report):
         self._plan, self._rest = plan, rest
+        self._limits = {"elements": limit("elements")}
         self._rest_lengths = _lengths(rest)
         self._makers = {self._rest_lengths: plan(rest, report)}
 
@@ -156,7 +177,8 @@ class _Deformer:
         if lengths not in self._makers:
             if len(self._makers) > 8:
                 self._makers = {self._rest_lengths: self._makers[self._rest_lengths]}
-            self._makers[lengths] = self._plan(values, _ignore)
+            with limited(self._limits):
+                self._makers[lengths] = self._plan(values, _ignore)
         return self._makers[lengths](values)
 
 

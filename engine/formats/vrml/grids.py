@@ -17,13 +17,13 @@ from engine.formats.vrml.meshes import (
 )
 from engine.geometry.sweeps import is_closed, sweep
 from engine.geometry.vertices import Geometry
+from engine.limits import check_limit
 from engine.motion.arrays import Array
 
 HEIGHT, SPINE, SECTION = "surface_height", "surface_spine", "surface_cross_section"
 SCALE, ORIENTATION = "surface_scale", "surface_orientation"
 
-# An Extrusion multiplies two lists, so a small file could ask for any amount of memory.
-_MOST_POINTS = 1_000_000
+CORNERS_PER_POINT = 6
 
 
 def plan_elevation(fields: Fields, values: Values, report: Report) -> Maker:
@@ -70,9 +70,9 @@ def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
     rows, columns = len(spine), len(section)
     if rows < 2 or columns < 2:
         return nothing
-    if rows * columns > _MOST_POINTS:
-        report(f"{rows} sections of {columns} points are more than {_MOST_POINTS}; it is left out")
-        return nothing
+    # Routes can lengthen both lists after the file has been read.
+    what = f"{fields['place']}: an Extrusion of {rows} sections of {columns} points"
+    check_limit("elements", CORNERS_PER_POINT * rows * columns, what)
     for name, field in ((SCALE, "scale"), (ORIENTATION, "orientation")):
         if 1 < len(values[name]) < rows:
             report(f"{field} has too few values for {rows} spine points; the last one fills in")

@@ -9,6 +9,7 @@ from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.document import parse
 from engine.formats.vrml.draft import Draft, Link
 from engine.formats.vrml.schema import field_type
+from engine.limits import OverLimit
 from engine.wiring.graph import Node, Route
 from engine.wiring.interpolators import is_interpolator
 from engine.wiring.network import EVENT_NODES, Wiring
@@ -23,6 +24,15 @@ _SIGNALS = ("fraction", "bind", "next", "previous", "boolean", "triggerTime")
 
 def read_vrml(path: Path, trigger: bool = False) -> Asset:
     """The world and its wiring. `trigger` starts at time 0 every sensor that waits."""
+    try:
+        return _read(path, trigger)
+    except OverLimit as fault:
+        if str(fault).startswith((path.name, str(path))):
+            raise
+        raise OverLimit(f"{path.name}: {fault}") from None  # It arose in an Inline.
+
+
+def _read(path: Path, trigger: bool) -> Asset:
     document = parse(path)
     driven = _driven(document.routes)
     written = [

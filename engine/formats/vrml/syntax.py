@@ -9,10 +9,17 @@ from typing import Any
 
 from engine.formats.vrml import schema, values
 from engine.formats.vrml.schema import Field
+from engine.limits import OverLimit, check_limit, limit
 
-MAX_DEPTH = 200
-"""How deeply nodes may nest."""
-TOO_DEEP = f"nodes are nested more than {MAX_DEPTH} deep"
+
+def check_depth(depth: int, place: str) -> None:
+    if depth > limit("depth"):
+        check_limit("depth", depth, f"{place}: the depth to which nodes are nested")
+
+
+def check_nodes(count: int, place: str, what: str = "that the world expands to") -> None:
+    if count > limit("entities"):
+        check_limit("entities", count, f"{place}: the number of nodes {what}")
 
 
 class Skipped:
@@ -36,6 +43,8 @@ class Source:
     skipped: Skipped
     radians: float = 1.0
     metres: float = 1.0
+    pixels: int = 0
+    """In the images that are written out in the file."""
     folder: Path = field(init=False)
 
     def __post_init__(self) -> None:
@@ -51,9 +60,16 @@ class Source:
 
     def value(self, type: str, text: str, place: str, label: str) -> Any:
         """The value of the field `label`, with rotations in radians. May raise ValueError."""
-        value = values.from_text(
-            type, text, lambda fault: self.skipped.add(place, f"{label}: {fault}")
-        )
+        try:
+            value = values.from_text(
+                type, text, lambda fault: self.skipped.add(place, f"{label}: {fault}")
+            )
+        except OverLimit as fault:
+            raise OverLimit(f"{place}: {label}: {fault}") from None
+        if type == "SFImage":
+            # A few bytes can declare a large image, so they are counted together.
+            self.pixels += value.shape[0] * value.shape[1]
+            check_limit("image_pixels", self.pixels, f"{place}: the size of the file's images")
         if self.radians != 1 and type.endswith("Rotation"):
             value[..., 3] = self.angle(value[..., 3])
         return value
@@ -132,6 +148,8 @@ class Scope:
     names: dict[str, Element | Import] = field(default_factory=dict)
     protos: dict[str, Proto] = field(default_factory=dict)
     exports: dict[str, Reference] = field(default_factory=dict)
+    uses: int = 0
+    """How often it refers to a node by name."""
 
     def add(self, type: str, name: str | None, place: str, proto: Proto | None) -> Element:
         element = Element(type, name, place, proto)
@@ -141,6 +159,7 @@ class Scope:
         return element
 
     def refer(self, name: str, place: str) -> Reference:
+        self.uses += 1
         return Reference(name, place, self, self.names.get(name))
 
     def proto(self, name: str) -> Proto | None:

@@ -12,7 +12,6 @@ from engine.motion.arrays import Array
 # How far a line reaches above its baseline, in ems. The rest of the em is for descenders.
 _ASCENT = 0.8
 _SLANT = 0.2
-_MOST_LETTERS = 50_000
 _SHARES = {"FIRST": 0.0, "BEGIN": 0.0, "MIDDLE": 0.5, "END": 1.0}
 
 
@@ -65,12 +64,10 @@ def lay_out(fields: Fields, style: Fields, report: Report) -> Geometry:
 
 
 def _spelled(strings: tuple[str, ...], bold: bool, report: Report) -> list[list[Glyph]]:
-    lines, lacking, room = [], set(), _MOST_LETTERS
-    if sum(map(len, strings)) > room:
-        report(f"only its first {room} characters are drawn")
+    lines, lacking = [], set()
     for string in strings:
         line = []
-        for character in unicodedata.normalize("NFC", string[:room]).replace("\u00df", "ss"):
+        for character in unicodedata.normalize("NFC", string).replace("\u00df", "ss"):
             if unicodedata.category(character)[0] == "C" and not character.isspace():
                 continue
             letter = glyph(character, bold)
@@ -78,7 +75,6 @@ def _spelled(strings: tuple[str, ...], bold: bool, report: Report) -> list[list[
                 lacking.add(character)
             line.append(letter)
         lines.append(line)
-        room = max(room - len(string), 0)
     if lacking:
         listed = "".join(sorted(lacking)[:12])
         report(f"the font lacks {listed!r}; plain letters or boxes stand in")

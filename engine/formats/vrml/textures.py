@@ -3,12 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from engine.errors import EngineError
 from engine.formats.references import is_remote, resolve
 from engine.formats.vrml.draft import Draft
 from engine.geometry.texture import Edge, Texture, texture_from
+from engine.limits import OverLimit
 from engine.wiring.graph import Node
 
 _EDGES: dict[bool, Edge] = {True: "repeat", False: "clamp"}
@@ -18,6 +17,7 @@ class Textures:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._files: dict[Path, Texture | None] = {}
+        self._images: dict[int, Texture] = {}
         self._variants: dict[tuple[Texture, tuple[Edge, Edge]], Texture] = {}
         self._nodes: dict[Node, Texture | None] = {}
 
@@ -55,7 +55,10 @@ class Textures:
             texture = self.at(node, "url")
         elif node.type == "PixelTexture":
             image = node.fields["image"]
-            texture = texture_from(np.ascontiguousarray(image[::-1])) if image.size else None
+            # The instances of a PROTO share one array.
+            if image.size and id(image) not in self._images:
+                self._images[id(image)] = texture_from(image[::-1])
+            texture = self._images.get(id(image))
         else:
             self._draft.report(node, "is not shown")
             return None
@@ -67,6 +70,8 @@ class Textures:
             self._files[path] = None
             try:
                 self._files[path] = texture_from(path)
+            except OverLimit as error:
+                raise OverLimit(f"{node.place}: {error}") from None
             except EngineError as error:
                 self._draft.report(node, f"is not shown: {error}")
         return self._files[path]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_PIXELS = 1 << 26
+from engine.limits import check_limit, limit
 
 _WIDTHS = {"Float": 1, "Double": 1, "Time": 1, "Int32": 1, "Color": 3, "ColorRGBA": 4}
 _WIDTHS |= {"Rotation": 4}
@@ -19,6 +19,7 @@ TYPES = frozenset(
 )
 
 _SHORT = 200
+_CHUNK = 1 << 22
 _END = 918273645
 _NUMBER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)(?:"|\\?\Z)', re.DOTALL)
@@ -53,6 +54,7 @@ def from_text(type: str, text: str, report: Callable[[str], None]) -> Any:
         truths = [_TRUTHS[word] for word in words]
         return truths[0] if type == "SFBool" else np.array(truths, dtype=bool)
     if kind == "Image":
+        _check_count(text, 1, "image_pixels", header=3)
         return _image(_numbers(text, whole=True), report) if type == "SFImage" else ()
     if text.strip() not in ("", "NULL", "null"):
         raise ValueError(f"expected a node, found {text.strip()[:30]!r}")
@@ -72,6 +74,7 @@ def _strings(text: str) -> tuple[str, ...]:
 
 def _numeric(type: str, text: str, report: Callable[[str], None]) -> Any:
     width = _WIDTHS[type[2:]]
+    _check_count(text, width, "elements")
     numbers = _numbers(text, whole=type.endswith("Int32"))
     count = len(numbers)
     if type[0] == "M":
@@ -85,6 +88,18 @@ def _numeric(type: str, text: str, report: Callable[[str], None]) -> Any:
         report(f"{fault}; the rest are left out")
         numbers = numbers[:width]
     return numbers.item() if width == 1 else numbers
+
+
+def _check_count(text: str, width: int, name: str, header: int = 0) -> None:
+    """Count a long list before it is converted, which takes four times the memory."""
+    if len(text) <= limit(name) * width:
+        return
+    count = -header
+    for start in range(0, len(text), _CHUNK):
+        codes = np.frombuffer(text[start : start + _CHUNK + 1].encode("ascii", "replace"), np.uint8)
+        inside = (codes > ord(" ")) & (codes != ord(","))
+        count += int(np.count_nonzero(inside[1:] > inside[:-1])) + int(start == 0 and inside[0])
+        check_limit(name, count // width, "the number of its values")
 
 
 def _numbers(text: str, whole: bool) -> NDArray[Any]:
@@ -135,10 +150,11 @@ def _image(numbers: NDArray[Any], report: Callable[[str], None]) -> NDArray[np.u
         raise TooFewError("an image starts with its width, height and number of components")
     width, height, components = numbers[:3].tolist()
     count = width * height
-    if min(width, height) < 0 or count > MAX_PIXELS or not 0 <= components <= 4:
+    if min(width, height) < 0 or not 0 <= components <= 4:
         raise ValueError(f"an image cannot be {width} by {height} with {components} components")
     if not count * components:
         return np.zeros((0, 0, components), np.uint8)
+    check_limit("image_pixels", count, f"an image of {width} by {height} pixels")
     given = numbers[3:]
     if len(given) != count:
         report(f"an image of {width} by {height} has {len(given)} pixels")

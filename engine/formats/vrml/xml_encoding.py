@@ -10,14 +10,14 @@ from engine.errors import EngineError
 from engine.formats.vrml import schema, values
 from engine.formats.vrml.schema import Field
 from engine.formats.vrml.syntax import (
-    MAX_DEPTH,
-    TOO_DEEP,
     Child,
     Element,
     Import,
     Proto,
     Scope,
     Source,
+    check_depth,
+    check_nodes,
 )
 
 # Each part ends at the end of the text at the latest, which keeps the search linear.
@@ -83,8 +83,7 @@ def _tree(text: str, source: Source) -> _Tag:
     def start(kind: str, attributes: dict[str, str]) -> None:
         kind = kind.rpartition(":")[2]
         tag = here(spellings.get(kind.lower(), kind), attributes)
-        if len(stack) > MAX_DEPTH + 2:
-            raise tag.error(TOO_DEEP)
+        check_depth(len(stack) - 2, tag.place)  # Less <X3D> and <Scene>.
         stack[-1].children.append(tag)
         stack.append(tag)
 
@@ -102,6 +101,7 @@ def _tree(text: str, source: Source) -> _Tag:
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: stack.pop()
     parser.StartDoctypeDeclHandler = refuse
     text = _STRAY_AMPERSAND.sub(escape, _UNREAD.sub(blank, _CONTROL.sub(" ", text)))
+    check_nodes(text.count("<") - text.count("</") - 2, name, "and statements")
     try:
         parser.Parse(text, True)
     except expat.ExpatError as fault:
