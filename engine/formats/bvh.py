@@ -15,8 +15,11 @@ from engine.components.placement import Transform
 from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.errors import EngineError, warn
-from engine.formats.text import decode
+from engine.formats.reach import check_reach
+from engine.formats.text import decode, ends_within_a_number, stem_of
+from engine.formats.vrml.files import unpacked
 from engine.geometry.vertices import Geometry
+from engine.limits import check_limit
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, as_rotation, mapped
@@ -43,11 +46,16 @@ class _Joint:
 def read_bvh(path: str | os.PathLike[str]) -> Asset:
     """One node for each joint and one clip, with the whole skeleton drawn by the first joint."""
     file = Path(path)
-    parser = _Parser(file, decode(file.read_bytes()))
+    name, text = stem_of(file), decode(unpacked(file.read_bytes(), str(file)))
+    check_limit("entities", text.count("{"), f"{file}: the number of joints and End Sites")
+    check_limit("elements", text.count("\n"), f"{file}: the number of lines")
+    parser = _Parser(file, text)
     joints = parser.hierarchy()
     rows, count, frame_time = parser.motion()
+    if not parser.skipped and ends_within_a_number(text):
+        parser.skipped.append(f"{file}: it may be cut short, as its last number lacks decimals")
     channels = _channels(joints, rows, frame_time) if rows.size else []
-    clips = (Clip(file.stem, channels, (count - 1) * frame_time),) if count else ()
+    clips = (Clip(name, channels, (count - 1) * frame_time),) if count else ()
 
     # Where position channels replace an OFFSET, they give the bone its true shape.
     offsets = np.array([joint.offset for joint in joints])
@@ -59,9 +67,13 @@ def read_bvh(path: str | os.PathLike[str]) -> Asset:
         Node(joint.name, joint.parent, (Transform(joint.offset), *(() if number else drawing)))
         for number, joint in enumerate(joints)
     )
+    try:
+        check_reach(nodes, clips)
+    except EngineError as error:
+        raise EngineError(f"{file}: {error}") from None
     for line in parser.skipped:
         warn(line)
-    return Asset(file.stem, nodes, clips, tuple(parser.skipped))
+    return Asset(name, nodes, clips, tuple(parser.skipped))
 
 
 def _number(word: str) -> float:

@@ -496,7 +496,7 @@ def test_damaged_binary_files_give_sound_geometry_or_an_engine_error(model):
 
 def test_a_huge_count_without_data_is_refused(model):
     model["accessors"][0].update(bufferView=None, count=10**12)
-    with pytest.raises(EngineError, match=r"accessors\[0\] asks for far more memory"):
+    with pytest.raises(EngineError, match=r"accessors\[0\]: .* over the limit"):
         model.read()
 
 

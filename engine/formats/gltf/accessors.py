@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
+from engine.limits import check_limit
 from engine.motion.arrays import LARGEST, Array, frozen
 
 _INDEX_TYPES = {5121: "u1", 5123: "<u2", 5125: "<u4"}
@@ -45,6 +46,7 @@ class Accessors:
     def _read(self, accessor: Element) -> Array:
         kind = np.dtype(accessor.choice("componentType", _TYPES))
         count, width = accessor.whole("count"), accessor.choice("type", _WIDTHS)
+        check_limit("elements", count, f"{accessor.place}: its count of {count:,}")
         if "bufferView" in accessor:
             values = self._rows(accessor, count, width, kind)
         else:

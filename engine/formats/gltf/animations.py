@@ -102,7 +102,7 @@ class Animations:
             try:
                 channels = self._channels(target, sampler)
             except EngineError as error:
-                raise EngineError(f"{channel.place}: {error}") from None
+                raise type(error)(f"{channel.place}: {error}") from None
             self._document.spend(200 * len(channels), channel)
             for node, attribute, curve in channels:
                 if found.setdefault((node, attribute), curve) is not curve:

@@ -1,5 +1,7 @@
 """Draco and meshopt data, decoded by their libraries."""
 
+import io
+import struct
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +22,52 @@ _FILTER_STRIDES = {
     "EXPONENTIAL": _WORDS,
     "COLOR": (4, 8),
 }
+
+
+def draco_counts(packed: Element, data: memoryview) -> tuple[int, int]:
+    """The points and faces that the data declares, which the library makes room for unasked."""
+    stream = io.BytesIO(data)
+
+    def take(size: int) -> bytes:
+        if size > len(data) or len(taken := stream.read(size)) < size:
+            raise packed.error("cannot be decoded: it is cut short")
+        return taken
+
+    def varint() -> int:
+        value = 0
+        for shift in range(0, 70, 7):
+            byte = take(1)[0]
+            value |= (byte & 127) << shift
+            if byte < 128:
+                break
+        return value
+
+    def skip_metadata() -> None:
+        pending = 1
+        while pending:
+            for _ in range(varint()):
+                take(take(1)[0])
+                take(varint())
+            if pending := pending - 1 + varint():
+                take(take(1)[0])
+
+    magic, major, minor, is_mesh, edgebreaker, flags = struct.unpack("<5s4BH", take(11))
+    if magic != b"DRACO" or major < 2:
+        raise packed.error("cannot be decoded: it is not Draco data of version 2")
+    if flags & 0x8000:
+        for _ in range(varint()):
+            varint()
+            skip_metadata()
+        skip_metadata()
+    early = (major, minor) < (2, 2)
+    if not is_mesh:
+        return int.from_bytes(take(4), "little"), 0
+    if edgebreaker:
+        take(1)
+        added = varint() if early else 0
+        return added + varint(), varint()
+    faces, points = struct.unpack("<II", take(8)) if early else (varint(), varint())
+    return points, faces
 
 
 def decode_draco(packed: Element, data: memoryview) -> tuple[dict[str, Array], Array | None]:

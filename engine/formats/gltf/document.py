@@ -6,24 +6,33 @@ import struct
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+import numpy as np
+
 from engine.errors import EngineError
 from engine.formats.gltf.compression import MESHOPT, decode_meshopt
 from engine.formats.gltf.elements import Element
 from engine.formats.references import is_remote, resolve
 from engine.formats.text import decode
+from engine.formats.vrml.files import unpacked
+from engine.limits import check_limit
 
-# Sparse, compressed and shared data are larger in memory than in the file, but not without limit.
-_ALLOWANCE, _EXPANSION = 64 * 2**20, 500
+_WIDENING = 16
+"""Plain data grows by up to this factor on its way to floats, which is not unpacking."""
+_BLOCK = 1 << 20
+_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"[]{},'))
 
 
 class Document:
     def __init__(self, path: Path, allow_outside: bool) -> None:
         data = path.read_bytes()
+        self._spent, self._unpacked = -_WIDENING * len(data), 0
+        data = unpacked(data, "the file")
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
         self.root = _parse(text)
         self.folder, self._allow_outside = path.parent, allow_outside
         self.skipped: dict[str, None] = {}
-        self._budget = _ALLOWANCE + _EXPANSION * len(data)
+        if data.startswith(b"glTF") and (end := int.from_bytes(data[8:12], "little")) > len(data):
+            self.skip(f"the file may be cut short: it has {len(data)} of its {end} bytes")
         self._lists: dict[str, list[Element]] = {}
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
@@ -33,6 +42,8 @@ class Document:
         """One of the file's lists, such as "nodes"."""
         if kind not in self._lists:
             owner = self.root.extension("KHR_lights_punctual") if kind == "lights" else self.root
+            if kind == "nodes":
+                check_limit("entities", len(owner.items(kind)), "the number of nodes")
             self._lists[kind] = owner.children(kind)
         return self._lists[kind]
 
@@ -41,9 +52,15 @@ class Document:
 
     def spend(self, size: int, element: Element) -> None:
         """Call before making `size` bytes on an element's word."""
-        self._budget -= size
-        if self._budget < 0:
-            raise element.error("asks for far more memory than the file's data can account for")
+        self._spent += size
+        what = f"{element.place}: the memory that sparse and repeated data ask for"
+        check_limit("unpacked_bytes", self._spent, what)
+
+    def unpack(self, count: int, size: int, element: Element) -> None:
+        """Call before decompressing `count` elements of `size` bytes."""
+        check_limit("elements", count, f"{element.place}: its count of {count:,}")
+        self._unpacked += count * size
+        check_limit("unpacked_bytes", self._unpacked, f"{element.place}: the unpacked size")
 
     def view(self, view: Element) -> memoryview:
         if view.index not in self._views:
@@ -52,7 +69,7 @@ class Document:
                 self._views[view.index] = self._slice(view)
             else:
                 data = self._slice(packed)
-                self.spend(packed.whole("count") * packed.whole("byteStride"), packed)
+                self.unpack(packed.whole("count"), packed.whole("byteStride"), packed)
                 self._views[view.index] = memoryview(decode_meshopt(packed, data))
         return self._views[view.index]
 
@@ -65,6 +82,10 @@ class Document:
         buffer = view.follow("buffer", self["buffers"])
         if buffer.index not in self._buffers:
             self._buffers[buffer.index] = memoryview(self._load(buffer))
+            size, declared = len(self._buffers[buffer.index]), buffer.whole("byteLength", 0)
+            # Some exporters count padding that they do not write.
+            if size + 3 < declared:
+                self.skip(f"{buffer.place} may be cut short: it has {size} of {declared} bytes")
         data, start = self._buffers[buffer.index], view.whole("byteOffset", 0)
         end = start + view.whole("byteLength")
         if end > len(data):
@@ -91,7 +112,7 @@ class Document:
                 self._files[file] = file.read_bytes()
             except OSError as error:
                 raise buffer.error(f"cannot be read from {source}: {error.strerror}") from None
-            self._budget += _EXPANSION * len(self._files[file])
+            self._spent -= _WIDENING * len(self._files[file])
         return self._files[file]
 
     def _locate(self, element: Element) -> bytes | Path:
@@ -136,9 +157,28 @@ def _chunks(data: bytes) -> tuple[bytes, bytes | None]:
     return found[b"JSON"].rstrip(b"\0"), found.get(b"BIN\0")
 
 
-def _parse(text: bytes) -> Element:
+def _check_size(text: str) -> None:
+    """Measure the JSON by its punctuation, before any object is made from it."""
+    text = text.replace("\\\\", "").replace('\\"', "")
+    quotes = depth = values = 0
+    for start in range(0, len(text), _BLOCK):
+        block = text[start : start + _BLOCK].encode("ascii", "ignore")
+        marks = np.frombuffer(block.translate(None, _NOT_PUNCTUATION), np.uint8)
+        is_quote = marks == ord('"')
+        marks = marks[np.logical_xor.accumulate(is_quote) == bool(quotes % 2)]
+        opens, closes = ((marks == a) | (marks == b) for a, b in (b"[{", b"]}"))
+        steps = opens.view(np.int8) - closes.view(np.int8)
+        check_limit("depth", depth + int(steps.cumsum().max(initial=0)), "the nesting of the JSON")
+        quotes, depth = quotes + int(is_quote.sum()), depth + int(steps.sum())
+        values += int((opens | (marks == ord(","))).sum())
+        check_limit("elements", values, "the number of values in the JSON")
+
+
+def _parse(data: bytes) -> Element:
+    text = decode(data)
+    _check_size(text)
     try:
-        root = Element(json.loads(decode(text), strict=False))
+        root = Element(json.loads(text, strict=False))
     except ValueError as error:
         raise EngineError(f"it is neither binary glTF nor JSON: {error}") from None
     except RecursionError:

@@ -19,11 +19,12 @@ from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.materials import Materials
 from engine.formats.gltf.meshes import Primitive, target_count
+from engine.limits import check_limit
 from engine.motion.arrays import Array
 
 LIGHTS, VISIBILITY = "KHR_lights_punctual", "KHR_node_visibility"
 INSTANCING = "EXT_mesh_gpu_instancing"
-_NODE_BYTES = 600
+_INSTANCE_WIDTHS = {"TRANSLATION": 3, "ROTATION": 4, "SCALE": 3}
 
 
 class _Part(NamedTuple):
@@ -63,6 +64,7 @@ class Entities:
 
         order, shown = hierarchy.arrange(document, scene)
         elements = [document["nodes"][index] for index in order]
+        self._check_count([each for each in elements if each.index in shown], len(elements))
         poses = {each.index: hierarchy.rest_pose(document, each) for each in elements}
         self._numbers: dict[int, int] = {}
         for each in elements:
@@ -85,8 +87,23 @@ class Entities:
                 self.users["cameras", camera.index].append(self._numbers[each.index])
         self._add_lights(elements, order, poses)
 
+    def _check_count(self, shown: list[Element], count: int) -> None:
+        """Refuse too many instances and primitives before any is built."""
+        for node in shown:
+            if "mesh" in node:
+                parts = len(node.follow("mesh", self._document["meshes"]).items("primitives"))
+                owner = node.extension(INSTANCING).child("attributes")
+                copies = [
+                    self._accessors.of(owner, name).whole("count")
+                    for name in _INSTANCE_WIDTHS
+                    if name in owner
+                ]
+                if copies or parts > 1:
+                    count += max(copies, default=1) * max(parts, 1)
+                    check_limit("entities", count, f"{node.place}: the number of entities")
+
     def _add(self, node: Node, cause: Element) -> int:
-        self._document.spend(_NODE_BYTES, cause)
+        check_limit("entities", len(self.nodes) + 1, f"{cause.place}: the number of entities")
         self.nodes.append(node)
         return len(self.nodes) - 1
 
@@ -100,8 +117,9 @@ class Entities:
             self._meshes[mesh.index] = self._parts(mesh)
         parts, targets = self._meshes[mesh.index]
         if targets:
-            self._document.spend(16 * targets, node)
-            given = (node if "weights" in node else mesh).numbers("weights")[:targets]
+            owner = node if "weights" in node else mesh
+            self._document.spend(16 * max(targets, len(owner.items("weights"))), node)
+            given = owner.numbers("weights")[:targets]
             self.weights[number] = np.pad(given, (0, targets - len(given)))
             self._attach(number, Morph(self.weights[number]))
             if "weights" not in node:
@@ -162,7 +180,7 @@ class Entities:
         attributes = node.extension(INSTANCING).child("attributes")
         columns = {
             name.lower(): self._accessors.floats(attributes, name, width)
-            for name, width in (("TRANSLATION", 3), ("ROTATION", 4), ("SCALE", 3))
+            for name, width in _INSTANCE_WIDTHS.items()
             if name in attributes
         }
         if not columns:
@@ -170,7 +188,6 @@ class Entities:
         counts = set(map(len, columns.values()))
         if len(counts) > 1:
             raise attributes.error(f"have different counts: {sorted(counts)}")
-        self._document.spend(_NODE_BYTES * max(counts), attributes)
         if "rotation" in columns:
             columns["rotation"] = hierarchy.unit_rotations(
                 self._document, columns["rotation"], attributes.place

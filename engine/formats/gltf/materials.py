@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.errors import EngineError
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.geometry.texture import Edge, Texture, texture_from
+from engine.limits import OverLimit
 from engine.motion.arrays import Array
 from engine.motion.colors import from_linear_light
 
@@ -51,6 +53,7 @@ class Materials:
         """`turning` are the materials whose textures' rotation or scale is animated."""
         self._document, self._turning = document, turning
         self._images: dict[int, Texture | None] = {}
+        self._pictures: dict[int | bytes | Path, Texture] = {}
         self._textures: dict[int, Texture | None] = {}
         self.looks: dict[int, Look] = {}
 
@@ -133,12 +136,24 @@ class Materials:
         if element.index not in self._images:
             self._images[element.index] = None
             try:
-                self._images[element.index] = texture_from(self._document.image(element))
+                self._images[element.index] = self._picture(element)
+            except OverLimit as error:
+                raise OverLimit(f"{element.place}: {error}") from None
             except EngineError as error:
                 cause = str(error).removeprefix(f"{element.place} ")
                 cause = str(error) if cause == str(error) else f"it {cause}"
                 self._document.skip(f"{element.place} is not drawn, as {cause}")
         return self._images[element.index]
+
+    def _picture(self, element: Element) -> Texture:
+        """Decoded once, however many images name the same view or file."""
+        image = self._document.image
+        source = element.whole("bufferView") if "bufferView" in element else image(element)
+        if source not in self._pictures:
+            self._pictures[source] = texture_from(
+                image(element) if isinstance(source, int) else source
+            )
+        return self._pictures[source]
 
 
 class _Mapping(NamedTuple):

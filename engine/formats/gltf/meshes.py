@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from engine.formats.gltf.accessors import Accessors, as_floats, finite
-from engine.formats.gltf.compression import DRACO, decode_draco
+from engine.formats.gltf.compression import DRACO, decode_draco, draco_counts
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.materials import Look, to_srgb
@@ -30,6 +30,9 @@ class Primitive:
         packed = element.extension(DRACO)
         if packed.members:
             data = document.view(packed.follow("bufferView", document["bufferViews"]))
+            points, faces = draco_counts(packed, data)
+            document.unpack(points, 12 * max(len(packed.child("attributes").members), 1), packed)
+            document.unpack(faces, 12, packed)
             self._decoded, self._faces = decode_draco(packed, data)
 
     def geometry(self, look: Look, targets: int) -> Geometry:

@@ -13,6 +13,8 @@ from engine.formats.gltf.compression import DRACO, MESHOPT
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM
+from engine.formats.reach import check_reach
+from engine.formats.text import stem_of
 
 _KNOWN = {
     *(POINTER, LIGHTS, VISIBILITY, INSTANCING, DRACO, *MESHOPT, "KHR_mesh_quantization"),
@@ -40,9 +42,10 @@ def read_gltf(
             clips = tuple(
                 map(Animations(document, accessors, entities).clip, document["animations"])
             )
+            check_reach(entities.nodes, clips)
     except EngineError as error:
         message = f"{file}: {error}"
-        raise EngineError(message.encode(errors="backslashreplace").decode()) from None
+        raise type(error)(message.encode(errors="backslashreplace").decode()) from None
     except OSError as error:
         raise EngineError(f"{file}: {error.strerror or error}") from None
     except RecursionError:
@@ -56,7 +59,7 @@ def read_gltf(
         warn(f"{file}: {message}")
     if len(skipped) > _MOST_WARNINGS:
         warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
-    return Asset(file.stem, tuple(entities.nodes), clips, skipped)
+    return Asset(stem_of(file), tuple(entities.nodes), clips, skipped)
 
 
 def _check_extensions(document: Document) -> None:

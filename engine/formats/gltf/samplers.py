@@ -10,7 +10,7 @@ from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.materials import to_srgb
-from engine.motion.arrays import Array
+from engine.motion.arrays import LARGEST, Array
 from engine.motion.curve import Curve
 
 _INTERPOLATIONS = {"LINEAR": "linear", "STEP": "step", "CUBICSPLINE": "hermite"}
@@ -60,6 +60,10 @@ def read_keys(
         order = np.argsort(times, kind="stable")
         times, values = times[order], values[order]
     slopes = values[:, ::2].swapaxes(0, 1) if rows == 3 else None
+    if slopes is not None:
+        rises = np.maximum(abs(slopes[1, :-1]), abs(slopes[0, 1:])) * np.diff(times)[:, None]
+        if rises.max(initial=0) > LARGEST:
+            raise sampler.error(f"has tangents that carry it past {LARGEST:g} between two keys")
     return Keys(times, values[:, rows // 2], interpolation, slopes)
 
 

@@ -12,6 +12,8 @@ from engine.formats.gltf.materials import to_srgb
 from engine.motion.arrays import Array
 
 _KINDS = {"directional": DirectionalLight, "point": PointLight, "spot": SpotLight}
+_MOST_SUBJECTS = 1000
+"""Enough to find a typical one, without pairing every light with every mesh."""
 _GLARE = 10.0
 """Lit more strongly than this, nearly everything would be white."""
 
@@ -41,6 +43,7 @@ def exposure_of(lights: Sequence[tuple[Element, Array]], subjects: Array) -> flo
     stop down, so they are scaled until the strongest light is 1 at a typical one of `subjects`.
     """
     strongest = 0.0
+    subjects = subjects[:: len(subjects) // _MOST_SUBJECTS + 1]
     for light, world in lights:
         arriving = light.number("intensity", 1) / math.pi
         if light.choice("type", _KINDS) is not DirectionalLight:

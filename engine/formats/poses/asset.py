@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.components.asset import Asset
-from engine.errors import unknown, warn
-from engine.formats.poses.log import Recording
+from engine.errors import EngineError, unknown, warn
+from engine.formats.poses.log import Log, Recording
 from engine.formats.poses.poses import Poses
 from engine.formats.poses.reading import read_log
 
@@ -21,10 +21,29 @@ def read_poses(
     axes: str | None = None,
     rotation: str | None = None,
     interpolation: str | None = None,
+    angle_unit: str | None = None,
 ) -> Asset:
     if axes not in (None, "unity"):
         raise unknown("axes", axes, ["unity"])
-    log = read_log(path, columns, rate, time_unit)
+    log = read_log(path, columns, rate, time_unit, angle_unit)
+    try:
+        # Whatever overflows is caught by the checks for finite numbers.
+        with np.errstate(all="ignore"):
+            poses = _poses(path, log, euler_order, axes, rotation, interpolation)
+            asset = poses.to_asset(path.name)
+    except EngineError as error:
+        raise type(error)(f"{path}: {error}") from None
+    return dataclasses.replace(asset, skipped=log.skipped)
+
+
+def _poses(
+    path: Path,
+    log: Log,
+    euler_order: str | None,
+    axes: str | None,
+    rotation: str | None,
+    interpolation: str | None,
+) -> Poses:
     poses = None
     for recording in (log.follow, log.pose):
         if recording is not None:
@@ -39,7 +58,7 @@ def read_poses(
                 follow=poses,
             )
     assert poses is not None
-    return dataclasses.replace(poses.to_asset(path.name), skipped=log.skipped)
+    return poses
 
 
 def _mirrored(recording: Recording) -> Recording:

@@ -8,7 +8,7 @@ SPACES = " "
 """The delimiter that stands for any run of white space."""
 COMMENTS = ("#", "//", "%")
 
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _ONE_GROUP = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SPREADSHEET_NEGATIVE = re.compile(r"\((\d+(?:\.\d+)?)\)|(\d[\d.,]*)-")

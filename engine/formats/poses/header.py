@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from engine.errors import EngineError, unknown
 from engine.formats.poses import cells
@@ -264,11 +264,10 @@ def _clock(table: Table, names: list[Name]) -> dict[str, int]:
     frames = sorted(of_kind("frame"), key=lambda place: "frame" not in names[place].body)
     places = {"frame": frames[0]} if frames else {}
     times, dates = of_kind("time"), of_kind("date")
-    for whole in times:
-        for part in times:
-            a, b = names[whole], names[part]
-            if a.body == b.body and a.unit == "s" and b.unit in ("ns", "us") and part == whole + 1:
-                return places | {"t": whole, "subsecond": part}
+    for whole, part in pairwise(times):
+        a, b = names[whole], names[part]
+        if a.body == b.body and a.unit == "s" and b.unit in ("ns", "us") and part == whole + 1:
+            return places | {"t": whole, "subsecond": part}
     if times:
         # ROS writes when a message arrived first, and when it was measured in its header.
         places["t"] = next((p for p in times if "headerstamp" in names[p].body), times[0])

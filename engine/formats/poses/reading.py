@@ -13,36 +13,50 @@ from engine.formats.poses.repair import Account, repaired
 from engine.formats.poses.rows import Rows, read_rows
 from engine.formats.poses.stamps import frame_times, stamp_times
 from engine.formats.poses.table import Table, damaged_start, find_table
-from engine.formats.text import decode
+from engine.formats.text import decode, ends_within_a_number
+from engine.formats.vrml.files import unpacked
 from engine.motion.arrays import Array
 
 TIME_UNITS = ("s", "ms", "us", "ns", "ticks")
+ANGLE_UNITS = {"degrees": "deg", "radians": "rad"}
 _CLOCK = ("t", "date", "subsecond", "frame")
 
 
 def read_log(
-    path: Path, columns: str | None = None, rate: float | None = None, time_unit: str | None = None
+    path: Path,
+    columns: str | None = None,
+    rate: float | None = None,
+    time_unit: str | None = None,
+    angle_unit: str | None = None,
 ) -> Log:
     """The poses in a table, in seconds, metres and degrees.
 
-    The options are those of --columns, --rate and --time-unit. Whatever had to be skipped or
-    reordered is told in one warning, and what is ambiguous raises EngineError.
+    The options are those of --columns, --rate, --time-unit and --angle-unit. Whatever had to be
+    skipped or reordered is told in one warning, and what is ambiguous raises EngineError.
     """
     if time_unit is not None and time_unit not in TIME_UNITS:
         raise EngineError(f"{path}: {unknown('--time-unit', time_unit, TIME_UNITS)}")
+    if angle_unit is not None and angle_unit not in ANGLE_UNITS:
+        raise EngineError(f"{path}: {unknown('--angle-unit', angle_unit, ANGLE_UNITS)}")
     if rate is not None and not 1e-12 < rate < math.inf:
         raise EngineError(f"{path}: --rate must be a positive number of hertz, not {rate}")
     try:
-        table = find_table(decode(Path(path).read_bytes()), str(path))
+        text = decode(unpacked(Path(path).read_bytes(), str(path)))
     except OSError as error:
         raise EngineError(f"{path}: cannot be read: {error.strerror}") from None
+    table, cut = find_table(text, str(path)), ends_within_a_number(text)
+    del text
     chosen = find_columns(table, columns, rate is not None)
+    if angle_unit is not None:
+        _set_angle_unit(chosen, angle_unit)
     clock = _clock_roles(table, chosen, rate)
     roles = [role for role in chosen.places if role not in _CLOCK]
     stamps, values = ([chosen.places[role] for role in group] for group in (clock, roles))
     rows = read_rows(table, stamps, values, open_ended=columns is not None)
     account = Account(chosen.notes)
     account.add("skipped lines that are not whole rows", np.array(damaged_start(table)))
+    if cut and not rows.misshapen[-1]:
+        account.add("the file may be cut short, as its last number lacks decimals", rows.lines[-1:])
     table.lines.clear()  # They take more memory than all that follows.
     times = _times(table, chosen, rows, clock, rate, time_unit)
 
@@ -64,6 +78,15 @@ def read_log(
     for message in skipped:
         warn(message)
     return Log(bodies[0], bodies[1], "xyz" if chosen.roll_pitch_yaw else None, skipped)
+
+
+def _set_angle_unit(columns: Columns, name: str) -> None:
+    roles = [role for role in columns.places if role.removeprefix("f") in EULER]
+    if not roles:
+        columns.notes.append("--angle-unit is unused, as no column is read as an angle")
+    if {columns.units.get(role) for role in roles} & (DEGREES.keys() - {ANGLE_UNITS[name]}):
+        columns.notes.append(f"read the angles as {name}, though the header gives another unit")
+    columns.units |= dict.fromkeys(roles, ANGLE_UNITS[name])
 
 
 def _clock_roles(table: Table, columns: Columns, rate: float | None) -> list[str]:
@@ -131,10 +154,10 @@ def _check_orientation(table: Table, columns: Columns, body: Recording, prefix: 
         return
     largest = float(np.abs(body.euler_degrees).max())
     cause = (
-        f"no angle exceeds {largest:.3g}, so they may be radians or degrees; write [rad] or [deg] "
-        "after their names, or name them rx, ry and rz with --columns to mean degrees"
+        f"no angle exceeds {largest:.3g}, so they may be radians or degrees; say which with "
+        "--angle-unit radians or degrees, or write [rad] or [deg] after their names"
     )
     if columns.roll_pitch_yaw and 0 < largest < 6.3:
-        raise table.error(columns.line, f"{cause} (with --euler-order xyz)")
+        raise table.error(columns.line, cause)
     if 0 < largest < 6.3 and len(body.times) > 20:
         columns.notes.append(f"read the angles of line {columns.line + 1} as degrees, but {cause}")

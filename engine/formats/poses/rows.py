@@ -102,12 +102,13 @@ def _irregular(
     texts, floats, misshapen = [], [], []
     width, count = table.width, len(table.valued)
     for line in lines:
-        row = table.row(line) if len(line) < 100_000 else []
+        row = table.row(line) if width // 4 <= len(line) < 100_000 else []
         # A cell too many or too few may have moved the others into the wrong columns.
         wrong = len(row) < width or (
             len(row) > count and not open_ended and any(map(cells.is_value, row[width:]))
         )
-        row += [""] * (count - len(row))
+        if not wrong:
+            row += [""] * (count - len(row))
         misshapen.append(wrong)
         texts += ["" if wrong else row[place] for place in stamps]
         floats += [math.nan if wrong else cells.number(row[p], table.decimal) for p in values]

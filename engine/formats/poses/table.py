@@ -9,6 +9,7 @@ from typing import NamedTuple
 from engine.errors import EngineError
 from engine.formats.poses import cells
 from engine.formats.poses.cells import COMMENTS, SPACES
+from engine.limits import check_limit
 
 _SAMPLE = 120
 _DIGIT = re.compile(r"\d")
@@ -60,6 +61,7 @@ def is_blank(line: str) -> bool:
 
 
 def find_table(text: str, name: str) -> Table:
+    check_limit("elements", text.count("\n"), f"{name}: the number of lines")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\ufeff", "")
     lines = text.split("\n")
@@ -75,7 +77,7 @@ def find_table(text: str, name: str) -> Table:
     spread = range(early[-1] + 1, len(lines), len(lines) // _SAMPLE + 1) if early else ()
     sample = [lines[i] for i in (*early, *spread) if len(lines[i]) < 100_000]
     sample = [line for line in sample if not is_blank(line)]
-    delimiter = _delimiter(sample[-24:], lines[0])
+    delimiter = _delimiter(sample[-24:], next(filter(str.strip, lines), ""))
     split = [[cells.components(f) for f in cells.fields(line, delimiter)] for line in sample]
     rows = [(row, sum(cells.is_value(cell) for parts in row for cell in parts)) for row in split]
     most = max((count for _, count in rows), default=0)
@@ -152,7 +154,7 @@ def _decimal(rows: list[list[str]]) -> str:
 def _first_row(table: Table) -> int:
     places = [place for place, has in enumerate(table.valued) if has]
     for index, line in enumerate(table.lines):
-        if len(line) >= 100_000 or is_blank(line) or not _DIGIT.search(line):
+        if not len(places) // 8 <= len(line) < 100_000 or is_blank(line) or not _DIGIT.search(line):
             continue
         row = table.row(line)
         present = [row[place] for place in places if place < len(row)]
