@@ -1,35 +1,129 @@
-"""Every Python example in the manual runs, top to bottom on each page."""
+"""The manual's examples run, top to bottom on each page, and its lists match the code."""
 
+import argparse
+import inspect
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from engine import Scene
+import engine
+from engine.cli.main import COMMANDS, make_parser
+from engine.formats.loading import shipped_scenes
+from tests.display import require_opengl
 
 ROOT = Path(__file__).parents[1]
-EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SAVED = re.compile(r"Save this as `([\w.]+)`[^\n]*\n\n```python\n(.*?)^```", re.M | re.DOTALL)
+SHELL = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
+INLINE_COMMAND = re.compile(rf"`keyframe ((?:{'|'.join(COMMANDS)}) [^`]+)`")
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
-    ids=lambda p: p.name,
-)
-def test_examples_run(page, tmp_path, monkeypatch):
+def text_of(page):
+    return page.read_text("utf-8")
+
+
+def shell_commands(page):
+    """The arguments of each `keyframe` line in the page's shell blocks."""
+    lines = "".join(SHELL.findall(text_of(page))).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("keyframe ")]
+
+
+def each_page(wanted=lambda page: True):
+    return pytest.mark.parametrize("page", list(filter(wanted, PAGES)), ids=lambda page: page.name)
+
+
+@pytest.fixture
+def reader(page, tmp_path, monkeypatch):
+    """Work in a new folder that holds the files which the page says to save."""
     monkeypatch.chdir(tmp_path)
+    for name, source in SAVED.findall(text_of(page)):
+        Path(name).write_text(source, "utf-8")
+
+
+@each_page(lambda page: EXAMPLE.search(text_of(page)))
+@pytest.mark.usefixtures("reader")
+def test_examples_run(page):
     names = {"__name__": __name__}
-    for example in EXAMPLE.findall(page.read_text("utf-8")):
+    for example in EXAMPLE.findall(text_of(page)):
         exec(compile(example, str(page), "exec"), names)
         if build := names.pop("build", None):
-            with Scene() as scene:
+            with engine.Scene() as scene:
                 build(scene)
                 scene.tick(0.5)
                 assert scene.entities
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_import_only_public_names():
+    examples = {page.name: "".join(EXAMPLE.findall(text_of(page))) for page in PAGES}
+    private = re.compile(r"(?:from|import) engine\.")
+    # The functions for retiming are not exported.
+    assert {name for name, source in examples.items() if private.search(source)} <= {"cleaning.md"}
+
+
+def test_every_command_in_the_manual_parses():
+    parser = make_parser()
+    for page in PAGES:
+        inline = map(shlex.split, INLINE_COMMAND.findall(text_of(page)))
+        for words in [*shell_commands(page), *inline]:
+            assert parser.parse_args(words).command == words[0]
+
+
+def shortened(words, arguments):
+    """A render is cut down to a few small frames."""
+    if arguments.command != "render":
+        return words
+    require_opengl()
+    words = [*words, "--size", "64x36"]
+    if arguments.frames:
+        return [*words, "--frames", "0:2"]
+    if arguments.at is None and not str(arguments.output).endswith(".png"):
+        return [*words, "--end", (arguments.start or 0) + 0.05]
+    return words
+
+
+@each_page(shell_commands)
+@pytest.mark.usefixtures("reader")
+def test_commands_run_where_their_files_exist(page, keyframe):
+    parser = make_parser()
+    for words in shell_commands(page):
+        arguments = parser.parse_args(words)
+        if arguments.command in ("play", "doctor"):
+            continue
+        if arguments.file in shipped_scenes() or Path(arguments.file).exists():
+            status, output, messages = keyframe(*shortened(words, arguments))
+            assert status == 0, (words, messages)
+            written = getattr(arguments, "output", None)
+            assert output if written is None else Path(Path(written).parts[0]).exists(), words
+        else:
+            assert not str(arguments.file).endswith(".py"), f"the page never saves {arguments.file}"
+
+
+def test_the_command_page_names_every_flag():
+    (commands,) = (a for a in make_parser()._actions if isinstance(a, argparse._SubParsersAction))
+    flags = {flag for each in commands.choices.values() for flag in each._option_string_actions}
+    named = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text_of(ROOT / "docs" / "command.md")))
+    assert flags - named == {"-h", "--help"}
+    assert {flag for flag in named if flag.startswith("--")} <= flags
+
+
+def test_the_api_page_lists_the_exported_names_with_their_parameters():
+    rows = re.findall(r"^\| `(\w+)(?:\((.*?)\))?` \|", text_of(ROOT / "docs" / "api.md"), re.M)
+    assert sorted(name for name, _ in rows) == sorted(engine.__all__)
+    for name, signature in rows:
+        if signature:
+            listed = re.findall(r"(?:^|, )\**([a-zA-Z]\w*)", signature)
+            assert listed == list(inspect.signature(getattr(engine, name)).parameters), name
+
+
+def test_the_readme_leads_to_every_page():
+    readme = text_of(ROOT / "README.md")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@each_page()
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", text_of(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
