@@ -33,3 +33,8 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> EngineError:
     listed = ", ".join(names[:60]) + (", ..." if len(names) > 60 else "")
     valid = f"choose from: {listed}" if names else "there are none to choose from"
     return EngineError(f"unknown {what} {name!r}{hint}; {valid}")
+
+
+def printable(text: str) -> str:
+    """Text with control characters escaped, so that a file's names cannot steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -6,9 +6,10 @@ from contextlib import closing
 from typing import Any
 
 from engine.checking.findings import KINDS, LIMITS, Finding, check_scene
-from engine.cli.info import _counted, _printable
+from engine.cli.info import counted
 from engine.cli.opening import add_file_arguments, open_scene
 from engine.components.placement import Name
+from engine.errors import printable
 from engine.motion.arrays import positive
 from engine.scene import Scene
 
@@ -52,9 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print(json.dumps({"file": arguments.file, "findings": findings}, indent=2))
     else:
-        total = _counted(len(findings), "finding") if findings else "no findings"
+        total = counted(len(findings), "finding") if findings else "no findings"
         for line in [*map(_line, findings), f"{arguments.file}: {total}"]:
-            print(_printable(line))
+            print(printable(line))
     return 1 if findings else 0
 
 
@@ -82,5 +83,5 @@ def _line(facts: dict[str, Any]) -> str:
     if facts["count"] > 1:
         line += f" (the worst of {facts['count']:,})"
     if facts["shared_with"]:
-        line += f" (shared with {_counted(len(facts['shared_with']), 'other')})"
+        line += f" (shared with {counted(len(facts['shared_with']), 'other')})"
     return line

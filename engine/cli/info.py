@@ -14,7 +14,7 @@ from engine.components.casting import Instance, Performance, Wired
 from engine.components.path import SplinePath
 from engine.components.placement import Name
 from engine.components.track import KeyframeTrack
-from engine.errors import warn
+from engine.errors import printable, warn
 from engine.formats.loading import is_scene_file, locate
 from engine.scene import Scene
 
@@ -38,11 +38,11 @@ def run(arguments: argparse.Namespace) -> int:
     skipped = tuple(facts["skipped"])
     for warning in caught:
         if not str(warning.message).endswith(skipped):
-            warn(_printable(str(warning.message)))
+            warn(printable(str(warning.message)))
     if arguments.format == "json":
         print(json.dumps(facts, indent=2))
     else:
-        print("\n".join(map(_printable, _lines(facts))))
+        print("\n".join(map(printable, _lines(facts))))
     return 0
 
 
@@ -137,7 +137,7 @@ def _lines(facts: Json) -> Iterator[str]:
     several = len(facts["assets"]) > 1
     sections = {
         "Assets": [
-            [each["name"], each["format"], _counted(each["placed"], "placement")]
+            [each["name"], each["format"], counted(each["placed"], "placement")]
             for each in facts["assets"]
             if several or facts["format"] == "scene"
         ],
@@ -170,24 +170,19 @@ def _lines(facts: Json) -> Iterator[str]:
 
 
 def _table(cells: Iterable[list[str]]) -> Iterator[str]:
-    rows = [[_printable(cell) for cell in row] for row in cells]
+    rows = [[printable(cell) for cell in row] for row in cells]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
 def _amount(tally: Json) -> str:
-    return f"{_counted(tally['curves'], 'curve')}, {_counted(tally['keys'], 'key')}"
+    return f"{counted(tally['curves'], 'curve')}, {counted(tally['keys'], 'key')}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 def _time(seconds: float | None) -> str:
     return "endless" if seconds is None else f"{seconds:g} s"
-
-
-def _printable(text: str) -> str:
-    """A file's names must not be able to steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

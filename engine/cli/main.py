@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from engine.errors import EngineError, EngineWarning
+from engine.errors import EngineError, EngineWarning, printable
 from engine.formats.scene_file import is_users, with_users_line
 from engine.limits import limited
 from engine.progress import showing_progress
@@ -19,7 +20,9 @@ COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doc
 
 def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="keyframe", description="Play, render and sample animations.", allow_abbrev=False
+        prog="keyframe",
+        description="Play, render, inspect and convert animations.",
+        allow_abbrev=False,
     )
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in commands:
@@ -41,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS).parse_args(
         argv
     )
+    # A name from a file may hold letters that this terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         limits = dict(getattr(arguments, "limit", None) or ())
         with warnings.catch_warnings(), showing_progress(), limited(limits):
@@ -59,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = with_users_line(error)
         if message is None and not isinstance(error, EngineError | OSError):
             raise
-        print(f"keyframe: error: {message or error}", file=sys.stderr)
+        _say(f"error: {message or error}")
         return 2
 
 
@@ -67,4 +73,8 @@ def _show_warning(
     message: Any, category: Any, filename: str, lineno: int, file: Any = None, line: Any = None
 ) -> None:
     place = f"{filename}, line {lineno}: " if is_users(filename) else ""
-    print(f"keyframe: warning: {place}{message}", file=sys.stderr)
+    _say(f"warning: {place}{message}")
+
+
+def _say(message: str) -> None:
+    print("keyframe:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -35,6 +35,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--columns", metavar="LIST", help="such as t,x,y,z,qx,qy,qz,qw; _ skips one")
     add("--rate", type=float, metavar="HZ", help="rows or frames per second")
     add("--time-unit", choices=("s", "ms", "us", "ns", "ticks"))
+    add("--angle-unit", choices=("degrees", "radians"), help="default: degrees")
     add("--euler-order", type=str.lower, choices=angles.ORDERS, help="default: zxy")
     add("--axes", choices=("unity",), help="convert from Unity's left-handed axes")
     add("--rotation", choices=("euler", "quaternion"), help="default: as recorded")

@@ -13,7 +13,7 @@ from engine.cli.opening import add_file_arguments, open_scene
 from engine.components.path import SplinePath
 from engine.components.placement import Name
 from engine.components.track import KeyframeTrack
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError, printable, unknown
 from engine.formats.plots import Trace, check_can_plot, write_plot
 from engine.motion.arrays import Array, finite
 from engine.scene import Scene
@@ -119,7 +119,7 @@ def _first(items: list[str], most: int, what: str, flag: str) -> list[str]:
 
 
 def _note(message: str) -> None:
-    print(f"keyframe: {message}", file=sys.stderr)
+    print(f"keyframe: {printable(message)}", file=sys.stderr)
 
 
 def _keys(subject: Subject) -> Array:

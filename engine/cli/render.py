@@ -16,6 +16,7 @@ from engine.components.placement import Name
 from engine.errors import EngineError, unknown, warn
 from engine.formats.numbered import is_numbered, numbered_path, write_numbered
 from engine.graphics.offscreen import Offscreen
+from engine.limits import check_limit
 from engine.motion.arrays import Array, finite, positive
 from engine.scene import Scene
 
@@ -32,7 +33,6 @@ _DEFAULTS = {
     ".webm": (PICTURE_SIZE, _VIDEO_FPS),
 }
 _LONGEST_SIDE = 16384
-_MOST_PIXELS = 8192 * 8192
 _MOST_SAMPLES = 1024
 _OPEN_FRACTION = 0.5
 """How much of a frame's time the shutter is open for: a film camera's 180 degrees."""
@@ -148,11 +148,10 @@ def _pair(text: str, rule: str) -> tuple[int, int]:
 
 
 def _check_size(size: tuple[int, int], what: str) -> None:
-    if max(size) > _LONGEST_SIDE or size[0] * size[1] > _MOST_PIXELS:
-        raise EngineError(
-            f"{what} of {size[0]}x{size[1]} is too large: "
-            f"the most is {_LONGEST_SIDE} pixels a side and {_MOST_PIXELS:,} in all"
-        )
+    what = f"{what} of {size[0]}x{size[1]} is too large"
+    if max(size) > _LONGEST_SIDE:
+        raise EngineError(f"{what}: the most is {_LONGEST_SIDE} pixels a side")
+    check_limit("output_pixels", size[0] * size[1], f"{what}: its number of pixels")
 
 
 def _check_output(arguments: argparse.Namespace, size: tuple[int, int]) -> None:

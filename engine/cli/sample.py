@@ -13,7 +13,7 @@ from engine.cli.opening import add_file_arguments, open_scene
 from engine.cli.times import add_time_arguments, frame_times
 from engine.components.casting import FileIndex
 from engine.components.placement import Name
-from engine.errors import EngineError
+from engine.errors import EngineError, printable
 from engine.scene import Scene
 from engine.systems.batches import batches_of, exact_bounds
 
@@ -57,12 +57,22 @@ def _print_csv(scene: Scene, times: list[float]) -> None:
     writer = csv.DictWriter(
         sys.stdout, ["time", "entity", "name", "index", *columns], lineterminator="\n"
     )
-    writer.writeheader()
+    writer.writerow({column: _as_text(column) for column in writer.fieldnames})
     for time in times:
         scene.seek(time)
         for number, entity in _entities(scene):
-            labels = {"entity": number, "name": entity["name"], "index": entity["index"]}
+            labels = {
+                "entity": number,
+                "name": _as_text(entity["name"] or ""),
+                "index": entity["index"],
+            }
             writer.writerow({"time": time, **labels, **_flat(entity)})
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula, unless an apostrophe comes first."""
+    name = printable(name)
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
 def _flat(entity: Json) -> dict[str, float]:

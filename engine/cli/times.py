@@ -6,10 +6,9 @@ import math
 import numpy as np
 
 from engine.errors import EngineError
+from engine.limits import check_limit
 from engine.motion.arrays import Array, finite, positive
 from engine.scene import Scene
-
-_MOST_FRAMES = 10**8
 
 
 def add_time_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,8 +42,8 @@ def frame_times(scene: Scene, arguments: argparse.Namespace, default_fps: float)
         return np.array(arguments.at)
     fps = positive(default_fps if arguments.fps is None else arguments.fps, "--fps")
     start, end = _span(scene, arguments)
-    if (end - start) * fps > _MOST_FRAMES:
-        raise EngineError(f"{end - start:g} s at {fps:g} fps is over {_MOST_FRAMES:,} frames")
+    what = f"the number of frames in {end - start:g} s at {fps:g} fps"
+    check_limit("frames", (end - start) * fps, what)
     # 1.1 s at 50 fps comes to 55.00000000000001, and must be 55 frames.
     times = start + np.arange(math.ceil((end - start) * fps - 1e-6)) / fps
     return times if loops(scene) and len(times) else np.append(times, end)

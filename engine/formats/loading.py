@@ -23,7 +23,16 @@ class _Reader(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-POSE_OPTIONS = ("columns", "rate", "time_unit", "euler_order", "axes", "rotation", "interpolation")
+POSE_OPTIONS = (
+    "columns",
+    "rate",
+    "time_unit",
+    "euler_order",
+    "axes",
+    "rotation",
+    "interpolation",
+    "angle_unit",
+)
 _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError, printable, unknown
 from engine.formats.output import whole_file
 from engine.motion.arrays import Array
 from engine.motion.quaternions import dot, normalized
@@ -118,6 +118,9 @@ def write_plot(path: str | os.PathLike[str], traces: Sequence[Trace], title: str
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
+    traces = [
+        t._replace(label=printable(t.label), attribute=printable(t.attribute)) for t in traces
+    ]
     attributes = list(dict.fromkeys(trace.attribute for trace in traces))
     colors = {label: f"C{i}" for i, label in enumerate(dict.fromkeys(t.label for t in traces))}
     # Names come from files, and a dollar sign in one is not mathematics.
@@ -128,7 +131,7 @@ def write_plot(path: str | os.PathLike[str], traces: Sequence[Trace], title: str
             _draw_column(column, [t for t in traces if t.attribute == attribute], colors)
         lines = [Line2D([], [], color=color) for color in colors.values()]
         figure.legend(lines, list(colors), loc="outside lower center", ncols=min(len(lines), 4))
-        figure.suptitle(title)
+        figure.suptitle(printable(title))
         with whole_file(path) as file:
             figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=110)
 

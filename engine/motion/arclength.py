@@ -8,8 +8,9 @@ import numpy as np
 from engine.errors import EngineError
 from engine.motion import segments
 from engine.motion.arrays import Array
+from engine.motion.forms import Form, evaluate
 from engine.motion.quaternions import dot, normalized
-from engine.motion.segments import Form, Segments
+from engine.motion.segments import Segments
 
 Derivative = Callable[[Array, Array, int], Array]
 """(segment numbers (n,), fractions u (n, m), order) -> that derivative of position, (n, m, 3)."""
@@ -125,7 +126,7 @@ def _fit(derivative: Derivative, segment: Array, u: Array) -> tuple[Array, Array
 
     fitted = np.empty((3, len(u), len(_PROBES) - 2))
     along = distances[:, :-1] / np.maximum(lengths, 1e-300)
-    segments.evaluate(CELL_FORM, coefficients.T[..., None], along, fitted)
+    evaluate(CELL_FORM, coefficients.T[..., None], along, fitted)
     misses = np.moveaxis(fitted, 0, -1) - points[:, 1:-1]
     errors = np.sqrt(dot(misses, misses).max(axis=(1, 2)))
     return lengths[:, 0], coefficients, errors, drift[:, 0]

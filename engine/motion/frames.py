@@ -7,8 +7,9 @@ import numpy as np
 
 from engine.motion import arclength, quaternions, segments
 from engine.motion.arrays import Array
+from engine.motion.forms import Form
 from engine.motion.quaternions import dot, normalized
-from engine.motion.segments import Form, Segments
+from engine.motion.segments import Segments
 from engine.motion.spline import Spline, table_of
 
 FRAME_FORM = Form("cubic", 4)

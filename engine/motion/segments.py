@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.motion.arrays import Array
-from engine.motion.forms import Form as Form
-from engine.motion.forms import evaluate as evaluate
+from engine.motion.forms import Form, evaluate
 from engine.motion.quaternions import dot, normalized
 
 # Finite, and within float32, so that time since then times a rate of zero is zero and not NaN.

@@ -7,7 +7,7 @@ import numpy as np
 from engine.components.bulk import CurveStack
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, pack
-from engine.motion.segments import Form
+from engine.motion.forms import Form
 from engine.storage.clocks import Clocks
 from engine.storage.pool import KeyPool
 from engine.storage.table import KeyedTable, Link, Table

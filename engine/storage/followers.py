@@ -8,9 +8,10 @@ import numpy as np
 from engine.components.path import SplinePath
 from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
+from engine.motion.forms import Form
 from engine.motion.frames import FRAME_FORM, FrameTable
 from engine.motion.ruler import ruler_of
-from engine.motion.segments import Form, Segments
+from engine.motion.segments import Segments
 from engine.motion.spline import Spline, table_of
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes

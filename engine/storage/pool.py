@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from engine.motion.arrays import Array
-from engine.motion.segments import Form, Segments
+from engine.motion.forms import Form
+from engine.motion.segments import Segments
 from engine.storage.table import Table
 
 _CURVES_PER_BATCH = 1024

@@ -7,6 +7,7 @@ import numpy as np
 from engine.components.track import KeyframeTrack
 from engine.motion import segments
 from engine.motion.arrays import Array
+from engine.motion.forms import evaluate
 from engine.storage.channels import FIRST_LAYER_RANK, TRACK_RANK, ChannelBank
 from engine.storage.pool import ends_of
 from engine.storage.poses import PoseBank
@@ -192,7 +193,7 @@ def _evaluate(
         u = (times[rows] - origins[rows]).astype(np.float32)
         u *= record[0, rows]
         turns = None if cycles is None else cycles[rows]
-        segments.evaluate(bank.form, record[1:, rows], u, values[:, rows], turns)
+        evaluate(bank.form, record[1:, rows], u, values[:, rows], turns)
     if in_place:
         return
     if bank.form.masked:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.motion import segments
 from engine.motion.arrays import Array
+from engine.motion.forms import evaluate
 from engine.motion.ruler import read_ruler
 from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
 from engine.storage.table import Index, blocks, gather, scatter
@@ -82,7 +82,7 @@ def look_up(followers: CellReaders, stretch: slice, fractions: Array, out: Array
         along -= pool.starts.take(cells, mode="clip")
         u = along.astype(np.float32)
         u *= records[0]
-        segments.evaluate(followers.form, records[1:], u, out[:, rows])
+        evaluate(followers.form, records[1:], u, out[:, rows])
 
 
 def _extend_ends(followers: Followers, fractions: Array, durations: Array, points: Array) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from engine.components.camera import Camera
 from engine.components.casting import Instance, Performance
 from engine.components.placement import Name
-from engine.errors import EngineError
+from engine.errors import EngineError, printable
 from engine.formats.loading import is_scene_file, shipped_scenes
 from engine.formats.scene_file import with_users_line
 from engine.graphics.frame import Batch, Frame, View
@@ -79,7 +79,7 @@ class Session:
             plain = str(error) if isinstance(error, EngineError) else repr(error)
             message = with_users_line(error) or plain
             if message != self.fault:
-                print(message, file=sys.stderr)
+                print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
             self._interrupted |= not self.scene.paused
             self.fault = message
             self.transport.pause()
@@ -171,7 +171,7 @@ class Session:
             self.notify("Reloaded")
             return True
         if self._reloader.error not in (None, before):
-            print(self._reloader.error, file=sys.stderr)
+            print(*map(printable, str(self._reloader.error).split("\n")), sep="\n", file=sys.stderr)
         return False
 
     def open(self, file: str) -> None:

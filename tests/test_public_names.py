@@ -1,0 +1,62 @@
+"""What users may rely on for good. A name or flag can be added here, but never taken away."""
+
+import argparse
+import inspect
+
+import engine
+from engine.cli.main import make_parser
+
+NAMES = """
+    Scene load read export Asset Poses Event EngineError EngineWarning
+    Curve AnimationCurve Keyframe unwrap_degrees Easing
+    BSpline NURBS CatmullRom Bezier Hermite Polyline
+    KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
+    Tween Timeline Blend Layer
+    Sphere Box Cylinder Cone Mesh Points Lines Material
+    Camera AmbientLight DirectionalLight PointLight SpotLight
+    TimeSensor TouchSensor ScalarInterpolator PositionInterpolator OrientationInterpolator
+    ColorInterpolator CoordinateInterpolator NormalInterpolator
+"""
+SCENE_MEMBERS = """
+    spawn spawn_many place despawn add remove find close
+    tick seek time duration speed paused playback time_of tween play cross_fade on
+    get entities world_matrices sample vertices
+    route send click hover on_key press camera caption background
+"""
+OPENING = """
+    --clip --wrap --press --trigger --limit --up --with --ride --forward --scene --allow-outside
+    --columns --rate --time-unit --angle-unit --euler-order --axes --rotation --interpolation
+    --smooth --smooth-window --reduce --constant-speed --duration
+"""
+TIMES = "--at --fps --start --end"
+FLAGS = {
+    "play": f"{OPENING} --size",
+    "render": f"{OPENING} {TIMES} -o --output --size --camera --frames --motion-blur --sheet "
+    "--transparent",
+    "sample": f"{OPENING} {TIMES} --format",
+    "plot": f"{OPENING} -o --output --start --end --entity --attribute --compare",
+    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance",
+    "info": f"{OPENING} --format",
+    "check": f"{OPENING} --format --ignore --max-speed --max-acceleration --max-angular-speed "
+    "--max-angular-acceleration",
+    "doctor": "",
+}
+
+
+def test_the_exported_names():
+    assert sorted(engine.__all__) == sorted(NAMES.split())
+    public = {n for n, value in vars(engine).items() if n[0] != "_" and not inspect.ismodule(value)}
+    assert public == set(engine.__all__)
+
+
+def test_the_members_of_a_scene():
+    assert {name for name in dir(engine.Scene()) if name[0] != "_"} == set(SCENE_MEMBERS.split())
+
+
+def test_the_commands_and_their_flags():
+    (commands,) = (a for a in make_parser()._actions if isinstance(a, argparse._SubParsersAction))
+    found = {
+        name: set(parser._option_string_actions) - {"-h", "--help"}
+        for name, parser in commands.choices.items()
+    }
+    assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
