@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.limits import check_limit
 from engine.motion import quaternions
 from engine.motion.arrays import Array, finite_array
 from engine.motion.baking import bake
@@ -162,9 +163,14 @@ def compose(outer: Curve | Callable[[float], Any], inner: Curve | None) -> Curve
         size = np.abs(call_each(outer, inner(times))).max() or 1.0
         return bake(lambda at: call_each(outer, inner(at)), times, _TOLERANCE * size)
     # Between the places where `inner` crosses a key, linear into linear is exact.
-    low, high = inner.values[:-1, None], inner.values[1:, None]
-    u = ratio(outer.times - low, high - low)
-    crossings = (inner.times[:-1, None] + u * np.diff(inner.times)[:, None])[(u > 0) & (u < 1)]
+    low, high = inner.values[:-1], inner.values[1:]
+    first = np.searchsorted(outer.times, np.minimum(low, high), "right")
+    counts = np.maximum(np.searchsorted(outer.times, np.maximum(low, high)) - first, 0)
+    check_limit("elements", int(counts.sum()), "the number of keys of chained interpolators")
+    span = np.repeat(np.arange(len(low)), counts)
+    key = np.arange(len(span)) + (first - np.cumsum(counts) + counts)[span]
+    u = ratio(outer.times[key] - low[span], (high - low)[span])
+    crossings = inner.times[span] + u * np.diff(inner.times)[span]
     times = np.concatenate([times, np.clip(crossings, 0, 1)])
     space = "quaternion" if is_rotation(outer) else outer._space
     size = 1.0 if space else np.abs(outer.values).max() or 1.0

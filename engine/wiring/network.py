@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.errors import EngineError
 from engine.motion.curve import Curve, is_rotation, mapped
 from engine.wiring import interpolators
 from engine.wiring.graph import Binding, Node, Route
@@ -48,6 +49,7 @@ class Wiring:
         """With `trigger`, every sensor that would wait starts at time 0."""
         self.bindings = bindings
         self.skipped: list[str] = []
+        self._reported: set[str] = set()
         self.targets: dict[Field, list[Field]] = defaultdict(list)
         # A stop comes first, so that one event to both times restarts a running sensor.
         for route in sorted(dict.fromkeys(routes), key=lambda route: route.input != "stopTime"):
@@ -93,7 +95,10 @@ class Wiring:
 
     def curve(self, interpolator: Node) -> Curve | None:
         if interpolator not in self._curves:
-            self._curves[interpolator] = interpolators.curve_of(interpolator, self._report)
+            try:
+                self._curves[interpolator] = interpolators.curve_of(interpolator, self._report)
+            except EngineError as error:
+                raise type(error)(f"{interpolator}: {error}") from None
         return self._curves[interpolator]
 
     def constant(self, value: Any) -> Curve | None:
@@ -124,7 +129,8 @@ class Wiring:
         return [(node, name, converted[convert]) for node, name, convert in self.bindings[field]]
 
     def _report(self, line: str) -> None:
-        if line not in self.skipped:
+        if line not in self._reported:
+            self._reported.add(line)
             self.skipped.append(line)
 
     def _waits(self, sensor: Node) -> bool:

@@ -72,6 +72,21 @@ def test_a_file_cut_short_is_named(seed, tmp_path):
         assert any(seed.name in message for message in messages), start
 
 
+@pytest.mark.parametrize(("keys", "value"), [("0 1e308", 1), ("0 1e-320", 1), ("0 1", 1e38)])
+def test_extreme_numbers_in_an_interpolator_still_play(keys, value, tmp_path):
+    text = f"""{VRML}DEF T Transform {{}} DEF C TimeSensor {{ stopTime -1e300 }}
+    DEF P SplinePositionInterpolator {{ key [{keys}] keyValue [0 0 0, 0 0 {value}] }}
+    ROUTE C.fraction_changed TO P.set_fraction ROUTE P.value_changed TO T.translation"""
+    assert_handled(path := write(tmp_path / "a.wrl", text))
+    assert len(read(path).wiring.channels) == 1
+
+
+def test_scales_that_multiply_past_any_float_are_refused(tmp_path):
+    text = "Transform { scale 1e10 1 1 children " * 40 + "Group {}" + "}" * 40
+    with pytest.raises(EngineError, match=r"a\.wrl, line 1: the scales"):
+        read(write(tmp_path / "a.wrl", text))
+
+
 def test_gzip_members_are_joined_and_a_cut_one_is_refused(tmp_path):
     data = b"".join(gzip.compress(part.encode()) for part in (VRML, "DEF A Gro", "up {}"))
     assert read(write(tmp_path / "a.wrz", data)).nodes[0].name == "A"

@@ -177,7 +177,7 @@ def test_a_pixel_texture_starts_at_the_bottom(write):
 
 
 def test_an_empty_world_has_the_standards_view(write):
-    asset = engine.read(write(""))
+    asset = engine.read(write("WorldInfo {}"))
     assert tuple(all_of(asset, engine.Transform)[0].translation) == (0, 0, 10)
     assert [(each.fov_degrees, each.fit) for each in all_of(asset, Camera)] == [(45, "smaller")]
     assert all_of(asset, Headlight)[0].on

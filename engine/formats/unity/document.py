@@ -10,6 +10,7 @@ from engine.errors import EngineError
 from engine.formats.text import decode
 from engine.limits import check_limit, limit
 
+_LIBYAML_DEPTH = 1000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Unity declares its tag once for all documents, and may end a heading with "stripped".
 _DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.MULTILINE)
@@ -97,6 +98,9 @@ def read_documents(path: Path) -> list[Fields]:
         return [each for each in _assemble(text, path) if isinstance(each, Fields)]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):
+            # libyaml reads ahead, so it can reach its own limit before we see ours passed.
+            check_limit("depth", _LIBYAML_DEPTH, f"{path}, line {line}: the depth of nesting")
         raise EngineError(
             f"{path}, line {line}: not valid YAML, or cut short: {error.problem}"
         ) from None

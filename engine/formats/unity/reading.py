@@ -52,17 +52,18 @@ def _ends_early(clip: Fields) -> bool:
 
 def _hierarchy(paths: list[str], file: Path) -> tuple[dict[str, int], list[Node]]:
     """A node for each path and its ancestors, and their numbers by path."""
-    numbers, nodes = {"": 0}, [Node("root", None, (Transform(),))]
-    for path in dict.fromkeys(paths):
-        steps, parent = path.split("/"), 0
-        for depth in range(len(steps)):
-            name = "/".join(steps[: depth + 1])
-            if name not in numbers:
-                numbers[name] = len(nodes)
-                nodes.append(Node(name, parent, (Transform(),)))
-            parent = numbers[name]
+    numbers, parents = {"": 0}, {}
+    for path in paths:
+        new = []
+        while path not in numbers:
+            new.append(path)
+            path = path.rpartition("/")[0]
+        for name in reversed(new):
+            parents[name], numbers[name], path = numbers[path], len(numbers), name
         # Each object also gets a box and axes.
-        check_limit("entities", 3 * len(nodes), f"{file}: the number of objects and their markers")
+        check_limit("entities", 3 * len(numbers), f"{file}: the number of objects and markers")
+    nodes = [Node("root", None, (Transform(),))]
+    nodes += [Node(name, parent, (Transform(),)) for name, parent in parents.items()]
     # Rigs often have a bone called "root". It keeps that name unless the object itself is animated.
     if "root" in numbers:
         number, other_name = (numbers["root"], "./root") if "" in paths else (0, ".")

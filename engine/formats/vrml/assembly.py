@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from engine.components.grouping import Switch
 from engine.components.placement import Transform
+from engine.errors import EngineError
 from engine.formats.vrml import scenery
 from engine.formats.vrml.appearance import Appearances, Finish
-from engine.formats.vrml.draft import Draft, Link, nodes_in
+from engine.formats.vrml.draft import LARGEST, Draft, Link, nodes_in
 from engine.formats.vrml.geometry import Built, build, corners_of
 from engine.formats.vrml.groups import CHOOSERS, GROUPS, group, survey
 from engine.formats.vrml.humanoid import Rig, displaced
@@ -15,6 +16,7 @@ from engine.formats.vrml.textures import Textures
 from engine.limits import check_limit, limit
 from engine.wiring.graph import Node
 
+_FARTHEST = 1e37  # World matrices are float32.
 # Whatever the wiring runs, or reports that it cannot, and what only describes the world.
 _UNDRAWN_ENDINGS = ("Sensor", "Trigger", "Filter", "Toggle", "Info")
 
@@ -28,6 +30,20 @@ class Spot(NamedTuple):
     leading: bool = True
     """False within an Inline or an inactive layer, which set neither view nor surroundings."""
     rig: Rig | None = None
+    scale: float = 1.0
+    """The most that its ancestors can magnify it."""
+
+
+def _magnified(node: Node, outer: float) -> float:
+    if "scale" not in node.fields:
+        return outer
+    scale, shift, centre = (
+        min(max(map(abs, map(float, node.fields[name]))), LARGEST)
+        for name in ("scale", "translation", "center")
+    )
+    if outer * max(scale, shift, centre * (1 + scale)) > _FARTHEST:
+        raise EngineError(f"{node.place}: the scales of nested transforms multiply beyond range")
+    return outer * scale
 
 
 class Assembly:
@@ -91,6 +107,7 @@ class Assembly:
                 if displacer.type == "HAnimDisplacer":
                     self._displacers.setdefault(coordinate, {})[displacer] = None
         inside = Spot(entity, node.type in CHOOSERS, spot.leading and node.type != "Inline", rig)
+        inside = inside._replace(scale=_magnified(node, spot.scale))
         if node.type == "LayerSet" and len(children) > 1:
             number = node.fields["activeLayer"]
             active = nodes_in(node, "layers")[max(number - 1, 0) :][:1]

@@ -3,17 +3,20 @@
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+
 from engine.components.asset import Asset
 from engine.errors import warn
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.document import parse
-from engine.formats.vrml.draft import Draft, Link
+from engine.formats.vrml.draft import LARGEST, Draft, Link
 from engine.formats.vrml.schema import field_type
 from engine.limits import OverLimit
 from engine.wiring.graph import Node, Route
 from engine.wiring.interpolators import is_interpolator
 from engine.wiring.network import EVENT_NODES, Wiring
 
+_SMALLEST = 1e-30
 _NOT_NUMBERS = ("Node", "String", "Image")
 _SILENT_SENSORS = tuple(
     f"{kind}Sensor" for kind in ("Cylinder", "Plane", "Sphere", "Proximity", "Visibility")
@@ -29,7 +32,7 @@ def read_vrml(path: Path, trigger: bool = False) -> Asset:
     except OverLimit as fault:
         if str(fault).startswith((path.name, str(path))):
             raise
-        raise OverLimit(f"{path.name}: {fault}") from None  # It arose in an Inline.
+        raise OverLimit(f"{path.name}: {fault}") from None  # As from an Inline.
 
 
 def _read(path: Path, trigger: bool) -> Asset:
@@ -41,6 +44,8 @@ def _read(path: Path, trigger: bool) -> Asset:
         if "ProtoInterface" not in (route.source.type, route.target.type)
     ]
     draft = Draft([*driven, *written])
+    for node in dict.fromkeys(end for it in document.routes for end in (it.source, it.target)):
+        _tame(draft, node)
     assembly = Assembly(draft)
     assembly.place(document.roots, str(path))
     for node, field in driven:
@@ -56,6 +61,22 @@ def _read(path: Path, trigger: bool) -> Asset:
     for line in skipped:
         warn(line)
     return Asset(path.stem, tuple(draft.entities), skipped=skipped, wiring=wiring)
+
+
+def _tame(draft: Draft, node: Node) -> None:
+    """Bring the numbers that routes may carry into the range that curves can hold."""
+    for name, value in node.fields.items():
+        if isinstance(value, float) and node.type == "TimeSensor":
+            # Authors write huge times for "never", and this one is never too.
+            node.fields[name] = min(max(value, -LARGEST), LARGEST)
+        elif isinstance(value, float):
+            node.fields[name] = draft.number(node, name)
+        elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            numbers = draft.array(node, name)
+            if name in ("key", "keyValue"):
+                # Dividing by the gap between such numbers would overflow.
+                numbers = np.where(np.abs(numbers) < _SMALLEST, 0.0, numbers)
+            node.fields[name] = numbers
 
 
 def _publish(draft: Draft) -> None:
