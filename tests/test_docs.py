@@ -59,8 +59,7 @@ def test_examples_run(page):
 def test_examples_import_only_public_names():
     examples = {page.name: "".join(EXAMPLE.findall(text_of(page))) for page in PAGES}
     private = re.compile(r"(?:from|import) engine\.")
-    # The functions for retiming are not exported.
-    assert {name for name, source in examples.items() if private.search(source)} <= {"cleaning.md"}
+    assert [name for name, source in examples.items() if private.search(source)] == []
 
 
 def test_every_command_in_the_manual_parses():

@@ -27,6 +27,7 @@ def build(scene):
             scene.caption = "it refers to the scene"
 
     esper.add_processor(Own())
+    scene.spawn(Camera(), Transform((0, 0, 5)))
     scene.spawn(Mesh(np.eye(3)), SHARED, KeyframeTrack(scale=Curve([0, 1], [1, 2])))
     scene.on("loop", lambda event: scene.seek(0))
 """

@@ -9,6 +9,7 @@ each kind in FOLDER, beside the corpus that it grows.
 import hashlib
 import importlib
 import pkgutil
+import random
 import re
 import sys
 import traceback
@@ -19,6 +20,8 @@ import atheris
 from tests.damage import SUFFIXES, assert_handled, seeds_of
 
 PACKAGES = {"x3d": "vrml"}
+TOKEN = re.compile(rb"(?P<number>-?[0-9.]+(?:e-?[0-9]+)?)|[A-Za-z_][A-Za-z0-9_]*")
+NUMBERS = b"0 1 2 3 7 -1 -9 0.5 1e-30 1e-320 1e15 1e30 -1e38 1e308 4294967295 nan inf".split()
 
 
 def main(name, seconds, folder):
@@ -28,7 +31,7 @@ def main(name, seconds, folder):
     for seed in seeds_of(name):
         (corpus / seed.name).write_bytes(seed.read_bytes())
         words.update(re.findall(rb"[A-Za-z_][A-Za-z0-9_]{2,40}", seed.read_bytes()))
-    words.update(b"nan inf -1 0 1e38 1e308 1e-320 4294967295 99999999999999999999 null".split())
+    words.update(NUMBERS)
     (folder / "words").write_bytes(b"".join(b'"%s"\n' % word for word in sorted(words)))
 
     package = f"engine.formats.{PACKAGES.get(name, name)}"
@@ -53,9 +56,18 @@ def main(name, seconds, folder):
                 saved.write_bytes(data)
                 print(f"FAULT {saved}\n{traceback.format_exc(limit=-4)}", flush=True)
 
+    def mutate(data, most, seed):
+        """Most changes of a byte only break the syntax, so half of ours swap whole tokens."""
+        chance, tokens = random.Random(seed), list(TOKEN.finditer(data))
+        if not tokens or chance.random() < 0.5:
+            return atheris.Mutate(data, most)
+        token = chance.choice(tokens)
+        pool = NUMBERS if token["number"] else [t[0] for t in tokens if not t["number"]]
+        return (data[: token.start()] + chance.choice(pool) + data[token.end() :])[:most]
+
     flags = [f"-max_total_time={seconds}", f"-dict={folder / 'words'}", "-timeout=60"]
     flags += [f"-artifact_prefix={folder}/", "-rss_limit_mb=3000", "-max_len=20000"]
-    atheris.Setup([sys.argv[0], *flags, str(corpus)], try_input)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], try_input, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -70,7 +70,7 @@ def _print_csv(scene: Scene, times: list[float]) -> None:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula, unless an apostrophe comes first."""
+    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
     name = printable(name)
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 

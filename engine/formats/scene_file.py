@@ -1,5 +1,6 @@
 """Scene files: Python programs with a `build(scene)` function."""
 
+import functools
 import sys
 import sysconfig
 import traceback
@@ -56,6 +57,7 @@ def _cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
 
 
+@functools.lru_cache(maxsize=4096)
 def is_users(filename: str) -> bool:
     file = Path(filename)
     if file.is_relative_to(_PACKAGE):
