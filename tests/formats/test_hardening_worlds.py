@@ -269,7 +269,7 @@ def test_urls_scripts_and_entities_open_nothing(tmp_path, monkeypatch):
     for name in ("socket", "getaddrinfo"):
         monkeypatch.setattr(socket, name, lambda *given, **_: calls.append(given))
     monkeypatch.setattr(subprocess, "Popen", lambda *given, **_: calls.append(given))
-    for start in ("http://", "https://", "ftp://", "file://", "//"):
+    for start in ("http://", "https://", "ftp://", "file:////", "//"):
         url = f"{start}host.invalid/a"
         text = f'EXTERNPROTO P [] "{url}" P {{}} Inline {{ url "{url}" }} {textured(url)}'
         skipped = read(write(tmp_path / "a.wrl", f'{VRML}{text} Script {{ url "{url}" }}')).skipped
