@@ -464,6 +464,7 @@ def test_damaged_json_gives_an_asset_or_an_engine_error(model):
     assert outcomes == {Asset, EngineError}
 
 
+@pytest.mark.filterwarnings("ignore:.*may be cut short")
 def test_damaged_binary_files_give_sound_geometry_or_an_engine_error(model):
     model.morph()
     model.skin()
