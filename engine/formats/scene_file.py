@@ -62,5 +62,9 @@ def is_users(filename: str) -> bool:
     file = Path(filename)
     if file.is_relative_to(_PACKAGE):
         return file.parent == _PACKAGE / "scenes"
-    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]
-    return not filename.startswith("<") and not any(map(file.is_relative_to, libraries))
+    return not filename.startswith("<") and not any(map(file.is_relative_to, library_folders()))
+
+
+@functools.cache
+def library_folders() -> list[str]:
+    return [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from engine.formats.scene_file import is_users, with_users_line
+from engine.formats.scene_file import is_users, library_folders, with_users_line
 from engine.scene import Scene
 from engine.sources import Stamp, is_noting, note_source, noting_sources, stamp_of
 
@@ -96,4 +96,6 @@ def _watch_what_scenes_open() -> None:
             if not flags & (os.O_WRONLY | os.O_RDWR) and is_users(name) and name[-4:] != ".pyc":
                 note_source(Path(name))
 
+    # Finding these opens files, which must not bring the hook back into a half-made sysconfig.
+    library_folders()
     sys.addaudithook(note)
