@@ -1,6 +1,6 @@
 """The engine's own components, which tie a placed asset's entities together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,6 +28,8 @@ class Performance:
     """Whether the clip is an asset's, which many may play."""
     rank: int = 0
     """Where two write one attribute, the higher comes later."""
+    uncontested: Mapping[tuple[int, str], list[Curve]] | None = None
+    """A timeline's curves for each node and attribute, should it come to be the only writer."""
 
     @cached_property
     def subjects(self) -> frozenset[tuple[int, str]]:

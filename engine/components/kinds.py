@@ -75,6 +75,11 @@ def kind_of(component_type: type) -> type | None:
     return None
 
 
+def performance_in(parts: Parts) -> Performance | None:
+    """What an entity plays on others. A Blend takes the place of an asset's clip."""
+    return None if Blend in parts and Instance in parts else parts.get(Performance)
+
+
 def check_is_component(component: object) -> None:
     """Catch the slips that esper would accept without a word."""
     if isinstance(component, type):

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.asset import Channel
-from engine.components.blend import Blend
 from engine.components.casting import Layered, Member, Performance
+from engine.components.kinds import performance_in
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
 from engine.errors import warn
 from engine.motion.curve import Curve, shape_of
 from engine.storage.channels import TRACK_RANK, BankKey, ChannelBank
+from engine.storage.choreography import is_contested
 from engine.storage.nodes import TRANSFORM_ATTRIBUTES
 from engine.storage.poses import PoseBank, PoseTable, split
 from engine.storage.records import NOTHING, Location, Record
@@ -47,7 +48,7 @@ def find_channels(storage: Storage, records: list[Record], tweened: list[Record]
                 channels.curves[key].append((curve, record.handle, record.handle))
     # Tracks go first, because the others write where a track keeps its attribute.
     for record in records:
-        if Performance in record.parts and Blend not in record.parts:
+        if performance_in(record.parts) is not None:
             _bind_clip(storage, record, channels)
     if tweened:
         storage.tweens.wind_clock()
@@ -108,6 +109,16 @@ def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
             for table in tables:
                 joints = [member for node in table.nodes if (member := members[node])]
                 _bind_poses(storage, record, table, joints, channels)
+    if performance.uncontested:
+        # A curve that is silent at first needs another below it, and that may have gone since.
+        alone = {
+            (node, name): curves
+            for (node, name), curves in performance.uncontested.items()
+            if members[node]
+            and not is_contested(storage.registry, performance.cast[node], name, performance.rank)
+        }
+        singles = [channel for channel in singles if channel[:2] not in alone]
+        singles += [Channel(*key, curve) for key, curves in alone.items() for curve in curves]
     for node, name, curve in singles:
         if (member := members[node]) is not None:
             _bind_driven(storage, record.handle, performance.rank, member, name, curve, channels)

@@ -1,5 +1,6 @@
 """Compile a timeline into one clip."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 from engine.components.asset import Channel, Clip
 from engine.components.blend import clip_named
 from engine.components.casting import Instance, Performance
+from engine.components.kinds import performance_in
 from engine.components.path import SplinePath
 from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
@@ -55,7 +57,7 @@ def compile_timeline(
     except RecursionError:
         raise EngineError("the timeline is nested too deeply") from None
     numbers: dict[int, int] = {}
-    channels, rank = [], TIMELINE_RANK
+    channels, uncontested, rank = [], {}, TIMELINE_RANK
     for (entity, name), moves in score.moves.items():
         record = registry.record(entity)
         check_can_direct(registry, entity, name)
@@ -66,10 +68,12 @@ def compile_timeline(
         for director in record.directors if contested else ():
             rank = max(rank, registry.records[director].parts[Performance].rank + 1)
         node = numbers.setdefault(record.entity, len(numbers))
+        if contested:
+            uncontested[node, name] = splicing.splice(pieces, silent_before=False)
         channels += [Channel(node, name, curve) for curve in splicing.splice(pieces, contested)]
     labels = sorted(score.labels, key=lambda label: label[0])
     clip = Clip("timeline", channels, duration, markers=labels, verbatim=range(len(numbers)))
-    return Performance(clip, tuple(numbers), rank=rank)
+    return Performance(clip, tuple(numbers), rank=rank, uncontested=uncontested)
 
 
 def check_can_direct(registry: Registry, entity: int, name: str) -> None:
@@ -78,13 +82,13 @@ def check_can_direct(registry: Registry, entity: int, name: str) -> None:
         raise EngineError(f"a SplinePath sets the {name} of {registry.describe(entity)}; remove it")
 
 
-def is_contested(registry: Registry, entity: int, name: str) -> bool:
-    """Whether something other than a tween writes this attribute at each tick."""
+def is_contested(registry: Registry, entity: int, name: str, below: float = math.inf) -> bool:
+    """Whether a track, or a clip or timeline of rank `below` this, writes the attribute."""
     record = registry.records[entity]
     if name in record.parts.get(KeyframeTrack, ()):
         return True
-    performances = (registry.records[each].parts[Performance] for each in record.directors)
-    return any((entity, name) in performance.subjects for performance in performances)
+    performances = (performance_in(registry.records[each].parts) for each in record.directors)
+    return any(p and p.rank < below and (entity, name) in p.subjects for p in performances)
 
 
 def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:

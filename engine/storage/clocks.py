@@ -12,7 +12,7 @@ from engine.motion import easing
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing, Kernel
 from engine.motion.easing_kernels import sine
-from engine.storage.table import Index, KeyedTable, as_index, condensed, gather
+from engine.storage.table import Index, KeyedTable, Rows, as_index, condensed, gather
 
 
 class EasingGroup(NamedTuple):
@@ -161,6 +161,11 @@ class Clocks(KeyedTable):
         self["kernel_id"][rows] = np.array([id(kernel) for kernel in kernels])[chosen]
         self["parameters"][:, rows] = np.array(parameters)[chosen].T
         self._plan = None
+
+    def overshoot_beyond(self, rows: Rows) -> Array:
+        """The time past which each clock is overshooting, unless it has merely run on."""
+        duration = gather(self["duration"], rows)
+        return np.where(gather(self.local, rows) > duration, np.inf, duration)
 
     def reading(self, handle: int, time: float) -> float:
         """What a clock reads at a scene time, before wrapping."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.components.blend import Blend
 from engine.components.casting import Performance
+from engine.components.kinds import performance_in
 from engine.components.markers import Markers
 from engine.storage.clocks import Clocks
 from engine.storage.records import Record
@@ -15,8 +15,8 @@ from engine.storage.table import Link, Table
 def markers_of(record: Record) -> list[tuple[float, str]]:
     """An entity's own markers and its clip's."""
     own = record.parts[Markers].markers if Markers in record.parts else ()
-    plays = Performance in record.parts and Blend not in record.parts
-    return [*own, *(record.parts[Performance].clip.markers if plays else ())]
+    performance = performance_in(record.parts)
+    return [*own, *(performance.clip.markers if performance else ())]
 
 
 class Cues(Table):

@@ -7,7 +7,7 @@ import numpy as np
 from engine.collector import paused_collector
 from engine.components.blend import Blend
 from engine.components.casting import Layered, Member, Performance, Slaved, Wired
-from engine.components.kinds import PLACING_KINDS, Parts
+from engine.components.kinds import PLACING_KINDS, Parts, performance_in
 from engine.components.look_at import LookAt
 from engine.components.markers import Markers
 from engine.components.path import SplinePath
@@ -213,10 +213,9 @@ def _extent(record: Record) -> tuple[float, bool]:
         duration, endless = max(duration, path.duration), endless or path._timing._endless
     if Markers in parts:
         duration = max([duration, *(time for time, _ in parts[Markers].markers)])
-    if Blend in parts:
-        endless = True
-    elif Performance in parts:
-        clip = parts[Performance].clip
+    endless |= Blend in parts
+    if (performance := performance_in(parts)) is not None:
+        clip = performance.clip
         duration, endless = max(duration, clip.duration), endless or clip.endless
     if Wired in parts:
         duration, endless = max(duration, parts[Wired].show.duration), True

@@ -337,6 +337,10 @@ class Registry:
         for entity in dict.fromkeys(performance.cast):
             member = self.records.get(entity)
             if member is not None and present:
+                for other in map(self.records.__getitem__, member.directors):
+                    # A timeline that was the only writer may now have another below it.
+                    if other.entity != director and other.parts[Performance].uncontested:
+                        self.pending[other.entity], other.recurved = other, True
                 member.directors += (director,)
                 self.pending[entity] = member
             elif member is not None and director in member.directors:

@@ -98,7 +98,7 @@ def _interpolate(storage: Storage, bank: ChannelBank, blending: Blending | None)
         times, cycles, _ = segments.wrap(bank.form, times, first, last)
     move_on(bank, times)
     if clocks.overshooting:
-        extended = _extend_ends(bank, times, gather(clocks["duration"], rows))
+        extended = _extend_ends(bank, times, clocks.overshoot_beyond(rows))
     _evaluate(bank, times, cycles, blending)
     if clocks.overshooting:
         # An extended segment must not be trusted at the next tick.

@@ -37,7 +37,7 @@ class PathFollowing(System):
                 along = fractions[block].astype(np.float32)
                 read_ruler(ruler, along.clip(0, 1, out=along), points[:, block])
         if clocks.overshooting:
-            durations = gather(clocks["duration"], followers.clocks.index())
+            durations = clocks.overshoot_beyond(followers.clocks.index())
             _extend_ends(followers, fractions, durations, points)
         if not isinstance(targets, slice):
             scatter(nodes["translation"], targets, points)

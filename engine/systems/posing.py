@@ -19,7 +19,7 @@ def evaluate_poses(bank: PoseBank, clocks: Clocks, out: Array, blending: Blendin
     times = gather(clocks.eased, bank.clocks.index())
     rows = np.searchsorted(table.starts[:-1], times, side="right") - 1
     if clocks.overshooting:
-        rows = _extended(bank, rows, times, gather(clocks["duration"], bank.clocks.index()))
+        rows = _extended(bank, rows, times, clocks.overshoot_beyond(bank.clocks.index()))
     u = ((times - table.starts[rows]) * table.rates[rows]).astype(np.float32)
     for curves, block in bank.blocks():
         coefficients = block.take(rows, axis=2, mode="clip")
