@@ -11,19 +11,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.collector import paused_collector
-from engine.components.asset import Asset
+from engine.components.asset import Asset, Clip
 from engine.components.base import whole_number
 from engine.components.blend import Blend, check_blend
 from engine.components.bulk import stacked_tracks, varied
 from engine.components.camera import Camera
 from engine.components.casting import Instance, Performance, Wired
 from engine.components.kinds import KINDS, check_is_component, kind_of
+from engine.components.path import SplinePath
 from engine.components.placement import Name
 from engine.components.playback import Playback
 from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
 from engine.components.tween import Tween
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError, unknown, warn
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen, within
 from engine.motion.colors import as_color
@@ -155,6 +156,8 @@ class Scene(Shown):
         chosen = None if clip is None or (clip == 0 and not asset.clips) else asset.clip(clip)
         if chosen is not None and not any(isinstance(each, Playback) for each in components):
             components = (*components, Playback(chosen.wrap))
+        if chosen is not None:
+            _warn_if_held_up(chosen, _by_type(components))
         blends = [each for each in components if isinstance(each, Blend)]
         for blend in blends:
             check_blend(blend, asset)
@@ -498,3 +501,12 @@ def _by_type(components: tuple[object, ...]) -> Components:
         if component_type not in KINDS and kind_of(component_type) is None:
             check_is_component(component)
     return by_type
+
+
+def _warn_if_held_up(clip: Clip, components: Components) -> None:
+    path, playback = components.get(SplinePath), components.get(Playback)
+    if path and playback and playback.wrap != "clamp" and path.duration > clip.duration > 0:
+        warn(
+            f"clip {clip.name!r} shares its root's clock with a longer path, so it will hold its "
+            "last pose until that ends; put the SplinePath on a Parent to let the clip loop"
+        )

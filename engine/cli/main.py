@@ -8,7 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from engine.errors import EngineError, EngineWarning, printable
 from engine.formats.scene_file import is_users, with_users_line
@@ -18,8 +18,15 @@ from engine.progress import showing_progress
 COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One message, as for any other bad input, and not the whole usage before it."""
+        _say(f"error: {message}; see {self.prog} --help")
+        sys.exit(2)
+
+
 def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="keyframe",
         description="Play, render, inspect and convert animations.",
         allow_abbrev=False,

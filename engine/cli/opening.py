@@ -137,13 +137,10 @@ def _open_data_file(arguments: argparse.Namespace) -> Scene:
 
 
 def _chosen_clip(asset: Asset, text: str | None) -> int | str:
-    if text is None:
+    if text is None or text == "0":
         return 0
     is_number = text.isascii() and text.isdecimal()
-    # Asking for the clip checks that it exists, which `place` forgives for clip 0.
-    chosen = int(text) if is_number and int(text) < len(asset.clips) else text
-    asset.clip(chosen)
-    return chosen
+    return int(text) if is_number and int(text) < len(asset.clips) else text
 
 
 def _override_wrap(scene: Scene, wrap: str) -> None:

@@ -70,6 +70,8 @@ def _span(arguments: argparse.Namespace, duration: float) -> tuple[float, float]
     start = finite(arguments.start, "--start")
     end = duration if arguments.end is None else finite(arguments.end, "--end")
     if end - start <= 1e-9 * max(abs(start), 1):
+        if not duration and arguments.end is None:
+            raise EngineError("nothing in the scene lasts any time; give --end to plot it anyway")
         source = "the scene's end" if arguments.end is None else "--end"
         raise EngineError(f"--start ({start:g}) must be before {source} ({end:g})")
     return start, end

@@ -105,6 +105,8 @@ def shipped_scenes() -> dict[str, Path]:
 
 
 def locate(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise EngineError(f"a file must be given by its path, not as {path!r}")
     file = Path(path)
     note_source(file)
     if file.is_file():

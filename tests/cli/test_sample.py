@@ -83,3 +83,14 @@ def test_every_shipped_scene_moves(name):
     scene.tick(0.37 * scene.duration)
     assert np.isfinite(scene.world_matrices()).all()
     assert not np.allclose(scene.world_matrices(), before)
+
+
+def test_clip_0_is_accepted_by_a_file_without_clips(sample):
+    assert "Ball" in sample("toy_world", 0, "--clip", 0)
+
+
+def test_a_bad_flag_gets_one_message(keyframe, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        keyframe("sample", "spline_ball", "--wrap", "bad")
+    (message,) = capsys.readouterr().err.splitlines()
+    assert "pingpong" in message

@@ -7,10 +7,13 @@ from engine import (
     Curve,
     Easing,
     EngineError,
+    EngineWarning,
     KeyframeTrack,
     Material,
     Playback,
+    Polyline,
     Scene,
+    SplinePath,
     Transform,
 )
 from engine.components.asset import Channel, Clip, Node
@@ -90,3 +93,8 @@ def test_an_unknown_clip_lists_the_choices_and_places_nothing():
     with pytest.raises(EngineError, match=r"0 \(go\), 1 \(idle\)"):
         scene.place(ASSET, clip="run")
     assert scene.entities == []
+
+
+def test_a_longer_path_on_a_looping_root_gets_a_warning():
+    with pytest.warns(EngineWarning, match="on a Parent"):
+        Scene().place(ASSET, SplinePath(Polyline([(0, 0), (1, 0)]), 10), Playback("loop"))
