@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Member, Wired
+from engine.components.casting import Instance, Member, Slaved, Wired
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.placement import Name, Transform
 from engine.components.shapes import Shape
 from engine.components.skin import Skin
+from engine.components.track import is_built_in
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.meshes import Meshes
@@ -163,5 +164,14 @@ def _note_losses(builder: Builder) -> None:
         if owner is not None and Wired in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
         lost = names - builder.carried.get(entity, set()) - {SHOWN, DEFORMED}
+        if any(_plays_a_world(storage, director) for director in record.directors):
+            # The file's own names for fields, such as "orientation", stand beside the engine's.
+            lost = set(filter(is_built_in, lost))
         for name in sorted(lost - {"choice"} if Switch in record.parts else lost):
             builder.lose(f"animated {name!r}", record)
+
+
+def _plays_a_world(storage: Storage, director: int) -> bool:
+    records = storage.registry.records
+    slaved = records[director].parts.get(Slaved)
+    return slaved is not None and Instance in records[slaved.master].parts
