@@ -11,10 +11,10 @@ from engine import Scene
 from engine.geometry.primitives import unit_sphere
 from engine.graphics.offscreen import Offscreen
 from engine.graphics.ordering import order_instances
+from engine.rendering.frames import Rendering
 from engine.systems.hierarchy import Hierarchy
-from engine.systems.rendering import Rendering
 from tests.display import require_opengl
-from tests.graphics.frames import batch, frame, lamp, placed
+from tests.graphics.frames import batch, frame, light, placed
 
 SIZE = (640, 360)
 
@@ -69,7 +69,7 @@ def one_by_one(whole):
 def test_impostors_against_meshes(race, picture):
     world = [placed((x / 5 - 5, y / 5 - 4, 0), 0.08) for x, y in np.ndindex(50, 40)]
     impostors, meshes = (
-        frame(batch(shape, world, unlit=False), lamps=[lamp()])
+        frame(batch(shape, world, unlit=False), lights=[light()])
         for shape in (unit_sphere(), replace(unit_sphere()))
     )
     ours, theirs = race(

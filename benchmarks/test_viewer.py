@@ -12,7 +12,7 @@ SIZE = (1280, 720)
 def measure(rounds):
     """Median seconds a frame, by turns. The ball is selected, with its trail and graphs."""
     from engine import load
-    from engine.systems.rendering import Photographer
+    from engine.rendering.frames import FrameBuilder
     from engine.viewer.player import Player
     from engine.viewer.reloading import Reloader
     from engine.viewer.session import Session
@@ -20,17 +20,17 @@ def measure(rounds):
 
     session = Session(Reloader(lambda: load("spline_ball")), "spline_ball", load)
     scene = session.scene
-    photographer = Photographer(scene._evaluation)
+    frames = FrameBuilder(scene._evaluation)
     with Window(*SIZE, "benchmark") as window:
         player = Player(session, window)
         session.select(scene.find("ball"))
-        while session.study.busy:
+        while session.selection.busy:
             session.advance(0)
         picture = session.frame.size
 
         def bare(size):
             scene.tick(1 / 60)
-            window.show(photographer.frame(size), size)
+            window.show(frames.frame(size), size)
 
         def full():
             session.advance(1 / 60)
@@ -47,7 +47,7 @@ def measure(rounds):
                     times[name].append(time.perf_counter() - began)
         assert session.error is None
         assert session.panels
-        assert session.study.graphs.trail
+        assert session.selection.graphs.trail
     return {name: statistics.median(each) for name, each in times.items()}
 
 

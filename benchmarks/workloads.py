@@ -14,7 +14,7 @@ from engine import (
     SplinePath,
     Transform,
 )
-from engine.components.asset import Channel, Clip, Node
+from engine.animation.asset import Channel, Clip, Node
 from scenes.spline_ball import POINTS
 from tests import reference
 

@@ -1,7 +1,7 @@
 """An entity-component-system animation engine: exact, scrubbable, and vectorised in numpy."""
 
+from engine.animation.asset import Asset
 from engine.components.animation_curve import AnimationCurve, Keyframe
-from engine.components.asset import Asset
 from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
@@ -24,9 +24,7 @@ from engine.motion.angles import unwrap_degrees
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
-from engine.scene import Scene
-from engine.systems.events import Event
-from engine.wiring.nodes import (
+from engine.routes.nodes import (
     ColorInterpolator,
     CoordinateInterpolator,
     NormalInterpolator,
@@ -36,6 +34,8 @@ from engine.wiring.nodes import (
     TimeSensor,
     TouchSensor,
 )
+from engine.scene import Scene
+from engine.systems.events import Event
 
 __all__ = [
     "NURBS",

@@ -10,13 +10,13 @@ import esper
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.animation.asset import Asset, Clip
 from engine.collector import paused_collector
-from engine.components.asset import Asset, Clip
 from engine.components.base import whole_number
 from engine.components.blend import Blend, check_blend
 from engine.components.bulk import stacked_tracks, varied
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Performance, Wired
+from engine.components.instance import ClipPlayer, Instance, RoutePlayer
 from engine.components.kinds import KINDS, check_is_component, kind_of
 from engine.components.path import SplinePath
 from engine.components.placement import Name
@@ -28,6 +28,10 @@ from engine.errors import EngineError, unknown, warn
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen, within
 from engine.motion.colors import as_color
+from engine.rendering.deforming import world_vertices
+from engine.routes.graph import Node, Touch
+from engine.routes.nodes import TouchSensor
+from engine.routes.playback import RoutePlayback
 from engine.shown import Shown
 from engine.storage.blending import cross_faded
 from engine.storage.choreography import compile_timeline
@@ -37,7 +41,6 @@ from engine.storage.store import Storage
 from engine.storage.switchboard import Switchboard, send_from, touched
 from engine.systems import directing
 from engine.systems.base import System
-from engine.systems.deforming import world_vertices
 from engine.systems.events import KINDS as EVENT_KINDS
 from engine.systems.events import Event
 from engine.systems.hierarchy import Hierarchy
@@ -45,9 +48,7 @@ from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing
 from engine.systems.sampling import reader_of, visiting
 from engine.systems.time_advance import Handlers, TimeAdvance
-from engine.wiring.graph import Node, Touch
-from engine.wiring.nodes import TouchSensor
-from engine.wiring.show import Show
+from engine.view import SceneView
 
 # Rendering joins after these while there is something to draw to.
 SYSTEM_ORDER = (TimeAdvance, Interpolation, PathFollowing, Hierarchy)
@@ -79,6 +80,7 @@ class Scene(Shown):
         assert isinstance(systems[0], TimeAdvance)
         self._time_advance, self._evaluation = systems[0], systems[-1]
         self._time_advance.handlers = weakref.ref(handlers) if world is None else lambda: handlers
+        self._view = SceneView(self, self._evaluation, self._key_handlers)
         weakref.finalize(self, self._world.delete)
 
     def __enter__(self) -> Self:
@@ -166,9 +168,9 @@ class Scene(Shown):
             cast = spawn_nodes(self._registry, asset, root)
             self.add(root, Instance(asset, cast))
             if chosen is not None:
-                self.add(root, Performance(chosen, cast, shared=True))
+                self.add(root, ClipPlayer(chosen, cast, shared=True))
             if (wiring := asset.wiring) is not None and clip is not None:
-                self.add(root, Wired(Show(lambda: wiring), cast))
+                self.add(root, RoutePlayer(RoutePlayback(lambda: wiring), cast))
             for blend in blends:
                 self.add(root, blend)
         return root
@@ -409,7 +411,9 @@ class Scene(Shown):
             self._registry.reconcile()
             board.connect(stops)
             if self._routes_root not in self._registry.records:
-                self._routes_root = self.spawn(Wired(board.show, board.cast), Playback(start=0))
+                self._routes_root = self.spawn(
+                    RoutePlayer(board.show, board.entities), Playback(start=0)
+                )
             assert self._routes_root is not None
             self._registry.edited(self._routes_root, board)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from engine import EngineError, EngineWarning, load
-from engine.systems.batches import batches_of
+from engine.rendering.batches import batches_of
+from engine.view import view_of
 
 SUFFIXES = {
     "vrml": ".wrl",
@@ -38,7 +39,7 @@ def assert_handled(file):
         for fraction in (0.0, 0.37, 1.0):
             scene.seek(fraction * min(scene.duration, 100.0))
             assert np.isfinite(scene.world_matrices()).all(), "a pose is not finite"
-            for batch in batches_of(scene._storage):
+            for batch in batches_of(view_of(scene)):
                 _assert_drawable(batch)
         scene.close()
     return [str(each.message) for each in caught]

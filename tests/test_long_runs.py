@@ -9,7 +9,8 @@ import pytest
 
 from engine import BSpline, Curve, KeyframeTrack, Playback, Scene, load
 from engine.graphics.offscreen import Offscreen
-from engine.systems.rendering import drawing
+from engine.rendering.frames import drawing
+from engine.view import view_of
 from engine.viewer import reloading
 from scenes.spline_ball import POINTS
 from tests.display import require_opengl
@@ -65,10 +66,10 @@ def test_a_thousand_reloads_leak_no_memory_worlds_or_gl_objects(tmp_path, monkey
         for save in saves:
             os.utime(file, ns=(0, save))
             assert reloader.poll() or reloader.poll()
-            with drawing(reloader.scene._storage, target):
+            with drawing(view_of(reloader.scene), target):
                 reloader.scene.tick(0.001)
         gc.collect()
-        with drawing(reloader.scene._storage, target):
+        with drawing(view_of(reloader.scene), target):
             reloader.scene.tick(0)
         return len(esper.list_worlds()), live_gl_objects(target), len(gc.get_objects())
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from engine import Playback, Scene, Transform, read
-from engine.components.casting import Instance
+from engine.components.instance import Instance
 
 BEGIN, DURATION, TOLERANCE = 0.4, 0.6, 1e-5
 
@@ -50,7 +50,7 @@ def main(file, first, second):
     scene.tick(BEGIN)
     scene.cross_fade(root, second, DURATION)
     times = np.arange(0, 1.5, 1 / 59)
-    got = scene.sample(times, entities=scene._registry.record(root).parts[Instance].cast)
+    got = scene.sample(times, entities=scene._registry.record(root).parts[Instance].entities)
     expected = np.array([faded_worlds(asset, first, second, time) for time in times])
     misses = np.abs(got - expected)
     error = max(misses[..., :3].max(), misses[..., 3].max() / np.abs(expected[..., 3]).max())

@@ -171,9 +171,9 @@ def _long_ways(motion: Motion, speed: float) -> Array:
     turns = np.zeros(len(motion.spans))
     for number, curve in enumerate(motion.curves):
         which = np.flatnonzero((motion.owners == number) & ~motion.stepped)
-        if len(which) and curve._form.decoder in angles.ORDERS:
+        if len(which) and curve.form.decoder in angles.ORDERS:
             turns[which] = _wrapped_angles(motion, which, speed)
-        elif curve._form.decoder == "unit":
+        elif curve.form.decoder == "unit":
             cosines = (motion.first[which] * motion.last[which]).sum(axis=1)
             flipped = cosines < -0.01
             parts = _turned(motion, which[flipped])

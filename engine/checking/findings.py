@@ -105,7 +105,7 @@ class _Inspection:
     def _faults(self) -> Iterator[Faults]:
         motion = self.motion
         yield from find_faults(motion, self.speed, keyed=self.play.path is None)
-        if motion.curves[0]._form.after == "loop" and self.play.limit > motion.keys[-1]:
+        if motion.curves[0].form.after == "loop" and self.play.limit > motion.keys[-1]:
             yield from seam_faults(motion, motion.keys[0], motion.keys[-1], self.speed)
 
     def _seam(self) -> Iterator[Faults]:

@@ -30,7 +30,7 @@ class Motion:
 
     def __init__(self, curves: Sequence[Curve]) -> None:
         self.curves, self.rotation = curves, is_rotation(curves[0])
-        self.spliced = curves[0]._form.spliced
+        self.spliced = curves[0].form.spliced
         times = np.unique(np.concatenate([curve.times for curve in curves]))
         self.keys = times[np.diff(times, prepend=-np.inf) > 4 * SAME_TIME]
         self.spans = np.diff(self.keys)
@@ -47,7 +47,7 @@ class Motion:
         self.chords = self.difference(self.first, self.last)
 
     def _classify(self, number: int, curve: Curve, rows: Array) -> None:
-        form, packed = curve._form, segments_of(curve)
+        form, packed = curve.form, segments_of(curve)
         mine = packed.coefficients[rows, 1] != 0 if form.spliced else np.ones(len(rows), bool)
         stepped, eased = packed.rates[rows] == 0, np.zeros(len(rows), bool)
         kernel: Kernel
@@ -55,7 +55,7 @@ class Motion:
             warped = packed.coefficients[rows, -form.warp_size] == warp
             eased |= warped & (kernel is not bezier_parameter)
             stepped |= warped & (kernel is easing_kernels.steps)
-        if (slopes := curve._details.slopes) is not None:
+        if (slopes := curve.details.slopes) is not None:
             stepped |= (np.isinf(slopes[rows - 1, 1]) | np.isinf(slopes[rows, 0])).any(axis=1)
         self.owners[mine], self.cubic[mine] = number, form.basis == "cubic"
         self.stepped[mine], self.eased[mine] = stepped[mine], eased[mine]
@@ -63,13 +63,13 @@ class Motion:
     def at(self, which: Array, fraction: Array | float, as_angles: bool = False) -> Array:
         """(n, width) values at a fraction of each segment; `as_angles` is for Euler segments."""
         elapsed = self.spans[which] * fraction
-        values = np.zeros((len(which), 3 if as_angles else self.curves[0]._form.value_width))
+        values = np.zeros((len(which), 3 if as_angles else self.curves[0].form.value_width))
         values[:, -1] = self.rotation
         for number, curve in enumerate(self.curves):
             mine = np.flatnonzero(self.owners[which] == number)
             if not len(mine):
                 continue
-            form: Form = curve._form._replace(decoder="") if as_angles else curve._form
+            form: Form = curve.form._replace(decoder="") if as_angles else curve.form
             packed, rows = segments_of(curve), self._rows[number][which[mine]]
             since = self.keys[which[mine]] - packed.starts[np.maximum(rows, 1)] + elapsed[mine]
             out = np.empty((values.shape[1], len(mine)))
@@ -82,7 +82,7 @@ class Motion:
         for curve in self.curves:
             packed = segments_of(curve)
             row = np.searchsorted(packed.starts, time, "right") - 1
-            if not curve._form.masked or packed.coefficients[row, 1]:
+            if not curve.form.masked or packed.coefficients[row, 1]:
                 return np.reshape(curve(time), (1, -1))
         return None
 

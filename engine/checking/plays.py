@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.casting import Performance, Slaved
+from engine.components.instance import ClipPlayer, Slaved
 from engine.components.path import SplinePath
 from engine.formats.gltf.export.ports import DEFORMED, SHOWN
 from engine.formats.gltf.export.survey import Clock, Driver, _clock, survey
@@ -69,9 +69,9 @@ def _played(
     drivers = survey(scene, duration if math.isfinite(duration) else 0.0).drivers
     records = storage.registry.records
     directors: dict[tuple[int, str, Clock], Record] = {}
-    for record in (each for each in records.values() if Performance in each.parts):
+    for record in (each for each in records.values() if ClipPlayer in each.parts):
         clock, _ = _clock(storage, record)
-        for entity, name in record.parts[Performance].subjects:
+        for entity, name in record.parts[ClipPlayer].subjects:
             directors[entity, name, clock] = record
 
     routes: dict[SplinePath, dict[str, Curve]] = {}
@@ -88,7 +88,7 @@ def _played(
             continue
         for clock, curves in _heard(writers):
             director = directors.get((entity, name, clock))
-            tweened = director is None and curves[0]._form.spliced
+            tweened = director is None and curves[0].form.spliced
             easing = None if tweened else (director or records[entity]).parts.get(Easing)
             if clock.first_pass == 0 and clock.last_pass == math.inf:
                 # Only a sensor's clock is like this, and its ceiling says how many cycles it runs.
@@ -103,7 +103,7 @@ def _heard(writers: list[Driver]) -> Iterator[tuple[Clock, tuple[Curve, ...]]]:
     winner = max((number for number, writer in enumerate(writers) if writer.steady), default=0)
     masked: dict[Clock, list[Curve]] = defaultdict(list)
     for curve, clock, _ in dict.fromkeys(writers[winner:]):
-        if curve._form.masked:
+        if curve.form.masked:
             masked[clock].append(curve)
         else:
             yield clock, (curve,)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.components.asset import Asset, Channel, Clip
-from engine.components.casting import Instance, Performance
+from engine.animation.asset import Asset, Channel, Clip
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.formats.poses.drawing import FORMAT, pose_asset
@@ -54,8 +54,8 @@ def clean_scene(scene: Scene, arguments: argparse.Namespace) -> None:
     scene.seek(scene.time)
     records = list(scene._registry.records.values())
     tracks = {record.parts[KeyframeTrack] for record in records if KeyframeTrack in record.parts}
-    placed = [r for r in records if Instance in r.parts and Performance in r.parts]
-    clips = {record.parts[Performance].clip for record in placed}
+    placed = [r for r in records if Instance in r.parts and ClipPlayer in r.parts]
+    clips = {record.parts[ClipPlayer].clip for record in placed}
     channels = {t[name]: Channel(0, name, t[name]) for t in tracks for name in t}
     channels |= {channel.curve: channel for clip in clips for channel in clip.channels}
     cleaned = _smoothed(channels.values(), arguments)

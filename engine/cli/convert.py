@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.animation.asset import Clip
 from engine.cli.opening import _cleans, add_file_arguments, open_scene
 from engine.cli.times import add_time_arguments, frame_times
-from engine.components.asset import Clip
-from engine.components.casting import Instance, Performance
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import Name, Transform
 from engine.errors import EngineError, unknown, warn
 from engine.formats.gltf import writing as gltf
@@ -71,7 +71,7 @@ def _clips(root: Record, arguments: argparse.Namespace) -> list[Clip]:
     """The clip that was asked for or else all, each cleaned as opening cleaned the first."""
     asset = root.parts[Instance].asset
     if arguments.clip is not None:
-        return [root.parts[Performance].clip]
+        return [root.parts[ClipPlayer].clip]
     if _cleans(arguments):
         from engine.cli.cleaning import cleaned_asset
 
@@ -101,7 +101,7 @@ def _write_pose_log(scene: Scene, arguments: argparse.Namespace) -> None:
 
 def _from_curves(scene: Scene, root: Record, arguments: argparse.Namespace) -> tuple[Array, Bodies]:
     """A log's own curves keep the float64 precision that a scene would round away."""
-    channels = root.parts[Performance].clip.channels
+    channels = root.parts[ClipPlayer].clip.channels
     if arguments.at is None and arguments.fps is None:
         times = np.unique(np.concatenate([channel.curve.times for channel in channels]))
         times = times[times >= (arguments.start or 0)]

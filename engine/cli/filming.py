@@ -11,8 +11,9 @@ from engine.graphics.frame import Frame
 from engine.graphics.offscreen import Offscreen
 from engine.motion.arrays import Array
 from engine.progress import progress
+from engine.rendering.frames import drawing
 from engine.scene import Scene
-from engine.systems.rendering import drawing
+from engine.view import view_of
 
 _LEVELS = np.arange(256) / 255
 _LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(
@@ -66,7 +67,7 @@ def film(
             now = instant
             yield
 
-    with drawing(scene._storage, gate):
+    with drawing(view_of(scene), gate):
         with progress("Skipping", wanted.start, "frames") as advance:
             for index in range(wanted.start):
                 for _ in play(index):

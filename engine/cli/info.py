@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from engine.animation.asset import Clip
 from engine.cli.opening import add_file_arguments, open_scene
-from engine.components.asset import Clip
-from engine.components.casting import Instance, Performance, Wired
+from engine.components.instance import ClipPlayer, Instance, RoutePlayer
 from engine.components.path import SplinePath
 from engine.components.placement import Name
 from engine.components.track import KeyframeTrack
@@ -49,12 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _facts(scene: Scene, file: str) -> Json:
     duration = scene.duration
     records = scene._registry.records
-    wired = [record.parts[Wired] for record in records.values() if Wired in record.parts]
+    wired = [
+        record.parts[RoutePlayer] for record in records.values() if RoutePlayer in record.parts
+    ]
     # Performers are the engine's own, and play curves that the wiring lists already.
     performers = {entity for each in wired for entity in each.performers.values()}
     entities = [record.parts for entity, record in records.items() if entity not in performers]
     assets = Counter(parts[Instance].asset for parts in entities if Instance in parts)
-    playing = {parts[Performance].clip for parts in entities if Performance in parts}
+    playing = {parts[ClipPlayer].clip for parts in entities if ClipPlayer in parts}
     # With --with, the setting's assets come before FILE's.
     format = "scene" if is_scene_file(locate(file)) else list(assets)[-1].format
     return {
@@ -97,10 +99,12 @@ def _curves(parts: Any) -> Iterator[Keyed]:
         yield from ((name, len(track[name].times)) for name in track)
     if SplinePath in parts:
         yield "path", len(parts[SplinePath].spline.points)
-    if Wired in parts:
-        yield from ((name, len(curve.times)) for name, curve in parts[Wired].show.wiring.channels)
-    if Performance in parts:
-        yield from _clip_curves(parts[Performance].clip)
+    if RoutePlayer in parts:
+        yield from (
+            (name, len(curve.times)) for name, curve in parts[RoutePlayer].show.wiring.channels
+        )
+    if ClipPlayer in parts:
+        yield from _clip_curves(parts[ClipPlayer].clip)
 
 
 def _clip_curves(clip: Clip) -> Iterator[Keyed]:

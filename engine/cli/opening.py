@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.components.asset import Asset
-from engine.components.casting import Member
+from engine.animation.asset import Asset
+from engine.components.instance import Member
 from engine.components.placement import Transform
 from engine.components.playback import WRAPS, Playback
 from engine.errors import EngineError, unknown

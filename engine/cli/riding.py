@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Performance
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
 from engine.components.shapes import Points, Shape
@@ -29,8 +29,8 @@ def ride(scene: Scene, root: int, up: Array, forward: str | None) -> None:
     """Look through a camera on the first travelling node under `root`. `up` is in its own axes."""
     parts = scene._registry.record(root).parts
     cast, channels = (
-        parts[Instance].cast,
-        parts[Performance].clip.channels if Performance in parts else (),
+        parts[Instance].entities,
+        parts[ClipPlayer].clip.channels if ClipPlayer in parts else (),
     )
     moving = [c for c in channels if c.attribute in ("translation", "rotation")]
     if not moving:

@@ -11,11 +11,12 @@ import numpy as np
 
 from engine.cli.opening import add_file_arguments, open_scene
 from engine.cli.times import add_time_arguments, frame_times
-from engine.components.casting import FileIndex
+from engine.components.instance import FileIndex
 from engine.components.placement import Name
 from engine.errors import EngineError, printable
+from engine.rendering.batches import batches_of, exact_bounds
 from engine.scene import Scene
-from engine.systems.batches import batches_of, exact_bounds
+from engine.view import view_of
 
 Json = dict[str, Any]
 
@@ -37,7 +38,7 @@ def _print_json(scene: Scene, times: list[float]) -> None:
     # One sample at a time, so that memory does not grow with their number.
     for number, time in enumerate(times):
         scene.seek(time)
-        bounds = exact_bounds(batches_of(scene._storage))
+        bounds = exact_bounds(batches_of(view_of(scene)))
         sample = {
             "time": time,
             "bounds": None if bounds is None else bounds.tolist(),

@@ -25,14 +25,14 @@ class Watched:
     # Nearly always one holder, and a set for each would cost more memory than the component.
     _holders: Holder | set[Holder] | None = None
 
-    def _hold(self, holder: Holder) -> None:
+    def hold(self, holder: Holder) -> None:
         holders = self._holders
         if isinstance(holders, set):
             holders.add(holder)
         else:
             object.__setattr__(self, "_holders", holder if holders is None else {holders, holder})
 
-    def _release(self, holder: Holder) -> None:
+    def release(self, holder: Holder) -> None:
         if isinstance(self._holders, set):
             self._holders.discard(holder)
         elif self._holders == holder:
@@ -45,7 +45,7 @@ class Watched:
         for holder in list(holders) if isinstance(holders, set) else [holders]:
             watcher = holder[0]()
             if watcher is None:
-                self._release(holder)
+                self.release(holder)
             else:
                 watcher.edited(holder[1], self, field)
 
@@ -57,17 +57,17 @@ class Watched:
 class Component(Watched):
     """A dataclass whose fields are checked on every assignment, so that none is ever ignored."""
 
-    _checks: ClassVar[dict[str, Check]] = {}
-    _writable: ClassVar[bool] = True
+    checks: ClassVar[dict[str, Check]] = {}
+    writable: ClassVar[bool] = True
 
     def __setattr__(self, name: str, value: Any) -> None:
-        owner, check = type(self).__name__, self._checks.get(name)
+        owner, check = type(self).__name__, self.checks.get(name)
         if check is not None:
-            if not self._writable and name in vars(self):
+            if not self.writable and name in vars(self):
                 raise EngineError(f"{owner}.{name} cannot be changed; add a new {owner} instead")
             value = check(value, f"{owner} {name}")
         elif type(self).__module__.startswith("engine.") and not hasattr(type(self), name):
-            raise unknown(f"field of {owner}:", name, self._checks)
+            raise unknown(f"field of {owner}:", name, self.checks)
         object.__setattr__(self, name, value)
         if self._holders is not None:
             self._announce(name)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
-from engine.components.asset import Asset, Clip
+from engine.animation.asset import Asset, Clip
 from engine.components.base import Check, Component, one_of, optional
 from engine.components.playback import WRAPS
 from engine.components.track import KeyframeTrack
@@ -67,7 +67,7 @@ class Layer(Component):
     offset: float = 0.0
     wrap: str | None = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "clip": _clip,
         "weight": _keyed(0),
         "at": optional(_keyed(-math.inf)),
@@ -85,7 +85,7 @@ class Layer(Component):
             raise EngineError("a Layer takes `at` if, and only if, it maps positions to clips")
         if (
             isinstance(value, Curve)
-            and value._form.wraps
+            and value.form.wraps
             and isinstance(vars(self).get("clip"), tuple)
         ):
             raise EngineError(f"with several clips, a Layer's {name} curve cannot wrap")

@@ -49,7 +49,7 @@ class CurveStack:
         if len(keys) == 3 and not isinstance(keys[2], str):
             raise EngineError(f"track {name!r} takes one interpolation for all its keys")
         self.first = KeyframeTrack(**{name: Curve(self.times[0], values[0], *keys[2:])})[name]
-        if self.first._space == "quaternion":
+        if self.first.space == "quaternion":
             check_rotations(values, f"{name} values")
         if name == "translation":
             values = points_3d(values, name) if values.shape[2] == 2 else values
@@ -60,14 +60,14 @@ class CurveStack:
     def curve(self, row: int) -> Curve:
         curve = _copy(self.first)
         curve._times, curve._values = self.times[row], self.values[row]
-        curve._space, curve._form = self.first._space, self.first._form
+        curve.space, curve.form = self.first.space, self.first.form
         return curve
 
     def pack(self, rows: Array) -> Segments:
         counts = np.full(len(rows), self.times.shape[1])
-        modes = np.full(len(rows), self.first._mode)
+        modes = np.full(len(rows), self.first.mode)
         keys = self.times[rows].ravel(), self.values[rows]
-        return build_segments(self.first._form, counts, *keys, modes, [PLAIN])
+        return build_segments(self.first.form, counts, *keys, modes, [PLAIN])
 
 
 def stacked_tracks(count: int, track: Mapping[str, Any]) -> list[KeyframeTrack]:
@@ -91,13 +91,13 @@ def varied(
     count: int, shared: Sequence[object], fields: Mapping[str, Any]
 ) -> dict[type, list[Any]]:
     """A copy for each entity of every component that has one of the fields."""
-    present = [each for each in shared if isinstance(each, Component) and each._writable]
+    present = [each for each in shared if isinstance(each, Component) and each.writable]
     templates = present + [t() for t in _WHEN_ABSENT if not any(isinstance(c, t) for c in present)]
     columns: dict[Component, dict[str, list[Any]]] = {}
     for name, values in fields.items():
-        template = next((each for each in templates if name in each._checks), None)
+        template = next((each for each in templates if name in each.checks), None)
         if template is None:
-            raise unknown("field", name, [field for each in templates for field in each._checks])
+            raise unknown("field", name, [field for each in templates for field in each.checks])
         columns.setdefault(template, {})[name] = _column(template, name, count, values)
 
     copies: dict[type, list[Any]] = {}
@@ -114,7 +114,7 @@ def varied(
 
 
 def _column(template: Component, name: str, count: int, given: Any) -> list[Any]:
-    what, check = f"{type(template).__name__} {name}", template._checks[name]
+    what, check = f"{type(template).__name__} {name}", template.checks[name]
     if not hasattr(given, "__len__") or isinstance(given, str) or len(given) != count:
         raise EngineError(f"{what} needs one value for each of the {count} entities")
     if isinstance(given, np.ndarray) and given.dtype.kind in "fiu":

@@ -22,7 +22,7 @@ class Camera(Component):
     view_height: float | None = None
     fit: str = "height"
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "fov_degrees": lambda value, what: within(value, 0.01, 179.9, what),
         "near": optional(positive),
         "far": optional(positive),

@@ -42,7 +42,7 @@ class Backdrop(Component):
     ground_angles: Any = ()
     faces: Any = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "sky_colors": _colors,
         "sky_angles": number_list,
         "ground_colors": _colors,
@@ -59,7 +59,7 @@ class Fog(Component):
     visibility: float = 0.0
     exponential: bool = False
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
         "visibility": lambda value, what: within(value, 0, math.inf, what),
         "exponential": flag,
@@ -72,4 +72,4 @@ class Headlight(Component):
 
     on: bool = True
 
-    _checks: ClassVar[dict[str, Check]] = {"on": flag}
+    checks: ClassVar[dict[str, Check]] = {"on": flag}

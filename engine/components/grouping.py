@@ -14,7 +14,7 @@ class Switch(Component):
 
     choice: int = -1
 
-    _checks: ClassVar[dict[str, Check]] = {"choice": whole_number(-(2**31))}
+    checks: ClassVar[dict[str, Check]] = {"choice": whole_number(-(2**31))}
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Levels(Component):
     ranges: Any = ()
     center: Any = (0.0, 0.0, 0.0)
 
-    _checks: ClassVar[dict[str, Check]] = {"ranges": number_list, "center": point}
+    checks: ClassVar[dict[str, Check]] = {"ranges": number_list, "center": point}
 
 
 @dataclass(eq=False)
@@ -33,4 +33,4 @@ class Billboard(Component):
 
     axis: Any = (0.0, 1.0, 0.0)
 
-    _checks: ClassVar[dict[str, Check]] = {"axis": point}
+    checks: ClassVar[dict[str, Check]] = {"axis": point}

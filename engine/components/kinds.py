@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.components.base import Component
 from engine.components.blend import Blend, Layer, check_blend
 from engine.components.camera import Camera
-from engine.components.casting import (
+from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.grouping import Billboard, Levels, Switch
+from engine.components.instance import (
+    ClipPlayer,
     FileIndex,
     Instance,
     Layered,
     Member,
-    Performance,
+    RoutePlayer,
     Slaved,
-    Wired,
 )
-from engine.components.environment import Backdrop, Fog, Headlight
-from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
 from engine.components.markers import Markers
@@ -35,11 +35,11 @@ from engine.errors import EngineError
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.spline import Spline
-from engine.wiring.graph import Touch
-from engine.wiring.nodes import TouchSensor
+from engine.routes.graph import Touch
+from engine.routes.nodes import TouchSensor
 
 _STAGED_KINDS = frozenset({Camera, Light, Backdrop, Fog, Switch, Levels, Billboard})
-HELD_KINDS = _STAGED_KINDS | {Headlight, Wired, Touch, TouchSensor}
+HELD_KINDS = _STAGED_KINDS | {Headlight, RoutePlayer, Touch, TouchSensor}
 """The kinds whose holders the registry lists."""
 PLACING_KINDS = _STAGED_KINDS | {Instance, Transform, Parent, SplinePath, LookAt, Shape}
 KINDS = PLACING_KINDS | {
@@ -48,7 +48,7 @@ KINDS = PLACING_KINDS | {
     Easing,
     Material,
     Name,
-    Performance,
+    ClipPlayer,
     Member,
     FileIndex,
     Headlight,
@@ -56,7 +56,7 @@ KINDS = PLACING_KINDS | {
     Morph,
     Touch,
     TouchSensor,
-    Wired,
+    RoutePlayer,
     Slaved,
     Layered,
     Blend,
@@ -75,9 +75,9 @@ def kind_of(component_type: type) -> type | None:
     return None
 
 
-def performance_in(parts: Parts) -> Performance | None:
+def performance_in(parts: Parts) -> ClipPlayer | None:
     """What an entity plays on others. A Blend takes the place of an asset's clip."""
-    return None if Blend in parts and Instance in parts else parts.get(Performance)
+    return None if Blend in parts and Instance in parts else parts.get(ClipPlayer)
 
 
 def check_is_component(component: object) -> None:
@@ -138,7 +138,7 @@ def _check_settings(track: KeyframeTrack, parts: Parts) -> None:
     for component in parts.values():
         if not isinstance(component, Component):
             continue
-        for name in SETTINGS.intersection(track, component._checks):
+        for name in SETTINGS.intersection(track, component.checks):
             shape, owner = track[name].values.shape[1:], type(component).__name__
             if name == "size" and isinstance(component, VertexShape):
                 continue

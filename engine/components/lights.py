@@ -24,8 +24,8 @@ class Light(Component):
     on: bool = field(default=True, kw_only=True)
     ambient: float = field(default=0.0, kw_only=True)
 
-    _kind: ClassVar[Kind]
-    _checks: ClassVar[dict[str, Check]] = {
+    kind: ClassVar[Kind]
+    checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
         "intensity": lambda value, what: within(value, 0, math.inf, what),
         "on": flag,
@@ -39,7 +39,7 @@ class AmbientLight(Light):
 
     intensity: float = 0.25
 
-    _kind = "ambient"
+    kind = "ambient"
 
 
 @dataclass(eq=False)
@@ -52,8 +52,8 @@ class DirectionalLight(Light):
     direction: Any = (0.0, 0.0, -1.0)
     scoped: bool = field(default=False, kw_only=True)
 
-    _kind = "directional"
-    _checks: ClassVar[dict[str, Check]] = {**Light._checks, "direction": point, "scoped": flag}
+    kind = "directional"
+    checks: ClassVar[dict[str, Check]] = {**Light.checks, "direction": point, "scoped": flag}
 
 
 @dataclass(eq=False)
@@ -67,9 +67,9 @@ class PointLight(Light):
     range: float | None = None
     attenuation: Any = field(default=None, kw_only=True)
 
-    _kind: ClassVar[Kind] = "point"
-    _checks: ClassVar[dict[str, Check]] = {
-        **Light._checks,
+    kind: ClassVar[Kind] = "point"
+    checks: ClassVar[dict[str, Check]] = {
+        **Light.checks,
         "range": optional(positive),
         "attenuation": optional(lambda value, what: vector(value, 3, what)),
     }
@@ -83,9 +83,9 @@ class SpotLight(PointLight):
     inner_degrees: float = 20.0
     outer_degrees: float = 30.0
 
-    _kind = "spot"
-    _checks: ClassVar[dict[str, Check]] = {
-        **PointLight._checks,
+    kind = "spot"
+    checks: ClassVar[dict[str, Check]] = {
+        **PointLight.checks,
         "direction": point,
         "inner_degrees": lambda value, what: within(value, 0, 90, what),
         "outer_degrees": lambda value, what: within(value, 0, 90, what),

@@ -41,7 +41,7 @@ class LookAt(Component):
     up: Any = (0.0, 1.0, 0.0)
     forward: str = "-z"
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "target": _target,
         "up": direction,
         "forward": forward_axis,

@@ -28,5 +28,5 @@ class Markers(Component):
 
     markers: Any
 
-    _checks: ClassVar[dict[str, Check]] = {"markers": _markers}
-    _writable: ClassVar[bool] = False
+    checks: ClassVar[dict[str, Check]] = {"markers": _markers}
+    writable: ClassVar[bool] = False

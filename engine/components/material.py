@@ -56,7 +56,7 @@ class Material(Component):
     emissive_texture: Any = None
     roughness_texture: Any = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
         "opacity": fraction,
         "emissive": as_color,
@@ -87,8 +87,8 @@ class ClassicMaterial(Material):
     ambient: float = 0.2
     texture_center: Any = (0.0, 0.0)
 
-    _checks: ClassVar[dict[str, Check]] = {
-        **Material._checks,
+    checks: ClassVar[dict[str, Check]] = {
+        **Material.checks,
         "specular": as_color,
         "shininess": fraction,
         "ambient": fraction,

@@ -58,7 +58,7 @@ class SplinePath(Component):
     forward: str
     banking: float
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "spline": _spline,
         "duration": finite,
         "orient": flag,
@@ -68,7 +68,7 @@ class SplinePath(Component):
         "forward": forward_axis,
         "banking": finite,
     }
-    _writable: ClassVar[bool] = False
+    writable: ClassVar[bool] = False
     _frames: FrameTable | None = field(default=None, repr=False)
     _timing = KeyframeTrack()
 

@@ -44,7 +44,7 @@ class Transform(Component):
     center: Any = _ORIGIN
     scale_orientation: Any = _IDENTITY
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "translation": _unless(_ORIGIN, point),
         "rotation": _unless(_IDENTITY, _rotation),
         "scale": _unless(_UNSCALED, per_axis),
@@ -59,8 +59,8 @@ class Parent(Component):
 
     entity: int
 
-    _checks: ClassVar[dict[str, Check]] = {"entity": whole_number(1)}
-    _writable: ClassVar[bool] = False
+    checks: ClassVar[dict[str, Check]] = {"entity": whole_number(1)}
+    writable: ClassVar[bool] = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -24,7 +24,7 @@ class Playback(Component):
     start: float | None = None
     paused: bool = False
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "wrap": one_of(*WRAPS),
         "speed": finite,
         "offset": finite,

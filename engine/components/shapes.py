@@ -23,15 +23,15 @@ class Shape(Component):
     """Geometry, and how far to stretch it on each axis."""
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         raise NotImplementedError
 
     @property
-    def _extent(self) -> Any:
+    def stretch(self) -> Any:
         return (1.0, 1.0, 1.0)
 
     @property
-    def _pixels(self) -> float:
+    def pixel_size(self) -> float:
         return 1.0
 
 
@@ -39,14 +39,14 @@ class Shape(Component):
 class Sphere(Shape):
     radius: float = 0.5
 
-    _checks: ClassVar[dict[str, Check]] = {"radius": positive}
+    checks: ClassVar[dict[str, Check]] = {"radius": positive}
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return primitives.unit_sphere()
 
     @property
-    def _extent(self) -> Any:
+    def stretch(self) -> Any:
         return (self.radius,) * 3
 
 
@@ -63,14 +63,14 @@ class Box(Shape):
 
     size: Any = 1.0
 
-    _checks: ClassVar[dict[str, Check]] = {"size": _box_size}
+    checks: ClassVar[dict[str, Check]] = {"size": _box_size}
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return primitives.unit_box()
 
     @property
-    def _extent(self) -> Any:
+    def stretch(self) -> Any:
         return self.size / 2
 
 
@@ -79,10 +79,10 @@ class _Upright(Shape):
     radius: float = 0.5
     height: float = 1.0
 
-    _checks: ClassVar[dict[str, Check]] = {"radius": positive, "height": positive}
+    checks: ClassVar[dict[str, Check]] = {"radius": positive, "height": positive}
 
     @property
-    def _extent(self) -> Any:
+    def stretch(self) -> Any:
         return (self.radius, self.height / 2, self.radius)
 
 
@@ -90,7 +90,7 @@ class Cylinder(_Upright):
     """Centred on the origin, along Y."""
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return primitives.unit_cylinder()
 
 
@@ -98,7 +98,7 @@ class Cone(_Upright):
     """Centred on the origin, with its tip towards +Y."""
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return primitives.unit_cone()
 
 
@@ -114,10 +114,10 @@ class VertexShape(Shape):
 
     vertices: Any
     colors: Any
-    _writable: ClassVar[bool] = False
+    writable: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        _ = self._geometry  # Faults are reported here, where the user's line is still in view.
+        _ = self.base_geometry  # Faults are reported here, where the user's line is still in view.
 
     def _assemble(self, mode: Mode, indices: Array, normals: Array | None = None) -> Geometry:
         count, colors = len(self.vertices), self.colors
@@ -163,7 +163,7 @@ class Mesh(VertexShape):
     colors: Any = None
     uvs: Any = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "faces": optional(finite_array),
         "normals": optional(_vertices),
@@ -172,7 +172,7 @@ class Mesh(VertexShape):
     }
 
     @cached_property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         count = len(self.vertices)
         faces = self._indices(np.arange(count) if self.faces is None else self.faces, 3, "faces")
         if self.normals is None:
@@ -200,18 +200,18 @@ class Points(VertexShape):
     size: float = 8.0
     colors: Any = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "size": positive,
         "colors": optional(finite_array),
     }
 
     @cached_property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return self._assemble("points", np.arange(len(self.vertices))[:, None])
 
     @property
-    def _pixels(self) -> float:
+    def pixel_size(self) -> float:
         return self.size
 
 
@@ -225,7 +225,7 @@ class Lines(VertexShape):
     edges: Any = None
     colors: Any = None
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "width": positive,
         "closed": flag,
@@ -248,7 +248,7 @@ class Lines(VertexShape):
         return cls(values if values.ndim > 1 else np.column_stack([times, values]), width)
 
     @cached_property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         count = len(self.vertices)
         if count < 2:
             raise EngineError(f"Lines needs at least 2 vertices, not {count}")
@@ -258,5 +258,5 @@ class Lines(VertexShape):
         return self._assemble("lines", np.column_stack([starts, (starts + 1) % count]))
 
     @property
-    def _pixels(self) -> float:
+    def pixel_size(self) -> float:
         return self.width

@@ -19,11 +19,11 @@ class Skin(Component):
     joints: tuple[int, ...]
     inverse_binds: Any
 
-    _checks: ClassVar[dict[str, Check]] = {
+    checks: ClassVar[dict[str, Check]] = {
         "joints": lambda value, what: tuple(whole_number(0)(joint, what) for joint in value),
         "inverse_binds": finite_array,
     }
-    _writable: ClassVar[bool] = False
+    writable: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         wanted = (len(self.joints), 4, 4)
@@ -49,4 +49,4 @@ class Morph(Component):
 
     weights: Any
 
-    _checks: ClassVar[dict[str, Check]] = {"weights": _weights}
+    checks: ClassVar[dict[str, Check]] = {"weights": _weights}

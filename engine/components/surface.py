@@ -22,19 +22,19 @@ class Surface(Shape):
     inputs: tuple[str, ...] = ()
     deform: Deform | None = None
 
-    _checks: ClassVar[dict[str, Check]] = dict.fromkeys(
+    checks: ClassVar[dict[str, Check]] = dict.fromkeys(
         ("geometry", "extent", "pixels", "inputs", "deform"), lambda value, what: value
     )
-    _writable: ClassVar[bool] = False
+    writable: ClassVar[bool] = False
 
     @property
-    def _geometry(self) -> Geometry:
+    def base_geometry(self) -> Geometry:
         return self.geometry
 
     @property
-    def _extent(self) -> Any:
+    def stretch(self) -> Any:
         return self.extent
 
     @property
-    def _pixels(self) -> float:
+    def pixel_size(self) -> float:
         return self.pixels

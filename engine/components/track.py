@@ -92,7 +92,7 @@ class KeyframeTrack:
         self._duration, self._endless = 0.0, False
         for curve in self._curves.values():
             self._duration = max(self._duration, curve.duration)
-            self._endless |= curve._form.after != "clamp"
+            self._endless |= curve.form.after != "clamp"
 
     def _refresh(self) -> None:
         """Take in the edits made to AnimationCurves."""
@@ -103,7 +103,7 @@ class KeyframeTrack:
     def _name_field(self, key: object) -> str:
         match key:
             case (type() as owner, str(field)):
-                if issubclass(owner, Component) and field in owner._checks:
+                if issubclass(owner, Component) and field in owner.checks:
                     if field not in _BUILT_IN:
                         raise EngineError(f"{owner.__name__}.{field} cannot be animated")
                     return field

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.components.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset, Channel, Clip, Node
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.skin import Skin

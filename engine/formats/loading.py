@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.errors import EngineError, unknown
 from engine.formats.scene_file import run_scene_file
 from engine.limits import limited

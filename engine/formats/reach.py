@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.components.asset import Clip, Node
+from engine.animation.asset import Clip, Node
 from engine.components.placement import Transform
 from engine.errors import EngineError
 from engine.motion.curve import Curve
@@ -45,5 +45,5 @@ def check_reach(nodes: Sequence[Node], clips: Sequence[Clip]) -> None:
 
 def _peak(curve: Curve) -> float:
     # A cubic can overshoot its keys.
-    values = curve(subdivide(curve.times, 3)) if curve._form.basis == "cubic" else curve.values
+    values = curve(subdivide(curve.times, 3)) if curve.form.basis == "cubic" else curve.values
     return float(np.nan_to_num(np.abs(values).max(), nan=np.inf))

@@ -32,7 +32,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Lamp:
+class WorldLight:
     """A light in world space. Intensity 1, head on, shows a matte surface in its own colour."""
 
     kind: Literal["ambient", "directional", "point", "spot"]
@@ -47,7 +47,7 @@ class Lamp:
     outer_degrees: float = 45.0
     """A spot light is full within the inner angle from its axis and dark beyond the outer."""
     ambient: float = 0.0
-    """VRML's ambientIntensity: light that reaches every surface within the lamp's reach."""
+    """VRML's ambientIntensity: light that reaches every surface within the light's reach."""
     attenuation: tuple[float, float, float] | None = None
     """VRML's falloff, 1 / max(a + b r + c r², 1). With it, `range` is a hard cut."""
 
@@ -100,8 +100,8 @@ class Batch:
     ambient: Array | None = None
     uv_transform: Array | None = None
     """(2, 3), applied to (u, v, 1)."""
-    lamps: tuple[int, ...] | None = None
-    """The numbers of the frame's lamps that reach it; None for all."""
+    lights: tuple[int, ...] | None = None
+    """The numbers of the frame's lights that reach it; None for all."""
     weights: Array | None = None
     """(n, t): how much of each of the geometry's morph targets to add."""
     palettes: Array | None = None
@@ -155,7 +155,7 @@ class Sky:
 
 
 @dataclass(frozen=True)
-class Haze:
+class WorldFog:
     """VRML's Fog: things are wholly `color` at `visibility` from the eye."""
 
     color: Array
@@ -167,12 +167,12 @@ class Haze:
 class Frame:
     view: View
     batches: Sequence[Batch]
-    lamps: Sequence[Lamp]
+    lights: Sequence[WorldLight]
     background: Array
     caption: str = ""
     """Text for a corner of the picture."""
     sky: Sky | None = None
-    haze: Haze | None = None
+    fog: WorldFog | None = None
     size: tuple[int, int] = (512, 512)
     """The width and height, in pixels, that it was made for."""
 

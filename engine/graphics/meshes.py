@@ -8,9 +8,9 @@ from OpenGL import GL
 
 from engine.geometry.primitives import vertex_normals
 from engine.geometry.vertices import Geometry
+from engine.graphics.cache import GpuCache
 from engine.graphics.deformers import TexelBuffer, rigging_of
 from engine.graphics.ordering import RECORD_FIELDS
-from engine.graphics.residents import Residents
 from engine.motion.arrays import Array
 
 # A position, a colour, a normal and a place on a texture. A stroke has in place of the last two
@@ -78,7 +78,7 @@ class MeshCache:
     """One GpuMesh for each living Geometry that has been drawn, and a pool for fleeting ones."""
 
     def __init__(self) -> None:
-        self._lasting = Residents(GpuMesh)
+        self._lasting = GpuCache(GpuMesh)
         self._fleeting: dict[Geometry, GpuMesh] = {}
         self._spare: list[GpuMesh] = []
 

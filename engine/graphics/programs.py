@@ -7,7 +7,7 @@ import numpy as np
 from OpenGL import GL
 
 from engine.errors import EngineError
-from engine.graphics.stage import MAX_LAMPS
+from engine.graphics.stage import MAX_LIGHTS
 from engine.motion.arrays import Array
 
 SAMPLERS = ("picture", "glow", "polish", "rigging", "poses")
@@ -21,7 +21,7 @@ class Program:
         self._handle = GL.glCreateProgram()
         self._locations: dict[str, int] = {}
         for kind, suffix in ((GL.GL_VERTEX_SHADER, "vert"), (GL.GL_FRAGMENT_SHADER, "frag")):
-            header = f"#version 330 core\n#define MAX_LAMPS {MAX_LAMPS}\n"
+            header = f"#version 330 core\n#define MAX_LIGHTS {MAX_LIGHTS}\n"
             header += "".join(f"#define {define}\n" for define in defines)
             shader = GL.glCreateShader(kind)
             source = header + _source("common.glsl") + _source(f"{name}.{suffix}.glsl")

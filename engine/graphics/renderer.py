@@ -1,6 +1,6 @@
 """Draws a Frame with OpenGL 3.3 core.
 
-Light is summed in linear units, except in VRML's classic style. Opacity and haze blend sRGB
+Light is summed in linear units, except in VRML's classic style. Opacity and fog blend sRGB
 values, as browsers and image editors do, so half-opaque white on black is mid grey.
 """
 
@@ -10,6 +10,7 @@ from itertools import groupby
 import numpy as np
 from OpenGL import GL
 
+from engine.graphics.cache import GpuCache
 from engine.graphics.canvas import Canvas
 from engine.graphics.caption import Caption
 from engine.graphics.deformers import Poses
@@ -24,7 +25,6 @@ from engine.graphics.ordering import (
     textures_of,
 )
 from engine.graphics.programs import SAMPLERS, Program
-from engine.graphics.residents import Residents
 from engine.graphics.sky import SkyPainter
 from engine.graphics.stage import pack_stage
 from engine.graphics.textures import GpuTexture
@@ -36,8 +36,8 @@ class Renderer:
     def __init__(self) -> None:
         self.canvas = Canvas()
         self._meshes = MeshCache()
-        self._textures = Residents(GpuTexture)
-        self._solid_textures = Residents(partial(GpuTexture, solid=True))
+        self._textures = GpuCache(GpuTexture)
+        self._solid_textures = GpuCache(partial(GpuTexture, solid=True))
         self._program = cache(Program)
         self._stage, self._falloffs, self._instances = GL.glGenBuffers(3)
         # For rectangles, whose corners the shaders work out from gl_VertexID.
@@ -91,12 +91,12 @@ class Renderer:
         if deformed := [run.batch for run in runs if run.batch.is_deformed]:
             self._poses.load(deformed)
         self._stage_defines = {
-            "HAZY": frame.haze is not None,
-            "LOCAL_LAMPS": any(lamp.kind in ("point", "spot") for lamp in frame.lamps),
+            "FOGGY": frame.fog is not None,
+            "LOCAL_LIGHTS": any(light.kind in ("point", "spot") for light in frame.lights),
         }
         blocks = cache(partial(pack_stage, frame, size))
         for lighting, alike in groupby(
-            runs, lambda run: (run.batch.lamps, run.batch.style.classic)
+            runs, lambda run: (run.batch.lights, run.batch.style.classic)
         ):
             for binding, buffer in enumerate((self._stage, self._falloffs)):
                 upload(GL.GL_UNIFORM_BUFFER, buffer, blocks(*lighting)[binding], GL.GL_STREAM_DRAW)

@@ -6,9 +6,9 @@ import numpy as np
 from OpenGL import GL
 
 from engine.geometry.texture import Texture
+from engine.graphics.cache import GpuCache
 from engine.graphics.frame import Sky, View
 from engine.graphics.programs import Program
-from engine.graphics.residents import Residents
 from engine.graphics.textures import GpuTexture, set_edges, set_filters, upload_texels
 from engine.motion.arrays import Array
 
@@ -29,7 +29,7 @@ _FACE_AXES = np.array(
 class SkyPainter:
     """Covers the picture, before anything else is drawn."""
 
-    def __init__(self, textures: Residents[Texture, GpuTexture]) -> None:
+    def __init__(self, textures: GpuCache[Texture, GpuTexture]) -> None:
         self._textures = textures
         self._dome, self._panorama = Program("dome"), Program("panorama")
         self._steps = min(_MOST_STEPS, int(GL.glGetIntegerv(GL.GL_MAX_TEXTURE_SIZE)))

@@ -34,7 +34,7 @@ class Curve(Shown):
     outside the keys. docs/curves.md lists the choices.
     """
 
-    __slots__ = ("_details", "_form", "_mode", "_segments", "_space", "_times", "_values")
+    __slots__ = ("_segments", "_times", "_values", "details", "form", "mode", "space")
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Curve(Shown):
         else:
             names = keys.per_key(interpolation, count, "interpolation")
             details = Details(frozen(np.array([keys.mode_number(name) for name in names])))
-        self._mode = keys.mode_number(names[0])
+        self.mode = keys.mode_number(names[0])
 
         sloped = slopes is not None or in_slopes is not None or out_slopes is not None
         if "hermite" in names:
@@ -88,7 +88,7 @@ class Curve(Shown):
             )
         if easing is not None:
             details = details._replace(easings=keys.key_easings(easing, count))
-        self._details = details
+        self.details = details
 
         if space is None and "slerp" in names:
             space = "direction" if self._values.shape[1:][-1:] == (3,) else "quaternion"
@@ -101,20 +101,20 @@ class Curve(Shown):
 
     def _settle(self, space: str | None, before: str, after: str, what: str) -> None:
         """Check the values against their space, and choose the packed form."""
-        values, details = self._values, self._details
-        modes = frozenset([self._mode] if details.modes is None else details.modes.tolist())
+        values, details = self._values, self.details
+        modes = frozenset([self.mode] if details.modes is None else details.modes.tolist())
         if space is not None:
             _check_space(space, values, what)
-        self._space = space
-        self._form = _choose_form(space, modes, values.shape[1:], before, after)
+        self.space = space
+        self.form = _choose_form(space, modes, values.shape[1:], before, after)
         if details.weights is not None:
             width = details.weights.shape[2]
-            if width > 1 and self._form.decoder == "turn":
+            if width > 1 and self.form.decoder == "turn":
                 raise EngineError("a rotation spline takes one weight per key, not per component")
-            self._form = self._form._replace(warps=(bezier_parameter,), warp_width=width)
+            self.form = self.form._replace(warps=(bezier_parameter,), warp_width=width)
         elif details.easings is not None:
             kernels: set[Kernel] = {recipe_of(e)[0] for e in set(details.easings) if e is not None}
-            self._form = self._form._replace(warps=tuple(sorted(kernels, key=id)))
+            self.form = self.form._replace(warps=tuple(sorted(kernels, key=id)))
 
     @classmethod
     def between(
@@ -152,7 +152,7 @@ class Curve(Shown):
         curve = cls(
             times, angles.unwrap_degrees(degrees) if shortest else degrees, interpolation, **options
         )
-        form = curve._form
+        form = curve.form
         curve._settle(angles.euler_order(order), form.before, form.after, "Euler angles")
         return curve
 
@@ -173,7 +173,7 @@ class Curve(Shown):
     def __call__(self, time: ArrayLike) -> Any:
         """The value at a time, or values at an array of times, in float64."""
         times = _times(time)
-        values = segments.sample(self._form, segments_of(self), times.ravel())
+        values = segments.sample(self.form, segments_of(self), times.ravel())
         return values.reshape(times.shape + shape_of(self))[()]
 
     def velocity(self, time: ArrayLike) -> Any:
@@ -201,11 +201,11 @@ class Curve(Shown):
 
     def _derivative(self, time: ArrayLike, order: int) -> Any:
         times, angular = _times(time), is_rotation(self)
-        rates = differentiate(self._form, segments_of(self), times.ravel(), order, angular)
+        rates = differentiate(self.form, segments_of(self), times.ravel(), order, angular)
         return rates.reshape(times.shape + ((3,) if angular else shape_of(self)))[()]
 
     def __repr__(self) -> str:
-        mode = keys.MODES[self._mode] if self._details.modes is None else "mixed"
+        mode = keys.MODES[self.mode] if self.details.modes is None else "mixed"
         return (
             f"<Curve of {len(self._times)} {mode} keys "
             f"from {self._times[0]:g} to {self._times[-1]:g} s>"
@@ -255,15 +255,15 @@ def _choose_form(
 
 def shape_of(curve: Curve) -> tuple[int, ...]:
     """The shape of what the curve gives."""
-    return (4,) if curve._space in angles.ORDERS else curve._values.shape[1:]
+    return (4,) if curve.space in angles.ORDERS else curve._values.shape[1:]
 
 
 def is_rotation(curve: Curve) -> bool:
-    return curve._space == "quaternion" or curve._space in angles.ORDERS
+    return curve.space == "quaternion" or curve.space in angles.ORDERS
 
 
 def form_of(curve: Curve) -> Form:
-    return curve._form
+    return curve.form
 
 
 def segments_of(curve: Curve) -> Segments:
@@ -276,22 +276,22 @@ def pack(curves: Sequence[Curve]) -> Segments:
     """The segments of curves of one form, end to end. Many cost little more than one."""
     if len(curves) == 1 and curves[0]._segments is not None:
         return curves[0]._segments
-    if curves[0]._form.spliced:
+    if curves[0].form.spliced:
         return Segments(*map(np.concatenate, zip(*map(segments_of, curves), strict=True)))
     return build_segments(
-        curves[0]._form,
+        curves[0].form,
         np.array([len(curve._times) for curve in curves]),
         np.concatenate([curve._times for curve in curves]),
         np.concatenate([curve._values for curve in curves], axis=None),
-        np.array([curve._mode for curve in curves]),
-        [curve._details for curve in curves],
+        np.array([curve.mode for curve in curves]),
+        [curve.details for curve in curves],
     )
 
 
 def _copy(curve: Curve) -> Curve:
     other = Curve.__new__(Curve)
     other._times, other._values, other._segments = curve._times, curve._values, None
-    other._mode, other._details = curve._mode, curve._details
+    other.mode, other.details = curve.mode, curve.details
     return other
 
 
@@ -304,7 +304,7 @@ def as_rotation(curve: Curve, what: str) -> Curve:
             f"{what} must be quaternions (x, y, z, w); for angles use Curve.from_euler_degrees"
         )
     other = _copy(curve)
-    other._settle("quaternion", curve._form.before, curve._form.after, what)
+    other._settle("quaternion", curve.form.before, curve.form.after, what)
     return other
 
 
@@ -314,26 +314,26 @@ def reshaped(curve: Curve, sources: Sequence[int], shape: tuple[int, ...]) -> Cu
     def pick(array: Array) -> Array:
         return frozen(np.where(np.array(sources) >= 0, array[..., sources], 0.0))
 
-    other, details = _copy(curve), curve._details
+    other, details = _copy(curve), curve.details
     other._values = pick(curve._values.reshape(len(curve._times), -1)).reshape(-1, *shape)
     if details.slopes is not None:
         details = details._replace(slopes=pick(details.slopes))
     if details.weights is not None and details.weights.shape[2] > 1:
         details = details._replace(weights=frozen(details.weights[..., sources]))
-    other._details = details
-    other._settle(None, curve._form.before, curve._form.after, "values")
+    other.details = details
+    other._settle(None, curve.form.before, curve.form.after, "values")
     return other
 
 
 def mapped(curve: Curve, convert: Callable[[Array], Array]) -> Curve:
     """The curve with an affine map applied to its (k, ...) values."""
-    other, slopes = _copy(curve), curve._details.slopes
+    other, slopes = _copy(curve), curve.details.slopes
     other._values = frozen(np.array(convert(curve._values), np.float64))
     if slopes is not None:
         sides = slopes.swapaxes(0, 1).reshape(2, *curve._values.shape)
         moved = [convert(side) - convert(np.zeros_like(side)) for side in sides]
         slopes = np.stack(moved, axis=1).reshape(len(slopes), 2, -1)
-        other._details = other._details._replace(slopes=frozen(slopes))
-    space = curve._space if other._values.shape == curve._values.shape else None
-    other._settle(space, curve._form.before, curve._form.after, "values")
+        other.details = other.details._replace(slopes=frozen(slopes))
+    space = curve.space if other._values.shape == curve._values.shape else None
+    other._settle(space, curve.form.before, curve.form.after, "values")
     return other

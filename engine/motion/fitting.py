@@ -21,7 +21,7 @@ class Fitter:
     """
 
     def __init__(self, curve: Curve, times: Array) -> None:
-        form, self._space = form_of(curve), space_of(curve)
+        form, self.space = form_of(curve), space_of(curve)
         self._packed, self.times = segments_of(curve), times
         self._rows = np.searchsorted(curve.times, times, side="right")
         self.values = curve.values.reshape(len(curve.times), -1)
@@ -35,9 +35,9 @@ class Fitter:
         if form.decoder in angles.ORDERS:
             form = form._replace(decoder="")
         self._source = form
-        self._form = Form(form.basis, form.width, form.decoder, form.vectors)
+        self.form = Form(form.basis, form.width, form.decoder, form.vectors)
         if form.decoder == "turn":
-            self._form = Form("cubic", 4, "unit")
+            self.form = Form("cubic", 4, "unit")
         self.cubic = form.basis == "cubic"
         self._polynomial = not (form.decoder or form.warps or form.basis == "arc")
         if self._polynomial:
@@ -45,7 +45,7 @@ class Fitter:
         elif form.decoder in ("oklab", "linear_light"):
             # sRGB rises very steeply out of black, and is cut off there.
             pieces = 96
-        elif form.warps or (self._space != "quaternion" and form.decoder):
+        elif form.warps or (self.space != "quaternion" and form.decoder):
             pieces = 24
         else:
             pieces = 6 if self.cubic else 4
@@ -66,7 +66,7 @@ class Fitter:
         source_u = (times[cell] - self._packed.starts[rows] + offsets) * self._packed.rates[rows]
         truth = _values(self._source, source, source_u)
 
-        slopes = np.zeros((len(first), 2, self._form.width))
+        slopes = np.zeros((len(first), 2, self.form.width))
         if self.cubic:
             blended = truth
             if self._source.decoder not in ("", "turn"):
@@ -74,14 +74,14 @@ class Fitter:
             slopes = _nearest_slopes(blended, u, starts, span) / durations[:, None, None]
         ends = np.stack([first, last], axis=1).ravel()
         packed = build_segments(
-            self._form,
+            self.form,
             np.array([len(ends)]),
             times[ends],
             self.values[ends],
             np.array([HERMITE if self.cubic else LINEAR]),
             [Details(slopes=np.repeat(slopes.reshape(len(ends), 1, -1), 2, axis=1))],
         )
-        fitted = _values(self._form, packed.coefficients[1:-1:2][span].T[:, None], u)
+        fitted = _values(self.form, packed.coefficients[1:-1:2][span].T[:, None], u)
 
         errors, later = self._bound(fitted, truth)
         worst = np.maximum.reduceat(errors, starts)
@@ -90,13 +90,13 @@ class Fitter:
 
     def _bound(self, fitted: Array, truth: Array) -> tuple[Array, Array]:
         """Each cell's greatest error, between probes too, and whether its end is the worse."""
-        if self._space == "quaternion":
+        if self.space == "quaternion":
             truth = truth * np.where((fitted[:, 0] * truth[:, 0]).sum(axis=0) < 0, -1, 1)
         misses = fitted - truth
         lean: Array | None = None
-        if self._space in angles.ORDERS:
+        if self.space in angles.ORDERS:
             # The outer axes lean towards each other by the sine of the middle angle.
-            middle = "xyz".index(self._space[1])
+            middle = "xyz".index(self.space[1])
             both = np.radians(np.concatenate([truth[middle], fitted[middle]]))
             lean = np.minimum(1, np.abs(np.sin(both[0])) + 2 * np.ptp(both, axis=0))
 
@@ -113,7 +113,7 @@ class Fitter:
             # and a lone kink by half. Other shapes get twice that.
             bends = lengths(np.diff(misses, 2, axis=1)).max(axis=0)
             errors += bends * (0.25 if self._polynomial else 1)
-        if self._space == "quaternion":
+        if self.space == "quaternion":
             errors = np.degrees(4 * np.arcsin(np.minimum(errors / 2, 1)))
         return errors, sizes[-1] > sizes[0]
 

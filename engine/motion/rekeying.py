@@ -11,22 +11,22 @@ from engine.motion.keys import HERMITE, STEP, Details, key_times, key_values
 
 def space_of(curve: Curve) -> str | None:
     """What is blended: None for plain numbers, a named space, or an Euler order."""
-    return curve._space
+    return curve.space
 
 
 def details_of(curve: Curve) -> Details:
-    return curve._details
+    return curve.details
 
 
 def modes_of(curve: Curve) -> Array:
     """Each key's interpolation, as its place in MODES."""
-    modes = curve._details.modes
-    return np.full(len(curve.times), curve._mode) if modes is None else modes
+    modes = curve.details.modes
+    return np.full(len(curve.times), curve.mode) if modes is None else modes
 
 
 def held_components(curve: Curve) -> Array:
     """(segments, width): which components step, where others move."""
-    modes, slopes = modes_of(curve)[:-1, None], curve._details.slopes
+    modes, slopes = modes_of(curve)[:-1, None], curve.details.slopes
     held = np.broadcast_to(modes == STEP, (len(modes), curve.values[0].size))
     if slopes is not None:
         held = held | (modes == HERMITE) & (np.isinf(slopes[:-1, 1]) | np.isinf(slopes[1:, 0]))
@@ -36,14 +36,14 @@ def held_components(curve: Curve) -> Array:
 def rekeyed(curve: Curve, times: Array, values: Array, **details: Any) -> Curve:
     """A curve in the same space, with the same wraps. `details` replace the curve's own."""
     other = Curve.__new__(Curve)
-    other._times, other._segments, other._mode = key_times(times), None, curve._mode
+    other._times, other._segments, other.mode = key_times(times), None, curve.mode
     other._values = key_values(values.reshape(-1, *curve.values.shape[1:]), len(times))
     modes = details.get("modes")
     if modes is not None and (modes == modes[0]).all():
-        other._mode, details["modes"] = int(modes[0]), None
+        other.mode, details["modes"] = int(modes[0]), None
     for detail in details.values():
         if isinstance(detail, np.ndarray):
             frozen(detail)
-    other._details = curve._details._replace(**details)
-    other._settle(curve._space, curve._form.before, curve._form.after, "Curve values")
+    other.details = curve.details._replace(**details)
+    other._settle(curve.space, curve.form.before, curve.form.after, "Curve values")
     return other

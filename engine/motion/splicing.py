@@ -83,14 +83,14 @@ def splice(pieces: Sequence[Piece], silent_before: bool) -> list[Curve]:
     Where there are several, or if the first is `silent_before` it starts, they are masked: each
     writes its attribute only while one of its own pieces plays.
     """
-    forms = list(dict.fromkeys(piece.curve._form for piece in pieces))
+    forms = list(dict.fromkeys(piece.curve.form for piece in pieces))
     ends = [piece.start for piece in pieces[1:]] + [np.inf]
     parts = [_rows(piece, end) for piece, end in zip(pieces, ends, strict=True)]
     curves = []
     for form in forms:
         silence = np.zeros((1, 2 + form.size))
         own = [
-            part if piece.curve._form == form else Segments(part.starts[:1], np.zeros(1), silence)
+            part if piece.curve.form == form else Segments(part.starts[:1], np.zeros(1), silence)
             for piece, part in zip(pieces, parts, strict=True)
         ]
         starts, rates, rows = map(np.concatenate, zip(*own, strict=True))
@@ -127,9 +127,9 @@ def _rows(piece: Piece, end: float) -> Segments:
 
 def _curve(form: Form, packed: Segments, like: Curve) -> Curve:
     curve = Curve.__new__(Curve)
-    curve._times, curve._form, curve._segments = frozen(packed.starts[1:-1]), form, packed
+    curve._times, curve.form, curve._segments = frozen(packed.starts[1:-1]), form, packed
     values = segments.sample(form, packed, curve._times)
     curve._values = frozen(values.reshape(-1, *shape_of(like)))
-    curve._space = "quaternion" if is_rotation(like) else None
-    curve._mode, curve._details = HERMITE, Details(np.full(len(values), HERMITE))
+    curve.space = "quaternion" if is_rotation(like) else None
+    curve.mode, curve.details = HERMITE, Details(np.full(len(values), HERMITE))
     return curve

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Channel
-from engine.components.casting import Layered, Member, Performance
+from engine.animation.asset import Channel
+from engine.components.instance import ClipPlayer, Layered, Member
 from engine.components.kinds import performance_in
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
@@ -44,7 +44,7 @@ def find_channels(storage: Storage, records: list[Record], tweened: list[Record]
                 _bind_track(storage, record, channels)
         if SplinePath in record.parts:
             for name, curve in record.parts[SplinePath]._timing._curves.items():
-                key = (TRACK_RANK, storage.followers, name, curve._form)
+                key = (TRACK_RANK, storage.followers, name, curve.form)
                 channels.curves[key].append((curve, record.handle, record.handle))
     # Tracks go first, because the others write where a track keeps its attribute.
     for record in records:
@@ -68,7 +68,7 @@ def add_channels(storage: Storage, channels: Channels) -> None:
         rows = np.array([record.parts[KeyframeTrack]._row for record in records])
         handles = np.array([record.handle for record in records])
         for name, stack in records[0].parts[KeyframeTrack]._names.items():
-            bank = _bank(storage, (TRACK_RANK, storage.nodes, name, stack.first._form))
+            bank = _bank(storage, (TRACK_RANK, storage.nodes, name, stack.first.form))
             bank.add_stacked(stack, rows, handles)
     for (rank, poses), characters in channels.poses.items():
         if (rank, poses) not in storage.poses:
@@ -93,14 +93,14 @@ def _bind_track(storage: Storage, record: Record, channels: Channels) -> None:
             location = record.loose.get(name) or _loose_location(storage, curve)
             record.loose = {**record.loose, name: location}
             table, name, target, _ = location
-        channels.curves[TRACK_RANK, table, name, curve._form].append((curve, record.handle, target))
+        channels.curves[TRACK_RANK, table, name, curve.form].append((curve, record.handle, target))
     if track._fields:
         storage.field_writers[record.handle] = record
 
 
 def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
-    performance, known = record.parts[Performance], storage.registry.records
-    members = [known.get(entity) for entity in performance.cast]
+    performance, known = record.parts[ClipPlayer], storage.registry.records
+    members = [known.get(entity) for entity in performance.entities]
     singles: Sequence[Channel] = performance.clip.channels
     if performance.shared:
         tables, others, _ = split(performance.clip)
@@ -115,7 +115,9 @@ def _bind_clip(storage: Storage, record: Record, channels: Channels) -> None:
             (node, name): curves
             for (node, name), curves in performance.uncontested.items()
             if members[node]
-            and not is_contested(storage.registry, performance.cast[node], name, performance.rank)
+            and not is_contested(
+                storage.registry, performance.entities[node], name, performance.rank
+            )
         }
         singles = [channel for channel in singles if channel[:2] not in alone]
         singles += [Channel(*key, curve) for key, curves in alone.items() for curve in curves]
@@ -135,7 +137,7 @@ def _bind_driven(
 ) -> None:
     table, column, target, shape = _driven_location(storage, member, name, curve)
     if shape == shape_of(curve):
-        channels.curves[rank, table, column, curve._form].append((curve, clock, target))
+        channels.curves[rank, table, column, curve.form].append((curve, clock, target))
     else:
         warn(f"two curves of different shapes animate {name!r}; the second is left out")
 
@@ -148,7 +150,7 @@ def _bind_poses(
         if joint.driven is NOTHING:
             joint.driven = {}
         joint.driven[name] = Location(storage.nodes, name, joint.handle, shape)
-    key = (record.parts[Performance].rank, table)
+    key = (record.parts[ClipPlayer].rank, table)
     channels.poses[key].append((record.handle, [joint.handle for joint in joints]))
 
 
@@ -174,7 +176,7 @@ def _driven_location(storage: Storage, member: Record, name: str, curve: Curve) 
 
 
 def _loose_location(storage: Storage, curve: Curve) -> Location:
-    width = curve._form.value_width
+    width = curve.form.value_width
     if width not in storage.loose:
         storage.loose[width] = KeyedTable()
         storage.loose[width].add_column("value", np.float32, (width,))

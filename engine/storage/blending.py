@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
-from engine.components.asset import Channel, Clip
+from engine.animation.asset import Channel, Clip
 from engine.components.blend import Blend, Layer
-from engine.components.casting import Instance, Layered, Member, Performance
+from engine.components.instance import ClipPlayer, Instance, Layered, Member
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
@@ -61,10 +61,10 @@ def _parts(
 ) -> Iterator[tuple[object, Components]]:
     instance, clocks = root.parts.get(Instance), storage.clocks
     tracks = any(isinstance(clip, KeyframeTrack) for x in blend.layers for clip in x._clips)
-    cast = (*(instance.cast if instance else ()), *[root.entity] * tracks)
+    cast = (*(instance.entities if instance else ()), *[root.entity] * tracks)
     if tracks:
         # The rest pose is then the entity's own, which may have been edited.
-        described = [vars(part).copy() for part in root.parts.values() if hasattr(part, "_checks")]
+        described = [vars(part).copy() for part in root.parts.values() if hasattr(part, "checks")]
         if repr(described) != ensemble.described:
             ensemble.clips.clear()
             ensemble.described = repr(described)
@@ -91,13 +91,13 @@ def _parts(
     ]
     averaged = frozenset(voice.clip for group, _, voice in voices if group == 0)
     rest = clips.rest(frozenset(voice.clip for _, _, voice in voices))
-    yield "rest", {Performance: Performance(rest, cast, not tracks, REST_RANK)}
+    yield "rest", {ClipPlayer: ClipPlayer(rest, cast, not tracks, REST_RANK)}
 
     keyed = []
     for order, (group, layer, voice) in enumerate(voices):
         clip = clips.overlay(voice.clip, layer) if group else clips.averaged(voice.clip, averaged)
         components: Components = {
-            Performance: Performance(clip, cast, not tracks, layer_rank(order, layer.additive)),
+            ClipPlayer: ClipPlayer(clip, cast, not tracks, layer_rank(order, layer.additive)),
             Playback: clock(
                 voice.speed,
                 voice.offset,
@@ -113,8 +113,8 @@ def _parts(
         keyed += [Channel(order, name, c) for name, c in curves.items() if isinstance(c, Curve)]
     if keyed:
         players = tuple(ensemble.players[order] for order in range(len(voices)))
-        conducting = Performance(Clip("", keyed), players, rank=WEIGHT_RANK)
-        yield "weights", {Performance: conducting, Playback: clock(1.0, 0.0, "clamp")}
+        conducting = ClipPlayer(Clip("", keyed), players, rank=WEIGHT_RANK)
+        yield "weights", {ClipPlayer: conducting, Playback: clock(1.0, 0.0, "clamp")}
 
 
 def _voices(layer: Layer, clips: LayerClips, ensemble: Ensemble, reading: float) -> list[Voice]:
@@ -176,8 +176,12 @@ def _update(storage: Storage, ensemble: Ensemble, key: object, wanted: Component
 def _same(old: Any, new: Any) -> bool:
     if isinstance(new, Member):
         return old is not None
-    if isinstance(new, Performance) and old is not None:
-        return (old.clip.channels, old.cast, old.rank) == (new.clip.channels, new.cast, new.rank)
+    if isinstance(new, ClipPlayer) and old is not None:
+        return (old.clip.channels, old.entities, old.rank) == (
+            new.clip.channels,
+            new.entities,
+            new.rank,
+        )
     if isinstance(new, Playback) and old is not None:
         return dataclasses.astuple(old) == dataclasses.astuple(new)
     return bool(old == new)
@@ -189,8 +193,8 @@ def cross_faded(
     """The entity's Blend, with its plain layers fading from now on into a new clip."""
     if Blend in root.parts:
         layers = list(root.parts[Blend].layers)
-    elif Performance in root.parts and Instance in root.parts:
-        layers = [Layer(root.parts[Instance].asset.clips.index(root.parts[Performance].clip))]
+    elif ClipPlayer in root.parts and Instance in root.parts:
+        layers = [Layer(root.parts[Instance].asset.clips.index(root.parts[ClipPlayer].clip))]
     else:
         layers = []
     if own is not None:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Channel, Clip
+from engine.animation.asset import Channel, Clip
 from engine.components.blend import clip_named
-from engine.components.casting import Instance, Performance
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.kinds import performance_in
 from engine.components.path import SplinePath
 from engine.components.timeline import Timeline
@@ -50,7 +50,7 @@ class Score(NamedTuple):
 
 def compile_timeline(
     registry: Registry, timeline: Timeline, present: Callable[[int, str], Any]
-) -> Performance:
+) -> ClipPlayer:
     score = Score(defaultdict(list), [])
     try:
         duration = _lay_out(registry, timeline, 0.0, 1.0, score)
@@ -66,14 +66,14 @@ def compile_timeline(
             raise EngineError(f"the timeline gives {name} of entity {entity} different shapes")
         contested = is_contested(registry, entity, name)
         for director in record.directors if contested else ():
-            rank = max(rank, registry.records[director].parts[Performance].rank + 1)
+            rank = max(rank, registry.records[director].parts[ClipPlayer].rank + 1)
         node = numbers.setdefault(record.entity, len(numbers))
         if contested:
             uncontested[node, name] = splicing.splice(pieces, silent_before=False)
         channels += [Channel(node, name, curve) for curve in splicing.splice(pieces, contested)]
     labels = sorted(score.labels, key=lambda label: label[0])
     clip = Clip("timeline", channels, duration, markers=labels, verbatim=range(len(numbers)))
-    return Performance(clip, tuple(numbers), rank=rank, uncontested=uncontested)
+    return ClipPlayer(clip, tuple(numbers), rank=rank, uncontested=uncontested)
 
 
 def check_can_direct(registry: Registry, entity: int, name: str) -> None:
@@ -188,11 +188,11 @@ def _curves_of(
         length = played.duration
     else:
         clip = clip_named(instance and instance.asset, played)
-        present = [c for c in clip.channels if instance.cast[c.node] in registry.records]
-        curves = {(instance.cast[node], name): curve for node, name, curve in present}
+        present = [c for c in clip.channels if instance.entities[c.node] in registry.records]
+        curves = {(instance.entities[node], name): curve for node, name, curve in present}
         length, markers = clip.duration, clip.markers
     for subject, curve in curves.items():
-        if length and (easing is not None or curve._form.wraps):
+        if length and (easing is not None or curve.form.wraps):
             curves[subject] = _eased(curve, length, easing or Easing("linear"))
     return curves, length, markers
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.casting import Slaved
+from engine.components.instance import Slaved
 from engine.components.playback import Playback
 from engine.motion import easing
 from engine.motion.arrays import Array

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.components.casting import Performance
+from engine.components.instance import ClipPlayer
 from engine.components.kinds import performance_in
 from engine.components.markers import Markers
 from engine.storage.clocks import Clocks
@@ -32,7 +32,7 @@ class Cues(Table):
         cues = [
             (record.handle, time, order, name)
             for record in records
-            if Markers in record.parts or Performance in record.parts
+            if Markers in record.parts or ClipPlayer in record.parts
             for order, (time, name) in enumerate(sorted(markers_of(record), key=lambda m: m[0]))
         ]
         if cues:

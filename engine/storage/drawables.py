@@ -58,8 +58,8 @@ def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     flags = material.unlit + 2 * two_sided(shape, material)
     flags += 4 * isinstance(material, ClassicMaterial)
     return (
-        id(shape._geometry),
-        int(1000 * shape._pixels),
+        id(shape.base_geometry),
+        int(1000 * shape.pixel_size),
         flags,
         hash(details),
         (record.handle + 1) * alone,
@@ -162,7 +162,7 @@ class Drawables(KeyedTable):
                 self[name][..., rows[classic]] = np.array(values).T
         for name in MATERIAL_ATTRIBUTES:
             self[name][..., rows] = np.array([getattr(each, name) for each in materials]).T
-        self["extent"][:, rows] = np.array([shape._extent for shape in shapes]).T
+        self["extent"][:, rows] = np.array([shape.stretch for shape in shapes]).T
         for name in SIZE_ATTRIBUTES:
             if name in self:
                 self[name][..., rows] = np.nan
@@ -194,7 +194,7 @@ class Drawables(KeyedTable):
         """(3, n): how far each instance's geometry is stretched."""
         extents = gather(self["extent"], group.rows)
         for name, axes, factor in (
-            ("radius", [0, 2] if "height" in group.shape._checks else [0, 1, 2], 1.0),
+            ("radius", [0, 2] if "height" in group.shape.checks else [0, 1, 2], 1.0),
             ("height", [1], 0.5),
             ("size", [0, 1, 2], 0.5),
         ):
@@ -224,7 +224,7 @@ class Drawables(KeyedTable):
         """These rows, which must look alike."""
         nodes = self._nodes.rows(self["handle"][rows])
         shape, material = self["shape"][rows[0]], self["material"][rows[0]]
-        geometry, entities = shape._geometry, self._nodes["entity"][nodes]
+        geometry, entities = shape.base_geometry, self._nodes["entity"][nodes]
         record, skeletons, blends = self._registry.records[int(entities[0])], None, None
         if Skin in record.parts and geometry.joints is not None and len(geometry.positions):
             skeletons = self._skeletons(record, rows, nodes)
@@ -235,7 +235,7 @@ class Drawables(KeyedTable):
         return Group(shape, material, geometry, *indices, record.entity, skeletons, blends)
 
     def _skeletons(self, first: Record, rows: Array, nodes: Array) -> Skeletons:
-        skin, needed = first.parts[Skin], max(joints_needed(first.parts[Shape]._geometry), 1)
+        skin, needed = first.parts[Skin], max(joints_needed(first.parts[Shape].base_geometry), 1)
         if len(skin.joints) < needed:
             raise EngineError(
                 f"the shape of {self._registry.describe(first.entity)} needs {needed} joints, "

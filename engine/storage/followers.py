@@ -10,7 +10,7 @@ from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
 from engine.motion.frames import FRAME_FORM, FrameTable
-from engine.motion.ruler import ruler_of
+from engine.motion.lookup_table import lookup_table_of
 from engine.motion.segments import Segments
 from engine.motion.spline import Spline, table_of
 from engine.storage.clocks import Clocks
@@ -138,7 +138,7 @@ class Followers(CellReaders):
                 begin, end = edges[run : run + 2].tolist()
                 spline = self["spline"][begin]
                 ruler = rulers[spline] = (
-                    self._rulers[spline] if spline in self._rulers else ruler_of(spline)
+                    self._rulers[spline] if spline in self._rulers else lookup_table_of(spline)
                 )
                 self._stretches += [
                     Stretch(slice(done, begin), None),

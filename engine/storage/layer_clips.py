@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.components.asset import Asset, Channel, Clip
+from engine.animation.asset import Asset, Channel, Clip
 from engine.components.blend import Layer, clip_named, masked_nodes
 from engine.components.placement import Transform
 from engine.components.track import KeyframeTrack
@@ -87,7 +87,7 @@ class LayerClips:
             else self._asset.nodes[node].components
         )
         for component in (*components, _REST, DEFAULT_MATERIAL):
-            value = getattr(component, name) if name in getattr(component, "_checks", ()) else None
+            value = getattr(component, name) if name in getattr(component, "checks", ()) else None
             if value is not None and np.shape(value) == shape_of(curve):
                 return Channel(node, name, Curve([0], [value]))
         return Channel(node, name, Curve([0], np.zeros((1, *shape_of(curve)))))
@@ -101,7 +101,7 @@ def _difference(channel: Channel) -> Channel:
     """An asset's additive clip adds how far it has moved from its first frame."""
     node, name, curve = channel
     first = np.asarray(curve(0))
-    if curve._space not in (None, "quaternion"):
+    if curve.space not in (None, "quaternion"):
         curve = bake(
             curve, subdivide(curve.times, 4), 1e-5, "quaternion" if name == "rotation" else None
         )

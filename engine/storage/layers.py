@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.components.casting import Layered
+from engine.components.instance import Layered
 from engine.motion.curve import Curve
 from engine.storage.clocks import Clocks
 from engine.storage.table import KeyedTable, Link

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.collector import paused_collector
 from engine.components.blend import Blend
-from engine.components.casting import Layered, Member, Performance, Slaved, Wired
+from engine.components.instance import ClipPlayer, Layered, Member, RoutePlayer, Slaved
 from engine.components.kinds import PLACING_KINDS, Parts, performance_in
 from engine.components.look_at import LookAt
 from engine.components.markers import Markers
@@ -29,7 +29,7 @@ from engine.storage.table import KeyedTable
 
 _DEFAULT_PLAYBACK = Playback()
 _NO_TRACK = KeyframeTrack()
-_PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, Performance, Wired})
+_PLAYED_KINDS = frozenset({KeyframeTrack, SplinePath, ClipPlayer, RoutePlayer})
 """Adding or replacing one of these restarts the clock."""
 _CLOCKED_KINDS = _PLAYED_KINDS | {Markers, Blend}
 _BOUND_KINDS = (*_CLOCKED_KINDS, Shape)
@@ -199,7 +199,7 @@ def _pack_clocks(storage: Storage, records: list[Record]) -> None:
 
 
 def _only_travels(parts: Parts) -> bool:
-    keyed = KeyframeTrack in parts or Performance in parts or Wired in parts
+    keyed = KeyframeTrack in parts or ClipPlayer in parts or RoutePlayer in parts
     return not keyed and SplinePath in parts and parts[SplinePath].distance is None
 
 
@@ -217,8 +217,8 @@ def _extent(record: Record) -> tuple[float, bool]:
     if (performance := performance_in(parts)) is not None:
         clip = performance.clip
         duration, endless = max(duration, clip.duration), endless or clip.endless
-    if Wired in parts:
-        duration, endless = max(duration, parts[Wired].show.duration), True
+    if RoutePlayer in parts:
+        duration, endless = max(duration, parts[RoutePlayer].show.duration), True
     return duration, endless
 
 

@@ -4,9 +4,9 @@ import copy
 
 import esper
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.components.base import Component
-from engine.components.casting import FileIndex, Member
+from engine.components.instance import FileIndex, Member
 from engine.components.kinds import PLACING_KINDS, kind_of, parts_of
 from engine.components.placement import Name, Parent
 from engine.components.skin import Skin
@@ -23,7 +23,7 @@ def spawn_nodes(registry: Registry, asset: Asset, root: int) -> tuple[int, ...]:
     for node in asset.nodes:
         components: Components = {}
         for component in node.components:
-            if isinstance(component, Component) and component._writable:
+            if isinstance(component, Component) and component.writable:
                 if id(component) not in copies:
                     copies[id(component)] = copy.copy(component)
                 component = copies[id(component)]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Channel, Clip
+from engine.animation.asset import Channel, Clip
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
 from engine.motion.forms import Form
@@ -32,7 +32,7 @@ class PoseTable:
 
     def __init__(self, attribute: str, nodes: Sequence[int], curves: Sequence[Curve]) -> None:
         self.attribute, self.nodes = attribute, tuple(nodes)
-        self.form: Form = curves[0]._form
+        self.form: Form = curves[0].form
         rows = len(curves[0].times) + 2
         self.coefficients = np.empty((self.form.size, len(curves), rows), np.float32)
         """(size, curve, segment)."""
@@ -67,13 +67,13 @@ def _split(channels: tuple[Channel, ...]) -> Split:
     # Of two channels for one attribute the later wins, as it would among ordinary ones.
     for channel in {(c.node, c.attribute): c for c in channels}.values():
         curve = channel.curve
-        if channel.attribute not in TRANSFORM_ATTRIBUTES or curve._form.wraps:
+        if channel.attribute not in TRANSFORM_ATTRIBUTES or curve.form.wraps:
             others.append(channel)
-        elif curve._details.slopes is None and (curve.values == curve.values[0]).all():
+        elif curve.details.slopes is None and (curve.values == curve.values[0]).all():
             still = _resampled(curve, np.zeros(1), "step")
-            kinds[channel.attribute, still._form, "still"].append(channel._replace(curve=still))
-        elif curve._details.modes is None:
-            kinds[channel.attribute, curve._form, curve._mode].append(channel)
+            kinds[channel.attribute, still.form, "still"].append(channel._replace(curve=still))
+        elif curve.details.modes is None:
+            kinds[channel.attribute, curve.form, curve.mode].append(channel)
         else:
             others.append(channel)
 
@@ -96,9 +96,9 @@ def _on_shared_times(channels: list[Channel]) -> list[Channel]:
     """Exporters drop different keys from each curve. Lines, arcs and steps can have them back."""
     curves = [channel.curve for channel in channels]
     exact = all(
-        curve._mode <= STEP
-        and curve._details is PLAIN
-        and not curve._form.decoder
+        curve.mode <= STEP
+        and curve.details is PLAIN
+        and not curve.form.decoder
         and np.diff(curve.times).all()
         for curve in curves
     )
@@ -110,7 +110,7 @@ def _on_shared_times(channels: list[Channel]) -> list[Channel]:
     times = np.unique(keys)
     if len(times) * len(curves) > _MOST_GROWTH * len(keys) + _FREE_KEYS:
         return channels
-    return [c._replace(curve=_resampled(c.curve, times, MODES[c.curve._mode])) for c in channels]
+    return [c._replace(curve=_resampled(c.curve, times, MODES[c.curve.mode])) for c in channels]
 
 
 def _resampled(curve: Curve, times: Array, mode: str) -> Curve:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from engine.components.asset import Clip
+from engine.animation.asset import Clip
 from engine.components.blend import Layer
 from engine.components.kinds import Parts
 from engine.motion.splicing import Piece

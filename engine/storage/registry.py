@@ -12,7 +12,7 @@ import esper
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Watched
 from engine.components.blend import Blend
-from engine.components.casting import Instance, Member, Performance
+from engine.components.instance import ClipPlayer, Instance, Member
 from engine.components.kinds import HELD_KINDS, Parts, kind_of, parts_of
 from engine.components.placement import Name, Parent
 from engine.components.shapes import Shape
@@ -153,7 +153,7 @@ class Registry:
                 record = self.pending[entity] = self._enrol(entity)
                 self._mirror[entity], record.parts = components, mine
                 for kind in watched:
-                    mine[kind]._hold((self._weak, entity))
+                    mine[kind].hold((self._weak, entity))
             else:
                 self.update(entity, components, mine)
         self.acknowledge()
@@ -262,7 +262,7 @@ class Registry:
                 if Member in self.records[member].parts:
                     self.delete(member)
             # A placed asset is one thing, so its parts go with its root.
-            for member in record.parts[Instance].cast if Instance in record.parts else ():
+            for member in record.parts[Instance].entities if Instance in record.parts else ():
                 if member in self.children.get(entity, ()):
                     self.delete(member)
             for child in list(self.children.get(entity, ())):
@@ -272,7 +272,7 @@ class Registry:
         if record.directors:
             # Pose rows need every joint, so what is left of the character goes by single channels.
             for director in map(self.records.__getitem__, record.directors):
-                if director.parts[Performance].shared:
+                if director.parts[ClipPlayer].shared:
                     self.pending[director.entity], director.recurved = director, True
             record.directors = ()
         self._swap_parts(record, NOTHING)
@@ -295,30 +295,28 @@ class Registry:
         for kind, component in old.items():
             if parts.get(kind) is not component:
                 if isinstance(component, Watched):
-                    component._release(holder)
+                    component.release(holder)
                 elif kind is KeyframeTrack:
                     for _, curve in component._editable:
-                        curve._release(holder)
+                        curve.release(holder)
                 elif kind is Blend:
                     for layer in component.layers:
-                        layer._release(holder)
+                        layer.release(holder)
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=False)
         for kind, component in parts.items():
             if old.get(kind) is not component:
                 if isinstance(component, Watched):
-                    component._hold(holder)
+                    component.hold(holder)
                 elif kind is KeyframeTrack and component._editable:
                     component._refresh()
                     for _, curve in component._editable:
-                        curve._hold(holder)
+                        curve.hold(holder)
                 elif kind is Blend:
                     for layer in component.layers:
-                        layer._hold(holder)
+                        layer.hold(holder)
                 if record.tweens:
-                    names = (
-                        component if kind is KeyframeTrack else getattr(component, "_checks", ())
-                    )
+                    names = component if kind is KeyframeTrack else getattr(component, "checks", ())
                     self._end_tweens(record, [name for name in names if name in record.tweens])
                 if kind in _INDEXED:
                     self._index(entity, kind, component, present=True)
@@ -333,13 +331,13 @@ class Registry:
         if names:
             self._recast(record)
 
-    def _cast(self, director: int, performance: Performance, present: bool) -> None:
-        for entity in dict.fromkeys(performance.cast):
+    def _cast(self, director: int, performance: ClipPlayer, present: bool) -> None:
+        for entity in dict.fromkeys(performance.entities):
             member = self.records.get(entity)
             if member is not None and present:
                 for other in map(self.records.__getitem__, member.directors):
                     # A timeline that was the only writer may now have another below it.
-                    if other.entity != director and other.parts[Performance].uncontested:
+                    if other.entity != director and other.parts[ClipPlayer].uncontested:
                         self.pending[other.entity], other.recurved = other, True
                 member.directors += (director,)
                 self.pending[entity] = member
@@ -363,7 +361,7 @@ class Registry:
 
     def _index(self, entity: int, kind: type, component: Any, present: bool) -> None:
         index: dict[Any, dict[int, None]]
-        if kind is Performance:
+        if kind is ClipPlayer:
             self._cast(entity, component, present)
             return
         if kind is Parent or kind is Member:
@@ -385,4 +383,4 @@ class Registry:
 
 # A change to one of these can move where attributes such as colour are kept.
 _MOVING_KINDS = (Shape, KeyframeTrack)
-_INDEXED = frozenset({Parent, Member, Name, Performance, *HELD_KINDS})
+_INDEXED = frozenset({Parent, Member, Name, ClipPlayer, *HELD_KINDS})

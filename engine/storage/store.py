@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.components.casting import Layered
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
+from engine.components.instance import Layered
 from engine.components.lights import Light
 from engine.components.look_at import LookAt
 from engine.components.material import ClassicMaterial, Material
@@ -95,7 +95,7 @@ class Storage:
         shape = record.parts.get(Shape)
         if shape is None:
             return None
-        if name in SIZE_ATTRIBUTES and name in shape._checks and not isinstance(shape, VertexShape):
+        if name in SIZE_ATTRIBUTES and name in shape.checks and not isinstance(shape, VertexShape):
             self.drawables.animate_size(name)
             return self.drawables
         if name in CLASSIC_ATTRIBUTES and isinstance(record.parts.get(Material), ClassicMaterial):
@@ -150,9 +150,9 @@ class Storage:
         described += [REST, DEFAULT_MATERIAL if Shape in parts else None]
         components = [component for component in described if component is not None]
         for component in components:
-            if name in component._checks:
+            if name in component.checks:
                 value = getattr(component, name)
                 return value.copy() if isinstance(value, np.ndarray) else value
-        choices = [*self.animated(record), *(key for each in components for key in each._checks)]
+        choices = [*self.animated(record), *(key for each in components for key in each.checks)]
         owner = self.registry.describe(record.entity)
         raise unknown(f"attribute of {owner}:", name, dict.fromkeys(choices))

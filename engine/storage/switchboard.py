@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from engine.components.casting import Wired
+from engine.components.instance import RoutePlayer
 from engine.components.placement import Parent
 from engine.components.track import is_built_in, suited
 from engine.errors import EngineError, unknown, warn
 from engine.motion.arrays import finite, flag
 from engine.motion.curve import Curve
+from engine.routes import interpolators
+from engine.routes.graph import Binding, Node, Route, Touch
+from engine.routes.network import Field, Network
+from engine.routes.nodes import TouchSensor
+from engine.routes.playback import RoutePlayback
 from engine.storage.registry import Registry
 from engine.storage.store import Storage
-from engine.wiring import interpolators
-from engine.wiring.graph import Binding, Node, Route, Touch
-from engine.wiring.network import Field, Wiring
-from engine.wiring.nodes import TouchSensor
-from engine.wiring.show import Show
 
 _SENSOR_FIELDS = {
     **dict.fromkeys(("startTime", "stopTime", "cycleInterval"), "time"),
@@ -38,17 +38,17 @@ class Switchboard:
     """Collects routes one by one; they are compiled together when the scene is next evaluated."""
 
     def __init__(self, registry: Registry) -> None:
-        self.cast: list[int] = []
+        self.entities: list[int] = []
         self.trigger = False
-        self.show = Show(self._wire)
+        self.show = RoutePlayback(self._wire)
         self._registry = registry
         self._routes: list[Route] = []
         self._nodes: dict[Any, Node] = {}
         self._numbers: dict[Node, int] = {}
         self._bindings: dict[Field, list[Binding]] = {}
 
-    def _wire(self) -> Wiring:
-        return Wiring(self._nodes.values(), self._routes, self._bindings, self.trigger)
+    def _wire(self) -> Network:
+        return Network(self._nodes.values(), self._routes, self._bindings, self.trigger)
 
     def connect(self, stops: Sequence[Any]) -> None:
         if len(stops) < 2:
@@ -60,8 +60,8 @@ class Switchboard:
         for _, _, node, name in routes:
             if node.type == "Entity":
                 if node not in self._numbers:
-                    self._numbers[node] = len(self.cast)
-                    self.cast.append(node.fields["entity number"])
+                    self._numbers[node] = len(self.entities)
+                    self.entities.append(node.fields["entity number"])
                 # True asks for the first value while the sensor waits, since it has no other.
                 node.fields[name] = not is_built_in(name)
                 self._bindings[node, name] = [Binding(self._numbers[node], name)]
@@ -139,7 +139,7 @@ def touched(storage: Storage, entity: int | None, own_root: int | None) -> list[
             return [] if own_root is None else [(own_root, parts[TouchSensor])]
         if not sensors and Touch in parts:
             sensors = parts[Touch].sensors
-        elif sensors and Wired in parts:
+        elif sensors and RoutePlayer in parts:
             return [(entity, sensor) for sensor in sensors]
         entity = parts[Parent].entity if Parent in parts else None
     return []
@@ -150,5 +150,7 @@ def send_from(storage: Storage, root: int, sensor: Node, output: str, value: obj
     record = storage.registry.records.get(root)
     if record is not None:
         time = float(storage.clocks.eased[storage.clocks.rows(record.handle)])
-        record.parts[Wired].show.send(time, (sensor, output), time if value is None else value)
+        record.parts[RoutePlayer].show.send(
+            time, (sensor, output), time if value is None else value
+        )
         storage.settled = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.casting import Layered, Member, Performance
+from engine.components.instance import ClipPlayer, Layered, Member
 from engine.components.placement import Name
 from engine.errors import EngineError
 from engine.motion.arrays import Array
@@ -201,8 +201,8 @@ def _attributed(
             weight = weight(clocks.reading(records[entity].handle, time))
         if weight <= 0:
             return None
-        name = name or parts[Performance].clip.name
-    elif Member in parts and Performance in parts:
+        name = name or parts[ClipPlayer].clip.name
+    elif Member in parts and ClipPlayer in parts:
         return None
     if name is None and Name in parts:
         name = parts[Name].text

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.motion.arrays import Array
 from engine.motion.forms import evaluate
-from engine.motion.ruler import read_ruler
+from engine.motion.lookup_table import read_lookup_table
 from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
 from engine.storage.table import Index, blocks, gather, scatter
 from engine.systems.base import System
@@ -35,7 +35,7 @@ class PathFollowing(System):
                 continue
             for block in blocks(rows):
                 along = fractions[block].astype(np.float32)
-                read_ruler(ruler, along.clip(0, 1, out=along), points[:, block])
+                read_lookup_table(ruler, along.clip(0, 1, out=along), points[:, block])
         if clocks.overshooting:
             durations = clocks.overshoot_beyond(followers.clocks.index())
             _extend_ends(followers, fractions, durations, points)

@@ -6,7 +6,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.components.casting import Wired
+from engine.components.instance import RoutePlayer
 from engine.errors import EngineError
 from engine.motion.arrays import finite, within
 from engine.storage.clocks import ClockPlan, Clocks, Slaves
@@ -113,7 +113,7 @@ class TimeAdvance(System):
             pack_changes(storage)
         self._read_free_clocks()
         changed = False
-        for entity in registry.holders[Wired]:
+        for entity in registry.holders[RoutePlayer]:
             root = registry.records[entity]
             changed |= follow_events(registry, root, float(clocks.eased[clocks.rows(root.handle)]))
         if changed:

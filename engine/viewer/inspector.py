@@ -9,8 +9,8 @@ from slimgui import imgui
 from engine.components.placement import Name
 from engine.motion.arrays import Array
 from engine.viewer import theme
+from engine.viewer.selection import Selection
 from engine.viewer.session import Session
-from engine.viewer.study import Study
 
 WIDTH = 288
 _LABELS = 88
@@ -23,14 +23,16 @@ _AUTOMATIC = -1
 def draw(session: Session) -> None:
     _view(session)
     theme.heading("Selection")
-    shown = session.label(session.study.record.entity) if session.study else "Nothing selected"
+    shown = (
+        session.label(session.selection.record.entity) if session.selection else "Nothing selected"
+    )
     if (entity := theme.choice("entity", shown, _entities(session), -1)) is not None:
         session.select(entity)
-    if session.study is None:
+    if session.selection is None:
         imgui.text_disabled("Click something to see how it moves.")
-    elif session.study.attribute:
-        _values(session, session.study)
-        _graphs(session, session.study)
+    elif session.selection.attribute:
+        _values(session, session.selection)
+        _graphs(session, session.selection)
     _costs(session.transport.costs)
 
 
@@ -69,20 +71,20 @@ def _entities(session: Session) -> Iterator[tuple[int, str]]:
         yield entity, session.label(entity)
 
 
-def _values(session: Session, study: Study) -> None:
-    if study.mover is not study.record:
-        imgui.text_disabled(f"Moved by {session.label(study.mover.entity)}")
-    animated = session.scene._storage.animated(study.mover)
+def _values(session: Session, selection: Selection) -> None:
+    if selection.mover is not selection.record:
+        imgui.text_disabled(f"Moved by {session.label(selection.mover.entity)}")
+    animated = session.scene._storage.animated(selection.mover)
     pen = imgui.get_window_draw_list()
     for name in dict.fromkeys(["translation", "rotation", "scale", *animated]):
         left, top = imgui.get_cursor_screen_pos()
-        if imgui.selectable(f"##{name}", name == study.attribute)[0] and name in animated:
-            study.choose(name)
+        if imgui.selectable(f"##{name}", name == selection.attribute)[0] and name in animated:
+            selection.choose(name)
         shown = name if len(name) <= 12 else f"{name[:9]}..."
         if shown != name:
             imgui.set_item_tooltip(name)
         pen.add_text((left, top), theme.TEXT if name in animated else theme.MUTED, shown)
-        numbers = study.value(name)[:4].tolist()
+        numbers = selection.value(name)[:4].tolist()
         cell = (WIDTH - 24 - 80) / max(len(numbers), 3)
         for place, (number, color) in enumerate(zip(numbers, theme.COMPONENTS, strict=False), 1):
             text = f"{round(number, 2) + 0:.2f}" if abs(number) < 1000 else f"{number:.4g}"
@@ -90,16 +92,18 @@ def _values(session: Session, study: Study) -> None:
             pen.add_text((round(x), top), color, text)
 
 
-def _graphs(session: Session, study: Study) -> None:
-    if study.graphs is None:
+def _graphs(session: Session, selection: Selection) -> None:
+    if selection.graphs is None:
         imgui.text_disabled("Sampling...")
         return
     start, end = session.transport.span
     now = min(max((session.scene.time - start) / (end - start), 0.0), 1.0)
-    values, speeds, _ = study.graphs
+    values, speeds, _ = selection.graphs
     low, high = float(values.min()), float(values.max())
-    _graph(study.attribute, f"{low:.3g} to {high:.3g}", values, (low, high), now, theme.COMPONENTS)
-    unit = "deg/s" if study.attribute == "rotation" else "units/s"
+    _graph(
+        selection.attribute, f"{low:.3g} to {high:.3g}", values, (low, high), now, theme.COMPONENTS
+    )
+    unit = "deg/s" if selection.attribute == "rotation" else "units/s"
     speed = f"{speeds[min(int(now * len(speeds)), len(speeds) - 1)]:.4g} {unit}"
     _graph("speed", speed, speeds[:, None], (0, 1.1 * float(speeds.max())), now, (theme.TRAIL,))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.components.casting import Performance
+from engine.components.instance import ClipPlayer
 from engine.components.track import KeyframeTrack
 from engine.motion.arrays import Array
 from engine.storage.clocks import Clocks
@@ -50,9 +50,9 @@ def marker_times(storage: Storage, span: Span) -> list[tuple[float, str]]:
 def _keys(player: Record, subject: Record | None) -> Iterator[Array]:
     if (track := player.parts.get(KeyframeTrack)) is not None and subject in (None, player):
         yield from (track[name].times for name in track)
-    if (performance := player.parts.get(Performance)) is not None:
+    if (performance := player.parts.get(ClipPlayer)) is not None:
         for node, _, curve in performance.clip.channels:
-            if subject is None or performance.cast[node] == subject.entity:
+            if subject is None or performance.entities[node] == subject.entity:
                 yield curve.times
 
 

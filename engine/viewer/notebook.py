@@ -19,9 +19,10 @@ from engine.graphics.offscreen import Offscreen
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation
 from engine.motion.spline import Spline
+from engine.rendering.frames import Rendering, drawing
 from engine.scene import Scene
-from engine.systems.rendering import Rendering, drawing
 from engine.systems.sampling import visiting
+from engine.view import view_of
 
 _SIZE, _FPS = (640, 360), 25
 # A notebook holds its pictures, so a longer scene is shown at a lower frame rate.
@@ -55,7 +56,7 @@ def _animate(scene: Scene, file: Path) -> None:
     times = np.arange(max(math.ceil(duration * fps - 1e-6), 1)) / fps
 
     def pictures(target: Offscreen) -> Iterator[Array]:
-        with scene, drawing(scene._storage, target), visiting(scene._evaluation) as visit:
+        with scene, drawing(view_of(scene), target), visiting(scene._evaluation) as visit:
             rendering: Any = esper.get_processor(Rendering)
             for time in times:
                 visit(time)
@@ -68,7 +69,7 @@ def _animate(scene: Scene, file: Path) -> None:
 
 def _plot_curve(curve: Curve, file: Path) -> None:
     first, last = curve.times[0], curve.times[-1]
-    margin = (last - first) * curve._form.wraps if last > first else 0.5
+    margin = (last - first) * curve.form.wraps if last > first else 0.5
     times = np.linspace(first - margin, last + margin, 1001)
     values, keys = (curve(at).reshape(len(at), -1) for at in (times, curve.times))
     write_plot(

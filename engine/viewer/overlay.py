@@ -121,10 +121,14 @@ class Overlay:
         GL.glDisable(GL.GL_SCISSOR_TEST)
 
     def _mark_selection(self) -> None:
-        study, frame, (width, height) = self._session.study, self._session.frame, self.picture
-        if not (study and frame and self._session.panels):
+        selection, frame, (width, height) = (
+            self._session.selection,
+            self._session.frame,
+            self.picture,
+        )
+        if not (selection and frame and self._session.panels):
             return
-        place = project(frame.view, width / height, study.position())
+        place = project(frame.view, width / height, selection.position())
         if place is not None and 0 <= min(place) <= max(place) <= 1:
             pen, middle = imgui.get_background_draw_list(), (place[0] * width, place[1] * height)
             pen.add_circle(middle, 9, theme.WELL, thickness=4)

@@ -67,7 +67,7 @@ class Player:
             self._shown, self._owed_frames = state, max(self._owed_frames, _FRAMES_TO_SETTLE)
         began = time.perf_counter()
         size = self.overlay.picture_pixels
-        frame = session.photograph(size)
+        frame = session.build_frame(size)
         window.title = Path(session.file).stem
         window.show(frame, size, lambda: self._paint(dt, began))
         if session.wants_screenshot:
@@ -104,7 +104,7 @@ class Player:
 
     def _is_idle(self) -> bool:
         session = self.session
-        sampling = session.study is not None and session.study.busy and not session.fault
+        sampling = session.selection is not None and session.selection.busy and not session.fault
         if sampling or self._owed_frames or not session.scene.paused:
             return False
         return self._state() == self._shown

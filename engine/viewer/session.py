@@ -11,21 +11,21 @@ from pathlib import Path
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Performance
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import Name
 from engine.errors import EngineError, printable
 from engine.formats.loading import is_scene_file, shipped_scenes
 from engine.formats.scene_file import with_users_line
 from engine.graphics.frame import Batch, Frame, View
 from engine.motion.arrays import Array
+from engine.rendering import framing
+from engine.rendering.frames import FrameBuilder
+from engine.rendering.picking import pick
 from engine.scene import Scene
-from engine.systems import framing
-from engine.systems.picking import pick
-from engine.systems.rendering import Photographer
 from engine.viewer import guides
 from engine.viewer.orbit import Orbit
 from engine.viewer.reloading import Reloader
-from engine.viewer.study import Study
+from engine.viewer.selection import Selection
 from engine.viewer.transport import Transport
 from engine.viewer.window import Point
 
@@ -47,7 +47,7 @@ class Session:
         self.file = file
         self.orbit: Orbit | None = None
         """The user's own camera, once they have moved it."""
-        self.study: Study | None = None
+        self.selection: Selection | None = None
         self.panels: bool | None = None
         """None leaves it to the size of the window."""
         self.trails, self.helping = True, False
@@ -94,13 +94,13 @@ class Session:
         with self.guarded():
             if self.fault is None:
                 self.transport.advance(dt)
-        if self.study and self.study.record.entity not in self.scene._registry.records:
-            self.study = None
+        if self.selection and self.selection.record.entity not in self.scene._registry.records:
+            self.selection = None
         with self.guarded():
-            if self.study is not None:
-                self.study.work(self.transport.span)
+            if self.selection is not None:
+                self.selection.work(self.transport.span)
 
-    def photograph(self, size: tuple[int, int]) -> Frame:
+    def build_frame(self, size: tuple[int, int]) -> Frame:
         """The scene now; or if it cannot be evaluated, its background."""
         self.frame = None
         with self.guarded(), self.scene:
@@ -108,10 +108,10 @@ class Session:
             if self.grid:
                 self._grid = self._grid or guides.grid(self._outline(), self.scene.background)
                 shown += self._grid
-            if self.trails and self.study and self.study.graphs:
-                shown += self.study.graphs.trail
+            if self.trails and self.selection and self.selection.graphs:
+                shown += self.selection.graphs.trail
             view = self.orbit.view if self.orbit else None
-            self.frame = self._photographer.frame(size, view, shown)
+            self.frame = self._frames.frame(size, view, shown)
         blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
         return self.frame or Frame(blank, [], [], self.scene.background, size=size)
 
@@ -122,9 +122,9 @@ class Session:
 
     def select(self, entity: int | None) -> None:
         if entity is None or entity not in self.scene._registry.records:
-            self.study = None
-        elif self.study is None or self.study.record.entity != entity:
-            self.study = Study(self.scene, entity)
+            self.selection = None
+        elif self.selection is None or self.selection.record.entity != entity:
+            self.selection = Selection(self.scene, entity)
 
     def label(self, entity: int) -> str:
         record = self.scene._registry.records.get(entity)
@@ -156,7 +156,7 @@ class Session:
 
     def frame_all(self) -> None:
         if self.frame is not None:
-            self._photographer = Photographer(self.scene._evaluation)
+            self._frames = FrameBuilder(self.scene._evaluation)
             points, (width, height) = self._outline(), self.frame.size
             eye = framing.framing_matrix(points, width / height)
             self.orbit = Orbit(View(eye, framing.FOV_DEGREES, 0.1, 1.0), points)
@@ -176,7 +176,7 @@ class Session:
 
     def open(self, file: str) -> None:
         if self._reloader.switch(partial(self._open_file, file, None)):
-            self.file, self.orbit, self.study = file, None, None
+            self.file, self.orbit, self.selection = file, None, None
             self._adopt()
             self.grid = self._suits_a_grid()
 
@@ -189,15 +189,15 @@ class Session:
             self.choose_clip((self.clip + 1) % len(self.clips))
 
     def _carry_over(self) -> None:
-        before, study, camera = self.scene, self.study, self._chosen_camera
+        before, selection, camera = self.scene, self.selection, self._chosen_camera
         if self._interrupted:
             self._reloader.scene.paused = False
         self._adopt()
-        self.study = None
-        if study is not None:
-            self.select(_counterpart(before, study.record.entity, self.scene))
-            if self.study is not None:
-                self.study.choose(study.attribute)
+        self.selection = None
+        if selection is not None:
+            self.select(_counterpart(before, selection.record.entity, self.scene))
+            if self.selection is not None:
+                self.selection.choose(selection.attribute)
         if (
             camera is not None
             and (same := _counterpart(before, camera, self.scene)) in self.cameras
@@ -211,15 +211,15 @@ class Session:
         self.transport.looping = looping
         self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
-        self._photographer = Photographer(scene._evaluation)
+        self._frames = FrameBuilder(scene._evaluation)
         self._grid = []
         self.clips: list[str] = []
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.
         placed = (r for r in reversed(scene._registry.records.values()) if Instance in r.parts)
         for root in itertools.islice(placed, 0 if self._is_program() else 1):
-            if Performance in root.parts:
-                clips, playing = root.parts[Instance].asset.clips, root.parts[Performance].clip
+            if ClipPlayer in root.parts:
+                clips, playing = root.parts[Instance].asset.clips, root.parts[ClipPlayer].clip
                 self.clips = [each.name or f"clip {n}" for n, each in enumerate(clips)]
                 self.clip = clips.index(playing) if playing in clips else 0
 
@@ -228,7 +228,7 @@ class Session:
 
     def _outline(self) -> Array:
         with self.scene:
-            return self._photographer.outline()
+            return self._frames.outline()
 
     def _suits_a_grid(self) -> bool:
         records = self.scene._registry.records.values()

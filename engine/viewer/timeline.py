@@ -106,8 +106,8 @@ class Timeline:
         pen.add_triangle_filled((now - 6, top), (now + 6, top), (now, top + 8), theme.ACCENT)
 
     def _find_marks(self, span: marks.Span, width: float) -> None:
-        storage, study = self._session.scene._storage, self._session.study
-        subject = study.mover if study else None
+        storage, selection = self._session.scene._storage, self._session.selection
+        subject = selection.mover if selection else None
         if self._marked != (marked := (storage, storage.revision, subject, span, width)):
             self._marked = marked
             offsets = (marks.key_times(storage, subject, span) - span[0]) / (span[1] - span[0])

@@ -6,7 +6,7 @@ import time
 import esper
 import numpy as np
 
-from engine.components.casting import Wired
+from engine.components.instance import RoutePlayer
 from engine.scene import SYSTEM_ORDER, Scene
 
 STEP = 1 / 60
@@ -112,14 +112,14 @@ class Transport:
     def _earliest(self) -> float:
         """An endless loop has a past, unless sensors began it."""
         self._measure()
-        return -math.inf if self._endless and not self.scene._registry.holders[Wired] else 0.0
+        return -math.inf if self._endless and not self.scene._registry.holders[RoutePlayer] else 0.0
 
     def _measure(self) -> None:
         storage = self.scene._storage
         self.scene._settle()
         if self._measured == storage.revision:
             return
-        clocks, wired = storage.clocks, list(storage.registry.holders[Wired])
+        clocks, wired = storage.clocks, list(storage.registry.holders[RoutePlayer])
         ends, repeating = clocks.spans()
         running_on = np.isinf(clocks["limit"]) & (clocks["duration"] > 0) & (clocks["master"] < 0)
         self._duration = float(ends.max(initial=0.0))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import Asset, Curve, Material, Transform
-from engine.components.asset import Channel, Clip, Node
+from engine.animation.asset import Channel, Clip, Node
 from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.formats.gltf.writing import export

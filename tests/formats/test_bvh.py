@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from engine import EngineError, EngineWarning, Scene, read
 from engine.components.skin import Skin
 from engine.components.surface import Surface
-from engine.systems.deforming import world_vertices
+from engine.rendering.deforming import world_vertices
 
 ARM = """HIERARCHY
 ROOT Hips

@@ -29,8 +29,8 @@ from engine import (
     load,
     read,
 )
+from engine.animation.asset import Asset, Channel, Clip, Node
 from engine.cli.main import main
-from engine.components.asset import Asset, Channel, Clip, Node
 from engine.components.grouping import Switch
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin

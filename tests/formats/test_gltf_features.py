@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from engine import Scene, read
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.components.camera import Camera
 from engine.components.grouping import Switch
 from engine.components.lights import DirectionalLight, PointLight, SpotLight

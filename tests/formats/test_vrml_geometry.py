@@ -3,7 +3,7 @@ import pytest
 
 from engine.formats.vrml.geometry import build
 from engine.geometry import primitives
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 SQUARE = [(0, 0, 0), (2, 0, 0), (2, 1, 0), (0, 1, 0)]
 ROOF = [(0, 0, 0), (0, 1, 0), (-1, 0, -1), (1, 0, -1)]

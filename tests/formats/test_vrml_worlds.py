@@ -22,7 +22,7 @@ from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.draft import Draft
-from engine.wiring.graph import Node, Touch
+from engine.routes.graph import Node, Touch
 
 VRML = "#VRML V2.0 utf8\n"
 X3D = "#X3D V4.0 utf8\nPROFILE Full\n"

@@ -5,7 +5,7 @@ import pytest
 
 from engine.geometry.texture import Texture
 from engine.geometry.vertices import Geometry
-from engine.graphics.frame import Batch, Frame, Lamp, Style, View
+from engine.graphics.frame import Batch, Frame, Style, View, WorldLight
 
 RED, GREEN, BLUE, WHITE, BLACK = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (0, 0, 0)
 
@@ -45,13 +45,15 @@ def batch(shape, world=None, color=WHITE, opacity=1, *, positions=None, **settin
     return Batch(shape, style, world, color, opacity, emissive, roughness, metallic, positions)
 
 
-def lamp(kind="directional", direction=(0, 0, -1), position=(0, 0, 0), intensity=1, **settings):
+def make_light(
+    kind="directional", direction=(0, 0, -1), position=(0, 0, 0), intensity=1, **settings
+):
     unit = np.array(direction) / np.linalg.norm(direction)
-    return Lamp(kind, np.ones(3), intensity, np.array(position), unit, **settings)
+    return WorldLight(kind, np.ones(3), intensity, np.array(position), unit, **settings)
 
 
-def frame(*batches, view=ORTHOGRAPHIC, lamps=(), background=BLACK, **extras):
-    return Frame(view, batches, lamps, np.array(background), **extras)
+def frame(*batches, view=ORTHOGRAPHIC, lights=(), background=BLACK, **extras):
+    return Frame(view, batches, lights, np.array(background), **extras)
 
 
 def texture(rows, **settings):

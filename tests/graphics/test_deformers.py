@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from engine.geometry.primitives import unit_sphere
 from engine.geometry.skinning import deformed_positions
 from engine.geometry.vertices import Morphs
-from tests.graphics.frames import PERSPECTIVE, batch, geometry, lamp, placed
+from tests.graphics.frames import PERSPECTIVE, batch, geometry, make_light, placed
 
 KINDS = ["skin", "morph", "both"]
 
@@ -50,7 +50,7 @@ def shader_vertices(target, deformed):
     with target._current():
         (run,) = order_instances(scene)[1]
         program = target._renderer._program("triangles", "DEFORMED")
-        name = ctypes.cast(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))
+        name = ctypes.entities(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))
         GL.glTransformFeedbackVaryings(
             program._handle, 1, ctypes.pointer(name), GL.GL_INTERLEAVED_ATTRIBS
         )
@@ -94,7 +94,9 @@ def assert_drawn_alike(draw, batches, **settings):
 def test_shading_and_sides_agree_with_numpy(draw, kind, mirror):
     world = [placed((x, 0, 0), 1.5) for x in (-2, 2)]
     deformed = posed(unit_sphere(), kind, world, mirror=mirror, unlit=False, double_sided=False)
-    assert_drawn_alike(draw, [deformed], lamps=[lamp(direction=(1, -1, -1))], view=PERSPECTIVE)
+    assert_drawn_alike(
+        draw, [deformed], lights=[make_light(direction=(1, -1, -1))], view=PERSPECTIVE
+    )
 
 
 def test_lines_points_and_sorted_instances_keep_their_own_poses(draw):

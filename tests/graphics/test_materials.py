@@ -11,7 +11,7 @@ from tests.graphics.frames import (
     RED,
     WHITE,
     batch,
-    lamp,
+    make_light,
     near,
     placed,
     polyline,
@@ -54,7 +54,7 @@ def test_an_emissive_texture_multiplies_emission_beside_a_picture(draw):
 def test_a_roughness_texture_scales_roughness_by_green_and_metallic_by_blue(draw):
     def lit(**finish):
         sheet = batch(SHEET, placed(scale=5), RED, unlit=False, **finish)
-        return draw(sheet, lamps=[lamp(direction=(1, 0, -1))])
+        return draw(sheet, lights=[make_light(direction=(1, 0, -1))])
 
     mapped = lit(metallic=1, roughness_texture=texture([[(0, 0.4, 1), (0, 1, 0)]]))
     assert mapped[LEFT] == near(lit(roughness=0.4, metallic=1)[LEFT])
@@ -62,7 +62,7 @@ def test_a_roughness_texture_scales_roughness_by_green_and_metallic_by_blue(draw
 
 
 def test_a_rough_white_metal_reflects_over_half_the_light(draw):
-    assert draw(batch(SHEET, unlit=False, metallic=1), lamps=[lamp()])[50, 50, 0] > 0.735
+    assert draw(batch(SHEET, unlit=False, metallic=1), lights=[make_light()])[50, 50, 0] > 0.735
 
 
 def test_each_new_look_is_a_batch_of_its_own():

@@ -16,7 +16,7 @@ from tests.graphics.frames import (
     WHITE,
     batch,
     geometry,
-    lamp,
+    make_light,
     near,
     placed,
     polyline,
@@ -80,12 +80,12 @@ def test_a_translucent_box_shows_its_far_wall_if_double_sided(draw, double_sided
 
 def test_a_matte_surface_lit_head_on_has_its_own_colour(draw):
     surface = batch(square(), color=(0.8, 0.4, 0), unlit=False)
-    for light in (lamp(), lamp("ambient")):
-        assert draw(surface, lamps=[light])[50, 50] == near([0.8, 0.4, 0])
+    for light in (make_light(), make_light("ambient")):
+        assert draw(surface, lights=[light])[50, 50] == near([0.8, 0.4, 0])
 
 
 def test_light_follows_the_cosine_law_in_linear_units(draw):
-    pixels = draw(batch(square(), unlit=False), lamps=[lamp(direction=(3**0.5, 0, -1))])
+    pixels = draw(batch(square(), unlit=False), lights=[make_light(direction=(3**0.5, 0, -1))])
     assert pixels[50, 50, 0] == near(srgb(0.5))
 
 
@@ -95,22 +95,22 @@ def test_emissive_colour_needs_no_light(draw):
 
 def test_spot_lights_end_at_their_cone_and_point_lights_at_their_range(draw):
     floor = batch(square(), placed(scale=5), unlit=False)
-    spot = lamp("spot", position=(0, 0, 3), inner_degrees=40, outer_degrees=45)
-    assert draw(floor, lamps=[spot])[50, [50, 72, 81], 0] == near([1, srgb(0.8), 0])
-    row = draw(floor, lamps=[lamp("point", position=(0, 0, 3), range=5)])[50, :, 0]
+    spot = make_light("spot", position=(0, 0, 3), inner_degrees=40, outer_degrees=45)
+    assert draw(floor, lights=[spot])[50, [50, 72, 81], 0] == near([1, srgb(0.8), 0])
+    row = draw(floor, lights=[make_light("point", position=(0, 0, 3), range=5)])[50, :, 0]
     assert row[50] > row[80] > row[90] == 0
 
 
 def test_a_smooth_metal_shows_only_a_highlight(draw):
     ball = batch(unit_sphere(), placed(scale=4), RED, unlit=False, roughness=0.2, metallic=1)
-    pixels = draw(ball, lamps=[lamp()])
+    pixels = draw(ball, lights=[make_light()])
     assert pixels[50, 50] == near(RED)
     assert pixels[50, 78, 0] < 0.1
 
 
-def test_too_many_lamps_are_reported(draw):
+def test_too_many_lights_are_reported(draw):
     with pytest.warns(EngineWarning, match="250 of 300 lights"):
-        pixels = draw(batch(square(), unlit=False), lamps=[lamp(intensity=1 / 500)] * 300)
+        pixels = draw(batch(square(), unlit=False), lights=[make_light(intensity=1 / 500)] * 300)
     assert pixels[50, 50, 0] == near(srgb(0.5))
 
 
@@ -118,13 +118,13 @@ def test_too_many_lamps_are_reported(draw):
 def test_mirrored_and_flattened_boxes_show_their_lit_outside(draw, scale):
     box = batch(unit_box(), placed(scale=scale), unlit=False, double_sided=False)
     divider = batch(square(), placed((0, 0, -0.5)), RED)
-    assert draw(box, divider, lamps=[lamp()])[50, 50] == near(WHITE)
+    assert draw(box, divider, lights=[make_light()])[50, 50] == near(WHITE)
 
 
 @pytest.mark.parametrize("double_sided", [False, True])
 def test_a_back_face_shows_only_if_double_sided(draw, double_sided):
     turned = batch(square(), placed(scale=(-1, 1, -1)), unlit=False, double_sided=double_sided)
-    assert draw(turned, lamps=[lamp()])[50, 50, 0] == near(float(double_sided))
+    assert draw(turned, lights=[make_light()])[50, 50, 0] == near(float(double_sided))
 
 
 @pytest.mark.parametrize("count", [1, IMPOSTORS_FROM], ids=["mesh", "impostor"])
@@ -136,7 +136,7 @@ def test_a_stretched_sphere_has_an_ellipsoids_outline_normals_and_depth(draw, co
     x, y = 2.05, 1.05
     normal = np.array([x / 16, y / 4, (1 - x**2 / 16 - y**2 / 4) ** 0.5])
     light = np.array([0, 0.8, -0.6])
-    pixels = draw(batch(unit_sphere(), world, unlit=False), lamps=[lamp(direction=light)])
+    pixels = draw(batch(unit_sphere(), world, unlit=False), lights=[make_light(direction=light)])
     assert pixels[39, 70, 0] == near(srgb(-light @ normal / np.linalg.norm(normal)), 0.02)
 
     # The plane z = 0.6 cuts it at 0.8 of its width.
@@ -190,7 +190,7 @@ def test_animated_vertices_move_and_turn_their_normals_for_their_batch_alone(dra
     sheet = square(normals=[(0, 0, 1)] * 4)
     tilted = sheet.positions + (3, 0, 0) + sheet.positions[:, :1] * (0, 0, 3**0.5)
     batches = batch(sheet, positions=tilted, unlit=False), batch(sheet, unlit=False)
-    assert draw(*batches, lamps=[lamp()])[50, [50, 80], 0] == near([1, srgb(0.5)])
+    assert draw(*batches, lights=[make_light()])[50, [50, 80], 0] == near([1, srgb(0.5)])
 
 
 def test_a_scene_far_from_the_origin_stays_sharp(draw):

@@ -16,7 +16,7 @@ from engine import (
     SplinePath,
     Transform,
 )
-from engine.components.asset import Channel, Clip, Node
+from engine.animation.asset import Channel, Clip, Node
 
 SLIDE = Curve([0, 3], [(0, 0, 0), (6, 0, 0)])
 ASSET = Asset(

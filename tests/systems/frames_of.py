@@ -1,6 +1,7 @@
 """Catch the Frame that a scene would draw."""
 
-from engine.systems.rendering import drawing
+from engine.rendering.frames import drawing
+from engine.view import view_of
 
 
 class _Recorder:
@@ -13,7 +14,7 @@ class _Recorder:
 
 def frame_of(scene, size=(200, 100)):
     target = _Recorder(size)
-    with drawing(scene._storage, target):
+    with drawing(view_of(scene), target):
         scene.tick(0)
     return target.frame
 

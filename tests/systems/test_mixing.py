@@ -13,7 +13,7 @@ from engine import (
     Scene,
     Transform,
 )
-from engine.components.asset import Channel, Clip, Node
+from engine.animation.asset import Channel, Clip, Node
 
 JOINTS = 6
 

@@ -26,27 +26,27 @@ def test_a_scoped_light_reaches_only_its_own_group():
     below, outside = scene.spawn(Box(), Parent(inner)), scene.spawn(Box())
     for parent in (outer, inner):
         scene.spawn(DirectionalLight(scoped=True), Parent(parent))
-    lamps = {entity: batch.lamps for entity, batch in batches_by_entity(scene).items()}
-    assert lamps == {outside: (0,), outer: (0, 1), inner: (0, 1, 2), below: (0, 1, 2)}
+    lights = {entity: batch.lights for entity, batch in batches_by_entity(scene).items()}
+    assert lights == {outside: (0,), outer: (0, 1), inner: (0, 1, 2), below: (0, 1, 2)}
 
 
 def test_lights_that_are_off_or_hidden_leave_the_scene_dark():
     scene = Scene()
     scene.spawn(PointLight(), Parent(scene.spawn(Switch())))
     scene.spawn(PointLight(ambient=0.5), KeyframeTrack(on=Curve([0, 1], [1, 0], "step")))
-    assert [lamp.ambient for lamp in frame_of(scene).lamps] == [0.5]
+    assert [light.ambient for light in frame_of(scene).lights] == [0.5]
     scene.seek(1)
-    assert not frame_of(scene).lamps
+    assert not frame_of(scene).lights
 
 
 def test_a_headlight_looks_where_the_camera_does():
     scene, headlight = Scene(), Headlight()
     scene.spawn(Camera(), Transform(rotation=(0, 1, 0, 1)))
     scene.spawn(headlight)
-    (lamp,) = frame_of(scene).lamps
-    assert_allclose(lamp.direction, (-1, 0, 0), atol=1e-6)
+    (light,) = frame_of(scene).lights
+    assert_allclose(light.direction, (-1, 0, 0), atol=1e-6)
     headlight.on = False
-    assert not frame_of(scene).lamps
+    assert not frame_of(scene).lights
 
 
 def test_fog_and_attenuation_are_in_the_units_of_their_entities():
@@ -55,8 +55,8 @@ def test_fog_and_attenuation_are_in_the_units_of_their_entities():
     scene.spawn(Fog("blue", 1))
     scene.spawn(PointLight(range=3, attenuation=(1, 2, 4)), Transform(scale=2))
     frame = frame_of(scene)
-    assert_allclose([*frame.haze.color, frame.haze.visibility], (1, 0, 0, 10))
-    assert_allclose([*frame.lamps[0].attenuation, frame.lamps[0].range], (1, 1, 1, 6))
+    assert_allclose([*frame.fog.color, frame.fog.visibility], (1, 0, 0, 10))
+    assert_allclose([*frame.lights[0].attenuation, frame.lights[0].range], (1, 1, 1, 6))
 
 
 def test_a_backdrop_is_animated_and_takes_only_its_entity_s_rotation():

@@ -96,7 +96,7 @@ def stepped(self):
     s = self.session
     state = dict(
         counts, time=s.scene.time, paused=s.scene.paused, caption=s.scene.caption, error=s.error,
-        selected=s.study and s.label(s.study.record.entity), idle=self._is_idle(),
+        selected=s.selection and s.label(s.selection.record.entity), idle=self._is_idle(),
         eye=s.frame and s.frame.view.world.tolist(), size=s.frame and s.frame.size,
     )
     with open("state.new", "w") as file:

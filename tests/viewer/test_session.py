@@ -13,9 +13,9 @@ SIZE = (200, 100)
 
 def studied(session, name):
     session.select(session.scene.find(name))
-    while session.study.busy:
+    while session.selection.busy:
         session.advance(0)
-    return session.study.graphs
+    return session.selection.graphs
 
 
 def test_the_graphs_and_trail_follow_the_motion_and_are_kept_until_it_changes():
@@ -24,7 +24,7 @@ def test_the_graphs_and_trail_follow_the_motion_and_are_kept_until_it_changes():
     assert graphs.speeds == pytest.approx(3, rel=1e-3)
     assert graphs.trail[1].geometry.positions[:, 0] == pytest.approx(np.linspace(0, 6, 41), 1e-5)
     session.advance(0.5)
-    assert session.study.graphs is graphs
+    assert session.selection.graphs is graphs
     assert session.scene.time == 0.5
     session.scene.seek(0)
     slower = KeyframeTrack(translation=Curve([0, 2], [(0, 0, 0), (1, 0, 0)]))
@@ -44,10 +44,10 @@ def test_a_part_shows_the_turning_speed_of_what_carries_it():
 def test_guides_are_neither_framed_nor_picked():
     session = session_of(slide)
     session.grid = False
-    plain = session.photograph(SIZE)
+    plain = session.build_frame(SIZE)
     session.grid = True
     studied(session, "box")
-    guided = session.photograph(SIZE)
+    guided = session.build_frame(SIZE)
     assert len(guided.batches) == len(plain.batches) + 3
     assert (guided.view.world == plain.view.world).all()
     assert session.entity_at(project(guided.view, 2, np.array([3.0, 0, 0]))) is None
@@ -62,7 +62,7 @@ def test_the_grid_starts_on_only_for_a_solid_scene_without_a_camera():
 
 def test_panning_keeps_the_pivot_under_the_pointer_and_zooming_closes_in_on_it():
     session = session_of(slide)
-    session.photograph(SIZE)
+    session.build_frame(SIZE)
     pivot, distance = session.take_camera().pivot, session.orbit.distance
     drag = [
         Event("press", (0.5, 0.5), 1),
@@ -70,10 +70,10 @@ def test_panning_keeps_the_pivot_under_the_pointer_and_zooming_closes_in_on_it()
         Event("release", (0.7, 0.6), 1),
     ]
     Controls(session).handle(drag, SIZE, covered=False)
-    assert project(session.photograph(SIZE).view, 2, pivot) == pytest.approx((0.7, 0.6))
+    assert project(session.build_frame(SIZE).view, 2, pivot) == pytest.approx((0.7, 0.6))
     Controls(session).handle([Event("wheel", (0.5, 0.5), 1)], SIZE, covered=False)
     assert session.orbit.distance < distance
-    assert session.study is None
+    assert session.selection is None
 
 
 @pytest.mark.parametrize("handled", [False, True])
@@ -95,7 +95,7 @@ def test_the_pointer_hovers_when_it_moves_and_only_if_there_are_sensors(monkeypa
     monkeypatch.setattr(Scene, "_has_touch_sensors", lambda _: sensors)
     monkeypatch.setattr(Scene, "hover", lambda _, entity: hovered.append(entity))
     monkeypatch.setattr(Scene, "click", lambda _, entity: clicked.append(entity))
-    session.photograph(SIZE)
+    session.build_frame(SIZE)
     for kind, point in [
         ("move", middle), ("redraw", middle), ("leave", middle), ("move", (0.01, 0.01)),
         ("move", middle), ("press", middle), ("release", middle),
@@ -116,7 +116,7 @@ def test_a_processor_that_raises_pauses_the_scene_which_is_still_drawn():
     session.advance(0.1)
     assert session.scene.paused
     assert 'raise ValueError("no good")' in session.error
-    assert session.photograph(SIZE).batches
+    assert session.build_frame(SIZE).batches
 
 
 def test_a_dropped_file_opens_and_a_bad_one_leaves_the_scene(tmp_path):

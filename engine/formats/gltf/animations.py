@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Channel, Clip
+from engine.animation.asset import Channel, Clip
 from engine.errors import EngineError
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Node
+from engine.animation.asset import Node
 from engine.components.grouping import Switch
 from engine.components.material import Material
 from engine.components.placement import Transform

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.errors import EngineError, warn
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.animations import POINTER, Animations, foresee

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.components.asset import Asset, Clip
-from engine.components.casting import Instance, Performance
+from engine.animation.asset import Asset, Clip
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
 from engine.errors import EngineError, unknown, warn
 from engine.formats.output import whole_file
@@ -66,7 +66,7 @@ def export_clips(
         try:
             surveys = [survey(scene, length) for _, length in _takes(scene, root, clips, duration)]
             if root is not None and clips:
-                scene.remove(root, Performance)
+                scene.remove(root, ClipPlayer)
             scene.seek(0)
             ports = write_tree(document, storage, surveys)
             animations = Animations(document, scene, ports, tolerance)
@@ -94,9 +94,9 @@ def _takes(
     if root is None or not clips:
         yield "scene", scene.duration if duration is None else duration
         return
-    cast = scene._registry.record(root).parts[Instance].cast
+    cast = scene._registry.record(root).parts[Instance].entities
     for clip in clips:
-        scene.add(root, Performance(clip, cast, shared=True))
+        scene.add(root, ClipPlayer(clip, cast, shared=True))
         scene.add(root, Playback("clamp" if duration is None else clip.wrap, start=0))
         yield clip.name, clip.duration if duration is None else duration
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.errors import EngineError, unknown, warn
 from engine.formats.poses.log import Log, Recording
 from engine.formats.poses.poses import Poses

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.components.asset import Asset, Clip, Node
+from engine.animation.asset import Asset, Clip, Node
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.shapes import Lines, Points, Sphere

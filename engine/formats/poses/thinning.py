@@ -52,7 +52,7 @@ def drop_rows(curves: Sequence[Curve], tolerances: Sequence[float]) -> tuple[lis
 def _at_keys(curve: Curve, rows: Array) -> Curve:
     thinned = _copy(curve)
     thinned._times, thinned._values = frozen(curve.times[rows]), frozen(curve.values[rows])
-    thinned._space, thinned._form = curve._space, curve._form
+    thinned.space, thinned.form = curve.space, curve.form
     return thinned
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from engine.components.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset, Channel, Clip, Node
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
 from engine.formats.unity.clips import read_clip

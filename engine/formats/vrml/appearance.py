@@ -8,7 +8,7 @@ import numpy as np
 from engine.components.material import ClassicMaterial, Material
 from engine.formats.vrml.draft import Draft, Link, links_of, nodes_in
 from engine.formats.vrml.textures import Textures
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 _WHITE = (1.0, 1.0, 1.0)
 _LIT = ("Material", "TwoSidedMaterial")

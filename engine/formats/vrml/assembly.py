@@ -14,7 +14,7 @@ from engine.formats.vrml.humanoid import Rig, displaced
 from engine.formats.vrml.scenery import LIGHTS, SURROUNDINGS, VIEWPOINTS, Piece
 from engine.formats.vrml.textures import Textures
 from engine.limits import check_limit, limit
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 _FARTHEST = 1e37  # World matrices are float32.
 # Whatever the wiring runs, or reports that it cannot, and what only describes the world.

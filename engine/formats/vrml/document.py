@@ -10,7 +10,7 @@ from engine.formats.vrml.files import Files
 from engine.formats.vrml.routing import INTERFACE, is_skipped
 from engine.formats.vrml.syntax import Skipped, check_depth, check_nodes
 from engine.limits import limit
-from engine.wiring.graph import Node, Route
+from engine.routes.graph import Node, Route
 
 # A humanoid lists again what its skeleton already holds.
 _LISTED_AGAIN = ("joints", "segments", "sites")

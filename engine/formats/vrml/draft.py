@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.components.asset import Node as Entity
+from engine.animation.asset import Node as Entity
 from engine.motion.arrays import Array
-from engine.wiring.graph import Binding, Node
+from engine.routes.graph import Binding, Node
 
 # Its square still fits the float32 in which values are stored.
 LARGEST = 1e18

@@ -22,7 +22,7 @@ from engine.formats.vrml.syntax import (
     check_depth,
     check_nodes,
 )
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 _NOT_PLAYED = {
     "Script": "Script nodes are not run",

@@ -14,7 +14,7 @@ from engine.geometry import primitives
 from engine.geometry.vertices import Geometry
 from engine.limits import limit, limited
 from engine.motion.arrays import Array
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 Planner = Callable[[Fields, Values, Report], Maker]
 

@@ -8,7 +8,7 @@ from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.placement import Transform
 from engine.formats.vrml.draft import Draft, Link, links_of, nodes_in
 from engine.formats.vrml.scenery import Piece
-from engine.wiring.graph import Node, Touch
+from engine.routes.graph import Node, Touch
 
 _TRANSFORMS = ("Transform", "CADPart", "HAnimHumanoid", "HAnimJoint", "HAnimSite")
 _PLAIN = (

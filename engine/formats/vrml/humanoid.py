@@ -12,7 +12,7 @@ from engine.formats.vrml.geometry import Built
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.motion.quaternions import to_matrix
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 
 def displaced(draft: Draft, built: Built, coordinate: Node, displacers: list[Node]) -> Built:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.components.asset import Asset
+from engine.animation.asset import Asset
 from engine.errors import warn
 from engine.formats.vrml.assembly import Assembly
 from engine.formats.vrml.document import parse
 from engine.formats.vrml.draft import LARGEST, Draft, Link
 from engine.formats.vrml.schema import field_type
 from engine.limits import OverLimit
-from engine.wiring.graph import Node, Route
-from engine.wiring.interpolators import is_interpolator
-from engine.wiring.network import EVENT_NODES, Wiring
+from engine.routes.graph import Node, Route
+from engine.routes.interpolators import is_interpolator
+from engine.routes.network import EVENT_NODES, Network
 
 _SMALLEST = 1e-30
 _NOT_NUMBERS = ("Node", "String", "Image")
@@ -56,7 +56,7 @@ def _read(path: Path, trigger: bool) -> Asset:
         if sender.type in _SILENT_SENSORS:
             draft.report(sender, "senses nothing, so its routes stay silent")
     _publish(draft)
-    wiring = Wiring(document.nodes, document.routes, draft.bindings, trigger)
+    wiring = Network(document.nodes, document.routes, draft.bindings, trigger)
     skipped = tuple(dict.fromkeys([*document.skipped, *draft.skipped, *wiring.skipped]))
     for line in skipped:
         warn(line)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from engine.formats.vrml import schema
 from engine.formats.vrml.schema import DeclaredNode, Field
 from engine.formats.vrml.syntax import Skipped
-from engine.wiring.graph import Node, Route
+from engine.routes.graph import Node, Route
 
 INTERFACE = "ProtoInterface"
 

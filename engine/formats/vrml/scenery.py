@@ -14,7 +14,7 @@ from engine.formats.vrml.textures import Textures
 from engine.geometry.texture import Texture
 from engine.motion.arrays import Array
 from engine.motion.quaternions import rotate
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 LIGHTS = ("DirectionalLight", "PointLight", "SpotLight")
 VIEWPOINTS = ("Viewpoint", "OrthoViewpoint")

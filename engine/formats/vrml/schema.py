@@ -9,7 +9,7 @@ import numpy as np
 from engine.errors import unknown
 from engine.formats.vrml import values
 from engine.formats.vrml.catalogue import CATALOGUE
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 Access = Literal["in", "out", "exposed", "initial"]
 

@@ -8,7 +8,7 @@ from engine.formats.references import is_remote, resolve
 from engine.formats.vrml.draft import Draft
 from engine.geometry.texture import Edge, Texture, texture_from
 from engine.limits import OverLimit
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 _EDGES: dict[bool, Edge] = {True: "repeat", False: "clamp"}
 

@@ -12,17 +12,17 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 specular) {
     if (unlit) return base;
     vec3 eye = towards_eye(position);
     vec3 total = ambient.rgb * base;
-    for (int i = 0; i < int(lamp_count); i++) {
+    for (int i = 0; i < int(light_count); i++) {
         vec3 light;
         float strength = reaching(i, position, light);
-#ifdef LOCAL_LAMPS
-        strength *= within_cone(lamps[i].cone.xy, dot(-light, lamps[i].axis.xyz));
+#ifdef LOCAL_LIGHTS
+        strength *= within_cone(lights[i].cone.xy, dot(-light, lights[i].axis.xyz));
 #endif
         vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
         float highlight = pow(clamp(dot(normal, halfway), 1e-30, 1.0), 128.0 * max(finish.x, 0.0));
         vec3 direct = base * max(dot(normal, light), 0.0) + specular * highlight;
-        vec3 reflected = lamps[i].axis.w * direct + lamps[i].cone.z * finish.y * base;
-        total += lamps[i].color.rgb * strength * reflected;
+        vec3 reflected = lights[i].axis.w * direct + lights[i].cone.z * finish.y * base;
+        total += lights[i].color.rgb * strength * reflected;
     }
     return total;
 }

@@ -1,7 +1,7 @@
 // Opens every shader. Positions are in view space. Colours are linear light, or sRGB if CLASSIC.
 
-struct Lamp {
-    vec4 place;      // w = 1: a position; w = 0: the direction towards a distant lamp
+struct Light {
+    vec4 place;      // w = 1: a position; w = 0: the direction towards a distant light
     vec4 color;      // a: one over the range, or 0
     vec4 axis;       // w: the intensity
     vec4 cone;       // cosines of the outer and inner angles; z: the ambient intensity
@@ -12,11 +12,11 @@ layout(std140, row_major) uniform Stage {
     mat4 projection;
     mat4 view_rotation;
     vec2 viewport;
-    float lamp_count;
+    float light_count;
     float orthographic;
     vec4 ambient;
-    vec4 haze;  // a: one over the visibility, negative if exponential, or 0
-    Lamp lamps[MAX_LAMPS];
+    vec4 fog;  // a: one over the visibility, negative if exponential, or 0
+    Light lights[MAX_LIGHTS];
 };
 
 vec3 to_linear(vec3 srgb) {
@@ -39,10 +39,10 @@ vec3 encoded(vec3 light) { return to_srgb(light); }
 
 // The sRGB colour in which light from a position reaches the eye.
 vec3 seen(vec3 light, vec3 position) {
-#ifdef HAZY
-    float depth = min(length(position * haze.a), 1.0);
-    float clear = haze.a < 0.0 ? exp(-depth / max(1.0 - depth, 0.01)) : 1.0 - depth;
-    return mix(haze.rgb, encoded(light), clear);
+#ifdef FOGGY
+    float depth = min(length(position * fog.a), 1.0);
+    float clear = fog.a < 0.0 ? exp(-depth / max(1.0 - depth, 0.01)) : 1.0 - depth;
+    return mix(fog.rgb, encoded(light), clear);
 #else
     return encoded(light);
 #endif

@@ -2,24 +2,24 @@
 
 uniform bool unlit;
 
-// A block of its own, as Stage is full. xyz: VRML's attenuation; w: whether the lamp has one.
+// A block of its own, as Stage is full. xyz: VRML's attenuation; w: whether the light has one.
 layout(std140) uniform Falloffs {
-    vec4 falloffs[MAX_LAMPS];
+    vec4 falloffs[MAX_LIGHTS];
 };
 
-// How much of lamp i carries as far as a position, and the direction towards the lamp.
+// How much of light i carries as far as a position, and the direction towards the light.
 float reaching(int i, vec3 position, out vec3 light) {
-#ifdef LOCAL_LAMPS
-    vec3 offset = lamps[i].place.xyz - position * lamps[i].place.w;
+#ifdef LOCAL_LIGHTS
+    vec3 offset = lights[i].place.xyz - position * lights[i].place.w;
     float span = max(length(offset), 1e-20);
     light = offset / span;
-    float reach = span * lamps[i].color.a;
+    float reach = span * lights[i].color.a;
     float fade = max(1.0 - reach * reach, 0.0);
     vec4 falloff = falloffs[i];
     float divisor = max(falloff.x + span * (falloff.y + span * falloff.z), 1.0);
     return falloff.w > 0.0 ? step(reach, 1.0) / divisor : fade * fade;
 #else
-    light = lamps[i].place.xyz / max(length(lamps[i].place.xyz), 1e-20);
+    light = lights[i].place.xyz / max(length(lights[i].place.xyz), 1e-20);
     return 1.0;
 #endif
 }

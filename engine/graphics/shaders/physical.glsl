@@ -19,16 +19,16 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
     float upward = dot(reflect(-eye, normal), view_rotation[1].xyz);
     float blur = 0.15 + roughness;
     float sky = 1.0 + (1.0 - alpha) * (1.5 * smoothstep(-blur, blur, upward) - 0.5);
-    // A metal shows little but its surroundings, which the lamps would brighten too.
+    // A metal shows little but its surroundings, which the lights would brighten too.
     sky *= 1.0 + 0.6 * metallic * (1.0 - alpha);
     vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * fifth_power(1.0 - facing));
     vec3 total = ambient.rgb * (diffuse + gloss * sky * rim);
 
-    for (int i = 0; i < int(lamp_count); i++) {
+    for (int i = 0; i < int(light_count); i++) {
         vec3 light;
         float strength = reaching(i, position, light);
-#ifdef LOCAL_LAMPS
-        strength *= smoothstep(lamps[i].cone.x, lamps[i].cone.y, dot(-light, lamps[i].axis.xyz));
+#ifdef LOCAL_LIGHTS
+        strength *= smoothstep(lights[i].cone.x, lights[i].cone.y, dot(-light, lights[i].axis.xyz));
 #endif
         float lit = max(dot(normal, light), 0.0);
 
@@ -38,8 +38,8 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 unused) {
         float visible = 0.5 / mix(2.0 * lit * facing, lit + facing, alpha);
         vec3 fresnel = mix(head_on, vec3(1.0), fifth_power(clamp(1.0 - dot(eye, halfway), 0.0, 1.0)));
         vec3 specular = gloss * fresnel * visible * alpha2 / (spread * spread);
-        vec3 reflected = lamps[i].axis.w * lit * (diffuse + specular) + lamps[i].cone.z * base;
-        total += lamps[i].color.rgb * strength * reflected;
+        vec3 reflected = lights[i].axis.w * lit * (diffuse + specular) + lights[i].cone.z * base;
+        total += lights[i].color.rgb * strength * reflected;
     }
     return total;
 }

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from engine.formats.gltf.export.document import Document, Json
+from engine.formats.gltf.export.error_budget import sensitivities
 from engine.formats.gltf.export.exact import converted, exact_keys, played
-from engine.formats.gltf.export.levers import levers
 from engine.formats.gltf.export.morphing import Poses
 from engine.formats.gltf.export.ports import (
     COLORS,
@@ -151,7 +151,7 @@ class Animations:
     def _bundles(self, ports: Sequence[Port], found: Survey) -> list[tuple[list[int], Bundle]]:
         if not ports:
             return []
-        allowances = self._tolerance / levers(self._storage, found, ports)
+        allowances = self._tolerance / sensitivities(self._storage, found, ports)
         groups: dict[object, list[int]] = defaultdict(list)
         for number, (record, rule, target) in enumerate(ports):
             listed = target["path"] == "weights"

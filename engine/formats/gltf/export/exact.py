@@ -19,7 +19,7 @@ _NEARLY_UNIT = 1e-4
 def exact_keys(driver: Driver, duration: float, color: bool) -> Keys | None:
     """The keys from 0 to `duration`, or None if no sampler is the same. A colour's are linear."""
     curve, clock, steady = driver
-    form, rotation = curve._form, is_rotation(curve)
+    form, rotation = curve.form, is_rotation(curve)
     decoders = ("", "unit") if rotation else ("", "linear_light") if color else ("",)
     if not steady or form.warps or form.decoder not in decoders:
         return None

@@ -12,9 +12,9 @@ from engine.formats.gltf.export.document import Json
 from engine.formats.gltf.export.ports import Rule
 from engine.geometry.texture import Texture
 from engine.motion.arrays import Array
+from engine.rendering.texturing import uv_transform
 from engine.storage.drawables import DEFAULT_MATERIAL, two_sided
 from engine.storage.records import Record
-from engine.systems.texturing import uv_transform
 
 _EDGES = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987
@@ -63,15 +63,15 @@ class Materials:
     def look(self, record: Record) -> Look:
         """An entity's material, which is shared with its equals unless it is animated."""
         shape, material = record.parts[Shape], record.parts.get(Material, DEFAULT_MATERIAL)
-        if self._builder.moves(record, *material._checks):
+        if self._builder.moves(record, *material.checks):
             return self._write(record, shape, material, shared=False)
-        key = material, shape._geometry, type(shape)
+        key = material, shape.base_geometry, type(shape)
         if key not in self._looks:
             self._looks[key] = self._write(record, shape, material, shared=True)
         return self._looks[key]
 
     def _write(self, record: Record, shape: Shape, material: Material, shared: bool) -> Look:
-        builder, document, geometry = self._builder, self._document, shape._geometry
+        builder, document, geometry = self._builder, self._document, shape.base_geometry
         path = f"/materials/{len(document.lists['materials'])}"
         classic, texture = isinstance(material, ClassicMaterial), material.texture
 

@@ -17,9 +17,9 @@ from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
 from engine.motion.quaternions import normalized
+from engine.rendering.layout import lay_out
+from engine.rendering.texturing import with_uvs
 from engine.storage.records import Record
-from engine.systems.layout import lay_out
-from engine.systems.texturing import with_uvs
 
 Extent = tuple[float, ...]
 
@@ -50,10 +50,10 @@ class Meshes:
         hidden = lay_out(storage, None).hidden
         self._hidden = set() if hidden is None else set(storage.nodes["entity"][hidden].tolist())
         uses = Counter(record.parts[Shape] for record in records if Shape in record.parts)
-        self._extents = {shape: tuple(map(float, shape._extent)) for shape in uses}
+        self._extents = {shape: tuple(map(float, shape.stretch)) for shape in uses}
         sizes: dict[Geometry, Counter[Extent]] = {}
         for shape, count in uses.items():
-            sizes.setdefault(shape._geometry, Counter())[self._extents[shape]] += count
+            sizes.setdefault(shape.base_geometry, Counter())[self._extents[shape]] += count
         self._common = {
             geometry: dict(counts.most_common(_MOST_SIZES)) for geometry, counts in sizes.items()
         }
@@ -77,7 +77,7 @@ class Meshes:
         else:
             if gated:
                 number = builder.adopt(number, builder.node(record, scale=_GATE))
-            if extent not in self._common[shape._geometry] and not deformed:
+            if extent not in self._common[shape.base_geometry] and not deformed:
                 scaled = document.add("nodes", {"scale": list(extent)})
                 number, extent = builder.adopt(number, scaled), _UNIT
 

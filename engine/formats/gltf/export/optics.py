@@ -57,9 +57,9 @@ def write_camera(builder: Builder, record: Record, number: int) -> None:
 
 def write_light(builder: Builder, record: Record, number: int) -> None:
     light, document = record.parts[Light], builder.document
-    if light._kind == "ambient" or light.ambient:
+    if light.kind == "ambient" or light.ambient:
         builder.lose("ambient light", record)
-    if light._kind == "ambient":
+    if light.kind == "ambient":
         return
     if getattr(light, "scoped", False):
         builder.lose("the scope of lights", record)
@@ -68,13 +68,13 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
     path = f"/extensions/KHR_lights_punctual/lights/{len(document.lists['lights'])}"
     intensity = _INTENSITY._replace(affine=not builder.moves(record, "on"))
     item: Json = {
-        "type": light._kind,
+        "type": light.kind,
         "color": np.clip(builder.setting(record, Rule(("color",)), f"{path}/color"), 0, 1).tolist(),
         "intensity": max(builder.setting(record, intensity, f"{path}/intensity"), 0),
     }
-    if "range" in light._checks and builder.storage.value(record, "range"):
+    if "range" in light.checks and builder.storage.value(record, "range"):
         item["range"] = builder.setting(record, Rule(("range",)), f"{path}/range")
-    if light._kind == "spot":
+    if light.kind == "spot":
         inner, outer = (
             builder.setting(
                 record, Rule((f"{side}_degrees",), np.radians), f"{path}/spot/{side}ConeAngle"
@@ -83,7 +83,7 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
         )
         outer = min(max(outer, 1e-4), math.pi / 2)
         item["spot"] = {"innerConeAngle": min(inner, outer * 0.9999), "outerConeAngle": outer}
-    if "direction" in light._checks and (
+    if "direction" in light.checks and (
         tuple(light.direction) != (0, 0, -1) or builder.moves(record, "direction")
     ):
         number = builder.adopt(number, builder.node(record, rotation=_AIM))

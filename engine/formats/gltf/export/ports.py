@@ -11,11 +11,11 @@ from engine.formats.gltf.export.document import Json
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
+from engine.rendering.layout import lay_out
 from engine.storage.drawables import MATERIAL_ATTRIBUTES
 from engine.storage.nodes import TRANSFORM_ATTRIBUTES
 from engine.storage.records import Record
 from engine.storage.store import Storage
-from engine.systems.layout import lay_out
 
 SHOWN = "(shown)"
 """A source that is 0 while a Switch hides the entity, and otherwise 1."""
@@ -84,14 +84,14 @@ def source_of(storage: Storage, record: Record, name: str) -> Array:
 def geometry_of(storage: Storage, record: Record) -> Geometry:
     """A shape's geometry now, before any morph or skin."""
     shape = record.parts[Shape]
-    geometry: Geometry = shape._geometry
+    geometry: Geometry = shape.base_geometry
     if not record.loose and not record.driven:
         return geometry
     moving = {*record.loose, *record.driven}
     if isinstance(shape, Surface):
         values = {name: storage.value(record, name) for name in shape.inputs if name in moving}
         return shape.deform(values) if values and shape.deform else geometry
-    if "vertices" not in moving or "vertices" not in shape._checks:
+    if "vertices" not in moving or "vertices" not in shape.checks:
         return geometry
     positions = storage.value(record, "vertices").astype(np.float32)
     return Geometry(**{**vars(geometry), "positions": positions})

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.blend import Blend
-from engine.components.casting import Performance, Slaved, Wired
 from engine.components.grouping import Switch
+from engine.components.instance import ClipPlayer, RoutePlayer, Slaved
 from engine.components.shapes import Shape, VertexShape
 from engine.components.surface import Surface
 from engine.components.track import KeyframeTrack
@@ -86,7 +86,7 @@ def survey(scene: Scene, duration: float) -> Survey:
     storage = scene._storage
     registry, nodes = storage.registry, storage.nodes
     scene.seek(0)
-    eventful = bool(registry.holders[Wired])
+    eventful = bool(registry.holders[RoutePlayer])
     steps = np.arange(_LOOKS_AT_EVENTS if eventful else _LOOKS)
     # Uneven, so that no loop is always seen at the same phase.
     fractions = np.append((steps[:-1] + steps[:-1] * 0.618034 % 1) / steps[-1], 1)
@@ -99,11 +99,11 @@ def survey(scene: Scene, duration: float) -> Survey:
             size = registry.handles.limit
             found.largest = {name: np.zeros(size) for name in ("translation", "scale", "center")}
         else:
-            roots = (root.parts[Wired] for root in storage.holding(Wired))
+            roots = (root.parts[RoutePlayer] for root in storage.holding(RoutePlayer))
             performers = (entity for wired in roots for entity in wired.performers.values())
             players = [registry.records[each] for each in performers if each in registry.records]
         for record in players:
-            if (performance := record.parts.get(Performance)) is not None:
+            if (performance := record.parts.get(ClipPlayer)) is not None:
                 playing = performance, record.parts.get(Slaved)
                 if playing not in seen:
                     seen.add(playing)
@@ -131,11 +131,11 @@ def deforming(shape: Shape) -> tuple[str, ...]:
 
 
 def _note_clip(storage: Storage, record: Record, found: Survey) -> None:
-    performance, (clock, steady) = record.parts[Performance], _clock(storage, record)
+    performance, (clock, steady) = record.parts[ClipPlayer], _clock(storage, record)
     if performance.rank == WEIGHT_RANK or Blend in record.parts:
         return
     for node, name, curve in performance.clip.channels:
-        if (entity := performance.cast[node]) in storage.registry.records:
+        if (entity := performance.entities[node]) in storage.registry.records:
             found.animated[entity].add(name)
             found.drivers[entity, name].append(
                 Driver(curve, clock, steady and not performance.rank)
@@ -151,7 +151,7 @@ def _note_own(storage: Storage, record: Record, found: Survey) -> None:
         for name, curve in record.parts[KeyframeTrack]._curves.items():
             drivers = found.drivers[entity, name]
             # A timeline, unlike a clip, wins over a track.
-            over = any(driver.curve._form.spliced for driver in drivers)
+            over = any(driver.curve.form.spliced for driver in drivers)
             drivers.insert(0 if over else len(drivers), Driver(curve, *timing))
     for name, history in record.tweens.items():
         scene_time = Clock(0, 1, 1, 0, 0, math.inf, False)

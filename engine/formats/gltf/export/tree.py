@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.components.camera import Camera
-from engine.components.casting import Instance, Member, Slaved, Wired
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
+from engine.components.instance import Instance, Member, RoutePlayer, Slaved
 from engine.components.lights import Light
 from engine.components.placement import Name, Transform
 from engine.components.shapes import Shape
@@ -161,7 +161,7 @@ def _note_losses(builder: Builder) -> None:
             continue
         record = storage.registry.records[entity]
         owner = storage.registry.records.get(getattr(record.parts.get(Member), "entity", -1))
-        if owner is not None and Wired in owner.parts:
+        if owner is not None and RoutePlayer in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
         lost = names - builder.carried.get(entity, set()) - {SHOWN, DEFORMED}
         if any(_plays_a_world(storage, director) for director in record.directors):

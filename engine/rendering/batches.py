@@ -8,6 +8,10 @@ from engine.components.material import ClassicMaterial
 from engine.geometry.skinning import deformed_positions
 from engine.graphics.frame import Batch, Style
 from engine.motion.arrays import Array
+from engine.rendering.deforming import posture
+from engine.rendering.layout import Layout, camera_matrix, lay_out
+from engine.rendering.lighting import Scopes
+from engine.rendering.texturing import uv_transform, with_uvs
 from engine.storage.drawables import (
     CLASSIC_ATTRIBUTES,
     MATERIAL_ATTRIBUTES,
@@ -18,31 +22,29 @@ from engine.storage.drawables import (
 )
 from engine.storage.store import Storage
 from engine.storage.table import gather
-from engine.systems.deforming import posture
-from engine.systems.layout import Layout, camera_matrix, lay_out
-from engine.systems.lighting import Scopes
-from engine.systems.texturing import uv_transform, with_uvs
+from engine.view import SceneView
 
 _VERTICES_AT_ONCE = 1 << 20
 
 
 def batches_of(
-    storage: Storage, layout: Layout | None = None, scopes: Scopes | None = None
+    view: "SceneView | Storage", layout: Layout | None = None, scopes: Scopes | None = None
 ) -> list[Batch]:
     """Without a layout: what the scene's camera would choose to show, with no billboard turned."""
+    storage = view.storage if isinstance(view, SceneView) else view
     if layout is None:
         layout = lay_out(storage, camera_matrix(storage), turn_billboards=False)
     return [
-        _batch(storage, layout, part, lamps)
+        _batch(storage, layout, part, lights)
         for group in storage.drawables.groups()
-        for part, lamps in _shown(group, layout, scopes)
+        for part, lights in _shown(group, layout, scopes)
     ]
 
 
 def _shown(
     group: Group, layout: Layout, scopes: Scopes | None
 ) -> Iterator[tuple[Group, tuple[int, ...] | None]]:
-    """The group without its hidden members, split by the lamps that reach them."""
+    """The group without its hidden members, split by the lights that reach them."""
     if layout.hidden is not None:
         hidden = layout.hidden[group.nodes]
         if hidden.all():
@@ -55,10 +57,10 @@ def _shown(
     members = scopes.of_node[group.nodes]
     present = np.unique(members)
     for scope in present:
-        yield group.only(members == scope) if len(present) > 1 else group, scopes.lamps[scope]
+        yield group.only(members == scope) if len(present) > 1 else group, scopes.lights[scope]
 
 
-def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...] | None) -> Batch:
+def _batch(storage: Storage, layout: Layout, group: Group, lights: tuple[int, ...] | None) -> Batch:
     drawables, record = storage.drawables, storage.registry.records[group.entity]
     shape, material = group.shape, group.material
     geometry, world, positions, weights, palettes = posture(storage, layout.world, group)
@@ -67,7 +69,7 @@ def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...
     style = Style(
         material.unlit,
         two_sided(shape, material),
-        shape._pixels,
+        shape.pixel_size,
         material.texture,
         classic,
         cutoff_of(material),
@@ -84,7 +86,7 @@ def _batch(storage: Storage, layout: Layout, group: Group, lamps: tuple[int, ...
         fleeting=geometry is not group.geometry,
         entities=gather(storage.nodes["entity"], group.nodes),
         uv_transform=uv_transform(storage, record) if textured else None,
-        lamps=lamps,
+        lights=lights,
         **{name: gather(drawables[name], group.rows).T for name in names},
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.graphics.frame import Batch, Frame, View
 from engine.motion.arrays import Array
-from engine.systems.batches import vertices_of
+from engine.rendering.batches import vertices_of
 
 _CORNERS_AT_ONCE = 1 << 19
 _SLACK_PIXELS = 2.0

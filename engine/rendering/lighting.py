@@ -7,49 +7,51 @@ import numpy as np
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.lights import Light
 from engine.components.placement import Parent
-from engine.graphics.frame import Haze, Lamp, Sky
+from engine.graphics.frame import Sky, WorldFog, WorldLight
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
+from engine.rendering.layout import Layout, enclosing, nearest_above, rows_of
 from engine.storage.records import Record
 from engine.storage.store import Storage
-from engine.systems.layout import Layout, enclosing, nearest_above, rows_of
 
 
 class Scopes(NamedTuple):
-    """Which lamps reach which nodes."""
+    """Which lights reach which nodes."""
 
     of_node: Array
-    lamps: list[tuple[int, ...]]
+    lights: list[tuple[int, ...]]
     """For each scope. The last, number -1, is for the nodes outside every other."""
 
 
-def lamps_of(storage: Storage, layout: Layout, eye: Array) -> tuple[list[Lamp], Scopes | None]:
-    lights, headlights = storage.holding(Light), storage.holding(Headlight)
-    if not lights and not headlights:
-        return _default_lamps(eye), None
-    lamps: list[Lamp] = []
+def lights_of(
+    storage: Storage, layout: Layout, eye: Array
+) -> tuple[list[WorldLight], Scopes | None]:
+    holders, headlights = storage.holding(Light), storage.holding(Headlight)
+    if not holders and not headlights:
+        return _default_lights(eye), None
+    lights: list[WorldLight] = []
     if headlights and _is_on(storage, min(headlights, key=_age)):
-        lamps.append(Lamp("directional", np.ones(3), 1.0, eye[:3, 3], -eye[:3, 2]))
-    everywhere = list(range(len(lamps)))
+        lights.append(WorldLight("directional", np.ones(3), 1.0, eye[:3, 3], -eye[:3, 2]))
+    everywhere = list(range(len(lights)))
     below: dict[int, list[int]] = {}
-    for record in lights:
+    for record in holders:
         row = storage.nodes.rows(record.handle)
         if not _is_on(storage, record) or (layout.hidden is not None and layout.hidden[row]):
             continue
         if getattr(record.parts[Light], "scoped", False) and Parent in record.parts:
-            below.setdefault(int(storage.nodes["parent"][row]), []).append(len(lamps))
+            below.setdefault(int(storage.nodes["parent"][row]), []).append(len(lights))
         else:
-            everywhere.append(len(lamps))
-        lamps.append(_lamp(storage, record, layout.world[..., row].astype(np.float64)))
+            everywhere.append(len(lights))
+        lights.append(_light(storage, record, layout.world[..., row].astype(np.float64)))
     if not below:
-        return lamps, None
+        return lights, None
     rows, own = rows_of(storage.nodes, below), list(below.values())
     nearest = nearest_above(storage.nodes, rows)
     reaching = [
-        tuple(sorted(everywhere + [lamp for scope in chain for lamp in own[scope]]))
+        tuple(sorted(everywhere + [light for scope in chain for light in own[scope]]))
         for chain in [*enclosing(storage.nodes, rows, nearest), []]
     ]
-    return lamps, Scopes(nearest, reaching)
+    return lights, Scopes(nearest, reaching)
 
 
 def sky_of(storage: Storage, layout: Layout) -> Sky | None:
@@ -69,7 +71,7 @@ def sky_of(storage: Storage, layout: Layout) -> Sky | None:
     return Sky(left @ right, sky_colors, sky_angles, ground_colors, ground_angles, faces)
 
 
-def haze_of(storage: Storage, layout: Layout) -> Haze | None:
+def fog_of(storage: Storage, layout: Layout) -> WorldFog | None:
     record = min(storage.holding(Fog), key=_age, default=None)
     if record is None:
         return None
@@ -77,7 +79,7 @@ def haze_of(storage: Storage, layout: Layout) -> Haze | None:
     if visibility <= 0:
         return None
     color = storage.setting(record, Fog, "color")
-    return Haze(color, float(visibility), record.parts[Fog].exponential)
+    return WorldFog(color, float(visibility), record.parts[Fog].exponential)
 
 
 def _age(record: Record) -> int:
@@ -97,9 +99,9 @@ def _unit(linear: Array) -> float:
     return float(np.cbrt(abs(np.linalg.det(linear))))
 
 
-def _lamp(storage: Storage, record: Record, world: Array) -> Lamp:
+def _light(storage: Storage, record: Record, world: Array) -> WorldLight:
     light = record.parts[Light]
-    names = light._checks.keys() - {"on", "scoped"}
+    names = light.checks.keys() - {"on", "scoped"}
     settings = {name: storage.setting(record, Light, name) for name in names}
     direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
     if settings.get("attenuation") is not None:
@@ -107,15 +109,15 @@ def _lamp(storage: Storage, record: Record, world: Array) -> Lamp:
         settings["attenuation"] = tuple((settings["attenuation"] / unit ** np.arange(3)).tolist())
         if settings["range"] is not None:
             settings["range"] *= unit
-    return Lamp(light._kind, position=world[:3, 3], direction=direction, **settings)
+    return WorldLight(light.kind, position=world[:3, 3], direction=direction, **settings)
 
 
-def _default_lamps(eye: Array) -> list[Lamp]:
+def _default_lights(eye: Array) -> list[WorldLight]:
     """A key light over the viewer's left shoulder, a weaker fill from the right, and ambient."""
     white, turn = np.ones(3), eye[:3, :3]
     key, fill = normalized(np.array([[0.45, -0.6, -0.66], [-0.7, 0.1, -0.5]])) @ turn.T
     return [
-        Lamp("ambient", white, 0.25, np.zeros(3), key),
-        Lamp("directional", white, 0.75, np.zeros(3), key),
-        Lamp("directional", white, 0.18, np.zeros(3), fill),
+        WorldLight("ambient", white, 0.25, np.zeros(3), key),
+        WorldLight("directional", white, 0.75, np.zeros(3), key),
+        WorldLight("directional", white, 0.18, np.zeros(3), fill),
     ]

@@ -12,9 +12,9 @@ import numpy as np
 
 from engine.errors import EngineError
 from engine.motion.curve import Curve, is_rotation, mapped
-from engine.wiring import interpolators
-from engine.wiring.graph import Binding, Node, Route
-from engine.wiring.interpolators import compose, is_interpolator
+from engine.routes import interpolators
+from engine.routes.graph import Binding, Node, Route
+from engine.routes.interpolators import compose, is_interpolator
 
 Field = tuple[Node, str]
 
@@ -38,7 +38,7 @@ class Source(NamedTuple):
     curves: dict[Field, Curve]
 
 
-class Wiring:
+class Network:
     def __init__(
         self,
         nodes: Iterable[Node],

@@ -13,9 +13,9 @@ from functools import partial
 from typing import Any
 
 from engine.errors import warn
-from engine.wiring.graph import Node
-from engine.wiring.interpolators import is_interpolator, output_of
-from engine.wiring.network import Field, Wiring
+from engine.routes.graph import Node
+from engine.routes.interpolators import is_interpolator, output_of
+from engine.routes.network import Field, Network
 
 # Two ways of adding up the same cycles may differ by this much.
 _SAME_TIME = 1e-9
@@ -36,7 +36,7 @@ class Run:
 
 
 class Schedule:
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Network) -> None:
         self.now = 0.0
         self.runs: dict[Node, list[Run]] = defaultdict(list)
         self.values: dict[Field, list[tuple[float, Any]]] = defaultdict(list)

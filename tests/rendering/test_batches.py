@@ -18,14 +18,15 @@ from engine import (
     Sphere,
     Transform,
 )
-from engine.components.asset import Asset, Node
+from engine.animation.asset import Asset, Node
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.material import ClassicMaterial
 from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.geometry.texture import texture_from
 from engine.geometry.vertices import Geometry
-from engine.systems.batches import batches_of, exact_bounds, posed_vertices
+from engine.rendering.batches import batches_of, exact_bounds, posed_vertices
+from engine.view import view_of
 from tests.systems.frames_of import batches_by_entity, frame_of
 
 TRIANGLE = Geometry("triangles", np.eye(3, dtype=np.float32), np.array([[0, 1, 2]], np.uint32))
@@ -39,7 +40,7 @@ def test_a_switch_shows_one_child_with_its_descendants():
     second = scene.spawn(Parent(switch), Transform((10, 0, 0)))
     below = scene.spawn(Parent(second), Box())
     assert list(batches_by_entity(scene)) == [first]
-    assert_allclose(exact_bounds(batches_of(scene._storage))[:, 0], [-0.5, 0.5])
+    assert_allclose(exact_bounds(batches_of(view_of(scene)))[:, 0], [-0.5, 0.5])
     scene.seek(1)
     assert list(batches_by_entity(scene)) == [below]
     scene.seek(2)

@@ -9,8 +9,8 @@ from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
+from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
 from engine.systems.base import System
-from engine.systems.batches import batches_of, posed_vertices, rough_bounds, vertices_of
 from engine.systems.sampling import visiting
 
 FOV_DEGREES = 35.0

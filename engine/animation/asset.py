@@ -9,7 +9,7 @@ import numpy as np
 from engine.components.track import suited
 from engine.errors import unknown
 from engine.motion.curve import Curve
-from engine.wiring.network import Wiring
+from engine.routes.network import Network
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class Clip:
         )
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration
-        self.endless = any(channel.curve._form.after != "clamp" for channel in self.channels)
+        self.endless = any(channel.curve.form.after != "clamp" for channel in self.channels)
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
@@ -72,7 +72,7 @@ class Asset:
     skipped: tuple[str, ...] = ()
     """A line for each thing in the file that is not played. Reading it warned of each."""
     format: str = ""
-    wiring: Wiring | None = None
+    wiring: Network | None = None
     """A VRML world's sensors and routes, which stand in for clips."""
 
     def clip(self, clip: int | str) -> Clip:

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from engine.motion.curve import Curve
-from engine.wiring.graph import Node
-from engine.wiring.network import Field, Wiring
-from engine.wiring.schedule import Run, Schedule
+from engine.routes.graph import Node
+from engine.routes.network import Field, Network
+from engine.routes.schedule import Run, Schedule
 
 Channels = list[tuple[int, str, Curve]]
 """A number in the cast, an attribute and its curve."""
@@ -36,8 +36,8 @@ class Change(NamedTuple):
     """None if they are as before."""
 
 
-class Show:
-    def __init__(self, make_wiring: Callable[[], Wiring]) -> None:
+class RoutePlayback:
+    def __init__(self, make_wiring: Callable[[], Network]) -> None:
         self._make_wiring = make_wiring
         self._inputs: list[tuple[float, Field, Any]] = []
         self._played: dict[int, dict[Field, Curve]] = {}
@@ -56,7 +56,7 @@ class Show:
         self._window = (math.inf, -math.inf)
 
     @cached_property
-    def wiring(self) -> Wiring:
+    def wiring(self) -> Network:
         return self._make_wiring()
 
     @cached_property

@@ -2,7 +2,7 @@ import pytest
 
 from engine import Box, Camera, Lines, Material, Mesh, Parent, Points, Scene, Transform
 from engine.components.grouping import Switch
-from engine.systems.picking import pick
+from engine.rendering.picking import pick
 from tests.systems.frames_of import frame_of
 
 

@@ -42,7 +42,7 @@ def mover_of(storage: Storage, record: Record) -> Record:
     return next((each for each in present if storage.animated(each)), record)
 
 
-class Study:
+class Selection:
     """Keeps its last graphs on show while it samples newer ones."""
 
     def __init__(self, scene: Scene, entity: int) -> None:

@@ -13,7 +13,7 @@ _Original = TypeVar("_Original")
 _Copy = TypeVar("_Copy", bound=_Deletable)
 
 
-class Residents(Generic[_Original, _Copy]):
+class GpuCache(Generic[_Original, _Copy]):
     def __init__(self, make: Callable[[_Original], _Copy]) -> None:
         self._make = make
         self._copies: dict[weakref.ref[_Original], _Copy] = {}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from engine.errors import EngineError
 from engine.motion.arrays import finite, finite_array, flag, positive
 from engine.motion.keys import key_times, key_values
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 
 class TimeSensor(Node):

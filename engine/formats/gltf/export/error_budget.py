@@ -15,7 +15,7 @@ from engine.storage.store import Storage
 _ROLES = ("", "translation", "rotation", "scale", "shape")
 
 
-def levers(storage: Storage, found: Survey, ports: Sequence[Port]) -> Array:
+def sensitivities(storage: Storage, found: Survey, ports: Sequence[Port]) -> Array:
     """For each port, how far a unit of its error can move anything in the world.
 
     That is multiplied by how many of the ports lie on one chain with it, since errors add up.
@@ -58,7 +58,7 @@ def _sizes(storage: Storage) -> Array:
     reaches: dict[tuple[object, int], Array] = {}
     for record in known.values():
         if Skin in record.parts and Shape in record.parts:
-            skin, geometry = record.parts[Skin], record.parts[Shape]._geometry
+            skin, geometry = record.parts[Skin], record.parts[Shape].base_geometry
             key = geometry, hash(skin.inverse_binds.tobytes())
             if geometry.joints is None:
                 continue

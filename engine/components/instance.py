@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from engine.components.asset import Asset, Clip
+from engine.animation.asset import Asset, Clip
 from engine.motion.curve import Curve
-from engine.wiring.show import Show
+from engine.routes.playback import RoutePlayback
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -14,16 +14,16 @@ class Instance:
     """On the root of a placed asset."""
 
     asset: Asset
-    cast: tuple[int, ...]
+    entities: tuple[int, ...]
     """The entity of each node."""
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class ClipPlayer:
     """Plays a clip on other entities, by the clock of the entity that holds it."""
 
     clip: Clip
-    cast: tuple[int, ...]
+    entities: tuple[int, ...]
     shared: bool = False
     """Whether the clip is an asset's, which many may play."""
     rank: int = 0
@@ -34,7 +34,7 @@ class Performance:
     @cached_property
     def subjects(self) -> frozenset[tuple[int, str]]:
         """Each entity and attribute that it animates."""
-        return frozenset((self.cast[node], name) for node, name, _ in self.clip.channels)
+        return frozenset((self.entities[node], name) for node, name, _ in self.clip.channels)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -66,11 +66,11 @@ class Slaved:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Wired:
+class RoutePlayer:
     """Runs sensors and routes by the clock of the entity that holds it."""
 
-    show: Show
-    cast: Sequence[int]
+    show: RoutePlayback
+    entities: Sequence[int]
     performers: dict[int, int] = field(default_factory=dict)
     """The entity that plays each of the show's sources."""
 

@@ -11,17 +11,18 @@ import numpy as np
 from engine.components.camera import Camera
 from engine.graphics.frame import Batch, Frame, Target, View
 from engine.motion.arrays import Array
+from engine.rendering import framing
+from engine.rendering.batches import batches_of, rough_bounds
+from engine.rendering.layout import camera_matrix, lay_out
+from engine.rendering.lighting import fog_of, lights_of, sky_of
 from engine.storage.records import Record
 from engine.storage.store import Storage
-from engine.systems import framing
 from engine.systems.base import System
-from engine.systems.batches import batches_of, rough_bounds
 from engine.systems.hierarchy import Hierarchy
-from engine.systems.layout import camera_matrix, lay_out
-from engine.systems.lighting import haze_of, lamps_of, sky_of
+from engine.view import SceneView
 
 
-class Photographer:
+class FrameBuilder:
     """Describes the scene as it is now."""
 
     def __init__(self, evaluation: System) -> None:
@@ -46,7 +47,7 @@ class Photographer:
         if eye is None:
             eye = framing.framing_matrix(self.outline(), width / height)
         layout = lay_out(storage, eye)
-        lamps, scopes = lamps_of(storage, layout, eye)
+        lights, scopes = lights_of(storage, layout, eye)
         batches = [*batches_of(storage, layout, scopes), *guides]
         if view is not None:
             view = View(eye, view.fov_degrees, *_depth_range(eye, batches), view.height)
@@ -58,11 +59,11 @@ class Photographer:
         return Frame(
             view,
             batches,
-            lamps,
+            lights,
             storage.background,
             storage.caption,
             sky=sky_of(storage, layout),
-            haze=haze_of(storage, layout),
+            fog=fog_of(storage, layout),
             size=(width, height),
         )
 
@@ -73,15 +74,16 @@ class Rendering(esper.Processor):
     priority = -100
 
     def __init__(self, evaluation: System, target: Target) -> None:
-        self._photographer, self._target = Photographer(evaluation), target
+        self._frames, self._target = FrameBuilder(evaluation), target
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        self._target.draw(self._photographer.frame(self._target.size))
+        self._target.draw(self._frames.frame(self._target.size))
 
 
 @contextlib.contextmanager
-def drawing(storage: Storage, target: Target) -> Iterator[None]:
+def drawing(view: SceneView, target: Target) -> Iterator[None]:
     """Within the block, every tick of the scene ends by drawing to `target`."""
+    storage = view.storage
     with storage.world:
         evaluation = esper.get_processor(Hierarchy)
         assert isinstance(evaluation, System)

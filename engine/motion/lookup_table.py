@@ -13,7 +13,7 @@ _MOST_STEPS = 20_000
 _ROUNDING = 2e-7
 
 
-def ruler_of(spline: Spline) -> Array | None:
+def lookup_table_of(spline: Spline) -> Array | None:
     """(6, steps + 1) float32 intercepts and slopes against fraction of length.
 
     None if no such table is within what the cells leave of the tolerance, as at a corner.
@@ -36,8 +36,8 @@ def ruler_of(spline: Spline) -> Array | None:
     return None
 
 
-def read_ruler(ruler: Array, fractions: Array, out: Array) -> None:
+def read_lookup_table(table: Array, fractions: Array, out: Array) -> None:
     """Write the (3, n) points at float32 fractions from 0 to 1."""
-    lines = ruler.take((fractions * (ruler.shape[1] - 1)).astype(np.intp), axis=1, mode="clip")
+    lines = table.take((fractions * (table.shape[1] - 1)).astype(np.intp), axis=1, mode="clip")
     np.multiply(lines[3:], fractions, out=out)
     out += lines[:3]

@@ -16,14 +16,15 @@ from engine import (
     Scene,
     Transform,
 )
-from engine.components.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset, Channel, Clip, Node
 from engine.components.grouping import Switch
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.geometry.vertices import Geometry, Morphs
-from engine.systems.batches import batches_of, exact_bounds, posed_vertices, rough_bounds
-from engine.systems.deforming import world_vertices
-from engine.systems.picking import pick
+from engine.rendering.batches import batches_of, exact_bounds, posed_vertices, rough_bounds
+from engine.rendering.deforming import world_vertices
+from engine.rendering.picking import pick
+from engine.view import view_of
 from tests.systems.frames_of import frame_of
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
@@ -131,7 +132,7 @@ def test_bounds_and_picking_follow_the_pose():
     scene.spawn(Camera(view_height=10), Transform((0, 0, 9)))
     scene.place(character(), Playback(offset=1))
     frame, points = frame_of(scene, (100, 100)), expected(1, 0)
-    exact, rough = exact_bounds(batches_of(scene._storage)), rough_bounds(frame.batches)
+    exact, rough = exact_bounds(batches_of(view_of(scene))), rough_bounds(frame.batches)
     assert_allclose(exact, [points.min(axis=0), points.max(axis=0)], atol=1e-6)
     assert (rough[0] <= exact[0] + 1e-6).all()
     assert (rough[1] >= exact[1] - 1e-6).all()

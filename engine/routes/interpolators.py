@@ -14,7 +14,7 @@ from engine.motion.curve import Curve, is_rotation
 from engine.motion.easing import Easing
 from engine.motion.quaternions import normalized
 from engine.motion.tangents import ratio
-from engine.wiring.graph import Node
+from engine.routes.graph import Node
 
 Report = Callable[[str], None]
 
@@ -172,6 +172,6 @@ def compose(outer: Curve | Callable[[float], Any], inner: Curve | None) -> Curve
     u = ratio(outer.times[key] - low[span], (high - low)[span])
     crossings = inner.times[span] + u * np.diff(inner.times)[span]
     times = np.concatenate([times, np.clip(crossings, 0, 1)])
-    space = "quaternion" if is_rotation(outer) else outer._space
+    space = "quaternion" if is_rotation(outer) else outer.space
     size = 1.0 if space else np.abs(outer.values).max() or 1.0
     return bake(lambda at: outer(inner(at)), times, _TOLERANCE * size, space)
