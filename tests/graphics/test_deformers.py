@@ -50,7 +50,7 @@ def shader_vertices(target, deformed):
     with target._current():
         (run,) = order_instances(scene)[1]
         program = target._renderer._program("triangles", "DEFORMED")
-        name = ctypes.entities(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))
+        name = ctypes.cast(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))
         GL.glTransformFeedbackVaryings(
             program._handle, 1, ctypes.pointer(name), GL.GL_INTERLEAVED_ATTRIBS
         )
