@@ -2,15 +2,38 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator, KeysView, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from engine.components.placement import Name
-from engine.storage.store import Storage
-from engine.systems.base import System
-from engine.systems.sampling import visiting
+import esper
+import numpy as np
+
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
+from engine.components.camera import Camera
+from engine.components.instance import TimelinePlayer
+from engine.components.track import KeyframeTrack
+from engine.ecs.dispatch import Dispatcher
+from engine.ecs.pipeline import Pipeline
+from engine.ecs.records import Record
+from engine.motion.arrays import Array, frozen
+from engine.motion.curve import Curve
+from engine.motion.easing import Easing
+from engine.motion.splicing import splice
+from engine.storage.attributes import Attributes
+from engine.storage.blends import Blends
+from engine.storage.clocks import Clocks
+from engine.storage.drawables import Drawables
+from engine.storage.events import Events
+from engine.storage.nodes import Nodes
+from engine.storage.players import Players
+from engine.storage.tweens import Tweens
 
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
+_QUERIES = frozenset(
+    {"count", "rows", "rows_of", "parent_rows", "nearest_above", "groups", "group_of", "extents"}
+    | {"eased", "local", "reading", "spans"}
+)
 
 
 def view_of(scene: object) -> "SceneView":
@@ -20,40 +43,149 @@ def view_of(scene: object) -> "SceneView":
     return view
 
 
+class Playing(NamedTuple):
+    """Curves that one clock plays."""
+
+    priority: Priority
+    owner: Record
+    clock: int
+    """Its handle."""
+    easing: Easing | None
+    channels: list[tuple[int, str, Curve]]
+    """Each with its entity and its attribute."""
+
+
+class _ReadOnly:
+    """A table's columns, which cannot be written, and its queries."""
+
+    def __init__(self, table: Any) -> None:
+        self._table = table
+
+    def __getitem__(self, name: str) -> Array:
+        return frozen(self._table[name].view())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _QUERIES:
+            raise AttributeError(f"a view of a table has no {name!r}")
+        return getattr(self._table, name)
+
+
 class SceneView:
     """Nothing done through it changes what the scene plays. Call `evaluate` before reading."""
 
-    def __init__(self, scene: object, evaluation: System, keys: dict[str, Any]) -> None:
+    nodes: Nodes
+    drawables: Drawables
+    clocks: Clocks
+    markers: Events
+
+    def __init__(self, scene: object, pipeline: Pipeline, events: Dispatcher, keys: KeysView[str]) -> None:
         _views[scene] = weakref.ref(self)
-        self._evaluation = evaluation
-        self.storage: Storage = evaluation.storage
-        storage, registry = self.storage, self.storage.registry
-        self.keys = keys.keys()
-        self.records, self.record = registry.records, registry.record
-        self.describe, self.family = registry.describe, registry.family
-        self.nodes, self.drawables, self.clocks = storage.nodes, storage.drawables, storage.clocks
-        self.animated, self.value, self.setting = storage.animated, storage.value, storage.setting
-        self.holding = storage.holding
+        self._pipeline, self._store = pipeline, pipeline.store
+        store, registry = pipeline.store, pipeline.store.registry
+        self.evaluate, self.visiting = pipeline.evaluate, pipeline.visiting
+        self.keys, self.kinds_heard = keys, events.kinds
+        """The keys, and the kinds of event, that have handlers."""
+        self.records, self.children = MappingProxyType(registry.records), MappingProxyType(registry.children)
+        self.record, self.name_of, self.describe = registry.record, registry.name_of, registry.describe
+        self.family, self.holding = registry.family, registry.holding
+        attributes = store[Attributes]
+        self.animated, self.value = attributes.animated, attributes.value
+        tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
+        self.nodes, self.drawables, self.clocks, self.markers = tables
 
-    def evaluate(self) -> None:
-        with self.storage.world:
-            self._evaluation.catch_up()
+    @property
+    def time(self) -> float:
+        return self._store.time
 
-    @contextlib.contextmanager
-    def visiting(self) -> Iterator[Callable[[float], None]]:
-        """Gives a function that evaluates the scene at a time; the present comes back after."""
-        with self.storage.world, visiting(self._evaluation) as visit:
-            yield visit
+    @property
+    def revision(self) -> int:
+        """Changes whenever entities or their components do."""
+        return self._store.revision
+
+    @property
+    def caption(self) -> str:
+        return self._store.caption
+
+    @property
+    def background(self) -> Array:
+        return self._store.background
+
+    @property
+    def camera(self) -> Record | None:
+        """The entity that is looked through."""
+        cameras = self.holding(Camera)
+        chosen = self._store.camera
+        return chosen if chosen in cameras else min(cameras, key=lambda x: x.entity, default=None)
 
     def named(self, name: str) -> list[int]:
-        return list(self.storage.registry.named.get(name, ()))
+        return list(self._store.registry.named.get(name, ()))
 
-    def name_of(self, entity: int) -> str | None:
-        name = self.record(entity).parts.get(Name)
-        return None if name is None else str(name.text)
+    def setting(self, record: Record, kind: type, name: str) -> Any:
+        """The present value of a field of one component, though another has one of that name."""
+        if name in record.loose or name in self.animated(record):
+            return self.value(record, name)
+        return getattr(record.parts[kind], name)
+
+    def values(self, records: Sequence[Record], name: str) -> Array:
+        """(n, ...) float32: one attribute of many entities, or their "world" matrices."""
+        if name != "world" and name not in TRANSFORM_ATTRIBUTES:
+            return self._store[Attributes].values(records, name)
+        nodes = self._store[Nodes]
+        return np.ascontiguousarray(np.moveaxis(nodes[name], -1, 0)[nodes.rows_of(records)])
+
+    def sample(self, times: Array, name: str, records: Sequence[Record]) -> Array:
+        """The same at each of some times."""
+        with self.visiting() as visit:
+            shape = self.values(records, name).shape
+            samples = np.empty((times.size, *shape), np.float32)
+            for sample, time in zip(samples, times.ravel(), strict=True):
+                visit(time)
+                sample[...] = self.values(records, name)
+        return samples.reshape(times.shape + shape)
+
+    def playing(self, only_routes: bool = False) -> Iterator[Playing]:
+        """All keyframed motion, the writers that win last. Routes give what they play just now."""
+        store, known = self._store, self.records
+
+        def on(entities: Any, clip: Any) -> list[tuple[int, str, Curve]]:
+            return [(entities[n], name, c) for n, name, c in clip.channels if entities[n] in known]
+
+        for clock, (owner, clip, entities) in store[Players].playing.items():
+            if clock != owner.handle:
+                yield Playing(Priority.CLIP, owner, clock, None, on(entities, clip))
+            elif not only_routes:
+                yield Playing(Priority.CLIP, owner, clock, owner.parts.get(Easing), on(entities, clip))
+        if only_routes:
+            return
+        for character in store[Blends].characters.values():
+            for clock, layer in character.layers.items():
+                yield Playing(Priority.LAYER, character.record, clock, layer.easing, on(character.entities, layer.clip))
+        for record in known.values():
+            if (track := record.parts.get(KeyframeTrack)) is not None:
+                channels = [(record.entity, name, track[name]) for name in track]
+                yield Playing(Priority.TRACK, record, record.handle, record.parts.get(Easing), channels)
+        for record in known.values():
+            if (player := record.parts.get(TimelinePlayer)) is not None:
+                channels = [(*key, c) for key in player.pieces if key[0] in known for c in player.curves(*key)]
+                yield Playing(Priority.TIMELINE, record, record.handle, record.parts.get(Easing), channels)
+        for record in (tweens := store[Tweens]).tweened:
+            histories = tweens.histories(record).items()
+            channels = [(record.entity, n, c) for n, x in histories for c in splice(x.pieces, False)]
+            yield Playing(Priority.TWEEN, record, tweens.clock, None, channels)
 
     def rebind(self) -> None:
         """Have all channels made again, after curves were swapped inside tracks or clips."""
         for record in self.records.values():
-            record.recurved = True
-            self.storage.registry.pending[record.entity] = record
+            self._store.registry.refresh(record, rebind=True)
+
+    @contextlib.contextmanager
+    def watched_by(self, processor: esper.Processor) -> Iterator[None]:
+        """Within the block, every tick runs this processor too."""
+        self._store.world.add_processor(processor, processor.priority)
+        try:
+            yield
+        finally:
+            self._store.world.remove_processor(processor)

@@ -1,15 +1,18 @@
 """What every file reader produces: data that is read once and placed many times."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from engine.components.track import suited
+from engine.animation.attributes import suited
 from engine.errors import unknown
-from engine.motion.curve import Curve
-from engine.routes.network import Network
+from engine.motion.curve import Curve, shape_of
+
+Made = TypeVar("Made")
+Shapes = dict[tuple[int, str], tuple[int, ...]]
+"""The shape of each attribute that is animated, by its node and its name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,22 @@ class Clip:
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration
         self.endless = any(channel.curve.form.after != "clamp" for channel in self.channels)
+        self._derived: tuple[object, dict[object, Any]] = (None, {})
+
+    def derived(self, key: object, make: Callable[["Clip"], Made]) -> Made:
+        """What `make` gives for this clip, which is kept for all scenes until its curves change."""
+        if self._derived[0] is not self.channels:
+            self._derived = self.channels, {}
+        cache = self._derived[1]
+        made: Made = cache[key] if key in cache else cache.setdefault(key, make(self))
+        return made
+
+    @property
+    def shapes(self) -> Shapes:
+        return self.derived("shapes", lambda _: {c[:2]: shape_of(c.curve) for c in self.channels})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_derived": (None, {})}
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
@@ -72,8 +91,8 @@ class Asset:
     skipped: tuple[str, ...] = ()
     """A line for each thing in the file that is not played. Reading it warned of each."""
     format: str = ""
-    wiring: Network | None = None
-    """A VRML world's sensors and routes, which stand in for clips."""
+    wiring: Any = None
+    """A VRML world's sensors and routes, a `routes.network.Network`, which stand in for clips."""
 
     def clip(self, clip: int | str) -> Clip:
         """A clip by its name or its number, which counts from 0."""

@@ -1,5 +1,6 @@
 """What the engine's components share: checked fields, and edits that reach their scenes."""
 
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar, Protocol
@@ -13,45 +14,51 @@ Check = Callable[[Any, str], Any]
 
 
 class Watcher(Protocol):
-    def edited(self, entity: int, component: object, field: str | None = None) -> None: ...
+    def edited(self, entity: int, thing: object, field: str | None = None) -> None: ...
 
 
 Holder = tuple["weakref.ref[Watcher]", int]
+# Scenes on different threads may share a component.
+_watching = threading.Lock()
 
 
 class Watched:
     """Something editable that tells each entity holding it, in any scene, when it changes."""
 
     # Nearly always one holder, and a set for each would cost more memory than the component.
-    _holders: Holder | set[Holder] | None = None
-
-    def hold(self, holder: Holder) -> None:
-        holders = self._holders
-        if isinstance(holders, set):
-            holders.add(holder)
-        else:
-            object.__setattr__(self, "_holders", holder if holders is None else {holders, holder})
-
-    def release(self, holder: Holder) -> None:
-        if isinstance(self._holders, set):
-            self._holders.discard(holder)
-        elif self._holders == holder:
-            object.__setattr__(self, "_holders", None)
+    holders: Holder | set[Holder] | None = None
 
     def _announce(self, field: str | None = None) -> None:
-        holders = self._holders
+        holders = self.holders
         if holders is None:
             return
         for holder in list(holders) if isinstance(holders, set) else [holders]:
             watcher = holder[0]()
             if watcher is None:
-                self.release(holder)
+                unwatch(self, holder)
             else:
                 watcher.edited(holder[1], self, field)
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy belongs to no entity.
-        return {name: value for name, value in vars(self).items() if name != "_holders"}
+        return {name: value for name, value in vars(self).items() if name != "holders"}
+
+
+def watch(thing: Watched, holder: Holder) -> None:
+    with _watching:
+        holders = thing.holders
+        if isinstance(holders, set):
+            holders.add(holder)
+        else:
+            object.__setattr__(thing, "holders", holder if holders is None else {holders, holder})
+
+
+def unwatch(thing: Watched, holder: Holder) -> None:
+    with _watching:
+        if isinstance(thing.holders, set):
+            thing.holders.discard(holder)
+        elif thing.holders == holder:
+            object.__setattr__(thing, "holders", None)
 
 
 class Component(Watched):
@@ -69,7 +76,7 @@ class Component(Watched):
         elif type(self).__module__.startswith("engine.") and not hasattr(type(self), name):
             raise unknown(f"field of {owner}:", name, self.checks)
         object.__setattr__(self, name, value)
-        if self._holders is not None:
+        if self.holders is not None:
             self._announce(name)
 
 

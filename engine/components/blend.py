@@ -22,7 +22,7 @@ def _clip(value: Any, what: str) -> Any:
 
 
 def _one_clip(value: Any, what: str) -> Any:
-    if not isinstance(value, KeyframeTrack | str | int):
+    if not isinstance(value, KeyframeTrack | Clip | str | int):
         raise EngineError(
             f"{what} must be a clip's name or number, or a KeyframeTrack, not {value!r}"
         )
@@ -91,9 +91,30 @@ class Layer(Component):
             raise EngineError(f"with several clips, a Layer's {name} curve cannot wrap")
         super().__setattr__(name, value)
 
-    @property
-    def _clips(self) -> list[Any]:
-        return [clip for _, clip in self.clip] if isinstance(self.clip, tuple) else [self.clip]
+
+@dataclass(eq=False, kw_only=True)
+class Fade(Layer):
+    """Takes over from the layers before it, from a reading of the entity's clock on.
+
+    The next Fade interrupts it: its share then stays as it is, while the two fade out together.
+    """
+
+    begin: float = 0.0
+    duration: float = 0.0
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "weight" and name in vars(self):
+            raise EngineError("the weight of a cross-fade cannot be changed; begin another")
+        super().__setattr__(name, value)
+
+
+def clips_of(layer: Layer) -> list[Any]:
+    return [clip for _, clip in layer.clip] if isinstance(layer.clip, tuple) else [layer.clip]
+
+
+def is_overlay(layer: Layer) -> bool:
+    """Whether it applies on top of the plain layers and the fades."""
+    return layer.mask is not None or layer.additive
 
 
 class Blend:
@@ -118,7 +139,9 @@ class Blend:
         return f"<Blend of {len(self._layers)} layers>"
 
 
-def clip_named(asset: Asset | None, clip: int | str) -> Clip:
+def clip_named(asset: Asset | None, clip: Clip | int | str) -> Clip:
+    if isinstance(clip, Clip):
+        return clip
     if asset is None:
         raise EngineError(
             f"clip {clip!r} needs the root of a placed asset; here, use a KeyframeTrack"
@@ -142,7 +165,7 @@ def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
 
 def check_blend(blend: Blend, asset: Asset | None) -> None:
     for layer in blend.layers:
-        for clip in layer._clips:
+        for clip in clips_of(layer):
             if not isinstance(clip, KeyframeTrack):
                 clip_named(asset, clip)
         if layer.mask is not None:

@@ -66,3 +66,10 @@ class Parent(Component):
 @dataclass(frozen=True, eq=False, slots=True)
 class Name:
     text: str
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Member:
+    """Belongs to an entity as a child does, but has no place."""
+
+    entity: int

@@ -1,4 +1,4 @@
-"""One placement of a wiring: which curve each field plays at a given time, and on what clock."""
+"""One placement of a network: which curve each field plays at a given time, and on what clock."""
 
 import bisect
 import math
@@ -12,7 +12,7 @@ from engine.routes.network import Field, Network
 from engine.routes.schedule import Run, Schedule
 
 Channels = list[tuple[int, str, Curve]]
-"""A number in the cast, an attribute and its curve."""
+"""The number of an entity, an attribute and its curve."""
 
 UNFED = -1
 """Stands for the source of those fields that only single events set."""
@@ -37,15 +37,15 @@ class Change(NamedTuple):
 
 
 class RoutePlayback:
-    def __init__(self, make_wiring: Callable[[], Network]) -> None:
-        self._make_wiring = make_wiring
+    def __init__(self, make_network: Callable[[], Network]) -> None:
+        self._make_network = make_network
         self._inputs: list[tuple[float, Field, Any]] = []
         self._played: dict[int, dict[Field, Curve]] = {}
         self.rewire()
 
     def rewire(self) -> None:
-        """Forget the wiring, which is made again when next needed."""
-        for name in ("wiring", "duration"):
+        """Forget the network, which is made again when next needed."""
+        for name in ("network", "duration"):
             vars(self).pop(name, None)
         self._rests: dict[Field, Curve | None] = {}
         self._restart()
@@ -53,15 +53,15 @@ class RoutePlayback:
     def _restart(self) -> None:
         vars(self).pop("_schedule", None)
         self._position: int | None = None
-        self._window = (math.inf, -math.inf)
+        self.window = (math.inf, -math.inf)
 
     @cached_property
-    def wiring(self) -> Network:
-        return self._make_wiring()
+    def network(self) -> Network:
+        return self._make_network()
 
     @cached_property
     def _schedule(self) -> Schedule:
-        schedule = Schedule(self.wiring)
+        schedule = Schedule(self.network)
         for event in self._inputs:
             schedule.send(*event)
         return schedule
@@ -69,15 +69,15 @@ class RoutePlayback:
     @cached_property
     def duration(self) -> float:
         """When every sensor that needs no click has been through one cycle."""
-        survey = Schedule(self.wiring)
+        survey = Schedule(self.network)
         for _ in range(_LONGEST_SURVEY):
-            if survey.next_time == math.inf or len(survey.runs) == len(self.wiring.opening):
+            if survey.next_time == math.inf or len(survey.runs) == len(self.network.opening):
                 break
             survey.run_until(survey.next_time)
         firsts = [runs[0] for runs in survey.runs.values()]
         late = [
             f["startTime"] + f["cycleInterval"]
-            for f in self.wiring.opening.values()
+            for f in self.network.opening.values()
             if f["startTime"]
         ]
         return max([0.0, *late, *(min(run.begin + run.cycle, run.end) for run in firsts)])
@@ -89,22 +89,22 @@ class RoutePlayback:
             self._restart()
         else:
             self._schedule.send(time, field, value)
-            self._window = (math.inf, -math.inf)
+            self.window = (math.inf, -math.inf)
 
     def changes_at(self, time: float) -> list[Change]:
         """What must change to show this time. Between two events, nothing does."""
-        if self._window[0] <= time < self._window[1]:
+        if self.window[0] <= time < self.window[1]:
             return []
-        wiring, schedule = self.wiring, self._schedule
+        network, schedule = self.network, self._schedule
         schedule.run_until(time)
         history = schedule.changes
         position = bisect.bisect_right(history, time, key=lambda change: change[0])
-        self._window = (
+        self.window = (
             history[position - 1][0] if position else -math.inf,
             history[position][0] if position < len(history) else schedule.next_time,
         )
         if self._position is None:
-            touched = {UNFED, *range(len(wiring.sources)), *self._played}
+            touched = {UNFED, *range(len(network.sources)), *self._played}
         else:
             low, high = sorted((position, self._position))
             touched = set()
@@ -114,33 +114,33 @@ class RoutePlayback:
         return [self._change(number, time) for number in sorted(touched)]
 
     def _affected_by(self, subject: Node | Field) -> list[int]:
-        wiring = self.wiring
+        network = self.network
         if isinstance(subject, tuple):
-            return wiring.feeders.get(subject, [UNFED])
-        own = wiring.sources_of.get(subject, [])
-        fields = [field for number in own for field in wiring.sources[number].curves]
-        return [number for field in fields for number in wiring.feeders[field]]
+            return network.feeders.get(subject, [UNFED])
+        own = network.sources_of.get(subject, [])
+        fields = [field for number in own for field in network.sources[number].curves]
+        return [number for field in fields for number in network.feeders[field]]
 
     def _change(self, number: int, time: float) -> Change:
-        wiring, timing = self.wiring, Timing()
+        network, timing = self.network, Timing()
         curves: dict[Field, Curve | None] = {}
         if number == UNFED:
-            curves = {f: self._held(f, time) for f in wiring.bindings if f not in wiring.feeders}
-        elif number < len(wiring.sources):
-            source = wiring.sources[number]
+            curves = {f: self._held(f, time) for f in network.bindings if f not in network.feeders}
+        elif number < len(network.sources):
+            source = network.sources[number]
             if run := self._latest_run(source.sensor, time):
                 timing = _timing(run, source.output)
             for field, curve in source.curves.items():
                 winner = self._winner(field, time)
                 if winner == number:
                     curves[field] = curve
-                elif winner is None and wiring.feeders[field][0] == number:
+                elif winner is None and network.feeders[field][0] == number:
                     curves[field] = self._held(field, time)
         played = {field: curve for field, curve in curves.items() if curve is not None}
         if played == self._played.get(number, {}):
             return Change(number, timing, None)
         self._played[number] = played
-        return Change(number, timing, [c for pair in played.items() for c in wiring.shown(*pair)])
+        return Change(number, timing, [c for pair in played.items() for c in network.shown(*pair)])
 
     def _latest_run(self, sensor: Node, time: float) -> Run | None:
         runs = self._schedule.runs.get(sensor, [])
@@ -156,8 +156,8 @@ class RoutePlayback:
         """The source that wrote last: the running one started last, else the last stopped."""
         candidates = [
             (math.inf if time < run.end else run.end, run.begin, number)
-            for number in self.wiring.feeders[field]
-            if (run := self._latest_run(self.wiring.sources[number].sensor, time))
+            for number in self.network.feeders[field]
+            if (run := self._latest_run(self.network.sources[number].sensor, time))
         ]
         if not candidates:
             return None
@@ -167,9 +167,9 @@ class RoutePlayback:
 
     def _held(self, field: Field, time: float) -> Curve | None:
         if event := self._latest_value(field, time):
-            return self.wiring.constant(event[1])
+            return self.network.constant(event[1])
         if field not in self._rests:
-            self._rests[field] = self.wiring.rest(field)
+            self._rests[field] = self.network.rest(field)
         return self._rests[field]
 
 

@@ -20,7 +20,8 @@ from engine.routes.network import Field, Network
 # Two ways of adding up the same cycles may differ by this much.
 _SAME_TIME = 1e-9
 MOST_EVENTS = 1_000_000
-_ENDINGS, _OTHERS = 0, 1
+# At one instant, events from outside come last, however far ahead the others have been worked out.
+_ENDINGS, _OTHERS, _OUTSIDE = 0, 1, 2
 
 
 @dataclass
@@ -36,15 +37,15 @@ class Run:
 
 
 class Schedule:
-    def __init__(self, wiring: Network) -> None:
+    def __init__(self, network: Network) -> None:
         self.now = 0.0
         self.runs: dict[Node, list[Run]] = defaultdict(list)
         self.values: dict[Field, list[tuple[float, Any]]] = defaultdict(list)
         """What single events have set each shown field to, in order of time."""
         self.changes: list[tuple[float, Node | Field]] = []
         """When a sensor started or stopped, or a field was set."""
-        self._wiring = wiring
-        self._fields = {sensor: dict(fields) for sensor, fields in wiring.opening.items()}
+        self._network = network
+        self._fields = {sensor: dict(fields) for sensor, fields in network.opening.items()}
         self._active: dict[Node, Run] = {}
         self._paused: dict[Node, Run] = {}
         self._queue: list[tuple[float, int, int, Callable[[], None]]] = []
@@ -61,7 +62,7 @@ class Schedule:
 
     def send(self, time: float, field: Field, value: Any) -> None:
         """An event from outside, at `now` or later. A TouchSensor sends it; others receive it."""
-        self._at(time, partial(self._from_outside, field, value))
+        self._at(time, partial(self._from_outside, field, value), _OUTSIDE)
 
     def run_until(self, time: float) -> None:
         while self.next_time <= time:
@@ -97,9 +98,9 @@ class Schedule:
     def _emit(self, node: Node, output: str, value: Any) -> None:
         # An output fires once per instant, but a sensor may both stop and start in one.
         once = (node, output, value if isinstance(value, bool) else None)
-        if (node, output) in self._wiring.targets and once not in self._fired:
+        if (node, output) in self._network.targets and once not in self._fired:
             self._fired.add(once)
-            self._arriving.extend((field, value) for field in self._wiring.targets[node, output])
+            self._arriving.extend((field, value) for field in self._network.targets[node, output])
 
     def _receive(self, field: Field, value: Any) -> None:
         node, name = field
@@ -107,7 +108,7 @@ class Schedule:
             if not self._set_sensor(node, name, value):
                 return
         elif is_interpolator(node) and name == "fraction":
-            function = node.fields.get("function") or self._wiring.curve(node)
+            function = node.fields.get("function") or self._network.curve(node)
             if function is not None:
                 self._emit(node, output_of(node), function(value))
         elif node.type in _UTILITIES and name in ("boolean", "triggerTime"):
@@ -115,7 +116,7 @@ class Schedule:
                 self._emit(node, output, sent)
         else:
             self._state(node)[name] = value
-        if field in self._wiring.bindings:
+        if field in self._network.bindings:
             self.values[field].append((self.now, value))
             self.changes.append((self.now, field))
         self._emit(node, name, value)
@@ -165,7 +166,7 @@ class Schedule:
         self.runs[sensor].append(run)
         self._plan_end(sensor, run)
         self._emit(sensor, "time", self.now)
-        if (sensor, "cycleTime") in self._wiring.targets or sensor in self._wiring.cues:
+        if (sensor, "cycleTime") in self._network.targets or sensor in self._network.cues:
             self._cycle(sensor, run, math.floor((self.now - run.origin) / run.cycle))
 
     def _plan_end(self, sensor: Node, run: Run) -> None:
@@ -195,7 +196,7 @@ class Schedule:
         if self._active.get(sensor) is not run:
             return
         self._emit(sensor, "cycleTime", self.now)
-        for fraction, field, value in self._wiring.cues.get(sensor, ()):
+        for fraction, field, value in self._network.cues.get(sensor, ()):
             time = run.origin + (number + fraction) * run.cycle
             if time >= self.now - _SAME_TIME:
                 self._at(time, partial(self._cue, run, field, value))

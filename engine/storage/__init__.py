@@ -1,1 +1,1 @@
-"""The packed arrays behind the components."""
+"""Tables: the packed arrays behind the components."""

@@ -1,9 +1,22 @@
-"""Sort rows so that a tick reads and writes long consecutive runs. Results never depend on it."""
+"""The order of rows, which lets a tick read and write long runs. Results never depend on it."""
+
+from typing import Any
 
 import numpy as np
 
-from engine.storage.nodes import levels_of
-from engine.storage.store import Storage
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.kernels.transforms import levels_of
+from engine.motion.arrays import Array
+from engine.storage.blends import Blends
+from engine.storage.channels import Channels
+from engine.storage.clocks import Clocks
+from engine.storage.drawables import Drawables
+from engine.storage.followers import Followers
+from engine.storage.moves import Moves
+from engine.storage.nodes import Nodes
+from engine.storage.players import Players
+from engine.storage.tracks import Tracks
 
 # In a smaller scene, numpy's cost per call outweighs what any order saves.
 _FEWEST_NODES = 2048
@@ -11,41 +24,52 @@ _FEWEST_NODES = 2048
 _TOLERATED_SHARE = 1 / 64
 
 
-def arrange_if_worthwhile(storage: Storage) -> None:
-    nodes = storage.nodes
-    if nodes.count < _FEWEST_NODES or nodes.disorder < _TOLERATED_SHARE * nodes.count:
-        return
-    nodes.disorder = 0
-    parents = nodes.parent_rows()
-    levels = levels_of(parents)
-    if len(levels) > nodes.count // 16:
-        return
+class Arrangement:
+    """Sorts nodes by depth, then by the clip that they play, then joint by joint."""
 
-    # Characters that play the same clip go together, joint by joint.
-    troupe = np.zeros(nodes.count, np.intp)
-    for number, bank in enumerate(storage.poses.values(), 1):
-        troupe[nodes.rows(bank["target"]).ravel()] = number
-    for level in reversed(levels[1:]):
-        np.maximum.at(troupe, parents[level], troupe[level])
+    def __init__(self, store: Store) -> None:
+        self._nodes, self._channels, self._blends = store[Nodes], store[Channels], store[Blends]
+        self._beside_nodes = store[Clocks], store[Followers], store[Drawables]
+        # It sorts what these bind, so it must be packed after them.
+        _ = store[Tracks], store[Players], store[Moves]
 
-    position, placed = np.empty(nodes.count, np.intp), 0
-    for depth, level in enumerate(levels):
-        level = level[np.argsort(nodes["entity"][level])]
-        above = position[parents[level]] if depth else np.arange(len(level))
-        by_parent = np.argsort(above, kind="stable")
-        birth_order = np.empty(len(level), np.intp)
-        birth_order[by_parent] = np.arange(len(level)) - np.searchsorted(
-            above[by_parent], above[by_parent]
-        )
-        order = np.lexsort((above, birth_order, troupe[level]))
-        position[level[order]] = placed + np.arange(len(level))
-        placed += len(level)
-    nodes.reorder(np.argsort(position))
+    def discard(self, handles: Array) -> None:
+        """It has no rows of its own."""
 
-    for bank in storage.poses.values():
-        bank.reorder(np.argsort(nodes.rows(bank["target"][0])))
-    for table in (storage.clocks, storage.followers, storage.drawables):
-        table.reorder(np.argsort(nodes.rows(table["handle"]), kind="stable"))
-    for channels in storage.banks.values():
-        rows = channels.destination.rows(channels["target"])
-        channels.reorder(np.argsort(rows))
+    def pack(self, records: list[Record]) -> None:
+        nodes = self._nodes
+        if nodes.count < _FEWEST_NODES or nodes.disorder < _TOLERATED_SHARE * nodes.count:
+            return
+        nodes.disorder = 0
+        parents = nodes.parent_rows()
+        levels = levels_of(parents)
+        if len(levels) > nodes.count // 16:
+            return
+        crowds: list[Any] = [*self._channels.poses.values()]
+        crowds += [c for rig in self._blends.rigs.values() for c in rig.columns if c.destination is nodes]
+        crowd = np.zeros(nodes.count, np.intp)
+        for number, each in enumerate(crowds, 1):
+            crowd[each.targets.rows().ravel()] = number
+        for level in reversed(levels[1:]):
+            np.maximum.at(crowd, parents[level], crowd[level])
+
+        position, placed = np.empty(nodes.count, np.intp), 0
+        for depth, level in enumerate(levels):
+            level = level[np.argsort(nodes["entity"][level])]
+            above = position[parents[level]] if depth else np.arange(len(level))
+            by_parent = np.argsort(above, kind="stable")
+            birth_order = np.empty(len(level), np.intp)
+            birth_order[by_parent] = np.arange(len(level)) - np.searchsorted(
+                above[by_parent], above[by_parent]
+            )
+            order = np.lexsort((above, birth_order, crowd[level]))
+            position[level[order]] = placed + np.arange(len(level))
+            placed += len(level)
+        nodes.reorder(np.argsort(position))
+
+        for poses in self._channels.poses.values():
+            poses.reorder(np.argsort(poses.targets.rows()[0]))
+        for table in (*self._beside_nodes, *self._blends.rigs.values()):
+            table.reorder(np.argsort(nodes.rows(table["handle"]), kind="stable"))
+        for bank in self._channels.banks.values():
+            bank.reorder(np.argsort(bank.targets.rows()))

@@ -1,39 +1,46 @@
 """Channels: each is one curve, read at one clock, written to one attribute."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.animation.attributes import Priority
 from engine.components.bulk import CurveStack
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.kernels.channels import Cache
 from engine.motion.arrays import Array
-from engine.motion.curve import Curve, pack
+from engine.motion.curve import Curve, pack, shape_of
 from engine.motion.forms import Form
+from engine.storage.attributes import Attributes
 from engine.storage.clocks import Clocks
+from engine.storage.nodes import Nodes
 from engine.storage.pool import KeyPool
+from engine.storage.poses import PoseBank, PoseTable
 from engine.storage.table import KeyedTable, Link, Table
 
-# Banks are evaluated in order of rank, so where two write one attribute, the higher wins.
-# An asset's clip has rank 0.
-WEIGHT_RANK, REST_RANK, FIRST_LAYER_RANK = -1, 1, 2
-TRACK_RANK, TIMELINE_RANK, TWEEN_RANK = 10**6, 2 * 10**6, 10**9
 
-
-def layer_rank(order: int, additive: bool) -> int:
-    """Between the rest pose and the tracks, a rank blends, not overwrites; an odd one adds."""
-    return FIRST_LAYER_RANK + 2 * order + additive
-
-
-BankKey = tuple[int, KeyedTable, str, Form]
-"""Rank, destination, column and form."""
+class BankKey(NamedTuple):
+    priority: Priority
+    order: int
+    """Among writers of one priority, the higher wins."""
+    over_layers: bool
+    """Whether a Blend writes these attributes too, so that they must be written after it."""
+    table: KeyedTable
+    column: str
+    form: Form
 
 
 class ChannelBank(Table):
-    """All channels of one form that write to one column.
+    """Channels of one form: the handles of each one's `clock` and `target`, and its segments.
 
     Each keeps a copy of its present segment: the textbook previous and next key, vectorised.
     """
 
-    def __init__(self, form: Form, clocks: Clocks, destination: KeyedTable, column: str) -> None:
+    def __init__(self, form: Form, clocks: KeyedTable, destination: KeyedTable, column: str) -> None:
         super().__init__()
         for name in ("clock", "target", "first", "last", "segment"):
             self.add_column(name, np.intp)
@@ -46,11 +53,9 @@ class ChannelBank(Table):
         self.clocks = Link(self, "clock", clocks)
         self.targets = Link(self, "target", destination)
 
-    def add(self, curves: Sequence[Curve], clocks: Sequence[int], targets: Sequence[int]) -> None:
-        first, last = self.pool.add(curves, [len(curve._times) + 2 for curve in curves])
-        self.append(
-            len(curves), clock=clocks, target=targets, first=first, last=last, segment=first
-        )
+    def add(self, curves: Sequence[Curve], **columns: Any) -> None:
+        first, last = self.pool.add(curves, [len(curve.times) + 2 for curve in curves])
+        self.append(len(curves), first=first, last=last, segment=first, **columns)
 
     def add_stacked(self, stack: CurveStack, rows: Array, handles: Array) -> None:
         """Add the given rows of a stack, each for the entity that is its clock and its target."""
@@ -58,3 +63,128 @@ class ChannelBank(Table):
         first = self.pool.add_packed(len(rows), size, lambda some: stack.pack(rows[some]))
         last = first + size - 1
         self.append(len(rows), clock=handles, target=handles, first=first, last=last, segment=first)
+
+    def _resize(self, count: int) -> None:
+        super()._resize(count)
+        self.cache = Cache(*map(self.__getitem__, Cache._fields))
+
+
+class Channels:
+    """Every bank of a scene, in the order in which they write. Other tables bind and unbind them."""
+
+    def __init__(self, store: Store) -> None:
+        self.banks: dict[BankKey, ChannelBank] = {}
+        self.poses: dict[PoseTable, PoseBank] = {}
+        self.before_layers: list[list[ChannelBank]] = []
+        """By the column that they write, so that the lists can be evaluated in any order."""
+        self.over_layers: list[ChannelBank] = []
+        self.writes: set[str] = set()
+        self._store, self._attributes = store, store[Attributes]
+        self._clocks, self._nodes = store[Clocks], store[Nodes]
+        self._waiting: dict[BankKey, list[tuple[Any, ...]]] = defaultdict(list)
+
+    def pack(self, records: list[Record]) -> None:
+        """It has no component of its own."""
+
+    def bind(
+        self,
+        priority: Priority,
+        record: Record,
+        name: str,
+        curve: Curve,
+        clock: int,
+        order: int = 0,
+        ends: float = math.inf,
+    ) -> None:
+        """Have a curve write an attribute, from the next `flush` on.
+
+        A timeline or a tween says when it `ends`: the scene time from which its value stays.
+        """
+        table, column, target, shape = self._attributes.locate(record, name)
+        if shape != shape_of(curve):
+            message = f"two curves of different shapes animate {name!r}; the second is left out"
+            self._store.warnings.append(message)
+            return
+        over = priority > Priority.LAYER and is_blended(record, name)
+        key = BankKey(priority, order, over, table, column, curve.form)
+        self._waiting[key].append((curve, clock, target, record.handle, ends))
+
+    def bind_column(
+        self, priority: Priority, table: KeyedTable, column: str, target: int, curve: Curve, clock: int
+    ) -> None:
+        """The same for a column that is no attribute."""
+        key = BankKey(priority, 0, False, table, column, curve.form)
+        self._waiting[key].append((curve, clock, target, target, math.inf))
+
+    def flush(self) -> None:
+        while self._waiting:
+            key, members = self._waiting.popitem()
+            curves, clocks, targets, owners, ends = zip(*members, strict=True)
+            key.table.ensure(targets)
+            self._bank(key).add(curves, clock=clocks, target=targets, owner=owners, ends=ends)
+
+    def bind_stack(self, name: str, stack: CurveStack, rows: Array, handles: Array) -> None:
+        """Bind some rows of a stack of curves to the transforms of the entities that hold them."""
+        key = BankKey(Priority.TRACK, 0, False, self._nodes, name, stack.first.form)
+        self._bank(key).add_stacked(stack, rows, handles)
+
+    def bind_poses(self, table: PoseTable, clocks: Sequence[int], joints: Array) -> None:
+        """Bind a clip's pose table to (curves, characters) handles of nodes."""
+        if table not in self.poses:
+            self.poses[table] = PoseBank(table, self._clocks, self._nodes)
+            self._sort()
+        self.poses[table].append(len(clocks), clock=clocks, target=joints)
+
+    def unbind(self, priority: Priority | None, column: str, handles: Any) -> None:
+        """Remove the channels of a priority, or of any, whose `column` has one of these handles."""
+        if not len(handles):
+            return
+        chosen = np.zeros(self._store.registry.handles.limit, bool)
+        chosen[handles] = True
+        clocks = np.sort(self._clocks.rows(handles))
+        for key, bank in self.banks.items():
+            if priority not in (None, key.priority):
+                continue
+            if key.priority == Priority.TRACK and isinstance(span := bank.clocks.index(), slice):
+                # It lies row for row beside the clocks, so there is no need to search it.
+                bank.remove(clocks[(clocks >= span.start) & (clocks < span.stop)] - span.start)
+            else:
+                ended = chosen.take(bank[column])
+                bank.remove(np.flatnonzero(ended if priority else ended | chosen[bank["target"]]))
+        for poses in self.poses.values() if priority in (None, Priority.CLIP) else ():
+            poses.remove(np.flatnonzero(chosen.take(poses["clock"])))
+        self.prune()
+
+    def discard(self, handles: Array) -> None:
+        self.unbind(None, "clock", handles)
+
+    def prune(self) -> None:
+        if not all(bank.count for bank in (*self.banks.values(), *self.poses.values())):
+            self.banks = {key: bank for key, bank in self.banks.items() if bank.count}
+            self.poses = {table: bank for table, bank in self.poses.items() if bank.count}
+            self._sort()
+
+    def _bank(self, key: BankKey) -> ChannelBank:
+        if key not in self.banks:
+            bank = self.banks[key] = ChannelBank(key.form, self._clocks, key.table, key.column)
+            if key.priority in (Priority.TIMELINE, Priority.TWEEN):
+                bank.add_column("owner", np.intp)
+                bank.add_column("ends", np.float64)
+            self._sort()
+        return self.banks[key]
+
+    def _sort(self) -> None:
+        columns: dict[object, list[ChannelBank]] = {}
+        self.over_layers = []
+        for key, bank in sorted(self.banks.items(), key=lambda item: item[0][:2]):
+            banks = columns.setdefault((key.table, key.column), [])
+            (self.over_layers if key.over_layers else banks).append(bank)
+        self.before_layers = [banks for banks in columns.values() if banks]
+        self.writes = {key.column for key in self.banks} | {each.attribute for each in self.poses}
+
+
+def is_blended(record: Record, name: str) -> bool:
+    for claim in record.claims.get(name, ()):
+        if claim.priority >= Priority.LAYER:
+            return bool(claim.priority == Priority.LAYER)
+    return False

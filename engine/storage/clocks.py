@@ -1,18 +1,27 @@
-"""One clock for each entity that plays something."""
+"""One clock for each entity that plays something, and one for each layer and each sensor."""
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.instance import Slaved
 from engine.components.playback import Playback
+from engine.ecs.features import CLOCKED, KINDS
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.kernels.clocks import Passes, pass_numbers
+from engine.kernels.rows import Index, Rows, as_index, condensed, gather
 from engine.motion import easing
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing, Kernel
 from engine.motion.easing_kernels import sine
-from engine.storage.table import Index, KeyedTable, Rows, as_index, condensed, gather
+from engine.storage.table import KeyedTable
+
+DEFAULT_PLAYBACK = Playback()
+_SHAPE = ("duration", "period", "first_pass", "last_pass", "limit")
+_STATE = ("anchor", "base", "speed", "born", "opens", "fresh", "offset", "start", "backwards")
 
 
 class EasingGroup(NamedTuple):
@@ -25,48 +34,42 @@ class EasingGroup(NamedTuple):
     """Whether float32 progress will do, which makes a sine six times as quick."""
 
 
-class Slaves(NamedTuple):
-    """The clocks that read their time from others."""
-
-    rows: Index
-    masters: Index
-
-
 class ClockPlan(NamedTuple):
     """What a tick has to do for these clocks, so that it skips the rest."""
 
-    wrapping: bool
-    bounded: bool
-    mirroring: bool
-    running_on: bool
-    easings: list[EasingGroup]
     free: Index
-    """The clocks that read scene time."""
+    """The clocks that read scene time. `anchor`, `speed` and `passes` are theirs, condensed."""
     anchor: Array
     speed: Array
-    period: Array
-    """Those clocks' columns, condensed."""
-    slaves: Slaves | None
+    passes: Passes
+    running_on: bool
+    easings: list[EasingGroup]
+    derived: tuple[Index, Index] | None
+    """The clocks that read the time of others, and those others."""
 
 
 class Clocks(KeyedTable):
-    """A clock reads `base + (scene time - anchor) * speed`.
+    """A clock reads `base + (scene time - anchor) * speed`. All times are float64.
 
-    The reading is cut into passes of one `period`, numbered from `first_pass` to `last_pass`;
-    `local` is the time within the pass, and `eased` is that time after the entity's easing.
+    The reading is cut into passes of one `period`, numbered from `first_pass` to `last_pass`.
+    `local` is the time within the pass, at most `limit`, and `eased` that time after the easing.
+    A derived clock has the handle of a `source`, whose eased time it reads in place of the scene's.
+    `entity` is whose its events are, or 0.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
         super().__init__()
-        for name in ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass"):
+        for name in ("anchor", "base", "speed", *_SHAPE):
             self.add_column(name, np.float64)
-        self.add_column("limit", np.float64)
-        self.add_column("master", np.intp, default=-1)
+        self.add_column("source", np.intp, default=-1)
         self.add_column("mirrored", bool)
         self.add_column("path_only", bool)
         self.add_column("entity", np.int64)
-        # The reading whose markers fire as the clock leaves it, or NaN once they have.
+        # The scene time at which it set out, the reading that it set out from, and whether it has
+        # yet to leave that, and so to fire the markers there.
+        self.add_column("born", np.float64)
         self.add_column("opens", np.float64)
+        self.add_column("fresh", bool)
         # Playback's own numbers as last seen, to tell which of its fields an edit changed.
         self.add_column("offset", np.float64)
         self.add_column("start", np.float64)
@@ -77,41 +80,69 @@ class Clocks(KeyedTable):
         self.local = self.eased = np.empty(0)
         self.overshooting = False
         """Whether an easing has carried any clock outside its duration."""
+        self.any_fresh = False
+        self._store = store
         self._plan: ClockPlan | None = None
         self._plan_version = -1
+        self._saved: dict[int, Array] = {}
+        """The state of each edited clock before the first edit at `_instant`."""
+        self._instant: object = None
         # Most scenes never have these, and so need not search for them after each change.
-        self._may_have_slaves = self._may_be_eased = False
+        self._may_be_derived = self._may_be_eased = False
 
-    def restart(
-        self,
-        handles: Sequence[int],
-        entities: Sequence[int],
-        playbacks: Sequence[Playback],
-        at: Array,
-    ) -> None:
+    def pack(self, records: list[Record]) -> None:
+        """Clocks are worked out from before this instant, so reads between edits change nothing."""
+        records = [record for record in records if record.edited]
+        if not records:
+            return
+        self._go_back([r.handle for r in records if r.before and not CLOCKED.isdisjoint(r.before)])
+        if not (playing := self.keep(records, [not CLOCKED.isdisjoint(r.parts) for r in records])):
+            return
+        rows, now = self.ensure([record.handle for record in playing]), self._store.time
+        self["entity"][rows] = [record.entity for record in playing]
+        playbacks = [record.parts.get(Playback, DEFAULT_PLAYBACK) for record in playing]
+        starts = np.array([_restart_time(r, p, now) for r, p in zip(playing, playbacks, strict=True)])
+        running = np.isnan(starts)
+        if not running.all():
+            self._restart(rows[~running], list(compress(playbacks, ~running)), starts[~running])
+        if running.any():
+            self._retime(rows[running], list(compress(playbacks, running)), now)
+        durations, endless = zip(*map(_extent, playing), strict=True)
+        wraps = [(playback.wrap, playback.repeats) for playback in playbacks]
+        self.shape(rows, wraps, durations, endless, [r.parts.get(Easing) for r in playing])
+
+    def _go_back(self, handles: list[int]) -> None:
+        if self._instant != (instant := (self._store.time, self._store.steps)):
+            self._instant, self._saved = instant, {}
+        names = (*_STATE, *_SHAPE)
+        if again := [handle for handle in handles if handle in self._saved]:
+            rows, saved = self.ensure(again), np.array([self._saved[each] for each in again])
+            for name, values in zip(names, saved.T, strict=True):
+                self[name][rows] = values
+        if first := [handle for handle in handles if handle not in self._saved]:
+            rows = self.rows(first)
+            self._saved.update(zip(first, np.array([self[n][rows] for n in names]).T, strict=True))
+
+    def _restart(self, rows: Array, playbacks: Sequence[Playback], at: Array) -> None:
         """Make each clock read its Playback's offset at the given scene time."""
-        rows = self.ensure(handles)
-        self["anchor"][rows], self["entity"][rows] = at, entities
-        self["base"][rows] = self["offset"][rows] = [playback.offset for playback in playbacks]
-        self["opens"][rows], self["start"][rows] = self["base"][rows], _starts(playbacks)
+        offsets, speeds = np.array([playback.offset for playback in playbacks]), _speeds(playbacks)
+        self["anchor"][rows], self["speed"][rows] = at, speeds
+        self["base"][rows] = self["offset"][rows] = self["opens"][rows] = offsets
+        self["born"][rows] = at - np.maximum(offsets, 0) / np.where(speeds > 0, speeds, np.inf)
+        self["start"][rows], self["fresh"][rows], self.any_fresh = _starts(playbacks), True, True
         self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
-        self["speed"][rows] = _speeds(playbacks)
 
-    def retime(self, handles: Sequence[int], playbacks: Sequence[Playback], now: float) -> None:
+    def _retime(self, rows: Array, playbacks: Sequence[Playback], now: float) -> None:
         """Apply edited Playback fields to running clocks."""
-        rows = self.rows(handles)
         anchor, base, speed = self["anchor"][rows], self["base"][rows], self["speed"][rows]
         offsets, starts = np.array([p.offset for p in playbacks]), _starts(playbacks)
-        new_speed = _speeds(playbacks)
+        new_speed, period = _speeds(playbacks), self["period"][rows]
 
         # A clock that has finished resumes from its end, not from as far beyond as it has run.
         reading = base + (now - anchor) * speed
-        duration = self["duration"][rows]
-        period = np.where(duration > 0, duration, 1.0)
         end, beginning = (self["last_pass"][rows] + 1) * period, self["first_pass"][rows] * period
-        reading = np.where(
-            (speed > 0) & np.isfinite(self["limit"][rows]), np.minimum(reading, end), reading
-        )
+        stops = (speed > 0) & np.isfinite(self["limit"][rows])
+        reading = np.where(stops, np.minimum(reading, end), reading)
         reading = np.where(speed < 0, np.maximum(reading, beginning), reading)
         changed = new_speed != speed
         anchor, base = np.where(changed, now, anchor), np.where(changed, reading, base)
@@ -119,99 +150,124 @@ class Clocks(KeyedTable):
 
         old_starts = self["start"][rows]
         moved = (starts != old_starts) & ~(np.isnan(starts) & np.isnan(old_starts))
-        self["anchor"][rows] = np.where(moved, np.where(np.isnan(starts), now, starts), anchor)
+        self["anchor"][rows] = anchor = np.where(moved, np.where(np.isnan(starts), now, starts), anchor)
         self["base"][rows] = np.where(moved, offsets, base)
+        self["born"][rows] = np.where(moved, anchor, np.minimum(self["born"][rows], anchor))
         self["speed"][rows], self["offset"][rows], self["start"][rows] = new_speed, offsets, starts
 
     def shape(
         self,
-        handles: Sequence[int],
-        playbacks: Sequence[Playback],
+        rows: Array,
+        wraps: Sequence[tuple[str, int | None]],
         durations: Sequence[float],
         runs_on: Sequence[bool],
         easings: Sequence[Easing | None],
     ) -> None:
-        """Set how each clock's reading is wrapped and eased.
+        """Set how each clock's reading is wrapped and eased, by its wrap and its repeats.
 
         A clamped clock `runs_on` past its duration if a curve that it plays wraps by itself.
         """
-        rows = self.rows(handles)
-        duration = np.array(durations)
+        duration = np.array(durations, np.float64)
         period = np.where(duration > 0, duration, 1.0)
-        clamped = np.array([playback.wrap == "clamp" for playback in playbacks])
-        passes = np.where(clamped, 1, [playback.repeats or math.inf for playback in playbacks])
-        # A clock that sets out backwards counts its passes down from where it starts.
-        counts_down = self["backwards"][rows] & ~clamped
-        top = np.where(counts_down, np.ceil(self["offset"][rows] / period), passes)
-        endless = np.isinf(passes)
-        self["first_pass"][rows] = np.where(endless, -np.inf, np.where(endless, 0, top) - passes)
-        self["last_pass"][rows] = np.where(endless, np.inf, top - 1)
+        clamped = np.array([wrap == "clamp" for wrap, _ in wraps])
+        repeats = np.where(clamped, 1, [repeats or math.inf for _, repeats in wraps])
+        top = np.where(self["backwards"][rows] & ~clamped, self["offset"][rows], np.nan)
+        self["first_pass"][rows], self["last_pass"][rows] = pass_numbers(repeats, period, top)
         self["duration"][rows], self["period"][rows] = duration, period
         self["limit"][rows] = np.where((clamped | (duration == 0)) & runs_on, np.inf, duration)
-        self["mirrored"][rows] = [playback.wrap == "pingpong" for playback in playbacks]
+        self["mirrored"][rows] = [wrap == "pingpong" for wrap, _ in wraps]
 
         numbers = {each: number for number, each in enumerate(dict.fromkeys(easings))}
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
-        kernels, parameters = zip(
-            *[easing.recipe_of(e) if e else plain for e in numbers], strict=True
-        )
+        recipes = [easing.recipe_of(each) if each else plain for each in numbers]
+        kernels, parameters = zip(*recipes, strict=True)
         chosen = np.fromiter(map(numbers.__getitem__, easings), np.intp, len(easings))
         self._may_be_eased |= any(numbers)
         self["kernel"][rows] = np.array(kernels, object)[chosen]
         self["kernel_id"][rows] = np.array([id(kernel) for kernel in kernels])[chosen]
         self["parameters"][:, rows] = np.array(parameters)[chosen].T
-        self._plan = None
+        self["path_only"][rows], self._plan = False, None
 
-    def overshoot_beyond(self, rows: Rows) -> Array:
-        """The time past which each clock is overshooting, unless it has merely run on."""
+    def set_reading(self, record: Record, reading: float, reopen: bool) -> None:
+        """Make a packed entity's clock read this now. With `reopen`, markers at 0 fire again."""
+        row, store = self.rows(record.handle), self._store
+        self["base"][row], self["anchor"][row] = reading, store.time
+        self["born"][row] = min(self["born"][row], store.time)
+        self["fresh"][row], self.any_fresh = reopen, True
+        self._saved.pop(record.handle, None)
+        record.before, record.instant, record.edited = record.parts, (store.time, store.steps), True
+        store.registry.refresh(record)
+
+    def derive(self, handles: Sequence[int], source: int, timings: Array) -> None:
+        """Make clocks follow another, by (n, 4) anchors, speeds, periods and limits."""
+        rows = self.ensure(handles)
+        self["source"][rows], self._may_be_derived, self._plan = source, True, None
+        for name, column in zip(("anchor", "speed", "period", "limit"), timings.T, strict=True):
+            self[name][rows] = column
+        self["duration"][rows] = self["period"][rows]
+
+    def readings(self, rows: Rows, time: float) -> Array:
+        """What these clocks read at a scene time, before wrapping."""
+        base, anchor, speed = (gather(self[name], rows) for name in ("base", "anchor", "speed"))
+        readings: Array = base + (time - anchor) * speed
+        return readings
+
+    def reading(self, handle: int, time: float) -> float:
+        return float(self.readings(self.rows([handle]), time)[0])
+
+    def overshoot_beyond(self, rows: Rows) -> Array | None:
+        """The time past which each clock is overshooting; None if none is."""
+        if not self.overshooting:
+            return None
         duration = gather(self["duration"], rows)
         return np.where(gather(self.local, rows) > duration, np.inf, duration)
 
-    def reading(self, handle: int, time: float) -> float:
-        """What a clock reads at a scene time, before wrapping."""
-        row = self.rows(handle)
-        return float(self["base"][row] + (time - self["anchor"][row]) * self["speed"][row])
+    def ends(self, rows: Array) -> Array:
+        """The scene time from which each clock stands still; infinite if it never comes to."""
+        speed = self["speed"][rows]
+        passes = np.where(speed > 0, self["last_pass"][rows] + 1, self["first_pass"][rows])
+        way = passes * self["period"][rows] - self["base"][rows]
+        return np.asarray(self["anchor"][rows] + np.divide(way, speed, where=speed != 0, out=np.full(len(rows), np.inf)))
 
-    def enslave(
-        self, handles: Sequence[int], masters: Sequence[int], clocks: Sequence[Slaved]
-    ) -> None:
-        rows = self.ensure(handles)
-        self["master"][rows], self._may_have_slaves = masters, True
-        numbers = np.array(
-            [(each.origin, each.speed, each.period, each.ceiling) for each in clocks]
-        )
-        for name, column in zip(("anchor", "speed", "period", "limit"), numbers.T, strict=True):
-            self[name][rows] = column
-        self["duration"][rows] = self["period"][rows]
-        self._plan = None
+    def spans(self) -> tuple[Array, Array]:
+        """For each running clock: when it finishes or first repeats, and whether it repeats."""
+        # A derived clock that stops is covered by its source's duration.
+        derived = self["source"] >= 0
+        repeating = np.isinf(self["limit"]) & (self["period"] == 1)
+        rows = np.flatnonzero((self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~derived))
+        cycle = self["period"][rows] * (1 + self["mirrored"][rows]) / np.abs(self["speed"][rows])
+        ends = self.ends(rows)
+        endless = np.isinf(ends) | derived[rows]
+        return np.where(endless, cycle, ends), endless
 
     def plan(self) -> ClockPlan:
         if self._plan is None or self._plan_version != self.version:
-            free: Index = slice(0, self.count)
-            slaves = None
-            if self._may_have_slaves and (enslaved := self["master"] >= 0).any():
-                rows, free = np.flatnonzero(enslaved), as_index(np.flatnonzero(~enslaved))
-                slaves = Slaves(as_index(rows), as_index(self.rows(self["master"][rows])))
-            first, last = self["first_pass"][free], self["last_pass"][free]
-            self._plan = ClockPlan(
-                wrapping=bool(first[:1].any() or first.any() or last.any()),
-                bounded=bool(
-                    last.min(initial=np.inf) < np.inf or self["duration"].min(initial=1) == 0
-                ),
-                mirroring=bool(self["mirrored"].any()),
-                running_on=bool(self["limit"][free].max(initial=0) == np.inf),
-                easings=self._easing_groups() if self._may_be_eased else [],
-                free=free,
-                anchor=condensed(self["anchor"][free]),
-                speed=condensed(self["speed"][free]),
-                period=condensed(self["period"][free]),
-                slaves=slaves,
-            )
-            self._plan_version = self.version
+            self._plan, self._plan_version = self._make_plan(), self.version
             if len(self.local) != self.count:
                 self.local = np.empty(self.count)
             self.eased = np.empty(self.count) if self._plan.easings else self.local
         return self._plan
+
+    def _make_plan(self) -> ClockPlan:
+        free: Index = slice(0, self.count)
+        derived = None
+        if self._may_be_derived and (following := self["source"] >= 0).any():
+            rows, free = np.flatnonzero(following), as_index(np.flatnonzero(~following))
+            derived = as_index(rows), as_index(self.rows(self["source"][rows]))
+        duration, period, first, last, limit = (self[name][free] for name in _SHAPE)
+        wrapping = first[:1].any() or first.any() or last.any()
+        bounded = last.min(initial=np.inf) < np.inf or duration.min(initial=1) == 0
+        passes = Passes(
+            condensed(period) if wrapping else None,
+            (first, last) if bounded else None,
+            self["mirrored"][free] if self["mirrored"].any() else None,
+            duration,
+            limit if bounded else None,
+        )
+        anchor, speed = condensed(self["anchor"][free]), condensed(self["speed"][free])
+        easings = self._easing_groups() if self._may_be_eased else []
+        running_on = bool(easings and limit.max(initial=0) == np.inf)
+        return ClockPlan(free, anchor, speed, passes, running_on, easings, derived)
 
     def _easing_groups(self) -> list[EasingGroup]:
         kernel_ids = self["kernel_id"]
@@ -230,20 +286,27 @@ class Clocks(KeyedTable):
             groups.append(EasingGroup(kernel, index, parameters, period, duration, rough))
         return groups
 
-    def spans(self) -> tuple[Array, Array]:
-        """For each running clock: when it finishes or first repeats, and whether it repeats."""
-        # A slave that stops is covered by its master's duration.
-        enslaved = self["master"] >= 0
-        repeating = np.isinf(self["limit"]) & (self["period"] == 1)
-        rows = np.flatnonzero(
-            (self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~enslaved)
-        )
-        speed, period = self["speed"][rows], self["period"][rows]
-        end = np.where(speed > 0, self["last_pass"][rows] + 1, self["first_pass"][rows]) * period
-        finish = self["anchor"][rows] + (end - self["base"][rows]) / speed
-        cycle = period * (1 + self["mirrored"][rows]) / np.abs(speed)
-        endless = np.isinf(finish) | enslaved[rows]
-        return np.where(endless, cycle, finish), endless
+
+def _restart_time(record: Record, playback: Playback, now: float) -> float:
+    """The scene time at which the clock reads its offset, or NaN if it just runs on."""
+    parts, before = record.parts, record.before
+    if not before or (Playback in parts and parts[Playback] is not before.get(Playback)):
+        return now if playback.start is None else playback.start
+    if CLOCKED.isdisjoint(before) or any(
+        KINDS[kind].restarts and part is not before.get(kind) for kind, part in parts.items()
+    ):
+        return now if playback.start is None else max(now, playback.start)
+    return math.nan
+
+
+def _extent(record: Record) -> tuple[float, bool]:
+    """How long the things that an entity plays last, and whether any goes on after that."""
+    duration, endless, parts = 0.0, False, record.parts
+    for kind, part in parts.items():
+        if plays := KINDS[kind].plays:
+            length, goes_on = plays(part, parts)
+            duration, endless = length if length > duration else duration, endless or goes_on
+    return duration, endless
 
 
 def _starts(playbacks: Sequence[Playback]) -> Array:

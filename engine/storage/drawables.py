@@ -15,9 +15,13 @@ from engine.geometry.skinning import joints_needed
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.storage.nodes import Nodes
-from engine.storage.records import Record
-from engine.storage.registry import Registry
-from engine.storage.table import Index, KeyedTable, as_index, gather
+from engine.ecs.records import Record
+from engine.ecs.registry import Registry
+from engine.ecs.store import Store
+from engine.storage.attributes import Attributes
+from engine.animation.attributes import ATTRIBUTES
+from engine.storage.table import KeyedTable
+from engine.kernels.rows import Index, as_index, gather
 
 DEFAULT_MATERIAL = Material()
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})
@@ -52,9 +56,7 @@ def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
         details += (cutoff,)
     if Skin in record.parts:
         details += (record.parts[Skin].inverse_binds.tobytes(),)
-    alone = bool(record.loose or record.driven) and any(
-        name in record.loose or name in record.driven for name in unshared
-    )
+    alone = bool(record.loose) and any(name in record.loose for name in unshared)
     flags = material.unlit + 2 * two_sided(shape, material)
     flags += 4 * isinstance(material, ClassicMaterial)
     return (
@@ -75,7 +77,7 @@ class Skeletons(NamedTuple):
     """(j, 4, 4) float32."""
 
 
-class Blends:
+class MorphWeights:
     """The morph weights of the members of a group, each from the entity that holds them."""
 
     def __init__(self, owners: Sequence[Record | None], targets: int, registry: Registry) -> None:
@@ -84,7 +86,7 @@ class Blends:
         for member, owner in enumerate(owners):
             if owner is None:
                 continue
-            if location := owner.loose.get("weights") or owner.driven.get("weights"):
+            if location := owner.loose.get("weights"):
                 given = len(location.table[location.column])
                 key = (location.table, location.column)
                 animated.setdefault(key, []).append((member, location.handle))
@@ -118,9 +120,9 @@ class Group(NamedTuple):
     entity: int
     """The first of them, which stands for the look of all."""
     skeletons: Skeletons | None = None
-    blends: Blends | None = None
+    morphs: MorphWeights | None = None
     members: Index = slice(None)
-    """Which rows of `blends` are theirs."""
+    """Which rows of `morphs` are theirs."""
 
     def only(self, chosen: Array) -> "Group":
         """Part of a whole group, or of a part, by a mask."""
@@ -134,29 +136,50 @@ class Group(NamedTuple):
 
 
 class Drawables(KeyedTable):
-    def __init__(self, nodes: Nodes, registry: Registry) -> None:
+    """A float32 column for each number of a material, and the (3,) `extent` of each shape.
+
+    Rows with the same `look` can be drawn together.
+    """
+
+    def __init__(self, store: Store) -> None:
         super().__init__()
         for name in MATERIAL_ATTRIBUTES:
-            self.add_column(name, np.float32, np.shape(getattr(DEFAULT_MATERIAL, name)))
+            self.add_column(name, np.float32, ATTRIBUTES[name].shape or ())
         self.add_column("extent", np.float32, (3,))
         self.add_column("shape", object, default=None)
         self.add_column("material", object, default=None)
         self.add_column("look", np.int64, (5,))
         self.add_column("joints", object, default=None)
-        self._nodes, self._registry = nodes, registry
+        store[Attributes].providers.append(self)
+        self._nodes, self._registry = store[Nodes], store.registry
         self._morphing_parents: set[int] = set()
         """The handles of the entities that the groups have looked to for morph weights."""
-        self._by_entity = (-1, np.zeros(0, np.intp))
         self._groups: list[Group] = []
         self._groups_version = -1
 
-    def dress(self, records: Sequence[Record]) -> None:
-        """Add these entities, or put them back to their components' values."""
+    def has_column(self, record: Record, name: str) -> bool:
+        """Few scenes animate sizes or have classic materials, so those columns come on demand."""
+        shape = record.parts.get(Shape)
+        if shape is None:
+            return False
+        if name in SIZE_ATTRIBUTES and name in shape.checks and not isinstance(shape, VertexShape):
+            if name not in self:
+                # NaN where it is not animated.
+                self.add_column(name, np.float32, (3,) if name == "size" else (), np.nan)
+            return True
+        if name in CLASSIC_ATTRIBUTES and isinstance(record.parts.get(Material), ClassicMaterial):
+            self._add_classic()
+            return True
+        return name in MATERIAL_ATTRIBUTES
+
+    def pack(self, records: list[Record]) -> None:
+        if not (records := self.keep(records, [Shape in record.parts for record in records])):
+            return
         rows = self.ensure([record.handle for record in records])
         shapes = [record.parts[Shape] for record in records]
         materials = [record.parts.get(Material, DEFAULT_MATERIAL) for record in records]
         if classic := [i for i, each in enumerate(materials) if isinstance(each, ClassicMaterial)]:
-            self.add_classic()
+            self._add_classic()
             for name in CLASSIC_ATTRIBUTES:
                 values = [getattr(materials[i], name) for i in classic]
                 self[name][..., rows[classic]] = np.array(values).T
@@ -179,16 +202,10 @@ class Drawables(KeyedTable):
         if self._morphing_parents and not self._morphing_parents.isdisjoint(handles):
             self._groups_version = -1
 
-    def add_classic(self) -> None:
-        """Add the columns that only a ClassicMaterial needs."""
+    def _add_classic(self) -> None:
         for name in CLASSIC_ATTRIBUTES:
             if name not in self:
                 self.add_column(name, np.float32, (3,) if name == "specular" else ())
-
-    def animate_size(self, name: str) -> None:
-        """Give `radius`, `height` or `size` a column, which is NaN where it is not animated."""
-        if name not in self:
-            self.add_column(name, np.float32, (3,) if name == "size" else (), np.nan)
 
     def extents(self, group: Group) -> Array:
         """(3, n): how far each instance's geometry is stretched."""
@@ -225,14 +242,14 @@ class Drawables(KeyedTable):
         nodes = self._nodes.rows(self["handle"][rows])
         shape, material = self["shape"][rows[0]], self["material"][rows[0]]
         geometry, entities = shape.base_geometry, self._nodes["entity"][nodes]
-        record, skeletons, blends = self._registry.records[int(entities[0])], None, None
+        record, skeletons, morphs = self._registry.records[int(entities[0])], None, None
         if Skin in record.parts and geometry.joints is not None and len(geometry.positions):
             skeletons = self._skeletons(record, rows, nodes)
         if geometry.morphs is not None and geometry.morphs.positions.size:
             owners = list(map(self._weights_owner, entities.tolist()))
-            blends = Blends(owners, len(geometry.morphs.positions), self._registry)
+            morphs = MorphWeights(owners, len(geometry.morphs.positions), self._registry)
         indices = as_index(rows), as_index(nodes)
-        return Group(shape, material, geometry, *indices, record.entity, skeletons, blends)
+        return Group(shape, material, geometry, *indices, record.entity, skeletons, morphs)
 
     def _skeletons(self, first: Record, rows: Array, nodes: Array) -> Skeletons:
         skin, needed = first.parts[Skin], max(joints_needed(first.parts[Shape].base_geometry), 1)
@@ -241,13 +258,9 @@ class Drawables(KeyedTable):
                 f"the shape of {self._registry.describe(first.entity)} needs {needed} joints, "
                 f"but its Skin has {len(skin.joints)}"
             )
-        entities = self._nodes["entity"]
-        if self._by_entity[0] != self._nodes.version:
-            self._by_entity = self._nodes.version, np.argsort(entities, kind="stable")
-        joints, order = np.array(self["joints"][rows].tolist()), self._by_entity[1]
-        found = order.take(np.searchsorted(entities, joints, sorter=order), mode="clip")
+        found = self._nodes.rows_of_entities(np.array(self["joints"][rows].tolist()))
         # The entity stands in for any joint that has gone.
-        found = np.where(entities[found] == joints, found, nodes[:, None])
+        found = np.where(found >= 0, found, nodes[:, None])
         return Skeletons(np.ascontiguousarray(found.T), skin.inverse_binds.astype(np.float32))
 
     def _weights_owner(self, entity: int) -> Record | None:
@@ -259,4 +272,4 @@ class Drawables(KeyedTable):
 
 
 def _has_weights(record: Record) -> bool:
-    return Morph in record.parts or "weights" in record.loose or "weights" in record.driven
+    return Morph in record.parts or "weights" in record.loose

@@ -16,17 +16,26 @@ from engine.motion.spline import Spline, table_of
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
 from engine.storage.pool import SegmentPool
-from engine.storage.table import Index, KeyedTable, Link, Table, as_index, condensed
+from engine.storage.table import KeyedTable, Link, Table
+from engine.kernels.rows import Index, as_index, condensed
+from engine.kernels.paths import BUCKETS_PER_CELL
+from engine.animation.attributes import Priority
+from engine.ecs.features import CLOCKED
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.motion.easing import Easing
+from engine.storage.channels import Channels
 
-BUCKETS_PER_CELL = 8
 _CACHED_CELLS = 2048
-# A ruler takes some 10 ms to make, which this many followers win back within a second.
-_WORTH_A_RULER = 16_384
+# A lookup table takes some 10 ms to make, which this many followers win back within a second.
+_WORTH_A_TABLE = 16_384
 
 
-class Stretch(NamedTuple):
-    rows: slice
-    ruler: Array | None
+class Plan(NamedTuple):
+    stretches: list[tuple[slice, Array | None]]
+    """All rows, in order, cut where a run of followers on one spline is worth a lookup table."""
+    durations: Array
+    by_distance: Index | None
 
 
 def _cells(source: Spline | FrameTable) -> Segments:
@@ -97,68 +106,65 @@ class CellReaders(KeyedTable):
 
 
 class Followers(CellReaders):
-    def __init__(self, clocks: Clocks, nodes: Nodes) -> None:
+    """Each has a `duration`, or if that is infinite a `distance` that a channel writes."""
+
+    def __init__(self, store: Store) -> None:
+        self._clocks, self._channels, nodes = store[Clocks], store[Channels], store[Nodes]
         super().__init__(CELL_FORM, nodes)
-        # Infinite for a follower whose distance a channel writes instead.
-        self.add_column("duration", np.float64)
-        self.add_column("distance", np.float64)
-        self.add_column("length", np.float64)
+        for name in ("duration", "distance", "length"):
+            self.add_column(name, np.float64)
         self.add_column("closed", bool)
-        self.clocks = Link(self, "handle", clocks)
+        self.add_column("spline", object, default=None)
+        self.clocks = Link(self, "handle", self._clocks)
         self.oriented = CellReaders(FRAME_FORM, nodes)
         self.oriented_rows = Link(self.oriented, "handle", self)
-        self.add_column("spline", object, default=None)
-        self._stretches: list[Stretch] = []
-        self._stretches_version = -1
-        self._durations = self["duration"]
-        self._rulers: dict[Spline, Array | None] = {}
-        self._driven: Index | None = None
-        self._driven_version = -1
+        self._plan, self._plan_version = Plan([], self["duration"], None), -1
+        self._tables: dict[Spline, Array | None] = {}
 
-    def add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
+    def pack(self, records: list[Record]) -> None:
+        gone = [r.handle for r in records if SplinePath in r.packed and r.replaced(SplinePath)]
+        self.discard(gone)
+        self._channels.unbind(Priority.PATH, "clock", gone)
+        travelling = [record for record in records if SplinePath in record.parts]
+        if eased := [record for record in travelling if Easing in record.parts]:
+            self._clocks["path_only"][self._clocks.rows([record.handle for record in eased])] = [
+                len(CLOCKED.intersection(r.parts)) == 1 and r.parts[SplinePath].distance is None
+                for r in eased
+            ]
+        if new := [record for record in travelling if record.replaced(SplinePath)]:
+            self._add([r.handle for r in new], [r.parts[SplinePath] for r in new])
+
+    def _add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
         rows = self.attach(handles, [path.spline for path in paths])
         self["duration"][rows] = [p.duration if p.distance is None else np.inf for p in paths]
         self["spline"][rows] = [path.spline for path in paths]
         self["length"][rows] = [path.spline.length for path in paths]
         self["closed"][rows] = [path.spline.closed for path in paths]
-        frames = {h: p._frames for h, p in zip(handles, paths, strict=True) if p._frames}
-        if frames:
+        if frames := {h: p.frames for h, p in zip(handles, paths, strict=True) if p.frames}:
             self.oriented.attach(list(frames), list(frames.values()))
+        for handle, path in zip(handles, paths, strict=True):
+            if path.distance is not None:
+                self._channels.bind_column(Priority.PATH, self, "distance", handle, path.distance, handle)
+        self._channels.flush()
 
     def discard(self, handles: Any) -> None:
         super().discard(handles)
         self.oriented.discard(handles)
 
-    def stretches(self) -> list[Stretch]:
-        """All rows, in order, cut where a run of followers on one spline is worth a ruler."""
-        if self._stretches_version != self.version:
+    def plan(self) -> Plan:
+        if self._plan_version != self.version:
             edges = np.append(np.flatnonzero(np.diff(self["first"], prepend=-1)), self.count)
-            self._stretches, done, rulers = [], 0, {}
-            for run in np.flatnonzero(np.diff(edges) >= _WORTH_A_RULER):
+            stretches, done, tables = [], 0, {}
+            for run in np.flatnonzero(np.diff(edges) >= _WORTH_A_TABLE):
                 begin, end = edges[run : run + 2].tolist()
                 spline = self["spline"][begin]
-                ruler = rulers[spline] = (
-                    self._rulers[spline] if spline in self._rulers else lookup_table_of(spline)
-                )
-                self._stretches += [
-                    Stretch(slice(done, begin), None),
-                    Stretch(slice(begin, end), ruler),
-                ]
+                known = spline in self._tables
+                tables[spline] = self._tables[spline] if known else lookup_table_of(spline)
+                stretches += [(slice(done, begin), None), (slice(begin, end), tables[spline])]
                 done = end
-            self._stretches.append(Stretch(slice(done, self.count), None))
-            self._durations = condensed(self["duration"])
-            self._rulers, self._stretches_version = rulers, self.version
-        return self._stretches
-
-    def durations(self) -> Array:
-        """The column of durations, condensed."""
-        self.stretches()
-        return self._durations
-
-    def driven(self) -> Index | None:
-        """The rows that follow a curve of distance, if there are any."""
-        if self._driven_version != self.version:
-            rows = np.flatnonzero(np.isinf(self["duration"]))
-            self._driven = as_index(rows) if len(rows) else None
-            self._driven_version = self.version
-        return self._driven
+            stretches.append((slice(done, self.count), None))
+            keyed = np.flatnonzero(np.isinf(self["duration"]))
+            by_distance = as_index(keyed) if len(keyed) else None
+            self._plan = Plan(stretches, condensed(self["duration"]), by_distance)
+            self._tables, self._plan_version = tables, self.version
+        return self._plan

@@ -1,43 +1,163 @@
-"""The weights of all blended clips, and the share of the result that each gives."""
+"""The layers of the characters that blend the same attributes, a row for each."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.instance import Layered
-from engine.motion.curve import Curve
-from engine.storage.clocks import Clocks
+from engine.animation.asset import Channel, Clip
+from engine.animation.attributes import space_of
+from engine.animation.layers import LayerClip, Slot
+from engine.kernels.blending import Plan, plan_layers
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, shape_of
+from engine.motion.forms import Form
+from engine.storage.channels import ChannelBank
+from engine.storage.poses import PoseTable, split
 from engine.storage.table import KeyedTable, Link
 
+Layout = tuple[tuple[Slot, KeyedTable, str, tuple[int, ...]], ...]
+"""Each slot, with the table, the column and the shape of its values."""
 
-class Layers(KeyedTable):
-    """Rows are kept in order, so that a running sum within each group is one call."""
 
-    def __init__(self, clocks: Clocks) -> None:
+class Column(NamedTuple):
+    """The slots of a rig that are kept in one column, and blended in one way."""
+
+    destination: KeyedTable
+    name: str
+    space: str
+    slots: list[Slot]
+    targets: Link
+    """Their rows, slot by slot and then by character."""
+    curves: dict[Form, ChannelBank]
+    """The layers' curves that are in no pose table. A `target` is the place of a slot."""
+
+
+class Active(NamedTuple):
+    """The layers that have weight, sorted by clip."""
+
+    rows: Array
+    places: Array
+    """For each row of the layers, its place among these, or -1."""
+    characters: Array
+    plan: Plan
+    poses: list[tuple[PoseTable, int, Array, slice]]
+    """Each pose table, with the number of its column, its slots there, and its layers."""
+
+
+class Rig(KeyedTable):
+    """A row for each character, with the handle and the rest value of each slot of each column.
+
+    `layers` has a row for each LayerClip, under the handle of its clock. Its `phase` is NaN unless
+    a channel writes it, and its `clip` is -1 unless that has pose tables.
+    """
+
+    def __init__(self, layout: Layout, clocks: KeyedTable) -> None:
         super().__init__()
-        self.add_column("weight", np.float32)
-        # In cycles. NaN unless a channel sets it, in place of the layer's clock.
-        self.add_column("phase", np.float32, default=np.nan)
-        self.add_column("key", np.int64, (3,))
-        self.add_column("additive", bool)
-        self.clocks = Link(self, "handle", clocks)
-        self.groups = self.firsts = np.empty(0, np.intp)
-        """The number of each row's group, and the first row of each group."""
-        self._sorted_version = -1
+        self.layers = layers = KeyedTable()
+        for name in ("root", "depth", "group", "mode", "partial", "clip"):
+            layers.add_column(name, np.intp)
+        layers.add_column("weight", np.float64)
+        layers.add_column("fade", np.float64, (4,))
+        layers.add_column("phase", np.float32, default=np.nan)
+        self.layer_clocks, self.root_clocks = (Link(layers, c, clocks) for c in ("handle", "root"))
+        self.layout, self.columns = layout, []
+        self._shapes = {slot: shape for slot, _, _, shape in layout}
+        self._places: dict[Slot, tuple[int, int]] = {}
+        groups: dict[tuple[KeyedTable, str, str], list[Slot]] = defaultdict(list)
+        for slot, table, column, _ in layout:
+            groups[table, column, space_of(slot[1])].append(slot)
+        for number, ((table, column, space), slots) in enumerate(groups.items()):
+            width = int(np.prod(self._shapes[slots[0]]))
+            self.add_column(f"target {number}", np.intp, (len(slots),))
+            self.add_column(f"rest {number}", np.float32, (width, len(slots)))
+            targets = Link(self, f"target {number}", table)
+            self.columns.append(Column(table, column, space, slots, targets, {}))
+            self._places |= {slot: (number, place) for place, slot in enumerate(slots)}
+        self._clips: dict[Clip, tuple[int, Sequence[Channel]]] = {}
+        self._poses: list[list[tuple[PoseTable, int, Array]]] = []
+        self._active: tuple[object, Active] | None = None
 
-    def describe(self, handles: Sequence[int], layers: Sequence[Layered]) -> None:
-        rows = self.ensure(handles)
-        self["weight"][rows] = [0 if isinstance(x.weight, Curve) else x.weight for x in layers]
-        self["phase"][rows] = np.nan
-        self["additive"][rows] = [layer.additive for layer in layers]
-        keys = np.array([(layer.order, layer.group, layer.root) for layer in layers]).T
-        if (self["key"][:, rows] != keys).any():
-            self["key"][:, rows] = keys
-            self._sorted_version = -1
+    def set_character(self, handle: int, targets: Mapping[Slot, tuple[int, Array]]) -> None:
+        """Give a character the handle and the rest value of each slot."""
+        row = self.ensure([handle])[0]
+        for number, column in enumerate(self.columns):
+            handles, rests = zip(*map(targets.__getitem__, column.slots), strict=True)
+            self[f"target {number}"][:, row] = handles
+            self[f"rest {number}"][..., row] = np.reshape(rests, (len(rests), -1)).T
 
-    def sort(self) -> None:
-        if self._sorted_version != self.version:
-            self.reorder(np.lexsort(self["key"]))
-            opens = np.diff(self["key"][1:], prepend=-1).any(axis=0)
-            self.groups, self.firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
-            self._sorted_version = self.version
+    def set_layers(self, rows: Sequence[tuple[int, int, int, LayerClip]]) -> list[Slot]:
+        """Add or update layers, each given with its own handle, its root's and its depth.
+
+        Returns the slots for which a new layer's curve has the wrong shape.
+        """
+        table, misfits, singles = self.layers, [], defaultdict(list)
+        handles, roots, depths, layers = zip(*rows, strict=True)
+        numbers, others = zip(*map(self._split, layers), strict=True)
+        for new in np.flatnonzero(table.rows(handles) < 0).tolist():
+            for node, name, curve in others[new]:
+                if self._shapes.get((node, name)) == shape_of(curve):
+                    number, place = self._places[node, name]
+                    singles[number, curve.form].append((curve, handles[new], place))
+                elif (node, name) in self._shapes:
+                    misfits.append((node, name))
+        at, self._active = table.ensure(handles), None
+        table["root"][at], table["depth"][at], table["clip"][at] = roots, depths, numbers
+        plain = [(x.group, x.mode, x.partial, 0 if isinstance(x.weight, Curve) else x.weight) for x in layers]
+        for name, values in zip(("group", "mode", "partial", "weight"), zip(*plain, strict=True), strict=True):
+            table[name][at] = values
+        table["fade"][:, at], table["phase"][at] = np.array([x.fade for x in layers]).T, np.nan
+        for (number, form), members in singles.items():
+            column, (curves, clocks, places) = self.columns[number], zip(*members, strict=True)
+            if form not in column.curves:
+                column.curves[form] = ChannelBank(form, table, column.destination, column.name)
+            column.curves[form].add(curves, clock=clocks, target=places)
+        return misfits
+
+    def _split(self, layer: LayerClip) -> tuple[int, Sequence[Channel]]:
+        """The number of the clip's pose tables, and its other channels."""
+        clip = layer.clip
+        if layer.shared and clip not in self._clips:
+            (tables, others), poses = split(clip), []
+            for table in tables:
+                places = [self._places.get((node, table.attribute)) for node in table.nodes]
+                if None in places or len({place[0] for place in places if place}) > 1:
+                    self._clips[clip] = -1, clip.channels
+                    break
+                numbers, slots = np.array(places).T
+                poses.append((table, int(numbers[0]), slots))
+            else:
+                self._clips[clip] = len(self._poses), others
+                self._poses.append(poses)
+        return self._clips.get(clip, (-1, clip.channels))
+
+    def discard_layers(self, handles: Array) -> None:
+        count = self.layers.count
+        self.layers.discard(handles)
+        for column in self.columns if self.layers.count < count else ():
+            for form, bank in list(column.curves.items()):
+                bank.remove(np.flatnonzero(bank.clocks.rows() < 0))
+                if not bank.count:
+                    del column.curves[form]
+
+    def active(self, weighed: Array) -> Active:
+        """The plan for the layers that a mask picks, which is kept while it picks the same."""
+        layers, key = self.layers, (self.version, self.layers.version, weighed.tobytes())
+        if self._active is None or self._active[0] != key:
+            rows = np.flatnonzero(weighed)
+            characters = self.rows(layers["root"][rows])
+            order = np.lexsort((characters, layers["depth"][rows], layers["clip"][rows]))
+            rows, characters = rows[order], characters[order]
+            edges = np.searchsorted(layers["clip"][rows], np.arange(len(self._poses) + 1)).tolist()
+            poses = [
+                (*each, slice(begin, end))
+                for tables, begin, end in zip(self._poses, edges, edges[1:], strict=False)
+                for each in tables
+                if end > begin
+            ]
+            columns = (layers[name][rows] for name in ("depth", "group", "mode", "partial"))
+            places = np.full(layers.count, -1)
+            places[rows] = np.arange(len(rows))
+            self._active = key, Active(rows, places, characters, plan_layers(characters, *columns), poses)
+        return self._active[1]

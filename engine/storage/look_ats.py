@@ -1,17 +1,16 @@
 """The entities that turn to face something, and the order in which they must."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.components.look_at import LookAt
+from engine.ecs.records import Record
+from engine.ecs.store import Store
 from engine.motion.arrays import Array
 from engine.motion.frames import AXIS_TURNS
-from engine.storage.nodes import Nodes
+from engine.storage.nodes import Nodes, Subtree
 from engine.storage.table import KeyedTable
-
-NO_TARGET = -1
 
 
 class Wave(NamedTuple):
@@ -21,86 +20,64 @@ class Wave(NamedTuple):
     nodes: Array
     parents: Array
     targets: Array
-    has_children: bool
+    below: Subtree
 
 
 class LookAts(KeyedTable):
-    def __init__(self, nodes: Nodes) -> None:
+    """Each has a `target` entity, or 0 and a (3,) `point`; a (3,) `up`; and a (4,) `turn`."""
+
+    def __init__(self, store: Store) -> None:
         super().__init__()
-        # The target as given, or 0 for a point; then its handle, while it lives.
-        self.add_column("entity", np.int64)
-        self.add_column("target", np.intp)
+        self.add_column("target", np.int64)
         self.add_column("point", np.float64, (3,))
         self.add_column("up", np.float64, (3,))
-        self.add_column("axis_turn", np.float64, (4,))
-        # The rotation to fall back on, unless an earlier stage writes one at every tick.
-        self.add_column("rest", np.float32, (4,))
-        self.add_column("animated", bool)
-        self._nodes = nodes
+        self.add_column("turn", np.float64, (4,))
+        self._store, self._nodes = store, store[Nodes]
         self._waves: list[Wave] = []
-        self._planned_for: object = None
+        self._planned: tuple[object, int] = (None, -1)
 
-    def aim(
-        self,
-        handles: Sequence[int],
-        look_ats: Sequence[LookAt],
-        targets: Sequence[int],
-        animated: Sequence[bool],
-    ) -> Array:
-        """Add or update entities now in their rest pose. Returns which have a new target."""
-        rows = self.ensure(handles)
-        entities = [each.target if isinstance(each.target, int) else 0 for each in look_ats]
-        points = [(0, 0, 0) if isinstance(each.target, int) else each.target for each in look_ats]
-        retargeted: Array = self["entity"][rows] != entities
-        self["entity"][rows], self["target"][rows] = entities, targets
-        self["point"][:, rows] = np.array(points).T
+    def pack(self, records: list[Record]) -> None:
+        if not (records := self.keep(records, [LookAt in record.parts for record in records])):
+            return
+        rows = self.ensure([record.handle for record in records])
+        look_ats = [record.parts[LookAt] for record in records]
+        targets = np.array([x.target if isinstance(x.target, int) else 0 for x in look_ats])
+        points = [(0, 0, 0) if isinstance(x.target, int) else x.target for x in look_ats]
+        new = np.flatnonzero(self["target"][rows] != targets)
+        self["target"][rows], self["point"][:, rows] = targets, np.array(points).T
         self["up"][:, rows] = np.array([each.up for each in look_ats]).T
-        self["axis_turn"][:, rows] = np.array([AXIS_TURNS[each.forward] for each in look_ats]).T
-        self["rest"][:, rows] = self._nodes["rotation"][:, self._nodes.rows(handles)]
-        self["animated"][rows] = animated
-        self._planned_for = None
-        return retargeted
-
-    def lose_targets(self, handles: Array) -> None:
-        """Stop watching deleted entities, before their handles go to new ones."""
-        if self.count and (lost := np.isin(self["target"], handles)).any():
-            self["target"][lost] = NO_TARGET
-            self._nodes.changed.add("rotation")
-            self._planned_for = None
+        self["turn"][:, rows] = np.array([AXIS_TURNS[each.forward] for each in look_ats]).T
+        if len(new):
+            self._planned = (None, -1)
+            for each in new[(self._nodes.rows_of_entities(targets[new]) < 0) & (targets[new] > 0)]:
+                self._store.warnings.append(
+                    f"the LookAt of {self._store.registry.describe(records[each].entity)} does "
+                    f"nothing: its target, entity {targets[each]}, is not in this scene or has no "
+                    "place"
+                )
 
     def waves(self) -> list[Wave]:
         """Each look-at comes after those that move it or its target, circles apart."""
-        # The nodes make a new list of steps whenever their rows or parents change.
         steps = self._nodes.steps()
-        planned = self._planned_for
-        if not isinstance(planned, tuple) or planned[0] is not steps or planned[1] != self.version:
-            self._waves, self._planned_for = self._plan_waves(), (steps, self.version)
+        if self._planned[0] is not steps or self._planned[1] != self.version:
+            self._waves, self._planned = self._plan_waves(), (steps, self.version)
         return self._waves
 
     def _plan_waves(self) -> list[Wave]:
         nodes, parents = self._nodes, self._nodes.parent_rows()
-        own = nodes.rows(self["handle"])
-        targets = np.where(self["target"] == NO_TARGET, -1, nodes.rows(self["target"]))
-        # These arrays have one entry more than there are nodes, which answers for row -1.
-        done = np.ones(nodes.count + 1, bool)
-        done[own] = False
-        is_parent = np.zeros_like(done)
-        is_parent[parents] = True
-        # Each node's nearest ancestor that looks at something, by pointer doubling.
-        mover = np.append(parents, -1)
-        while (climbing := done[mover] & (mover >= 0)).any():
-            mover[climbing] = mover[mover[climbing]]
-        target_movers = np.where(mover[targets] == own, -1, mover[targets])
-
+        own, targets = nodes.rows(self["handle"]), nodes.rows_of_entities(self["target"])
+        # For each node, the look-at that moves it. The last entries answer for -1.
+        nearest = np.append(nodes.nearest_above(own), -1)
+        mover = np.append(nearest[parents], -1)
+        target_movers = np.where(mover[targets] == np.arange(self.count), -1, mover[targets])
+        done = np.append(np.zeros(self.count, bool), True)
         waves, waiting = [], np.arange(self.count)
         while len(waiting):
             placed = done[mover[own[waiting]]]
             ready = placed & done[target_movers[waiting]]
             if not ready.any():
-                ready = placed & is_parent[own[waiting]]
+                ready = placed & np.isin(own[waiting], parents)
             rows, waiting = waiting[ready], waiting[~ready]
-            turning = own[rows]
-            done[turning] = True
-            has_children = bool(is_parent[turning].any())
-            waves.append(Wave(rows, turning, parents[turning], targets[rows], has_children))
+            done[rows], turning = True, own[rows]
+            waves.append(Wave(rows, turning, parents[turning], targets[rows], nodes.subtree(turning)))
         return waves

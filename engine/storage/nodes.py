@@ -1,131 +1,148 @@
 """The entities that have a place: their local transforms, parents and world matrices."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.components.placement import Transform
+from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES
+from engine.components.placement import Member, Parent, Transform
+from engine.components.track import KeyframeTrack
+from engine.ecs.features import PLACING
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.errors import EngineError
+from engine.kernels.transforms import Step, nearest_above, plan_steps
 from engine.motion.arrays import Array
-from engine.storage.table import Index, KeyedTable, as_index, stretches
+from engine.storage.attributes import Attributes
+from engine.storage.table import KeyedTable
 
 REST = Transform()
-TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
-PIVOT_ATTRIBUTES = frozenset({"center", "scale_orientation"})
+PIVOT_ATTRIBUTES = ("center", "scale_orientation")
 NO_PARENT = -1
 
-# Past this depth, a long thin chain is cheaper to multiply by doubling than level by level.
-_DEEP = 48
 
+class Subtree(NamedTuple):
+    """Some nodes and all below them, as a hierarchy of its own."""
 
-class Step(NamedTuple):
-    """Multiply the matrices of `children` by those of `ancestors`."""
-
-    children: Index
-    ancestors: Index
-    """One for each child, or one for all."""
+    rows: Array
+    above: Array
+    """The rows of their parents that lie outside it."""
+    steps: list[Step]
+    """For `rows` followed by `above`."""
 
 
 class Nodes(KeyedTable):
-    def __init__(self) -> None:
+    """Float32 `translation` (3,), `rotation` (4,), `scale` (3,) and `world` (4, 4).
+
+    `parent` is a handle. Few scenes use a `center` or a `scale_orientation`, so the others have no
+    such columns.
+    """
+
+    def __init__(self, store: Store) -> None:
         super().__init__()
         self.add_column("entity", np.int64)
         self.add_column("parent", np.intp, default=NO_PARENT)
-        for name in TRANSFORM_ATTRIBUTES:
-            rest = getattr(REST, name)
-            self.add_column(name, np.float32, rest.shape, rest)
+        self._add_attributes(TRANSFORM_ATTRIBUTES)
         self.add_column("world", np.float32, (4, 4), np.eye(4))
-        self.changed: set[str] = set()
-        """The attributes written since the world matrices were last computed."""
-        self.unscaled = True
+        store[Attributes].providers.append(self)
         self.disorder = 0
         """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
+        self._registry, self._changed = store.registry, store.changed
         self._steps: list[Step] = []
         self._steps_version = -1
+        self._by_entity = (-1, np.zeros(0, np.intp))
 
-    def place(
-        self,
-        handles: Sequence[int],
-        entities: Sequence[int],
-        parents: Sequence[int],
-        transforms: Sequence[Transform | None],
-    ) -> None:
+    def _add_attributes(self, names: Any) -> None:
+        for name in names:
+            if name not in self:
+                rest = ATTRIBUTES[name].rest
+                self.add_column(name, np.float32, np.shape(rest), rest)
+
+    def has_column(self, record: Record, name: str) -> bool:
+        parts = record.parts
+        # A node with no place may have a field called "rotation" that is no transform.
+        if Member in parts and name not in parts.get(KeyframeTrack, ()):
+            return name in TRANSFORM_ATTRIBUTES and not PLACING.isdisjoint(parts)
+        if name in PIVOT_ATTRIBUTES and Transform in parts:
+            self._add_attributes(PIVOT_ATTRIBUTES)
+            return True
+        return name in TRANSFORM_ATTRIBUTES
+
+    def pack(self, records: list[Record]) -> None:
         """Add these entities, or put them back in their rest pose."""
-        rows = self.ensure(handles)
-        self["entity"][rows] = entities
+        children, known = self._registry.children, self._registry.records
+        belongs = [
+            (KeyframeTrack in r.parts and not TRANSFORM_ATTRIBUTES.isdisjoint(r.parts[KeyframeTrack]))
+            or not PLACING.isdisjoint(r.parts)
+            or r.entity in children
+            or not (Member in r.parts or TRANSFORM_ATTRIBUTES.isdisjoint(r.claims))
+            for r in records
+        ]
+        if not (records := self.keep(records, belongs)):
+            return
+        rows = self.ensure([record.handle for record in records])
+        self["entity"][rows] = [record.entity for record in records]
+        parents = [
+            known[r.parts[Parent].entity].handle if Parent in r.parts else NO_PARENT for r in records
+        ]
         if moves := int(np.count_nonzero(self["parent"][rows] != parents)):
             self.disorder += moves
-            self["parent"][rows] = parents
-            self._steps_version = -1
-        given = [index for index, transform in enumerate(transforms) if transform is not None]
+            self["parent"][rows], self._steps_version = parents, -1
+        given = [(i, r.parts[Transform]) for i, r in enumerate(records) if Transform in r.parts]
         for name in (*TRANSFORM_ATTRIBUTES, *PIVOT_ATTRIBUTES):
             rest = getattr(REST, name)
-            moved = [index for index in given if getattr(transforms[index], name) is not rest]
-            values = np.array([getattr(transforms[index], name) for index in moved])
+            moved = {i: value for i, each in given if (value := getattr(each, name)) is not rest}
+            values = np.array(list(moved.values()))
             if name in PIVOT_ATTRIBUTES and moved and (values != rest).any():
-                self.add_pivots()
+                self._add_attributes(PIVOT_ATTRIBUTES)
             if name in self:
                 self[name][:, rows] = rest[:, None]
                 if moved:
-                    self[name][:, rows[moved]] = values.T
-        self.changed |= TRANSFORM_ATTRIBUTES
+                    self[name][:, rows[list(moved)]] = values.T
+        self._changed |= TRANSFORM_ATTRIBUTES
 
     def remove(self, rows: Array) -> Array:
         self.disorder += int(np.count_nonzero(self["parent"][rows] != NO_PARENT))
         return super().remove(rows)
 
-    def add_pivots(self) -> None:
-        """Few scenes use a centre or a scale orientation, so the others have no such columns."""
-        for name in PIVOT_ATTRIBUTES:
-            if name not in self:
-                self.add_column(name, np.float32, getattr(REST, name).shape, getattr(REST, name))
-
-    def steps(self) -> list[Step]:
-        """The multiplications that turn local matrices into world matrices, in order."""
-        if self._steps_version != self.version:
-            self._steps = self._plan_steps()
-            self._steps_version = self.version
-        return self._steps
-
     def parent_rows(self) -> Array:
         return np.where(self["parent"] == NO_PARENT, -1, self.rows(self["parent"]))
 
-    def _plan_steps(self) -> list[Step]:
-        if self["parent"].max(initial=NO_PARENT) == NO_PARENT:
-            return []
-        parents = self.parent_rows()
-        depths, doublings = _depths(parents)
-        deepest = int(depths.max())
-        if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
-            return doublings
-        return [step for level in _levels(depths)[1:] for step in _steps(level, parents[level])]
+    def rows_of(self, records: Sequence[Record]) -> Array:
+        """The row of each entity, which must have a place."""
+        rows = self.rows(np.array([record.handle for record in records], np.intp))
+        if (rows < 0).any():
+            entity = self._registry.describe(records[int(rows.argmin())].entity)
+            raise EngineError(f"{entity} has no place; give it a Transform")
+        return rows
 
+    def rows_of_entities(self, entities: Array) -> Array:
+        """The row of each entity, or -1."""
+        if self._by_entity[0] != self.version:
+            self._by_entity = self.version, np.argsort(self["entity"], kind="stable")
+        known, order = self["entity"], self._by_entity[1]
+        found = order.take(np.searchsorted(known, entities, sorter=order), mode="clip")
+        return np.where(known[found] == entities, found, -1)
 
-def levels_of(parents: Array) -> list[Array]:
-    """The rows at each depth, roots first."""
-    return _levels(_depths(parents)[0])
+    def steps(self) -> list[Step]:
+        """The multiplications that make world matrices; a new list whenever the hierarchy changes."""
+        if self._steps_version != self.version:
+            flat = self["parent"].max(initial=NO_PARENT) == NO_PARENT
+            self._steps = [] if flat else plan_steps(self.parent_rows())
+            self._steps_version = self.version
+        return self._steps
 
+    def nearest_above(self, rows: Array) -> Array:
+        """For each node, the place in `rows` of itself or its nearest ancestor there, or -1."""
+        return nearest_above(self.steps(), self.count, rows)
 
-def _levels(depths: Array) -> list[Array]:
-    return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
-
-
-def _steps(children: Array, parents: Array) -> list[Step]:
-    """One level, cut where it can be into stretches that need no gathering."""
-    if (parents == parents[0]).all():
-        return [Step(as_index(children), slice(int(parents[0]), int(parents[0]) + 1))]
-    parts = stretches((np.diff(children) != 1) | (np.diff(parents) != 1)) or [slice(None)]
-    return [Step(as_index(children[part]), as_index(parents[part])) for part in parts]
-
-
-def _depths(parents: Array) -> tuple[Array, list[Step]]:
-    """Each node's depth, by pointer doubling, and the steps that the doubling took."""
-    depths = (parents >= 0).astype(np.intp)
-    ancestors = parents.copy()
-    steps = []
-    while len(children := np.flatnonzero(ancestors >= 0)):
-        above = ancestors[children]
-        steps.append(Step(children, above))
-        depths[children] += depths[above]
-        ancestors[children] = ancestors[above]
-    return depths, steps
+    def subtree(self, tops: Array) -> Subtree:
+        rows = np.flatnonzero(self.nearest_above(tops) >= 0)
+        handles = self["parent"][rows]
+        parents = np.where(handles == NO_PARENT, -1, self.rows(handles))
+        above = np.setdiff1d(parents, np.append(rows, -1))
+        # One entry more than there are nodes, which answers for row -1.
+        places = np.full(self.count + 1, -1)
+        places[np.append(rows, above)] = np.arange(len(rows) + len(above))
+        return Subtree(rows, above, plan_steps(np.append(places[parents], np.full(len(above), -1))))

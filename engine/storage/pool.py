@@ -1,18 +1,17 @@
-"""The segments of many curves in one pair of arrays, and the vectorised search through them."""
+"""The segments of many curves in one pair of arrays."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from engine.kernels.channels import Pool, ends_of
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
 from engine.motion.segments import Segments
 from engine.storage.table import Table
 
 _CURVES_PER_BATCH = 1024
-# Up to this many comparisons, looking at every key takes fewer numpy calls than bisecting.
-_SCAN_LIMIT = 8192
 
 
 class SegmentPool:
@@ -58,18 +57,8 @@ class SegmentPool:
         self._longest = max(self._longest, size)
         return first
 
-    def search(self, first: Array, last: Array, times: Array) -> Array:
-        """For each curve, the last segment that starts at or before its time."""
-        if len(times) * self._longest <= _SCAN_LIMIT:
-            starts = self.starts.take(first[:, None] + np.arange(1, self._longest), mode="clip")
-            # Each curve's sentinel stops the scan before it reaches the next curve.
-            found: Array = first + (starts > times[:, None]).argmax(axis=1)
-            return found
-        found = first.copy()
-        for power in reversed(range(int((last - first).max() - 1).bit_length())):
-            reached = self.starts.take(np.minimum(found + (1 << power), last)) <= times
-            found += reached * (1 << power)
-        return found
+    def arrays(self) -> Pool:
+        return Pool(self.starts, self.records, self._longest)
 
     def _store(self, segments: Segments) -> int:
         rows = slice(self._used, self._used + len(segments.starts))
@@ -115,7 +104,3 @@ class KeyPool(SegmentPool):
         begin = super()._store(segments)
         ends_of(self.records[begin : self._used])[:] = np.append(segments.starts[1:], -np.inf)
         return begin
-
-
-def ends_of(records: Array) -> Array:
-    return records.view(np.float64)[:, -1]

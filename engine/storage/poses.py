@@ -4,7 +4,6 @@ Such keys are dense, so caching each channel's segment would not pay. Instead ea
 its segment once, and gathers the whole pose.
 """
 
-import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,9 +15,10 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
 from engine.motion.forms import Form
 from engine.motion.keys import MODES, PLAIN, STEP
-from engine.storage.clocks import Clocks
-from engine.storage.nodes import TRANSFORM_ATTRIBUTES, Nodes
-from engine.storage.table import BLOCK, Link, Rows, Table, as_rows, blocks
+from engine.storage.table import KeyedTable, Link, Table
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
+from engine.kernels.channels import Pool
+from engine.kernels.rows import BLOCK, blocks
 
 # With fewer curves, the numpy calls of one more bank cost more than its gathers save.
 _FEWEST_CURVES = 4
@@ -41,31 +41,34 @@ class PoseTable:
             packed = pack(curves[begin : begin + step])
             block = packed.coefficients.reshape(-1, rows, self.form.size)
             self.coefficients[:, begin : begin + step] = block.transpose(2, 0, 1)
-        self.starts, self.rates = packed.starts[:rows].copy(), packed.rates[:rows].copy()
+        self.keys = Pool(packed.starts[:rows].copy(), packed.rates[:rows, None].copy(), rows)
+        self._blocks: dict[int, list[tuple[slice, Array]]] = {}
+
+    def blocks(self, characters: int) -> list[tuple[slice, Array]]:
+        """The coefficients in contiguous pieces whose gathered rows stay in the processor's cache."""
+        curves = min(1 << max(BLOCK // characters, 1).bit_length() - 1, len(self.nodes))
+        if curves not in self._blocks:
+            parts, whole = blocks(len(self.nodes), curves), self.coefficients
+            self._blocks[curves] = [(part, np.ascontiguousarray(whole[:, part])) for part in parts]
+        return self._blocks[curves]
 
 
 class Split(NamedTuple):
     tables: list[PoseTable]
     others: list[Channel]
     """The channels that share too little to be worth a table."""
-    source: tuple[Channel, ...]
-
-
-_splits: "weakref.WeakKeyDictionary[Clip, Split]" = weakref.WeakKeyDictionary()
 
 
 def split(clip: Clip) -> Split:
     """A clip's pose tables, which all scenes share."""
-    if clip not in _splits or _splits[clip].source is not clip.channels:
-        _splits[clip] = _split(clip.channels)
-    return _splits[clip]
+    return clip.derived("pose tables", _split)
 
 
-def _split(channels: tuple[Channel, ...]) -> Split:
+def _split(clip: Clip) -> Split:
     kinds: dict[Any, list[Channel]] = defaultdict(list)
     others = []
     # Of two channels for one attribute the later wins, as it would among ordinary ones.
-    for channel in {(c.node, c.attribute): c for c in channels}.values():
+    for channel in {(c.node, c.attribute): c for c in clip.channels}.values():
         curve = channel.curve
         if channel.attribute not in TRANSFORM_ATTRIBUTES or curve.form.wraps:
             others.append(channel)
@@ -89,7 +92,7 @@ def _split(channels: tuple[Channel, ...]) -> Split:
                 tables.append(
                     PoseTable(attribute, [c.node for c in group], [c.curve for c in group])
                 )
-    return Split(tables, others, channels)
+    return Split(tables, others)
 
 
 def _on_shared_times(channels: list[Channel]) -> list[Channel]:
@@ -118,31 +121,11 @@ def _resampled(curve: Curve, times: Array, mode: str) -> Curve:
 
 
 class PoseBank(Table):
-    """The characters that play one table."""
+    """The characters that play one table: each has a `clock`, and a (curves,) `target` of nodes."""
 
-    def __init__(self, table: PoseTable, clocks: Clocks, nodes: Nodes) -> None:
+    def __init__(self, table: PoseTable, clocks: KeyedTable, nodes: KeyedTable) -> None:
         super().__init__()
         self.add_column("clock", np.intp)
         self.add_column("target", np.intp, (len(table.nodes),))
         self.table, self.clocks = table, Link(self, "clock", clocks)
-        self._nodes = nodes
-        self._blocks: list[tuple[slice, Array]] = []
-        self._targets: Rows = slice(0)
-        self._targets_version = -1
-
-    def blocks(self) -> list[tuple[slice, Array]]:
-        """The table in contiguous pieces whose gathered rows stay in the processor's cache."""
-        curves = min(1 << max(BLOCK // self.count, 1).bit_length() - 1, len(self.table.nodes))
-        if not self._blocks or self._blocks[0][0].stop != curves:
-            whole = self.table.coefficients
-            parts = blocks(len(self.table.nodes), curves)
-            self._blocks = [(part, np.ascontiguousarray(whole[:, part])) for part in parts]
-        return self._blocks
-
-    def targets(self) -> Rows:
-        """The node of each curve and character, curve by curve."""
-        version = self.version + self._nodes.version
-        if version != self._targets_version:
-            self._targets = as_rows(self._nodes.rows(self["target"]).ravel(order="C"))
-            self._targets_version = version
-        return self._targets
+        self.targets = Link(self, "target", nodes)

@@ -1,99 +1,17 @@
-"""Growable columns of numbers, and the ways to point into them."""
+"""Growable columns of numbers, and links between them."""
 
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from engine.ecs.records import Record
+from engine.kernels.rows import Rows, as_rows, gather
 from engine.motion.arrays import Array
-
-Index = slice | Array
-"""Rows of a table. A slice, which costs no copy, wherever they are consecutive."""
-
-BLOCK = 16384
-"""Rows to work on at once, so that the working arrays stay in the processor's cache."""
 
 # Beyond this many numbers per row, rows are few and long, and numpy should run along each.
 _WIDE = 64
-# A copy costs about as much to start as this many rows cost to gather one by one.
-_SHORTEST_RUN = 256
-
-
-def blocks(rows: int | slice, size: int = BLOCK) -> list[slice]:
-    """A stretch of rows, or the first so many, in pieces."""
-    start, stop = (rows.start, rows.stop) if isinstance(rows, slice) else (0, rows)
-    if start < stop <= start + size:
-        return [slice(start, stop)]
-    return [slice(begin, min(begin + size, stop)) for begin in range(start, stop, size)]
-
-
-def condensed(column: Array) -> Array:
-    """The column, or its one value if all its rows agree, which numpy reads far more quickly."""
-    agree = len(column) and column[0] == column[-1] and (column == column[0]).all()
-    return column[:1].reshape(()) if agree else column
-
-
-def as_index(rows: Array) -> Index:
-    count = len(rows)
-    if count and rows[-1] - rows[0] == count - 1 and (rows[1:] > rows[:-1]).all():
-        return slice(int(rows[0]), int(rows[0]) + count)
-    return rows
-
-
-class Runs(NamedTuple):
-    """Rows that are consecutive in a few long stretches, each of which is one quick copy."""
-
-    pieces: list[tuple[slice, slice]]
-    """Where each stretch is in the table, and where it is in the list of rows."""
-    total: int
-
-
-Rows = Index | Runs
-
-
-def stretches(breaks: Array) -> list[slice] | None:
-    """The stretches of a list, given where neighbours part; None if they are short."""
-    total = len(breaks) + 1
-    if np.count_nonzero(breaks) * _SHORTEST_RUN > total:
-        return None
-    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), total]
-    return [slice(begin, end) for begin, end in pairwise(edges)]
-
-
-def as_rows(rows: Array) -> Rows:
-    """The quickest form of a list of rows, for `gather` and `scatter`."""
-    parts = stretches(rows[1:] - rows[:-1] != 1) if len(rows) else None
-    if parts is None:
-        return rows
-    pieces = [(slice(int(rows[part.start]), int(rows[part.stop - 1]) + 1), part) for part in parts]
-    return pieces[0][0] if len(pieces) == 1 else Runs(pieces, len(rows))
-
-
-def gather(column: Array, index: Rows) -> Array:
-    """The given rows of a column; a view if `index` is a slice."""
-    if isinstance(index, slice):
-        return column[..., index]
-    if isinstance(index, Runs):
-        return np.concatenate([column[..., rows] for rows, _ in index.pieces], axis=-1)
-    if column.ndim == 1:
-        return column.take(index)
-    if column.strides[-1] != column.itemsize or len(index) < 256:
-        return column[..., index]
-    # Line by line is several times as fast as one fancy index, and leaves each line contiguous.
-    gathered = np.empty((*column.shape[:-1], len(index)), column.dtype)
-    for line in np.ndindex(column.shape[:-1]):
-        column[line].take(index, out=gathered[line], mode="clip")
-    return gathered
-
-
-def scatter(column: Array, index: Rows, values: Array) -> None:
-    """Write `values` to the given rows of a column."""
-    if isinstance(index, Runs):
-        for rows, part in index.pieces:
-            column[..., rows] = values[..., part]
-    else:
-        column[..., index] = values
 
 
 class Table:
@@ -201,9 +119,18 @@ class KeyedTable(Table):
         if self.count and len(handles):
             rows = self.rows(handles)
             rows = np.sort(rows[rows >= 0])
+            if not len(rows):
+                return
             self._row_of[self["handle"][rows]] = -1
             moved = self.remove(rows)
             self._row_of[self["handle"][moved]] = moved
+
+    def keep(self, records: list[Record], belongs: list[bool]) -> list[Record]:
+        """The records that belong in this table, after removing the others from it."""
+        if all(belongs):
+            return records
+        self.discard([r.handle for r, inside in zip(records, belongs, strict=True) if not inside])
+        return list(compress(records, belongs))
 
     def reorder(self, order: Array) -> None:
         super().reorder(order)
@@ -224,8 +151,12 @@ class Link:
             self._index, self._version = self._resolve(), version
         return self._index
 
+    def rows(self) -> Array:
+        """The same rows, as an array."""
+        return self._target.rows(self._source[self._column])
+
     def _resolve(self) -> Rows:
-        handles = self._source[self._column]
+        handles = self._source[self._column].ravel()
         # Tables that gain and lose the same entities stay in step, which is quick to confirm.
         if len(handles) and (first := int(self._target.rows(handles[0]))) >= 0:
             span = slice(first, first + len(handles))

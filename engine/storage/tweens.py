@@ -1,130 +1,171 @@
 """Tweens begun at run time. Each attribute keeps their history, so that it can be scrubbed."""
 
 import bisect
-import math
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from engine.components.look_at import LookAt
-from engine.components.playback import Playback
-from engine.components.tween import Tween
+from engine.animation.attributes import Priority
+from engine.components.track import KeyframeTrack
+from engine.ecs.records import Parts, Record
+from engine.ecs.store import Store
 from engine.errors import EngineError
+from engine.kernels.events import SLACK
 from engine.motion import splicing
-from engine.motion.curve import Curve, shape_of
-from engine.storage.channels import TWEEN_RANK, BankKey, ChannelBank
-from engine.storage.choreography import check_can_direct, is_contested
+from engine.motion.arrays import Array
+from engine.motion.curve import shape_of
+from engine.motion.splicing import Piece
+from engine.storage.attributes import Attributes, Claim
 from engine.storage.clocks import Clocks
-from engine.storage.records import NOTHING, History, Record
-from engine.storage.registry import Registry
-
-# Finished channels are cleared out once they are this share of a bank, which keeps it cheap.
-_SLEEPY_SHARE = 0.25
 
 
 class Finish(NamedTuple):
     time: float
-    entity: int
+    record: Record
     attribute: str
+    instant: bool
+    """Whether the tween took no time, so that no step leads up to its end."""
+
+
+@dataclass
+class History:
+    """All the tweens that an attribute has had."""
+
+    pieces: list[Piece]
+    finishes: set[float]
+    """The times at which one came to its end without being taken over."""
+    claim: Claim
+    extended: float = 0.0
+    """The scene time at which the last one was added."""
+
+
+@dataclass
+class _Tweened:
+    histories: dict[str, History]
+    parts: Parts
+    """The components that the tweens were made over. Any added since ends those of its fields."""
+    instant: object
 
 
 class Tweens:
-    """Only the part of a history from the present on is packed, and a finished one not at all."""
+    """By entity, the histories of its attributes, all on one clock that reads scene time."""
 
-    def __init__(self, registry: Registry, clocks: Clocks) -> None:
+    def __init__(self, store: Store) -> None:
         self.clock = -1
-        """The handle of the one clock, which reads scene time."""
-        self.packed_from = -math.inf
-        """Before this time, some history is missing from the arrays."""
-        self.rewound = False
-        self._registry, self._clocks = registry, clocks
+        self.tweened: dict[Record, _Tweened] = {}
+        self._store, self._attributes, self._clocks = store, store[Attributes], store[Clocks]
         self._finishes: list[Finish] = []
         self._finishes_kept = 0
-        self._end = 0.0
+        self._unfired: list[Finish] = []
+        self._end = self._clock_end = -1.0
+        store.registry.on_assign.append(lambda record, field: self.end(record, [field]))
 
-    def add(self, tween: Tween, now: float, peek: Callable[[float], Any]) -> None:
-        """`peek` gives the attribute's value at a time, for one that no tween has reached."""
-        record, name = self._registry.record(tween._entity), tween._attribute
-        check_can_direct(self._registry, record.entity, name)
-        start = max(now, 0.0) + tween._delay
-        history, present = record.tweens.get(name), None
-        if tween._needs_present:
-            begun = history is not None and (
-                history.pieces[0].start <= start or not self._is_contested(record, name)
-            )
-            present = splicing.value_at(history.pieces, start) if history and begun else peek(start)
-        pieces = tween._pieces(present, start, tween._duration)
+    def histories(self, record: Record) -> dict[str, History]:
+        if (own := self.tweened.get(record)) is None:
+            return {}
+        ended = _set_since(own.parts, record.parts)
+        return {name: each for name, each in own.histories.items() if name not in ended}
+
+    def add(self, record: Record, name: str, pieces: list[Piece]) -> None:
+        """Take over from the attribute's earlier tweens. Call `end` first."""
+        store, shape = self._store, shape_of(pieces[0].curve)
+        own = self.tweened.get(record) or _Tweened({}, record.parts, (store.time, store.steps))
+        start, end, history = pieces[0].start, pieces[-1].start, own.histories.get(name)
         if history is None:
-            if record.tweens is NOTHING:
-                record.tweens = {}
-            history = record.tweens[name] = History(pieces, set())
-        elif shape_of(history.pieces[0].curve) != shape_of(pieces[0].curve):
+            history = History(pieces, set(), Claim(Priority.TWEEN, record.handle, shape))
+            self.tweened[record], own.histories[name] = own, history
+            self._attributes.add_claim(record, name, history.claim)
+        elif history.claim.shape != shape:
             raise EngineError(f"the tween changes the shape of {name}")
         else:
             cut = history.pieces[splicing.playing_at(history.pieces, start) + 1 :]
             history.finishes.difference_update(piece.start for piece in cut)
             splicing.take_over(history.pieces, pieces)
-        end = pieces[-1].start
         history.finishes.add(end)
-        self._note(Finish(end, record.entity, name))
-        self._end = max(self._end, end)
-        self._registry.pending[record.entity] = record
+        history.extended, self._end = store.time, max(self._end, end)
+        self._note(Finish(end, record, name, end - store.time <= SLACK))
+        store.registry.refresh(record)
 
-    def curves(self, record: Record, now: float) -> list[tuple[int, str, Curve]]:
-        """The rank, attribute and curve of each channel that an entity's tweens need."""
-        channels = []
-        for name, history in record.tweens.items():
-            contested = self._is_contested(record, name)
-            first = 0 if self.rewound else max(splicing.playing_at(history.pieces, now - 1e-8), 0)
-            if first:
-                self.packed_from = max(self.packed_from, history.pieces[first].start)
-            curves = splicing.splice(history.pieces[first:], contested)
-            channels += [(TWEEN_RANK + contested, name, curve) for curve in curves]
-        return channels
+    def end(self, record: Record, names: Any = ()) -> None:
+        """End for good these attributes' tweens, and those of the components added since.
 
-    def wind_clock(self) -> None:
-        if self.clock < 0:
-            self.clock = self._registry.handles.take()
-            self._clocks.restart([self.clock], [0], [Playback()], np.zeros(1))
-        self._clocks.shape([self.clock], [Playback()], [self._end], [True], [None])
+        A plain esper call is seen only by its result, so what it ends comes back if the call is
+        undone within the instant. Any other edit calls this.
+        """
+        if (own := self.tweened.get(record)) is not None:
+            self._catch_up(record, own)
+            self._drop(record, own, record.parts, names)
 
-    def rewind(self) -> None:
-        """Have every history packed whole."""
-        self.rewound, self.packed_from = True, -math.inf
-        for entity, record in self._registry.records.items():
-            if record.tweens:
-                self._registry.pending[entity] = record
+    def _catch_up(self, record: Record, own: _Tweened) -> None:
+        if own.instant != (instant := (self._store.time, self._store.steps)):
+            own.instant = instant
+            self._drop(record, own, record.packed, ())
 
-    def sleep(self, banks: dict[BankKey, ChannelBank]) -> None:
-        """Drop finished channels. Nothing else writes their attributes, so the values stay."""
-        for key in [key for key in banks if key[0] == TWEEN_RANK]:
-            bank = banks[key]
-            finished = np.flatnonzero(bank["end"] == np.inf)
-            if len(finished) >= _SLEEPY_SHARE * bank.count:
-                self.packed_from = max(self.packed_from, float(bank["start"][finished].max()))
-                bank.remove(finished)
-                if not bank.count:
-                    del banks[key]
+    def _drop(self, record: Record, own: _Tweened, parts: Parts, names: Any) -> None:
+        for name in own.histories.keys() & {*names, *_set_since(own.parts, parts)}:
+            self._attributes.drop_claim(record, name, own.histories.pop(name).claim)
+        own.parts = parts
 
-    def finishing(self, after: float, until: float) -> list[Finish]:
-        first, last = (bisect.bisect_right(self._finishes, t, key=_time) for t in (after, until))
-        return list(dict.fromkeys(filter(self._stands, self._finishes[first:last])))
+    def pack(self, records: list[Record]) -> None:
+        for record in records if self.tweened else ():
+            if record.edited and record in self.tweened:
+                self._catch_up(record, self.tweened[record])
+        if self._clock_end != self._end:
+            if self.clock < 0:
+                self.clock = self._store.registry.handles.take()
+            rows, self._clock_end = self._clocks.ensure([self.clock]), self._end
+            self._clocks["speed"][rows] = 1
+            self._clocks.shape(rows, [("clamp", None)], [self._end], [True], [None])
 
-    def _is_contested(self, record: Record, name: str) -> bool:
-        aimed = name == "rotation" and LookAt in record.parts
-        return aimed or is_contested(self._registry, record.entity, name)
+    def discard(self, handles: Array) -> None:
+        for record in self._store.registry.deleted if self.tweened else ():
+            self.tweened.pop(record, None)
+
+    def finishing(self, start: float, end: float, again: bool) -> list[Finish]:
+        """Those that a step reaches, with those of no length at its start that have yet to fire.
+
+        After a seek to the start, the latter fire `again`.
+        """
+        early, first, last = (
+            bisect.bisect_right(self._finishes, time, key=_time)
+            for time in (start - SLACK, start + SLACK, end + SLACK)
+        )
+        instants = self._finishes[early:first] if again else self._unfired
+        found = [each for each in instants if each.instant and abs(each.time - start) <= SLACK]
+        reached = [*found, *self._finishes[first:last]] if end > start else []
+        return list({each[:3]: each for each in filter(self._stands, reached)}.values())
+
+    def set_out(self) -> None:
+        """A step has begun."""
+        self._unfired.clear()
 
     def _stands(self, finish: Finish) -> bool:
-        record = self._registry.records.get(finish.entity)
-        history = None if record is None else record.tweens.get(finish.attribute)
+        history = self.histories(finish.record).get(finish.attribute)
         return history is not None and finish.time in history.finishes
 
     def _note(self, finish: Finish) -> None:
         bisect.insort(self._finishes, finish, key=_time)
+        if finish.instant:
+            self._unfired.append(finish)
         if len(self._finishes) > 2 * self._finishes_kept + 64:
-            self._finishes = list(filter(self._stands, self._finishes))
+            known = self.tweened
+            self._finishes = [
+                each
+                for each in self._finishes
+                if each.record in known
+                and (history := known[each.record].histories.get(each.attribute))
+                and each.time in history.finishes
+            ]
             self._finishes_kept = len(self._finishes)
+
+
+def attributes_set_by(component: Any) -> Any:
+    """A value given to an attribute outright replaces what tweens have made of it."""
+    return component if isinstance(component, KeyframeTrack) else getattr(component, "checks", ())
+
+
+def _set_since(old: Parts, new: Parts) -> list[str]:
+    added = () if old is new else (part for kind, part in new.items() if old.get(kind) is not part)
+    return [name for component in added for name in attributes_set_by(component)]
 
 
 def _time(finish: Finish) -> float:

@@ -1,110 +1,60 @@
-"""Turn local transforms into world matrices, aiming look-ats on the way."""
+"""Turn local transforms into world matrices."""
 
 import numpy as np
 
-from engine.motion.arrays import Array
-from engine.motion.quaternions import to_matrix
-from engine.storage.nodes import Nodes, Step
-from engine.storage.table import Index, blocks, gather, scatter
-from engine.systems import aiming
-from engine.systems.base import System
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
+from engine.components.placement import Transform
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
+from engine.kernels.rows import blocks, gather, scatter
+from engine.kernels.transforms import compose, inherit, pivot
+from engine.storage.nodes import PIVOT_ATTRIBUTES, Nodes, Subtree
 
-_ONE = np.ones((), np.float32)
-_IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
+_PIVOT_INPUTS = ("rotation", "scale", *PIVOT_ATTRIBUTES)
 
 
 class Hierarchy(System):
-    priority = 100
+    """From the nodes' translations, rotations and scales, writes their (4, 4, nodes) `world`."""
+
+    stage = "hierarchy"
+    reads = TRANSFORM_ATTRIBUTES.union(PIVOT_ATTRIBUTES)
+    writes = frozenset({"world"})
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._nodes, self._unscaled = store[Nodes], True
 
     def run(self) -> None:
-        nodes, look_ats = self.storage.nodes, self.storage.look_ats
-        if not nodes.changed:
-            return
-        if look_ats.count:
-            aiming.relax(look_ats, nodes)
-            nodes.changed.add("rotation")
-        _update_all(nodes)
-        for wave in look_ats.waves() if look_ats.count else ():
-            aiming.aim(look_ats, nodes, wave)
-            if wave.has_children:
-                _update_all(nodes)
-            else:
-                _update_leaves(nodes, wave.nodes, wave.parents)
-        nodes.changed.clear()
+        nodes, changed = self._nodes, self.store.changed
+        steps, world = nodes.steps(), nodes["world"]
+        if steps or "center" in nodes or not changed.isdisjoint(_PIVOT_INPUTS):
+            rotation, scale = nodes["rotation"], nodes["scale"]
+            if "scale" in changed:
+                # A glance at a few rows settles most scenes that do scale things.
+                self._unscaled = not (scale[0, :8] != 1).any() and bool((scale == 1).all())
+            for rows in blocks(nodes.count):
+                compose(rotation[:, rows], None if self._unscaled else scale[:, rows], world[:3, :3, rows])
+        world[:3, 3] = nodes["translation"]
+        if "center" in nodes:
+            rotation, scale, center, axes = (nodes[name] for name in _PIVOT_INPUTS)
+            pivot(rotation, scale, center, axes, world[:3])
+        if steps:
+            inherit(world[:3], steps)
 
 
-def _update_all(nodes: Nodes) -> None:
-    steps = nodes.steps()
-    world = nodes["world"]
-    if steps or "center" in nodes or nodes.changed != {"translation"}:
-        rotation, scale = nodes["rotation"], nodes["scale"]
-        if "scale" in nodes.changed:
-            # A glance at a few rows settles most scenes that do scale things.
-            nodes.unscaled = not (scale[0, :8] != 1).any() and bool((scale == 1).all())
-        for rows in blocks(nodes.count):
-            _compose(
-                rotation[:, rows], None if nodes.unscaled else scale[:, rows], world[:3, :3, rows]
-            )
-    world[:3, 3] = nodes["translation"]
-    if "center" in nodes:
-        _pivot(nodes, slice(None), world[:3])
-    for step in steps:
-        _inherit(world[:3], step)
-
-
-def _update_leaves(nodes: Nodes, rows: Array, parents: Array) -> None:
-    local = np.empty((3, 4, len(rows)), np.float32)
-    _compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
+def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
+    """Make the world matrices of some nodes again, after their transforms have changed."""
+    rows, above, steps = subtree
+    matrices = np.empty((3, 4, len(rows) + len(above)), np.float32)
+    local, matrices[..., len(rows) :] = matrices[..., : len(rows)], gather(nodes["world"][:3], above)
+    compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
     local[:, 3] = gather(nodes["translation"], rows)
     if "center" in nodes:
-        _pivot(nodes, rows, local)
+        rotation, scale, center, axes = (gather(nodes[name], rows) for name in _PIVOT_INPUTS)
+        pivot(rotation, scale, center, axes, local)
+    inherit(matrices, steps)
     scatter(nodes["world"][:3], rows, local)
-    _inherit(nodes["world"][:3], Step(rows[parents >= 0], parents[parents >= 0]))
 
 
-def _pivot(nodes: Nodes, rows: Index, local: Array) -> None:
-    """Turn (3, 4, n) matrices T R S into T C R O S O⁻¹ C⁻¹, C the centre, O the scale's axes."""
-    axes = gather(nodes["scale_orientation"], rows)
-    skewed = np.flatnonzero(axes[:3].any(axis=0))
-    if len(skewed):
-        turn, frame = (
-            to_matrix(each[:, skewed].T) for each in (gather(nodes["rotation"], rows), axes)
-        )
-        stretch = frame * gather(nodes["scale"], rows)[:, skewed].T[:, None] @ frame.swapaxes(1, 2)
-        local[:, :3, skewed] = (turn @ stretch).transpose(1, 2, 0)
-    center = gather(nodes["center"], rows)
-    local[:, 3] += center - np.einsum("ijn,jn->in", local[:, :3], center)
-
-
-def _compose(rotation: Array, scale: Array | None, out: Array) -> None:
-    """Write rotation times scale into (3, 3, n)."""
-    vector = rotation[:3]
-    twice = vector + vector
-    # Indexing, because unpacking an array ends in an exception, which a small scene notices.
-    squares, turns, mixed = twice * vector, twice * rotation[3], vector[1:] * twice[0]
-    xx, yy, zz, wx, wy, wz = squares[0], squares[1], squares[2], turns[0], turns[1], turns[2]
-    xy, xz, yz = mixed[0], mixed[1], vector[2] * twice[1]
-    np.add(xy, wz, out=out[1, 0])
-    np.subtract(xy, wz, out=out[0, 1])
-    np.add(xz, wy, out=out[0, 2])
-    np.subtract(xz, wy, out=out[2, 0])
-    np.add(yz, wx, out=out[2, 1])
-    np.subtract(yz, wx, out=out[1, 2])
-    rest = np.subtract(_ONE, xx, out=wx)
-    np.subtract(rest, zz, out=out[1, 1])
-    np.subtract(rest, yy, out=out[2, 2])
-    yy += zz
-    np.subtract(_ONE, yy, out=out[0, 0])
-    if scale is not None:
-        out *= scale
-
-
-def _inherit(world: Array, step: Step) -> None:
-    above = gather(world, step.ancestors)
-    # The root of a placed asset is usually where it was made.
-    if above.shape[2] == 1 and (above == _IDENTITY).all():
-        return
-    local = gather(world, step.children)
-    product = np.einsum("ikn,kjn->ijn", above[:, :3], local)
-    product[:, 3] += above[:, 3]
-    scatter(world, step.children, product)
+register(Feature(Transform, Nodes, Hierarchy, places=True))

@@ -1,215 +1,95 @@
-"""Evaluate every keyframed attribute."""
-
-from typing import Any
+"""Evaluate every keyframed attribute: find the keys on each side of its time, and blend them."""
 
 import numpy as np
 
+from engine.components.instance import ClipPlayer, FileIndex, Instance
 from engine.components.track import KeyframeTrack
-from engine.motion import segments
-from engine.motion.arrays import Array
-from engine.motion.forms import evaluate
-from engine.storage.channels import FIRST_LAYER_RANK, TRACK_RANK, ChannelBank
-from engine.storage.pool import ends_of
+from engine.components.track_checks import check_track
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.records import Parts
+from engine.ecs.store import Store
+from engine.kernels import channels as kernels
+from engine.kernels.rows import gather, scatter
+from engine.kernels.threads import share_work
+from engine.storage.channels import ChannelBank, Channels
+from engine.storage.clocks import Clocks
+from engine.storage.nodes import Nodes
+from engine.storage.players import Players, clip_played
 from engine.storage.poses import PoseBank
-from engine.storage.registry import esper_entities
-from engine.storage.store import Storage
-from engine.storage.table import Index, blocks, gather, scatter
-from engine.systems.base import System
-from engine.systems.mixing import Blending, mix, share_out
-from engine.systems.posing import evaluate_poses
-from engine.systems.threads import share_work
-
-# The share of a bank beyond which all its channels are refilled.
-_MOST_STEPPED = 0.6
+from engine.storage.tracks import Tracks
 
 
 class Interpolation(System):
-    priority = 300
+    """From the clocks' eased times, writes each bank's (width, channels) values to its column."""
+
+    stage = "interpolation"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._channels, self._clocks, self._nodes = store[Channels], store[Clocks], store[Nodes]
 
     def run(self) -> None:
-        storage = self.storage
-        if storage.layers.count:
-            _blend(storage)
-        else:
-            _overwrite(storage)
-        if storage.advancing and storage.tweens.clock >= 0:
-            storage.tweens.sleep(storage.banks)
-        if storage.field_writers:
-            _write_fields(storage)
+        channels = self._channels
+        for poses in channels.poses.values():
+            self._pose(poses)
+        largest = max([bank.count for bank in channels.banks.values()], default=0)
+        share_work(self._write_column, channels.before_layers, largest)
+        self.writes = channels.writes
 
-
-def _overwrite(storage: Storage) -> None:
-    """With nothing blended, only the banks that write one column need keep their order."""
-    for poses in storage.poses.values():
-        _pose(storage, poses, None)
-    columns: dict[object, list[ChannelBank]] = {}
-    largest = 0
-    for (_, table, column, _), bank in storage.banks.items():
-        columns.setdefault((table, column), []).append(bank)
-        largest = max(largest, bank.count)
-
-    def write(banks: list[ChannelBank]) -> None:
+    def _write_column(self, banks: list[ChannelBank]) -> None:
         for bank in banks:
-            _interpolate(storage, bank, None)
+            interpolate(bank, self._clocks)
 
-    share_work(write, list(columns.values()), largest)
-
-
-def _blend(storage: Storage) -> None:
-    banks: list[tuple[Any, Any]] = [*storage.poses.items(), *storage.banks.items()]
-    shares = None
-    for (rank, *_), bank in sorted(banks, key=lambda item: item[0][0]):
-        blending = None
-        if FIRST_LAYER_RANK <= rank < TRACK_RANK:
-            if shares is None:
-                shares = share_out(storage)
-            blending = Blending(gather(shares, bank.clocks.index()), rank % 2 == 1)
-            if not blending.shares.any():
-                continue
-            if not blending.additive and (blending.shares == 1).all():
-                blending = None
-        if isinstance(bank, PoseBank):
-            _pose(storage, bank, blending)
-        else:
-            _interpolate(storage, bank, blending)
+    def _pose(self, bank: PoseBank) -> None:
+        """The characters that share a clip each find one segment, and gather a whole pose."""
+        table, rows, targets = bank.table, bank.clocks.index(), bank.targets.index()
+        column, in_place = self._nodes[table.attribute], isinstance(targets, slice)
+        shape = (len(column), len(table.nodes), bank.count)
+        pose = gather(column, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
+        times, durations = gather(self._clocks.eased, rows), self._clocks.overshoot_beyond(rows)
+        kernels.evaluate_poses(table.form, table.keys, table.blocks(bank.count), times, durations, pose)
+        if not in_place:
+            scatter(column, targets, pose.reshape(len(column), -1))
 
 
-def _pose(storage: Storage, bank: PoseBank, blending: Blending | None) -> None:
-    name, targets = bank.table.attribute, bank.targets()
-    column = storage.nodes[name]
-    shape = (len(column), len(bank.table.nodes), bank.count)
-    in_place = isinstance(targets, slice)
-    if in_place or blending is not None:
-        pose = gather(column, targets).reshape(shape)
-    else:
-        pose = np.empty(shape, np.float32)
-    evaluate_poses(bank, storage.clocks, pose, blending)
-    if not in_place:
-        scatter(column, targets, pose.reshape(len(column), -1))
-    storage.nodes.changed.add(name)
+def interpolate(bank: ChannelBank, clocks: Clocks) -> None:
+    form, pool, cache, rows = bank.form, bank.pool.arrays(), bank.cache, bank.clocks.index()
+    times, cycles = kernels.wrap(form, pool, cache.first, cache.last, gather(clocks.eased, rows))
+    kernels.refill(pool, cache, times)
 
-
-def _interpolate(storage: Storage, bank: ChannelBank, blending: Blending | None) -> None:
-    clocks, rows = storage.clocks, bank.clocks.index()
-    times, cycles = gather(clocks.eased, rows), None
-    if bank.form.wraps:
-        starts = bank.pool.starts
-        first, last = starts.take(bank["first"] + 1), starts.take(bank["last"] - 1)
-        times, cycles, _ = segments.wrap(bank.form, times, first, last)
-    move_on(bank, times)
-    if clocks.overshooting:
-        extended = _extend_ends(bank, times, clocks.overshoot_beyond(rows))
-    _evaluate(bank, times, cycles, blending)
-    if clocks.overshooting:
-        # An extended segment must not be trusted at the next tick.
-        bank["start"][extended] = np.inf
-    if bank.destination is storage.nodes:
-        storage.nodes.changed.add(bank.column)
-
-
-def move_on(bank: ChannelBank, times: Array) -> None:
-    """Give a new segment to the few channels whose time has left theirs."""
-    outside = times >= bank["end"]
-    outside |= times < bank["start"]
-    rows = outside.nonzero()[0]
-    if len(rows) > _MOST_STEPPED * len(times) > 64:
-        # After a seek, or when all loop at once, refilling whole lines beats picking out rows.
-        for block in blocks(len(times)):
-            _refill(bank, block, times[block])
-    elif len(rows):
-        _refill(bank, rows, times.take(rows))
-
-
-def _refill(bank: ChannelBank, rows: Index, times: Array) -> None:
-    pool = bank.pool
-    # Nearly always it is the next segment, or else the first, after a loop.
-    found, start = bank["segment"][rows] + 1, bank["end"][rows]
-    if isinstance(rows, slice):
-        start = start.copy()
-    looped = (times < start).nonzero()[0]
-    if len(looped):
-        firsts = found[looped] = bank["first"][_some(rows, looped)] + 1
-        start[looped] = pool.starts.take(firsts)
-    records = pool.records.take(found, axis=0, mode="clip")
-    end = ends_of(records).copy()
-    missed = ((times < start) | (times >= end)).nonzero()[0]
-    if len(missed):
-        lost = _some(rows, missed)
-        searched = pool.search(bank["first"][lost], bank["last"][lost], times.take(missed))
-        found[missed], start[missed] = searched, pool.starts.take(searched)
-        records = pool.records.take(found, axis=0)
-        end = ends_of(records)
-    _load(bank, rows, found, start, end, records)
-
-
-def _some(rows: Index, chosen: Array) -> Array:
-    some: Array = chosen + rows.start if isinstance(rows, slice) else rows.take(chosen)
-    return some
-
-
-def _load(
-    bank: ChannelBank, rows: Index, found: Array, start: Array, end: Array, records: Array
-) -> None:
-    bank["segment"][rows], bank["start"][rows], bank["end"][rows] = found, start, end
-    current = bank["record"]
-    current[:, rows] = records[:, : len(current)].T
-
-
-def _extend_ends(bank: ChannelBank, times: Array, durations: Array) -> Array:
-    """Where an easing overshoots, go on along the end segment of a curve that reaches that end."""
-    starts, rates = bank.pool.starts, bank.pool.records[:, 0]
-    first, last, segment = bank["first"], bank["last"], bank["segment"]
-    early = np.flatnonzero((times < 0) & (segment == first) & (bank["end"] <= 0))
-    late = np.flatnonzero(
-        (times > durations) & (segment == last - 1) & (bank["start"] >= durations)
-    )
-    rows: Array = np.concatenate([early, late])
-    found = np.concatenate([first[early] + 1, last[late] - 2])
-    # A step or a jump has no slope to go on along, and a linear wrap has its own.
-    sloped = (rates[found] != 0) & (rates[segment[rows]] == 0)
-    rows = rows.compress(sloped)
-    found = found.compress(sloped)
-    _load(bank, rows, found, starts[found], starts[found + 1], bank.pool.records[found])
-    return rows
-
-
-def _evaluate(
-    bank: ChannelBank, times: Array, cycles: Array | None, blending: Blending | None
-) -> None:
-    record, targets = bank["record"], bank.targets.index()
-    column = bank.destination[bank.column]
+    column, targets = bank.destination[bank.column], bank.targets.index()
     if column.ndim == 1:
         column = column[None]
-    origins = bank["start"]
-    if bank.form.before == "linear":
-        origins = segments.origins(origins, bank["end"])
-    in_place = isinstance(targets, slice) and blending is None and not bank.form.masked
-    values = (
-        gather(column, targets)
-        if in_place
-        else np.empty_like(column, shape=(len(column), len(times)))
+    in_place = isinstance(targets, slice) and not form.masked
+    values = gather(column, targets) if in_place else np.empty((len(column), len(times)), column.dtype)
+    kernels.evaluate_cached(form, cache, times, cycles, values)
+    if clocks.overshooting:
+        kernels.overshoot(form, pool, cache, times, cycles, clocks.overshoot_beyond(rows), values)
+    if form.masked:
+        # A curve that is silent just now leaves its attribute to the writers below it.
+        values = np.where(cache.record[2] != 0, values, gather(column, targets))
+    if not in_place:
+        scatter(column, targets, values)
+
+
+def _clip_extent(_: ClipPlayer, parts: Parts) -> tuple[float, bool]:
+    clip = clip_played(parts)
+    return (clip.duration, clip.endless) if clip else (0.0, False)
+
+
+register(
+    Feature(
+        KeyframeTrack,
+        Tracks,
+        Interpolation,
+        plays=lambda track, _: (track.duration, track.endless),
+        restarts=True,
+        animates=lambda track, _: track,
+        check=check_track,
+        watches=lambda track: track.editable and [curve for _, curve in track.editable],
     )
-    for rows in blocks(len(times)):
-        u = (times[rows] - origins[rows]).astype(np.float32)
-        u *= record[0, rows]
-        turns = None if cycles is None else cycles[rows]
-        evaluate(bank.form, record[1:, rows], u, values[:, rows], turns)
-    if in_place:
-        return
-    if bank.form.masked:
-        values = np.where(record[2] != 0, values, gather(column, targets))
-    elif blending is not None:
-        pose = gather(column, targets)
-        mix(bank.column, pose, values, blending)
-        values = pose
-    scatter(column, targets, values)
-
-
-def _write_fields(storage: Storage) -> None:
-    components = esper_entities()
-    for record in storage.field_writers.values():
-        for name, owner, field in record.parts[KeyframeTrack]._fields:
-            component = components[record.entity].get(owner)
-            if component is not None:
-                value = storage.value(record, name)
-                setattr(component, field, value if value.ndim else float(value))
+)
+register(Feature(ClipPlayer, Players, plays=_clip_extent, restarts=True))
+register(Feature(Instance, places=True, owns=lambda instance: instance.entities))
+register(Feature(FileIndex))

@@ -1,98 +1,80 @@
-"""Move followers along their splines."""
+"""Move followers along their splines: from time to distance, and by arc length to a point."""
 
 import numpy as np
 
+from engine.components.path import SplinePath
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
+from engine.kernels import paths
+from engine.kernels.rows import gather, scatter
 from engine.motion.arrays import Array
-from engine.motion.forms import evaluate
-from engine.motion.lookup_table import read_lookup_table
-from engine.storage.followers import BUCKETS_PER_CELL, CellReaders, Followers
-from engine.storage.table import Index, blocks, gather, scatter
-from engine.systems.base import System
-
-# A cell has many coefficients, so fewer rows than usual fill the cache.
-_BLOCK = 8192
+from engine.storage.clocks import Clocks
+from engine.storage.followers import CellReaders, Followers
+from engine.storage.nodes import Nodes
 
 
 class PathFollowing(System):
-    priority = 200
+    """From the clocks' eased times, writes (3, followers) translations, and some rotations."""
+
+    stage = "path following"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._followers, self._clocks, self._nodes = store[Followers], store[Clocks], store[Nodes]
 
     def run(self) -> None:
-        storage = self.storage
-        followers, clocks = storage.followers, storage.clocks
+        followers = self._followers
         if not followers.count:
+            self.writes = frozenset()
             return
-        fractions = gather(clocks.eased, followers.clocks.index()) / followers.durations()
-        if (driven := followers.driven()) is not None:
-            fractions[driven] = _fractions_by_distance(followers, driven)
-        nodes, targets = storage.nodes, followers.targets.index()
-        if isinstance(targets, slice):
-            points = nodes["translation"][:, targets]
-        else:
-            points = np.empty((3, followers.count), np.float32)
-        for rows, ruler in followers.stretches():
-            if ruler is None:
-                look_up(followers, rows, fractions, points)
-                continue
-            for block in blocks(rows):
-                along = fractions[block].astype(np.float32)
-                read_lookup_table(ruler, along.clip(0, 1, out=along), points[:, block])
-        if clocks.overshooting:
-            durations = clocks.overshoot_beyond(followers.clocks.index())
-            _extend_ends(followers, fractions, durations, points)
-        if not isinstance(targets, slice):
-            scatter(nodes["translation"], targets, points)
-        nodes.changed.add("translation")
-        if followers.oriented.count:
-            rotations = np.empty((4, followers.oriented.count), np.float32)
-            oriented = gather(fractions, followers.oriented_rows.index())
-            look_up(followers.oriented, slice(0, len(oriented)), oriented, rotations)
+        plan, own = followers.plan(), followers.clocks.index()
+        fractions = gather(self._clocks.eased, own) / plan.durations
+        if (keyed := plan.by_distance) is not None:
+            columns = (followers[name][keyed] for name in ("distance", "length", "closed"))
+            fractions[keyed] = paths.fractions_of(*columns)
+
+        translations, targets = self._nodes["translation"], followers.targets.index()
+        in_place = isinstance(targets, slice)
+        points = gather(translations, targets) if in_place else np.empty((3, followers.count), np.float32)
+        for rows, table in plan.stretches:
+            if table is None:
+                _look_up(followers, rows, fractions, points)
+            else:
+                paths.look_up_steps(table, fractions[rows], points[:, rows])
+        if (durations := self._clocks.overshoot_beyond(own)) is not None:
+            ends = followers.pool.arrays(), followers["first"], followers["last"]
+            paths.extend_ends(*ends, fractions, followers["duration"] >= durations, points)
+        if not in_place:
+            scatter(translations, targets, points)
+
+        self.writes = {"translation"}
+        if (oriented := followers.oriented).count:
+            rotations = np.empty((4, oriented.count), np.float32)
+            _look_up(oriented, slice(None), gather(fractions, followers.oriented_rows.index()), rotations)
             rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
-            scatter(nodes["rotation"], followers.oriented.targets.index(), rotations)
-            nodes.changed.add("rotation")
+            scatter(self._nodes["rotation"], oriented.targets.index(), rotations)
+            self.writes = {"translation", "rotation"}
 
 
-def _fractions_by_distance(followers: Followers, rows: Index) -> Array:
-    laps = gather(followers["distance"], rows) / gather(followers["length"], rows)
-    # Channels are float32, and their rounding must not carry the end of a lap over the seam.
-    wraps = gather(followers["closed"], rows) & (np.abs(laps - 0.5) > 0.5 + 2e-7)
-    fractions: Array = np.clip(laps - np.floor(laps) * wraps, 0.0, 1.0)
-    return fractions
+def _look_up(readers: CellReaders, rows: slice, fractions: Array, out: Array) -> None:
+    cells = readers.pool.arrays(), readers.pool.guide, readers.pool.lines
+    splines = readers["first"][rows], readers["last"][rows], readers["last_bucket"][rows]
+    paths.look_up(readers.form, cells, splines, fractions[rows], out[:, rows])
 
 
-def look_up(followers: CellReaders, stretch: slice, fractions: Array, out: Array) -> None:
-    """Write, (width, n), the value at each follower's fraction of its spline's length."""
-    pool = followers.pool
-    for rows in blocks(stretch, _BLOCK):
-        first, along = followers["first"][rows], fractions[rows].clip(0.0, 1.0)
-        buckets = (along * followers["last_bucket"][rows]).astype(np.intp)
-        buckets += first * BUCKETS_PER_CELL
-        cells, ends = pool.guide.take(buckets, mode="clip"), pool.starts[1:]
-        ahead = (ends.take(cells, mode="clip") <= along).nonzero()[0]
-        if len(ahead):
-            stepped = cells[ahead] = cells.take(ahead) + 1
-            ahead = ahead[ends.take(stepped) <= along.take(ahead)]
-            if len(ahead):
-                last = followers["last"][rows][ahead]
-                cells[ahead] = pool.search(first[ahead], last, along[ahead])
-
-        if pool.lines is None:
-            records = np.ascontiguousarray(pool.records.take(cells, axis=0, mode="clip").T)
-        else:
-            records = pool.lines.take(cells, axis=1, mode="clip")
-        along -= pool.starts.take(cells, mode="clip")
-        u = along.astype(np.float32)
-        u *= records[0]
-        evaluate(followers.form, records[1:], u, out[:, rows])
+def _extent(path: SplinePath, _: object) -> tuple[float, bool]:
+    return path.duration, path.distance is not None and path.distance.form.after != "clamp"
 
 
-def _extend_ends(followers: Followers, fractions: Array, durations: Array, points: Array) -> None:
-    """Where an easing overshoots, go on along the tangent at that end of the path."""
-    records = followers.pool.records
-    early = np.flatnonzero(fractions < 0)
-    cell = records[followers["first"][early] + 1].T
-    points[:, early] += cell[4:7] * cell[0] * fractions[early]
-    late = np.flatnonzero((fractions > 1) & (followers["duration"] >= durations))
-    cell = records[followers["last"][late] - 2].T
-    points[:, late] += (
-        (cell[4:7] + 2 * cell[7:10] + 3 * cell[10:]) * cell[0] * (fractions[late] - 1)
+register(
+    Feature(
+        SplinePath,
+        Followers,
+        PathFollowing,
+        places=True,
+        plays=_extent,
+        restarts=True,
+        animates=lambda path, _: ("translation", "rotation")[: 1 + path.orient],
     )
+)

@@ -3,172 +3,113 @@
 from collections.abc import Callable
 from typing import Any
 
-import esper
 import numpy as np
 
-from engine.components.instance import RoutePlayer
+from engine.components.markers import Markers
+from engine.components.playback import Playback
+from engine.ecs.dispatch import Dispatcher
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
 from engine.errors import EngineError
+from engine.kernels.clocks import wrap
+from engine.kernels.events import SLACK
+from engine.kernels.rows import gather
 from engine.motion.arrays import finite, within
-from engine.storage.clocks import ClockPlan, Clocks, Slaves
-from engine.storage.packing import pack_changes
-from engine.storage.store import Storage
-from engine.storage.table import gather
-from engine.storage.wired import follow_events
-from engine.systems.base import System
-from engine.systems.events import KINDS, SLACK, Event, events_between
+from engine.motion.easing import Easing
+from engine.storage.clocks import ClockPlan, Clocks
+from engine.storage.events import Events
 
 _LATEST = 1e30
 _MOST_INTERRUPTIONS = 100_000
 
 
-class Handlers(dict[str, list[Callable[[Event], object]]]):
-    """By kind of event. Unlike a plain dictionary, it can be referred to weakly."""
-
-
 class TimeAdvance(System):
-    """Clocks are computed from scene time afresh, so no error builds up in them."""
+    """From scene time, fills the (clocks,) float64 arrays `local` and `eased` of `Clocks`.
 
-    priority = 400
+    Clocks are computed afresh, so no error builds up in them.
+    """
 
-    def __init__(self, storage: Storage, earlier: list[System]) -> None:
-        super().__init__(storage, earlier)
-        self.handlers: Callable[[], Handlers | None] = lambda: None
-        """Gives the scene's handlers. They may refer to the scene, which esper must not keep."""
-        self.dispatching = False
+    stage = "time advance"
+    reads = frozenset({"time"})
+    writes = frozenset({"clocks"})
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._clocks, self._events = store[Clocks], store[Events]
+        self.dispatcher: Callable[[], Dispatcher | None] = lambda: None
+        """The handlers may refer to the scene, which esper must not keep alive through them."""
+        self._rounding = 0.0
+        """What adding up ticks has lost from the time, to be given back in later ones."""
+
+    def run(self) -> None:
+        clocks = self._clocks
+        plan, clocks.overshooting = clocks.plan(), False
+        if clocks.count:
+            rows, elapsed = plan.free, (self.store.time - plan.anchor) * plan.speed
+            local = np.add(clocks["base"][rows], elapsed, out=clocks.local[rows])
+            wrap(plan.passes, local)
+            if not isinstance(rows, slice):
+                clocks.local[rows] = local
+            if plan.easings:
+                _ease(clocks, plan)
 
     def process(self, dt: float = 0.0, *args: Any, **kwargs: Any) -> None:
-        if self.dispatching:
+        self.advance(dt)
+        super().process()
+
+    def advance(self, dt: float) -> None:
+        """Move on by `dt`, stopping at each event for its handlers."""
+        dispatcher = self.dispatcher() or Dispatcher(self.store.world)
+        if dispatcher.firing:
             raise EngineError("an event's handler cannot tick the scene")
         remaining: float | None = finite(dt, "dt")
+        if dispatcher.waiting:
+            dispatcher.fire()
         for _ in range(_MOST_INTERRUPTIONS):
             if remaining is None:
-                self.catch_up()
                 return
-            remaining = self._advance(remaining)
+            remaining = self._step(remaining, dispatcher)
         raise EngineError(f"handlers changed the scene {_MOST_INTERRUPTIONS:,} times in one tick")
 
-    def _advance(self, dt: float) -> float | None:
-        """Move on by `dt`, stopping at each event. Gives what is left if one changes things."""
-        storage = self.storage
-        pack_changes(storage)
-        start, rate = storage.time, self._rate()
+    def seek(self, time: float) -> None:
+        self.pipeline.move(within(time, -_LATEST, _LATEST, "scene time"))
+        self._rounding = 0.0
+        if (dispatcher := self.dispatcher()) and dispatcher.firing:
+            self._events.reached = time
+
+    def _step(self, dt: float, dispatcher: Dispatcher) -> float | None:
+        """Gives what is left of `dt` if a handler changes the scene, and otherwise None."""
+        store, pipeline = self.store, self.pipeline
+        if store.registry.has_changes():
+            pipeline.pack()
+        start, rate = store.time, 0.0 if store.paused else store.speed
         # Compensated summation: sixty ticks of 1/60 land on 1 exactly, as a seek does.
         step = dt * rate
         rough = start + step
         taken = rough - start
-        lost = (start - (rough - taken)) + (step - taken) + storage.time_rounding
-        end = within(rough + lost, -_LATEST, _LATEST, "scene time")
-
-        kinds = self._kinds()
-        events = events_between(storage, start, end, kinds) if kinds else []
-        revision, number = storage.revision, 0
-        while number < len(events):
-            time = storage.time = events[number].time
-            storage.time_rounding, storage.settled = 0.0, 0
-            while number < len(events) and abs(events[number].time - time) <= SLACK:
-                self._dispatch(events[number])
-                number += 1
-            storage.registry.reconcile()
-            state = (storage.time, self._rate(), storage.revision, self._kinds())
-            if storage.registry.pending or state != (time, rate, revision, kinds):
-                return 0.0 if time == end else dt - (time - start) / rate
-        self.jump(end)
-        storage.time_rounding, storage.advancing = lost - (end - rough), step > 0
+        lost = (start - (rough - taken)) + (step - taken) + self._rounding
+        if not abs(end := rough + lost) <= _LATEST:
+            within(end, -_LATEST, _LATEST, "scene time")
+        if end != start:
+            kinds = dispatcher.kinds()
+            events, first = self._events.begin_step(start, end, kinds), 0
+            while first < len(events):
+                time, last = events[first].time, first
+                while last < len(events) and abs(events[last].time - time) <= SLACK:
+                    last += 1
+                pipeline.move(time)
+                self._events.reached, self._rounding = time, 0.0
+                before = (time, store.speed, store.paused, store.revision, kinds)
+                dispatcher.fire(events[first:last])
+                after = (store.time, store.speed, store.paused, store.revision, dispatcher.kinds())
+                if after != before or store.registry.has_changes():
+                    return 0.0 if time == end else dt - (time - start) / rate
+                first = last
+            self._events.reached = end
+        pipeline.move(end, advancing=step > 0)
+        self._rounding = lost - (end - rough)
         return None
-
-    def _rate(self) -> float:
-        return 0.0 if self.storage.paused else self.storage.speed
-
-    def _kinds(self) -> list[str]:
-        """The kinds of event that anyone listens to."""
-        handlers, registered = self.handlers(), esper.event_registry
-        if not handlers and not registered:
-            return []
-        return [kind for kind in KINDS if kind in registered or kind in (handlers or ())]
-
-    def _dispatch(self, event: Event) -> None:
-        if not esper.entity_exists(event.entity):
-            return
-        self.dispatching = True
-        try:
-            for handler in list((self.handlers() or Handlers()).get(event.kind, ())):
-                handler(event)
-            esper.dispatch_event(event.kind, event)
-        finally:
-            self.dispatching = False
-
-    def jump(self, time: float) -> None:
-        storage = self.storage
-        time = within(time, -_LATEST, _LATEST, "scene time")
-        # Changes made since the last tick happened at the old time.
-        pack_changes(storage)
-        storage.time, storage.time_rounding, storage.settled = time, 0.0, 0
-        storage.advancing = False
-
-    def run(self) -> None:
-        storage = self.storage
-        clocks, registry = storage.clocks, storage.registry
-        if storage.time < storage.tweens.packed_from:
-            storage.tweens.rewind()
-            pack_changes(storage)
-        self._read_free_clocks()
-        changed = False
-        for entity in registry.holders[RoutePlayer]:
-            root = registry.records[entity]
-            changed |= follow_events(registry, root, float(clocks.eased[clocks.rows(root.handle)]))
-        if changed:
-            pack_changes(storage)
-            self._read_free_clocks()
-        if (slaves := clocks.plan().slaves) is not None:
-            _follow_masters(clocks, slaves)
-
-    def _read_free_clocks(self) -> None:
-        clocks = self.storage.clocks
-        plan = clocks.plan()
-        clocks.overshooting = False
-        if clocks.count:
-            _wrap(clocks, plan, self.storage.time)
-            if plan.easings:
-                _ease(clocks, plan)
-
-
-def _wrap(clocks: Clocks, plan: ClockPlan, now: float) -> None:
-    rows = plan.free
-    local = np.add(clocks["base"][rows], (now - plan.anchor) * plan.speed, out=clocks.local[rows])
-    if plan.wrapping:
-        period = plan.period
-        passes = local / period
-        np.floor(passes, out=passes)
-        if plan.bounded:
-            np.maximum(passes, clocks["first_pass"][rows], out=passes)
-            np.minimum(passes, clocks["last_pass"][rows], out=passes)
-        if plan.mirroring:
-            returning = clocks["mirrored"][rows] & (np.floor(passes * 0.5) * 2 != passes)
-        passes *= period
-        local -= passes
-        if plan.mirroring:
-            local[:] = np.where(returning, clocks["duration"][rows] - local, local)
-    if plan.bounded:
-        np.minimum(local, clocks["limit"][rows], out=local)
-    # Even in an endless loop, rounding can leave a time just short of its pass.
-    np.maximum(local, 0.0, out=local)
-    if not isinstance(rows, slice):
-        clocks.local[rows] = local
-
-
-def _follow_masters(clocks: Clocks, slaves: Slaves) -> None:
-    rows, period = slaves.rows, clocks["period"][slaves.rows]
-    local = gather(clocks.eased, slaves.masters) - clocks["anchor"][rows]
-    local *= clocks["speed"][rows]
-    np.minimum(local, clocks["limit"][rows], out=local)
-    # The very end of a cycle, give or take rounding, belongs to that cycle.
-    passes = local / period
-    passes *= 1 - 1e-15
-    np.floor(passes, out=passes)
-    np.maximum(passes, 0.0, out=passes)
-    passes *= period
-    local -= passes
-    clocks.eased[rows] = np.minimum(local, period, out=local)
 
 
 def _ease(clocks: Clocks, plan: ClockPlan) -> None:
@@ -176,10 +117,8 @@ def _ease(clocks: Clocks, plan: ClockPlan) -> None:
         clocks.eased[:] = clocks.local
     for kernel, rows, parameters, period, duration, rough in plan.easings:
         local = gather(clocks.local, rows)
-        progress = np.divide(
-            local, period, out=np.empty(len(local), np.float32 if rough else float)
-        )
-        if plan.running_on or not (rough or plan.bounded):
+        progress = np.divide(local, period, out=np.empty(len(local), np.float32 if rough else float))
+        if plan.running_on or not (rough or plan.passes.limit is not None):
             np.minimum(progress, 1.0, out=progress)
         eased = kernel(progress, parameters)
         clocks.overshooting |= not rough and bool(eased.min() < 0 or eased.max() > 1)
@@ -188,3 +127,12 @@ def _ease(clocks: Clocks, plan: ClockPlan) -> None:
             times += np.maximum(local - duration, 0.0)
         if not isinstance(rows, slice):
             clocks.eased[rows] = times
+
+
+def _last_marker(markers: Markers, _: object) -> tuple[float, bool]:
+    return max((time for time, _ in markers.markers), default=0.0), False
+
+
+register(Feature(Playback, Clocks, TimeAdvance))
+register(Feature(Easing))
+register(Feature(Markers, Events, plays=_last_marker))

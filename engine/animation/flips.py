@@ -1,0 +1,176 @@
+"""Smooth over the flips that blending by the shorter arc would give in a fade.
+
+When two rotations pass through being opposite, the shorter arc between them changes sides, and
+their blend jumps. So each fade is played through in advance. A joint that would jump gets a curve
+of its own for that fade, in which the jump is spread over the time that is left.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from engine.animation.asset import Channel, Clip
+from engine.animation.attributes import space_of
+from engine.animation.layers import REST, Blender, LayerClip, Slot, curves_by_slot
+from engine.kernels.blending import Mode
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve
+from engine.motion.segments import subdivide
+
+_RATE, _FEWEST_STEPS, _MOST_STEPS = 120, 48, 8192
+# Rotations that are all within a quarter turn of one centre are never opposite.
+_QUARTER_TURN = math.cos(math.radians(89) / 2)
+
+
+class Corrections:
+    """Keeps one entity's corrections, so that each fade is played through only once."""
+
+    def __init__(self) -> None:
+        self._clips: dict[object, Clip | None] = {}
+        self._timings: dict[object, object] = {}
+
+    def layers_for(self, layers: list[LayerClip], rests: Mapping[Slot, Array]) -> list[LayerClip]:
+        """A layer to go on top for each fade or ramp of weights in which a joint would flip."""
+        fades = {x.key: (x.fade[0], x.fade[0] + x.fade[1]) for x in layers if x.fade[0] > -math.inf}
+        first = min(fades.values(), default=(math.inf,))[0]
+        spans = {span: span for span in _ramps(layers) if span[0] < first} | fades
+        # What lies under the fades is replaced as they age, which must not change the later ones.
+        timings = {x.key: _timing(x) for x in layers if x.group or not fades}
+        changed = any(self._timings.get(key, each) != each for key, each in timings.items())
+        known = {} if changed or timings.keys() - self._timings.keys() - fades.keys() else self._clips
+        self._clips, self._timings = {}, timings
+        found, clip, begins = [], None, [span[0] for span in spans.values()] + [math.inf]
+        for number, (key, (begin, end)) in enumerate(spans.items()):
+            if key in known:
+                clip = known[key]
+            elif begin >= 0 and end - begin > 1e-6:
+                then = [_uninterrupted(x, begin) for x in layers if x.fade[0] <= begin]
+                overrun = 0 if key in fades else (end - begin) / 2
+                clip = _correction(then, begin, end, overrun, clip, rests)
+            else:
+                clip = None
+            self._clips[key] = clip
+            if clip is not None:
+                fade = (begin - 2e-9, 1e-9, math.inf, min(clip.duration, begins[number + 1] - 1e-9))
+                found.append(LayerClip(clip, clip, len(layers) + number, fade=fade, partial=True))
+        return found
+
+
+def _timing(layer: LayerClip) -> object:
+    weight = layer.weight
+    keys = (weight.times.tobytes(), weight.values.tobytes()) if isinstance(weight, Curve) else weight
+    return layer.speed, layer.offset, layer.wrap, layer.easing, keys
+
+
+def _uninterrupted(layer: LayerClip, reading: float) -> LayerClip:
+    """The layer as it would go on from a reading, if no later fade began."""
+    stops = (stop if stop <= reading else math.inf for stop in layer.fade[2:])
+    return layer._replace(fade=(*layer.fade[:2], *stops))
+
+
+def _ramps(layers: Sequence[LayerClip]) -> list[tuple[float, float]]:
+    """The spans of readings in which keyframed weights change, up to their last keys."""
+    curves = [layer.weight for layer in layers if isinstance(layer.weight, Curve)]
+    if not curves:
+        return []
+    knots = np.unique(np.concatenate([curve.times for curve in curves]).clip(0))
+    probes = knots[:-1, None] + np.diff(knots)[:, None] * [0.01, 0.4, 0.99]
+    changing = np.any([np.ptp(curve(probes), axis=1) > 1e-9 for curve in curves], axis=0)
+    edges = knots[np.flatnonzero(np.diff(changing, prepend=False, append=False))].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _correction(
+    layers: Sequence[LayerClip],
+    begin: float,
+    end: float,
+    overrun: float,
+    earlier: Clip | None,
+    rests: Mapping[Slot, Array],
+) -> Clip | None:
+    """Curves against the reading, for the joints that would jump from `begin` to `end`; None if none would.
+
+    They may go on for `overrun` seconds after it. An `earlier` correction is carried on from.
+    """
+    carried = {} if earlier is None or earlier.duration <= begin else curves_by_slot(earlier)
+    slots = {*carried, *_at_risk([x for x in layers if x.fade[3] > begin], rests)} & rests.keys()
+    if not slots:
+        return None
+    steps = int(np.clip((end - begin) * _RATE, _FEWEST_STEPS, _MOST_STEPS))
+    readings = begin + (end - begin) / steps * np.arange(steps + 1 + int(steps * overrun / (end - begin)))
+    blender, channels = Blender(layers, readings), []
+    weighed = (blender.weights[:, 1:] > 0) | (blender.weights[:, :-1] > 0)
+    for slot in sorted(slots):
+        blend, values = blender.blend(slot, rests[slot])
+        # No step is a flip that the clips' own motion, or the change of weights, can explain.
+        natural = 1.6 * (_steps(values) * weighed).max(axis=0) + 0.01
+        natural += np.pi * np.abs(np.diff(blender.weights)).max(axis=0)
+        flips = np.flatnonzero((_steps(blend) > natural)[:steps]) + 1
+        jumps = [(at, blend[at - 1]) for at in flips.tolist()]
+        if slot in carried:
+            jumps.insert(0, (0, carried[slot](begin)))
+        if jumps:
+            smooth = _spread(blend, jumps, steps)
+            channels.append(Channel(*slot, Curve(readings, smooth, space="quaternion")))
+    return Clip("", channels) if channels else None
+
+
+def _steps(rotations: Array) -> Array:
+    """The angles between neighbours along the last axis but one."""
+    cosines = np.abs(quaternions.dot(rotations[..., 1:, :], rotations[..., :-1, :]))[..., 0]
+    return np.asarray(2 * np.arccos(np.minimum(cosines, 1)))
+
+
+def _spread(blend: Array, jumps: list[tuple[int, Array]], steps: int) -> Array:
+    """Each jump, given by its place and the rotation that it leaves, becomes a fading offset."""
+    places = np.arange(len(blend))
+    offsets = np.tile([0.0, 0.0, 0.0, 1.0], (len(blend), 1))
+    for at, before in jumps:
+        turn = quaternions.to_rotation_vector(quaternions.multiply(quaternions.inverse(blend[at]), before))
+        # The offset turns no faster than a whole turn in the span, if there is room for that.
+        last = min(max(steps, at + steps * np.linalg.norm(turn) / math.tau), len(blend) - 1)
+        left = np.where(places >= at, (last - places) / max(last - at, 1), 0).clip(0, 1)
+        offsets = quaternions.multiply(quaternions.from_rotation_vector(left[:, None] * turn), offsets)
+    return quaternions.multiply(blend, offsets)
+
+
+def _at_risk(layers: Sequence[LayerClip], rests: Mapping[Slot, Array]) -> list[Slot]:
+    """The rotations that may be opposite at some time. Few are, so most fades cost nothing."""
+    mixed = [layer for layer in layers if layer.mode == Mode.MIX and layer.key != REST]
+    added = [layer.clip for layer in layers if layer.mode == Mode.ADD]
+    constant = sum(x.weight for x in mixed if not (x.group or isinstance(x.weight, Curve)))
+    resting = layers[0].key == REST and constant < 1 - 1e-6
+    clips = frozenset(layer.clip for layer in mixed)
+    if mixed and all(layer.shared for layer in mixed):
+        centres = mixed[0].clip.derived(clips, lambda _: _centres(clips))
+    else:
+        centres = _centres(clips)
+    risky = [
+        slot
+        for slot, (centre, everywhere) in centres.items()
+        if slot not in rests or centre is None or ((resting or not everywhere) and abs(centre @ rests[slot]) < _QUARTER_TURN)
+    ]
+    for clip in added:
+        risky += [s for s, q in _rotations(clip).items() if np.abs(q[:, 3]).min() < _QUARTER_TURN]
+    return risky
+
+
+def _centres(clips: frozenset[Clip]) -> Mapping[Slot, tuple[Array | None, bool]]:
+    """For each rotation: a centre that all its values are near, and whether every clip has it."""
+    rotations, centres = [_rotations(clip) for clip in clips], {}
+    for slot in set().union(*rotations):
+        values = np.concatenate([each[slot] for each in rotations if slot in each])
+        centre = np.linalg.eigh(values.T @ values)[1][:, -1]
+        near = np.abs(values @ centre).min() > _QUARTER_TURN
+        centres[slot] = centre if near else None, all(slot in each for each in rotations)
+    return centres
+
+
+def _rotations(clip: Clip) -> dict[Slot, Array]:
+    def sample(clip: Clip) -> dict[Slot, Array]:
+        turning = (c for c in clip.channels if space_of(c.attribute) == "rotation")
+        return {c[:2]: c.curve(subdivide(c.curve.times, 1 + 64 // len(c.curve.times))) for c in turning}
+
+    return clip.derived("rotations", sample)

@@ -1,0 +1,69 @@
+"""Whether a track, or any other values for an attribute, suit an entity's components."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine.animation.attributes import BOUNDED, SETTINGS, out_of_range
+from engine.components.base import Component
+from engine.components.material import Material
+from engine.components.shapes import Shape, VertexShape
+from engine.components.track import KeyframeTrack
+from engine.errors import EngineError, warn
+
+
+def check_track(track: KeyframeTrack, parts: Mapping[type, Any], components: Mapping[type, Any]) -> None:
+    for name, owner, field in track.fields:
+        if owner in components:
+            _check_field(name, components[owner], field)
+    if not SETTINGS.isdisjoint(track.attributes):
+        _check_settings(track, parts)
+
+
+def check_new_track(track: KeyframeTrack | None, components: Mapping[type, Any]) -> None:
+    """What is checked only as a Scene's own method adds a track."""
+    if track is None:
+        return
+    for name, owner, _ in track.fields:
+        if owner not in components:
+            raise EngineError(f"the track animates {name}, but the entity has no {owner.__name__}")
+    if not BOUNDED.isdisjoint(track.attributes):
+        for name in BOUNDED.intersection(track).difference(dict(track.editable)):
+            warn_if_out_of_range("the track's", name, track[name].values, components.values())
+
+
+def warn_if_out_of_range(whose: str, name: str, values: Any, components: Iterable[object]) -> None:
+    """On an entity that does not show the attribute, the name is the user's own and has no range."""
+    if (problem := out_of_range(name, values)) is not None and any(
+        name in getattr(each, "checks", ()) or (isinstance(each, Shape) and name in Material.checks)
+        for each in components
+    ):
+        warn(f"{whose} {problem}")
+
+
+def _check_field(name: str, component: Any, field: str) -> None:
+    if not hasattr(component, field):
+        raise EngineError(f"the track animates {name}, but that component has no such field")
+    try:
+        setattr(component, field, getattr(component, field))
+    except AttributeError:
+        raise EngineError(f"the track animates {name}, but that field is read-only") from None
+
+
+def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:
+    shapes, editable = track.shapes(), dict(track.editable)
+    for component in parts.values():
+        if not isinstance(component, Component):
+            continue
+        for name in SETTINGS.intersection(shapes, component.checks):
+            if name == "size" and isinstance(component, VertexShape):
+                continue
+            shape, owner = shapes[name], type(component).__name__
+            wanted = (3,) if name == "attenuation" else np.shape(getattr(component, name))
+            if name in editable and wanted and not len(editable[name]):
+                editable[name].require(wanted)
+            elif shape != wanted and not (name == "weights" and (shape, wanted) == ((), (1,))):
+                raise EngineError(
+                    f"the track's {name} has shape {shape}, but this {owner}'s has shape {wanted}"
+                )

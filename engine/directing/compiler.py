@@ -1,0 +1,229 @@
+"""Compile a timeline into pieces of curves, for each entity and attribute."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.animation.attributes import BOUNDED
+from engine.components.blend import clip_named
+from engine.components.instance import Instance, TimelinePlayer
+from engine.components.path import SplinePath
+from engine.components.track import KeyframeTrack
+from engine.components.track_checks import warn_if_out_of_range
+from engine.directing.timeline import Timeline
+from engine.directing.tween import Tween, pieces_of
+from engine.ecs.records import Record
+from engine.ecs.registry import Registry
+from engine.errors import EngineError
+from engine.motion import splicing
+from engine.motion.arrays import Array
+from engine.motion.baking import bake
+from engine.motion.curve import Curve, is_rotation, shape_of
+from engine.motion.easing import Easing
+from engine.motion.segments import Segments
+from engine.motion.splicing import Piece
+from engine.motion.spline import table_of
+
+Subject = tuple[int, str]
+"""An entity and one of its attributes."""
+
+_TOLERANCE = 1e-5
+MOST_PIECES = 2_000_000
+
+
+class Move(NamedTuple):
+    start: float
+    pieces: Callable[[Callable[[], Any]], list[Piece]]
+    """Given a way to ask for the present value: a hold of its first value, then the motion."""
+
+
+class Schedule(NamedTuple):
+    """What a timeline holds, in seconds since it began."""
+
+    moves: dict[Subject, list[Move]]
+    labels: list[tuple[float, str]]
+
+
+def compile_timeline(
+    registry: Registry, timeline: Timeline, present: Callable[[int, str], Any]
+) -> TimelinePlayer:
+    """`present` gives the value from which an entity's attribute starts."""
+    schedule = Schedule(defaultdict(list), [])
+    try:
+        duration = _lay_out(registry, timeline, 0.0, 1.0, schedule)
+    except RecursionError:
+        raise EngineError("the timeline is nested too deeply") from None
+    compiled = {}
+    for (entity, name), moves in schedule.moves.items():
+        record = registry.record(entity)
+        check_can_direct(registry, record, name)
+        pieces = compiled[record.entity, name] = _resolve(moves, partial(present, entity, name))
+        if len({shape_of(piece.curve) for piece in pieces}) > 1:
+            raise EngineError(f"the timeline gives {name} of entity {entity} different shapes")
+        check_range("the timeline's", record, name, pieces)
+    labels = sorted(schedule.labels, key=lambda label: label[0])
+    return TimelinePlayer(compiled, duration, tuple(labels))
+
+
+def check_can_direct(registry: Registry, record: Record, name: str) -> None:
+    path = record.parts.get(SplinePath)
+    if path is not None and (name == "translation" or (name == "rotation" and path.orient)):
+        owner = registry.describe(record.entity)
+        raise EngineError(f"a SplinePath sets the {name} of {owner}; remove it")
+
+
+def check_range(whose: str, record: Record, name: str, pieces: list[Piece]) -> None:
+    if name in BOUNDED:
+        values = np.concatenate([curve.values for curve in {piece.curve for piece in pieces}])
+        warn_if_out_of_range(whose, name, values, record.parts.values())
+
+
+def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+    """Each move starts from where those before it have got to. Of two at once, the later wins."""
+    pieces: list[Piece] = []
+    for start, make in sorted(moves, key=lambda move: round(move.start, 9)):
+        before = partial(splicing.value_at, pieces, start) if pieces else present
+        splicing.take_over(pieces, make(before))
+    return pieces
+
+
+def _lay_out(registry: Registry, item: Any, start: float, stretch: float, schedule: Schedule) -> float:
+    """Add an item at `start`, with its times multiplied by `stretch`. Returns when it ends."""
+    if isinstance(item, str):
+        schedule.labels.append((start, item))
+        return start
+    if isinstance(item, float):
+        return start + item * stretch
+    if isinstance(item, Tween):
+        start, duration = start + item.delay * stretch, item.duration * stretch
+        move = Move(start, partial(pieces_of, item, start=start, duration=duration))
+        schedule.moves[item.entity, item.attribute].append(move)
+        return start + duration
+    if isinstance(item, Timeline):
+        return _lay_out_timeline(registry, item, start, stretch / item.speed, schedule)
+    curves, length, markers = _curves_of(registry, *item)
+    schedule.labels.extend((start + time * stretch, name) for time, name in markers)
+    for subject, curve in curves.items():
+        pieces = [
+            Piece(start, curve, 0.0, 0.0),
+            *splicing.played(curve, start, length * stretch, length),
+        ]
+        schedule.moves[subject].append(Move(start, partial(_fixed, pieces)))
+    return start + length * stretch
+
+
+def _fixed(pieces: list[Piece], present: Callable[[], Any]) -> list[Piece]:
+    return list(pieces)
+
+
+def _lay_out_timeline(
+    registry: Registry, timeline: Timeline, start: float, stretch: float, schedule: Schedule
+) -> float:
+    passes, pingpong, stagger = timeline.repeats, timeline.pingpong, timeline.interval
+    inner = schedule if passes == 1 else Schedule(defaultdict(list), [])
+    end = start
+    for number, item in enumerate(timeline.items):
+        begin = end if stagger is None else start + number * stagger * stretch
+        end = max(end, _lay_out(registry, item, begin, stretch, inner))
+    if inner is schedule:
+        return end
+    length = end - start
+    _check_size(passes * (len(inner.labels) + sum(map(len, inner.moves.values()))))
+
+    def tiled(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+        pieces = _resolve(moves, present)
+        _check_size(passes * len(pieces))
+        return splicing.repeated(pieces, start, length, passes, pingpong)
+
+    for subject, moves in inner.moves.items():
+        schedule.moves[subject].append(Move(min(move.start for move in moves), partial(tiled, moves)))
+    for number in range(passes):
+        backward = pingpong and number % 2 == 1
+        for time, name in inner.labels[:: -1 if backward else 1]:
+            elapsed = end - time if backward else time - start
+            # A turning point is passed once, though it belongs to two passes.
+            if not (pingpong and number and elapsed < splicing.SAME_TIME):
+                schedule.labels.append((start + number * length + elapsed, name))
+    return start + passes * length
+
+
+def _check_size(pieces: int) -> None:
+    if pieces > MOST_PIECES:
+        raise EngineError(
+            f"the timeline repeats into over {MOST_PIECES:,} moves; play it with Playback('loop')"
+        )
+
+
+def _curves_of(
+    registry: Registry, entity: int, played: Any, easing: Easing | None
+) -> tuple[dict[Subject, Curve], float, tuple[tuple[float, str], ...]]:
+    """The curves of a track, path or clip, its duration and its markers."""
+    instance: Any = registry.record(entity).parts.get(Instance)
+    markers: tuple[tuple[float, str], ...] = ()
+    if isinstance(played, KeyframeTrack):
+        if played.fields:
+            raise EngineError(f"a timeline cannot write to {played.fields[0][0]}; use a track")
+        curves, length = {(entity, name): played[name] for name in played}, played.duration
+    elif isinstance(played, SplinePath):
+        curves = {(entity, name): curve for name, curve in path_curves(played).items()}
+        length = played.duration
+    else:
+        clip = clip_named(instance and instance.asset, played)
+        present = [c for c in clip.channels if instance.entities[c.node] in registry.records]
+        curves = {(instance.entities[node], name): curve for node, name, curve in present}
+        length, markers = clip.duration, clip.markers
+    for subject, curve in curves.items():
+        if length and (easing is not None or curve.form.wraps):
+            curves[subject] = _eased(curve, length, easing or Easing("linear"))
+    return curves, length, markers
+
+
+def _eased(curve: Curve, length: float, easing: Easing) -> Curve:
+    def value(times: Array) -> Array:
+        eased = length * easing(times / length)
+        # An overshoot goes on at the end's velocity, except in a rotation, which holds.
+        inside = np.clip(eased, 0, length)
+        values: Array = curve(inside)
+        if not is_rotation(curve):
+            values += (curve.velocity(inside).T * (eased - inside)).T
+        return values
+
+    size = 1.0 if is_rotation(curve) else float(np.ptp(curve.values, axis=0).max()) or 1.0
+    times = np.linspace(0, length, 4 * len(curve.times) + 33)
+    return bake(value, times, _TOLERANCE * size, "quaternion" if is_rotation(curve) else None)
+
+
+def path_curves(path: SplinePath) -> dict[str, Curve]:
+    spline, distance = path.spline, path.distance
+    if distance is None:
+        curves = {"translation": _from_cells(table_of(spline).cells, path.duration, None)}
+        if path.frames is not None:
+            curves["rotation"] = _from_cells(path.frames.cells, path.duration, "quaternion")
+        return curves
+    times = np.union1d(np.linspace(0, path.duration, 257), np.maximum(distance.times, 0))
+    size = _TOLERANCE * spline.length
+    curves = {
+        "translation": bake(lambda t: spline.point_at(distance(t) / spline.length), times, size)
+    }
+    if path.orient:
+        curves["rotation"] = bake(
+            lambda t: path.rotation_at(distance(t) / spline.length), times, _TOLERANCE, "quaternion"
+        )
+    return curves
+
+
+def _from_cells(cells: Segments, duration: float, space: str | None) -> Curve:
+    """At constant speed a path's cells are cubics in time. Each has two keys, for the corners."""
+    edges, rates = cells.starts[1:-1] * duration, cells.rates[1:-2, None] / duration
+    a, b, c, d = cells.coefficients[1:-2].reshape(len(rates), 4, -1).swapaxes(0, 1)
+
+    def paired(first: Array, second: Array) -> Array:
+        return np.stack([first, second], axis=1).reshape(-1, *first.shape[1:])
+
+    slopes = paired(b * rates, (b + 2 * c + 3 * d) * rates)
+    times, values = paired(edges[:-1], edges[1:]), paired(a, a + b + c + d)
+    return Curve(times, values, "hermite", slopes=slopes, space=space)

@@ -1,0 +1,80 @@
+"""Check and set the values that are given by hand."""
+
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority, space_of
+from engine.components.instance import TimelinePlayer
+from engine.components.skin import Morph
+from engine.components.track import KeyframeTrack
+from engine.components.track_checks import warn_if_out_of_range
+from engine.directing.compiler import check_can_direct, check_range, compile_timeline
+from engine.directing.timeline import Timeline
+from engine.directing.tween import Tween, pieces_of
+from engine.ecs.features import KINDS
+from engine.ecs.pipeline import Pipeline
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.errors import EngineError
+from engine.motion import splicing
+from engine.motion.arrays import Array, finite_array, points_3d
+from engine.motion.colors import as_color
+from engine.motion.quaternions import check_rotations, normalized
+from engine.routes.table import Routes
+from engine.storage.attributes import Attributes
+from engine.storage.nodes import Nodes
+from engine.storage.overrides import Overrides
+from engine.storage.tweens import Tweens
+
+
+def override(pipeline: Pipeline, records: Sequence[Record], name: str, values: Any) -> None:
+    store, attributes = pipeline.store, pipeline.store[Attributes]
+    if not isinstance(name, str):
+        raise EngineError(f"the attribute to override must be a name, not {name!r}")
+    if not records:
+        return
+    pipeline.pack()
+    if name in TRANSFORM_ATTRIBUTES:
+        store[Nodes].rows_of(records)
+        shapes = {ATTRIBUTES[name].shape}
+    else:
+        shapes = {_shape(attributes, record, name) for record in records}
+    if len(shapes) > 1:
+        raise EngineError(f"{name} has different shapes on these entities: {sorted(map(str, shapes))}")
+    checked = _checked(name, values, len(records), shapes.pop() or ())
+    warn_if_out_of_range("the override of", name, checked, records[0].parts.values())
+    store[Overrides].set(records, name, checked)
+    pipeline.invalidate()
+
+
+def _shape(attributes: Attributes, record: Record, name: str) -> tuple[int, ...]:
+    if name in record.loose:
+        if KeyframeTrack in record.parts and any(name == f[0] for f in record.parts[KeyframeTrack].fields):
+            raise EngineError(f"{name} is a field of your own; assign to it instead")
+        return tuple(record.loose[name].shape)
+    value = attributes.described(record, name)
+    if name not in ATTRIBUTES and name not in attributes.animated(record):
+        raise EngineError(f"{name} cannot be animated, so it cannot be overridden")
+    return (3,) if name == "attenuation" else np.shape(value)
+
+
+def _checked(name: str, values: Any, count: int, shape: tuple[int, ...]) -> Array:
+    """(count, *shape), from one value for all or one for each."""
+    what = f"the override of {name}"
+    if isinstance(values, str):
+        values = as_color(values, what)
+    elif isinstance(values, list | tuple) and any(isinstance(each, str) for each in values):
+        values = [as_color(each, what) for each in values]
+    array = points_3d(values, what) if name == "translation" else finite_array(values, what)
+    if name == "scale" and array.shape in ((), (count,)) and array.shape != shape:
+        array = array[..., None].repeat(3, axis=-1)
+    if array.shape not in (shape, (count, *shape)):
+        raise EngineError(f"{what} needs values of shape {shape} or {(count, *shape)}, not {array.shape}")
+    if space_of(name) == "rotation":
+        check_rotations(array, what)
+        array = normalized(array)
+    return np.broadcast_to(array, (count, *shape))

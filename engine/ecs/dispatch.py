@@ -1,0 +1,70 @@
+"""Events, and calling their handlers."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from engine.ecs.adapter import World
+from engine.errors import EngineError, unknown
+
+KINDS = ("marker", "loop", "finish")
+
+
+class Event(NamedTuple):
+    """What a handler of `scene.on` receives."""
+
+    kind: str
+    entity: int
+    name: str | None
+    """A marker's name, a finished tween's attribute, or else the entity's name."""
+    time: float
+    """The scene time at which it happened."""
+
+
+Handler = Callable[[Event], object]
+
+
+class Dispatcher:
+    """Calls the handlers given to the scene, then those given to esper.
+
+    If one raises, the calls that were still to come wait for the next `fire`.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.firing = False
+        self.waiting: deque[tuple[Event, Handler | None]] = deque()
+        """Each event with one of its handlers, or with None until its turn comes."""
+        self._world = world
+        self._handlers: dict[str, list[Handler]] = {}
+
+    def listen(self, kind: str, handler: Handler) -> None:
+        if kind not in KINDS:
+            raise unknown("kind of event", kind, KINDS)
+        if not callable(handler):
+            raise EngineError(f"the handler for {kind!r} must be callable, not {handler!r}")
+        self._handlers.setdefault(kind, []).append(handler)
+
+    def kinds(self) -> list[str]:
+        """The kinds of event that anyone listens to."""
+        theirs = self._world.handlers
+        if theirs:
+            self._world.adopt_handlers()
+        elif not self._handlers:
+            return []
+        return [kind for kind in KINDS if kind in self._handlers or theirs.get(kind)]
+
+    def fire(self, events: Iterable[Event] = ()) -> None:
+        world, waiting = self._world, self.waiting
+        waiting.extend((event, None) for event in events)
+        self.firing = True
+        try:
+            while waiting:
+                event, handler = waiting.popleft()
+                if handler is not None:
+                    with world.current():
+                        handler(event)
+                elif event.entity in world.entities and event.entity not in world.dead:
+                    handlers = self._handlers.get(event.kind, []) + world.handlers_of(event.kind)
+                    waiting.extendleft((event, each) for each in reversed(handlers))
+        finally:
+            self.firing = False

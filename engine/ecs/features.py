@@ -1,0 +1,103 @@
+"""Features: each joins a component, a table and a system, by one registration."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from engine.components.base import Watched
+from engine.components.placement import Member, Name, Parent
+from engine.ecs.adapter import Components
+from engine.ecs.records import Parts
+from engine.errors import EngineError
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Every field may be left out. The functions take an entity's component, then its parts."""
+
+    component: type | None = None
+    """An entity has at most one of this class and its subclasses."""
+    table: type | None = None
+    """A `Packed` table, of which each scene makes one."""
+    system: type | None = None
+    """A `System`, of which each scene makes one."""
+    places: bool = False
+    """Whether the component gives its entity a place in the world."""
+    attributes: bool = False
+    """Whether its fields are attributes, which `scene.get` reads and tracks and tweens animate."""
+    listed: bool = False
+    """Whether the registry lists the entities that have the component."""
+    plays: Callable[[Any, Parts], tuple[float, bool]] | None = None
+    """Gives the entity a clock: how long the component lasts, and whether it goes on after."""
+    restarts: bool = False
+    """Whether adding the component restarts that clock."""
+    animates: Callable[[Any, Parts], Iterable[str]] | None = None
+    """The attributes of its own entity that it writes."""
+    check: Callable[[Any, Parts, Components], None] | None = None
+    """Raises if the component does not suit the entity's others, which it is given as well."""
+    watches: Callable[[Any], Iterable[Watched]] | None = None
+    """The editable things inside the component."""
+    owns: Callable[[Any], Iterable[int]] | None = None
+    """The children that go with the entity, even if a plain esper call deletes it."""
+
+
+FEATURES: list[Feature] = []
+KINDS: dict[type, Feature] = {}
+"""By registered component."""
+PLACING: set[type] = set()
+CLOCKED: set[type] = set()
+DESCRIBING: list[type] = []
+_CHECKS: dict[type, Callable[[Any, Parts, Components], None]] = {}
+
+
+def register(feature: Feature) -> None:
+    """Give the feature to every scene that is made from now on."""
+    kind = feature.component
+    if kind in KINDS:
+        raise EngineError(f"{kind.__name__} is registered already")
+    FEATURES.append(feature)
+    if kind is not None:
+        KINDS[kind] = feature
+        if feature.places:
+            PLACING.add(kind)
+        if feature.attributes:
+            DESCRIBING.append(kind)
+        if feature.plays:
+            CLOCKED.add(kind)
+        if feature.check:
+            _CHECKS[kind] = feature.check
+
+
+def kind_of(component_type: type) -> type | None:
+    """The registered base class of a type of component; None for the user's own."""
+    for base in component_type.__mro__:
+        if base in KINDS:
+            return base
+    return None
+
+
+def parts_of(components: Components) -> Parts:
+    """Sort one entity's components by kind, and check that they suit one another."""
+    if components.keys() <= KINDS.keys():
+        parts = components
+    else:
+        parts = {}
+        for component in components.values():
+            kind = kind_of(type(component))
+            if kind in parts:
+                raise EngineError(
+                    f"one entity cannot have both a {type(parts[kind]).__name__} and a "
+                    f"{type(component).__name__}; put one of them on a child"
+                )
+            if kind is not None:
+                parts[kind] = component
+    for kind, part in parts.items():
+        if kind in _CHECKS:
+            _CHECKS[kind](part, parts, components)
+    return parts
+
+
+# The registry itself keeps the hierarchy and the names.
+register(Feature(Parent, places=True))
+register(Feature(Member))
+register(Feature(Name))

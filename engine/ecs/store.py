@@ -1,0 +1,92 @@
+"""All of one scene's state: its entities, its tables and its time."""
+
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from engine.animation.attributes import Priority, space_of
+from engine.ecs.adapter import World
+from engine.ecs.records import Record
+from engine.ecs.registry import Registry
+from engine.kernels.blending import Mode, combine
+from engine.motion.arrays import Array, frozen
+
+
+class Packed(Protocol):
+    """A table that follows the components. It is made with the Store as its only argument.
+
+    Tables are packed in the order in which they were made, so after those that they asked for,
+    and they discard in the opposite order.
+    """
+
+    def pack(self, records: list[Record]) -> None:
+        """Add, update or remove the rows of these entities, which have changed."""
+
+    def discard(self, handles: Array) -> None:
+        """Forget these handles, which are about to be reused."""
+
+
+Table = TypeVar("Table", bound=Packed)
+
+
+class Write(NamedTuple):
+    priority: Priority
+    attribute: str
+    column: Array
+    rows: Array
+    previous: Array
+
+
+class Store:
+    def __init__(self, world: World) -> None:
+        self.world, self.registry = world, Registry(world)
+        self.tables: dict[type, Any] = {}
+        self.time = 0.0
+        self.speed, self.paused = 1.0, False
+        self.steps = 0
+        """Counts the steps of time that ticks have begun. With `time`, it names an instant."""
+        self.moves = 0
+        """Counts the times that a tick or a seek has changed `time`."""
+        self.advancing = False
+        """Whether time last moved by a tick forwards."""
+        self.revision = 0
+        """Counts the times that changed entities have been packed."""
+        self.changed: set[str] = set()
+        """What has been written since the last whole evaluation."""
+        self.writes: list[Write] = []
+        self.warnings: list[str] = []
+        """To be issued when the tables are whole again, since a warning can be made to raise."""
+        self.caption = ""
+        self.camera: Record | None = None
+        self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
+
+    def __getitem__(self, kind: type[Table]) -> Table:
+        """The scene's one table of this class."""
+        if kind not in self.tables:
+            self.tables[kind] = kind(self)  # type: ignore[call-arg]
+        table: Table = self.tables[kind]
+        return table
+
+    def write(
+        self,
+        priority: Priority,
+        mode: Mode,
+        attribute: str,
+        column: Array,
+        rows: Array,
+        values: Array,
+        weights: Array | float = 1.0,
+    ) -> None:
+        """Combine (..., n) values with n rows of an attribute's column, for this evaluation alone.
+
+        Rows that a writer of higher priority has already taken are left as they are.
+        """
+        free = np.ones(len(rows), bool)
+        for other in self.writes:
+            if other.priority > priority and other.column is column:
+                free &= ~np.isin(rows, other.rows)
+        rows, shares = rows[free], np.broadcast_to(weights, free.shape)[free]
+        pose = column[..., rows]
+        self.writes.append(Write(priority, attribute, column, rows, pose.copy()))
+        combine(mode, space_of(attribute), pose, values[..., free].astype(pose.dtype), shares)
+        column[..., rows] = pose

@@ -1,0 +1,179 @@
+"""Combine values. A `space` is "linear", "rotation" or "scale", and the width is the first axis."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.kernels.rows import BLOCK, Index, as_index, blocks, gather, scatter
+from engine.motion.arrays import Array
+from engine.motion.quaternions import multiply
+
+NEGLIGIBLE = 1e-6
+"""A weight that float32 rounding could account for."""
+
+
+class Mode(IntEnum):
+    """What a writer does with the value so far."""
+
+    REPLACE = 0
+    MIX = 1
+    ADD = 2
+
+
+def combine(mode: Mode, space: str, pose: Array, values: Array, shares: Array | float) -> None:
+    """Change `pose` in place. `values`, of the same shape, are used up."""
+    if mode == Mode.REPLACE:
+        pose[...] = values
+    elif space == "rotation" and mode == Mode.ADD:
+        turn = np.zeros_like(values)
+        turn[3] = 1
+        _slerp(turn, values, shares)
+        pose[...] = np.moveaxis(multiply(np.moveaxis(pose, 0, -1), np.moveaxis(turn, 0, -1)), -1, 0)
+    elif space == "rotation":
+        _slerp(pose, values, shares)
+    elif space == "scale" and mode == Mode.ADD:
+        pose *= 1 + (values - 1) * shares
+    else:
+        if mode == Mode.MIX:
+            pose *= 1 - shares
+        values *= shares
+        pose += values
+
+
+def _slerp(pose: Array, values: Array, shares: Array | float) -> None:
+    cosine = np.einsum("i...,i...->...", pose, values)
+    # Below this angle, the weights are as good as linear.
+    angle = np.arccos(np.minimum(np.abs(cosine), np.float32(0.9999999)))
+    scale = 1 / np.sin(angle)
+    turned = angle * shares
+    angle -= turned
+    pose *= np.sin(angle, out=angle) * scale
+    values *= np.sin(turned, out=turned) * np.copysign(scale, cosine)
+    pose += values
+
+
+def average(space: str, values: Array, weights: Array) -> Array:
+    """The mean of (width, slots, k, n) values by (k, n) weights, whatever the order of the k.
+
+    For rotations it is one step from their normalised sum towards their mean on the sphere, which
+    for two of them is exactly their slerp.
+    """
+    weights = weights / weights.sum(axis=0)
+    if space != "rotation":
+        return np.asarray(np.einsum("wskn,kn->wsn", values, weights))
+    # Signs are taken from the most central rotation, which does not depend on the order.
+    dots = np.einsum("wsjn,wskn->sjkn", values, values)
+    central = (np.einsum("sjkn,kn->sjn", dots * dots, weights) * weights).argmax(axis=1)
+    values = values * np.copysign(1, np.take_along_axis(dots, central[:, None, None], 1)[:, 0])
+    mean = np.einsum("wskn,kn->wsn", values, weights)
+    mean /= np.sqrt(np.einsum("wsn,wsn->sn", mean, mean))
+    cosines = np.einsum("wskn,wsn->skn", values, mean).clip(-0.999, 1)
+    tangents = (values - cosines * mean[:, :, None]) / np.sinc(np.arccos(cosines) / np.pi)
+    step = np.einsum("wskn,kn->wsn", tangents, weights)
+    angle = np.sqrt(np.einsum("wsn,wsn->sn", step, step))
+    return np.asarray(mean * np.cos(angle) + step * np.sinc(angle / np.pi))
+
+
+def fade_weights(readings: Array, weights: Array, fades: Array) -> Array:
+    """The (n,) weights of layers at the readings of their clocks.
+
+    `fades` is (4, n): the reading at which each begins to rise, how long it takes, the reading at
+    which it is interrupted, and that from which later fades hide it.
+    """
+    begin, duration, interrupted, hidden = fades
+    risen = np.clip((np.minimum(readings, interrupted) - begin) / duration, 0, 1)
+    return np.asarray(np.where(readings < hidden, np.maximum(weights, 0) * risen, 0))
+
+
+def fill_to_one(weights: Array, characters: Array, groups: Array, rests: Array) -> None:
+    """Scale the weights in the rows `rests` by what the others of group 0 leave of 1."""
+    others = np.where(groups == 0, weights, 0)
+    others[rests] = 0
+    left = 1 - np.bincount(characters, others)[characters[rests]]
+    weights[rests] *= np.where(left < NEGLIGIBLE, 0, left)
+
+
+class Step(NamedTuple):
+    """Combine some layers, each of another character, with the poses so far."""
+
+    mode: Mode
+    layers: Index
+    characters: Index
+    partial: bool
+    """Whether they leave alone what their clips do not animate."""
+
+
+class Plan(NamedTuple):
+    """How to blend n layers that have weight."""
+
+    order: Array
+    """The layers by character, and in order within each."""
+    groups: Array
+    firsts: Array
+    """In that order: the number of each layer's group, and the first layer of each group."""
+    added: Array
+    averages: list[Array]
+    """(k, m) layers that are averaged into the first of the k, where k is 3 or more."""
+    steps: list[Step]
+
+
+def plan_layers(characters: Array, depths: Array, groups: Array, modes: Array, partial: Array) -> Plan:
+    """Arrays are (n,). A character's layers apply by depth; those of its group 0 are averaged."""
+    order = np.lexsort((depths, characters))
+    begins = np.diff(characters[order], prepend=-1) != 0
+    opens = begins | (np.diff(groups[order], prepend=-1) != 0)
+    firsts = np.flatnonzero(opens)
+    sizes = np.diff(firsts, append=len(order)) * (groups[order[firsts]] == 0)
+    stepped, averages = np.ones(len(order), bool), []
+    for size in np.unique(sizes[sizes > 2]):
+        members = firsts[sizes == size] + np.arange(size)[:, None]
+        averages.append(order[members])
+        stepped[members[1:]] = False
+    layers, begins = order[stepped], begins[stepped]
+    ranks = np.arange(len(layers)) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
+    kinds = np.where(begins, 0, 8 * ranks + 2 * modes[layers] + partial[layers])
+    steps = []
+    for kind in np.unique(kinds).tolist():
+        some = layers[kinds == kind]
+        steps.append(
+            Step(Mode(kind % 8 // 2), as_index(some), as_index(characters[some]), bool(kind % 2))
+        )
+    return Plan(order, np.cumsum(opens) - 1, firsts, modes == Mode.ADD, averages, steps)
+
+
+def shares_of(plan: Plan, weights: Array) -> Array:
+    """How far each of (n,) layers pulls the pose so far towards its own, in float32.
+
+    Pulling by each weight over its group's running total leaves the group's weighted mean.
+    """
+    ordered = weights[plan.order]
+    running = np.cumsum(ordered)
+    running -= (running - ordered)[plan.firsts][plan.groups]
+    running += np.maximum(1 - np.add.reduceat(ordered, plan.firsts), 0)[plan.groups]
+    shares = np.empty(len(weights), np.float32)
+    shares[plan.order] = ordered / np.maximum(running, 1e-30)
+    return np.where(plan.added, weights, shares).astype(np.float32)
+
+
+def blend_layers(
+    space: str, plan: Plan, weights: Array, shares: Array, samples: Array, keyed: Array, out: Array
+) -> None:
+    """Write (width, slots, characters) poses, from the (width, slots, n) `samples` of n layers.
+
+    `keyed`, (slots, n), says which slots each layer's clip animates. The samples are used up.
+    """
+    for members in plan.averages:
+        samples[..., members[0]] = average(space, samples[..., members], weights[members])
+    for slots in blocks(out.shape[1], max(BLOCK // out.shape[2], 1)):
+        poses = out[:, slots]
+        for mode, layers, characters, partial in plan.steps:
+            values = gather(samples[:, slots], layers)
+            if mode != Mode.REPLACE:
+                pulls = shares[layers] * gather(keyed[slots], layers) if partial else shares[layers]
+                pose = gather(poses, characters)
+                combine(mode, space, pose, values, pulls)
+                if isinstance(characters, slice):
+                    continue
+                values = pose
+            scatter(poses, characters, values)

@@ -1,0 +1,116 @@
+"""Compose local matrices, and multiply them down a hierarchy. Matrices are (3, 4, n) float32."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.kernels.rows import Index, as_index, gather, scatter, stretches
+from engine.motion.arrays import Array
+from engine.motion.quaternions import to_matrix
+
+_ONE = np.ones((), np.float32)
+_IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
+# Past this depth, a long thin chain is cheaper to multiply by doubling than level by level.
+_DEEP = 48
+
+
+class Step(NamedTuple):
+    """Multiply the matrices of `children` by those of `ancestors`."""
+
+    children: Index
+    ancestors: Index
+    """One for each child, or one for all."""
+
+
+def compose(rotation: Array, scale: Array | None, out: Array) -> None:
+    """Write (4, n) rotations times (3, n) scales, if there are any, into (3, 3, n)."""
+    vector = rotation[:3]
+    twice = vector + vector
+    # Indexing, because unpacking an array ends in an exception, which a small scene notices.
+    squares, turns, mixed = twice * vector, twice * rotation[3], vector[1:] * twice[0]
+    xx, yy, zz, wx, wy, wz = squares[0], squares[1], squares[2], turns[0], turns[1], turns[2]
+    xy, xz, yz = mixed[0], mixed[1], vector[2] * twice[1]
+    np.add(xy, wz, out=out[1, 0])
+    np.subtract(xy, wz, out=out[0, 1])
+    np.add(xz, wy, out=out[0, 2])
+    np.subtract(xz, wy, out=out[2, 0])
+    np.add(yz, wx, out=out[2, 1])
+    np.subtract(yz, wx, out=out[1, 2])
+    rest = np.subtract(_ONE, xx, out=wx)
+    np.subtract(rest, zz, out=out[1, 1])
+    np.subtract(rest, yy, out=out[2, 2])
+    yy += zz
+    np.subtract(_ONE, yy, out=out[0, 0])
+    if scale is not None:
+        out *= scale
+
+
+def pivot(rotation: Array, scale: Array, center: Array, axes: Array, local: Array) -> None:
+    """Turn matrices T R S into T C R O S O⁻¹ C⁻¹, for (3, n) centres C and (4, n) scale axes O."""
+    skewed = np.flatnonzero(axes[:3].any(axis=0))
+    if len(skewed):
+        turn, frame = (to_matrix(each[:, skewed].T) for each in (rotation, axes))
+        stretch = frame * scale[:, skewed].T[:, None] @ frame.swapaxes(1, 2)
+        local[:, :3, skewed] = (turn @ stretch).transpose(1, 2, 0)
+    local[:, 3] += center - np.einsum("ijn,jn->in", local[:, :3], center)
+
+
+def inherit(world: Array, steps: list[Step]) -> None:
+    """Turn local matrices into world matrices, in place."""
+    for children, ancestors in steps:
+        above = gather(world, ancestors)
+        # The root of a placed asset is usually where it was made.
+        if above.shape[2] == 1 and (above == _IDENTITY).all():
+            continue
+        product = np.einsum("ikn,kjn->ijn", above[:, :3], gather(world, children))
+        product[:, 3] += above[:, 3]
+        scatter(world, children, product)
+
+
+def plan_steps(parents: Array) -> list[Step]:
+    """The multiplications for `inherit`, from the (n,) row of each parent, or -1."""
+    depths, doublings = _depths(parents)
+    deepest = int(depths.max(initial=0))
+    if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
+        return doublings
+    return [step for level in _levels(depths)[1:] for step in _steps(level, parents[level])]
+
+
+def nearest_above(steps: list[Step], count: int, rows: Array) -> Array:
+    """For each of `count` nodes, the place in `rows` of itself or its nearest ancestor, or -1."""
+    nearest = np.full(count, -1, np.intp)
+    nearest[rows] = np.arange(len(rows))
+    for children, ancestors in steps:
+        own = gather(nearest, children)
+        scatter(nearest, children, np.where(own < 0, gather(nearest, ancestors), own))
+    return nearest
+
+
+def levels_of(parents: Array) -> list[Array]:
+    """The rows at each depth, roots first."""
+    return _levels(_depths(parents)[0])
+
+
+def _levels(depths: Array) -> list[Array]:
+    return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
+
+
+def _steps(children: Array, parents: Array) -> list[Step]:
+    """One level, cut where it can be into stretches that need no gathering."""
+    if (parents == parents[0]).all():
+        return [Step(as_index(children), slice(int(parents[0]), int(parents[0]) + 1))]
+    parts = stretches((np.diff(children) != 1) | (np.diff(parents) != 1)) or [slice(None)]
+    return [Step(as_index(children[part]), as_index(parents[part])) for part in parts]
+
+
+def _depths(parents: Array) -> tuple[Array, list[Step]]:
+    """Each node's depth, by pointer doubling, and the steps that the doubling took."""
+    depths = (parents >= 0).astype(np.intp)
+    ancestors = parents.copy()
+    steps = []
+    while len(children := np.flatnonzero(ancestors >= 0)):
+        above = ancestors[children]
+        steps.append(Step(children, above))
+        depths[children] += depths[above]
+        ancestors[children] = ancestors[above]
+    return depths, steps

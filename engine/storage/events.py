@@ -1,0 +1,124 @@
+"""Every marker in the scene, and the events that a step of time crosses."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.components.blend import Blend
+from engine.components.instance import ClipPlayer, TimelinePlayer
+from engine.components.markers import Markers
+from engine.ecs.dispatch import Event
+from engine.ecs.records import NOTHING, Parts, Record
+from engine.ecs.store import Store
+from engine.kernels import events
+from engine.motion.arrays import Array
+from engine.storage.clocks import Clocks
+from engine.storage.players import clip_played
+from engine.storage.table import Table
+from engine.storage.tweens import Tweens
+
+_MARKED = frozenset({Markers, ClipPlayer, TimelinePlayer, Blend})
+_STEP_COLUMNS = ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass")
+
+
+def markers_of(parts: Parts) -> list[tuple[float, str]]:
+    """An entity's own markers, and those of its clip or timeline."""
+    sources = (parts.get(Markers), clip_played(parts), parts.get(TimelinePlayer))
+    return [marker for source in sources if source is not None for marker in source.markers]
+
+
+class Events(Table):
+    """A row for each marker: the handle of its `clock`, its `time` there, its `order` and `name`."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.add_column("clock", np.intp)
+        self.add_column("time", np.float64)
+        self.add_column("order", np.intp)
+        self.add_column("name", object, default=None)
+        self.layers: dict[int, Callable[[float], tuple[str, int] | None]] = {}
+        """By clock: from a scene time to its clip's name and its depth, if it has any weight."""
+        self.reached = 0.0
+        """The scene time up to which ticks have fired events. At any other, a seek came last."""
+        self._store, self._clocks, self._tweens = store, store[Clocks], store[Tweens]
+
+    def pack(self, records: list[Record]) -> None:
+        changed = [
+            record
+            for record in records
+            if not (_MARKED.isdisjoint(record.parts) and _MARKED.isdisjoint(record.packed))
+            and any(map(record.replaced, _MARKED))
+        ]
+        self.discard([record.handle for record in changed if record.packed is not NOTHING])
+        self.add({record.handle: markers_of(record.parts) for record in changed})
+
+    def add(self, markers: Mapping[int, Sequence[tuple[float, str]]]) -> None:
+        rows = [
+            (clock, time, order, name)
+            for clock, own in markers.items()
+            for order, (time, name) in enumerate(sorted(own, key=lambda marker: marker[0]))
+        ]
+        if rows:
+            clock, time, order, name = zip(*rows, strict=True)
+            self.append(len(rows), clock=clock, time=time, order=order, name=name)
+
+    def discard(self, handles: Any) -> None:
+        if self.count and len(handles):
+            self.remove(np.flatnonzero(np.isin(self["clock"], handles)))
+
+    def begin_step(self, start: float, end: float, kinds: Container[str]) -> list[Event]:
+        """The step's events of these kinds, in order of time. Call it once for each step."""
+        clocks, sought = self._clocks, start != self.reached
+        found = self._between(start, end, kinds, sought) if kinds and clocks.count else []
+        self._store.steps += 1
+        self._tweens.set_out()
+        if clocks.any_fresh or sought:
+            # A paused clock has yet to leave its starting point.
+            clocks["fresh"][:] = fresh = (clocks["fresh"] | sought) & (clocks["speed"] == 0)
+            clocks.any_fresh = bool(fresh.any())
+        return found
+
+    def _between(self, start: float, end: float, kinds: Container[str], sought: bool) -> list[Event]:
+        clocks = self._clocks
+        setting_out = clocks["fresh"] | sought
+        if clocks.any_fresh or sought:
+            readings = clocks.readings(slice(None), start)
+            nearest = np.minimum(np.abs(readings), np.abs(readings - clocks["opens"]))
+            setting_out &= nearest <= events.SLACK
+        anchor, base, speed, *rest = (clocks[name] for name in _STEP_COLUMNS)
+        step = events.Step(start, end, anchor, base, speed * (clocks["entity"] > 0), *rest, setting_out)
+
+        found: list[tuple[Any, ...]] = []
+        if "marker" in kinds and self.count:
+            rows = clocks.rows(self["clock"])
+            for some, ways, crossed in events.markers(step, rows, self["time"], clocks["mirrored"][rows]):
+                found += self._listed("marker", crossed, self["order"][some] * ways, self["name"][some])
+        if "loop" in kinds:
+            found += self._listed("loop", events.loops(step))
+        if "finish" in kinds:
+            found += self._listed("finish", events.finishes(step, clocks["limit"]))
+            for time, record, name, _ in self._tweens.finishing(start, end, sought):
+                found.append((time, record.entity, 0, 0.0, -1, "finish", name))
+        sign, low, high = 1 if end > start else -1, min(start, end), max(start, end)
+        found.sort(key=lambda each: (sign * round(each[0], 9), *each[1:5]))
+        return [
+            Event(kind, entity, name, min(max(time, low), high))
+            for time, entity, _, _, _, kind, name in found
+        ]
+
+    def _listed(
+        self, kind: str, crossed: events.Crossings, orders: Any = 0, names: Any = None
+    ) -> list[tuple[Any, ...]]:
+        """For each: time, entity, layer, place among passes and among markers, kind and name."""
+        if not len(crossed.rows):
+            return []
+        owners: list[Array] = [self._clocks[name][crossed.rows] for name in ("handle", "entity")]
+        columns = np.broadcast_arrays(*owners, crossed.times, crossed.places, orders, names)
+        listed = []
+        for clock, entity, time, place, order, name in zip(*(c.tolist() for c in columns), strict=True):
+            # A blended clip's events are its root's, while it has any weight.
+            source = self.layers[clock](time) if clock in self.layers else (self._store.registry.name_of(entity), 0)
+            if source is not None:
+                listed.append((time, entity, source[1], place, order, kind, source[0] if name is None else name))
+        return listed

@@ -1,0 +1,73 @@
+"""Values set by hand, which stand until time next moves."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.motion.arrays import Array
+from engine.storage.attributes import Attributes, Claim
+from engine.storage.table import KeyedTable
+
+
+class Overrides:
+    """For each attribute and shape, a table of the `record` and its flat float32 `value`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._attributes = store, store[Attributes]
+        self._tables: dict[tuple[str, tuple[int, ...]], KeyedTable] = {}
+        self._time, self._moves = 0.0, 0
+
+    def set(self, records: Sequence[Record], name: str, values: Array) -> None:
+        """`values` is (n, ...)."""
+        shape = values.shape[1:]
+        self._forget_if_time_moved()
+        if (name, shape) not in self._tables:
+            table = self._tables[name, shape] = KeyedTable()
+            table.add_column("record", object, default=None)
+            table.add_column("value", np.float32, (values[0].size,))
+        table, handles = self._tables[name, shape], np.array([each.handle for each in records])
+        table.ensure(np.unique(handles))
+        rows = table.rows(handles)
+        table["record"][rows], table["value"][:, rows] = records, values.reshape(len(rows), -1).T
+        self._time = self._store.time
+        # The claim stays, so that overriding in every tick does not pack the entity each time.
+        for record in () if name in TRANSFORM_ATTRIBUTES else records:
+            if name not in record.claims or record.claims[name][-1].priority != Priority.OVERRIDE:
+                self._attributes.add_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
+
+    def holds(self, record: Record, name: str) -> bool:
+        self._forget_if_time_moved()
+        return any(k[0] == name and t.rows(record.handle) >= 0 for k, t in self._tables.items())
+
+    def present(self) -> Iterator[tuple[str, Array, Array, Array]]:
+        """Each attribute with a column, n rows of that, and their (..., n) values."""
+        if self._tables:
+            self._forget_if_time_moved()
+        for (name, shape), table in self._tables.items() if self._time == self._store.time else ():
+            loose = np.array([name in record.loose for record in table["record"].tolist()], bool)
+            for rows in (np.flatnonzero(loose), np.flatnonzero(~loose)):
+                if not len(rows):
+                    continue
+                records = table["record"][rows].tolist()
+                target, column, _, wanted = self._attributes.locate(records[0], name)
+                handles = table["handle"][rows]
+                if loose[rows[0]]:
+                    handles = np.array([record.loose[name].handle for record in records])
+                places = target.rows(handles)
+                if wanted == shape:
+                    values = table["value"][:, rows[places >= 0]]
+                    yield name, target[column], places[places >= 0], values.reshape(*target[column].shape[:-1], -1)
+
+    def _forget_if_time_moved(self) -> None:
+        if self._moves != self._store.moves:
+            self._tables, self._moves = {}, self._store.moves
+
+    def pack(self, records: list[Record]) -> None:
+        """It has no component of its own."""
+
+    def discard(self, handles: Array) -> None:
+        for table in self._tables.values():
+            table.discard(handles)

@@ -1,0 +1,75 @@
+"""The channels of every KeyframeTrack."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
+from engine.components.track import KeyframeTrack
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.motion.arrays import Array
+from engine.storage.channels import Channels
+from engine.storage.clocks import Clocks
+from engine.storage.windows import ALWAYS, Windows
+
+
+class Tracks:
+    """Of a long editable curve, only the keys near the present are bound, so edits stay cheap."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._channels, self._clocks = store, store[Channels], store[Clocks]
+        self._windows = Windows(self._clocks)
+        self._times: dict[Record, float] = {}
+        self.field_writers: dict[int, Record] = {}
+        """By handle, the entities whose tracks write to the user's own components."""
+
+    def pack(self, records: list[Record]) -> None:
+        changed = [r for r in records if r.rebind or r.replaced(KeyframeTrack)]
+        old = [record.handle for record in changed if KeyframeTrack in record.packed]
+        self._channels.unbind(Priority.TRACK, "clock", old)
+        self.discard(old)
+        stacks, windows = defaultdict(list), {}
+        for record in changed:
+            if (track := record.parts.get(KeyframeTrack)) is None:
+                continue
+            names = track.attributes
+            if track.stack_row >= 0 and TRANSFORM_ATTRIBUTES.issuperset(names) and not record.claims:
+                stacks[id(names)].append(record)
+            elif (window := self._bind(record, track)) != ALWAYS:
+                windows[record] = window
+        self._channels.flush()
+        self._windows.set(windows)
+        for stacked in stacks.values():
+            rows = np.array([record.parts[KeyframeTrack].stack_row for record in stacked])
+            handles = np.array([record.handle for record in stacked])
+            for name, stack in stacked[0].parts[KeyframeTrack].attributes.items():
+                self._channels.bind_stack(name, stack, rows, handles)
+
+    def _bind(self, record: Record, track: KeyframeTrack) -> tuple[float, float]:
+        low, high, time = *ALWAYS, 0.0
+        if track.editable:
+            # Unless the clock has been found elsewhere, guess; a wrong guess is put right at once.
+            reading = min(self._clocks.reading(record.handle, self._store.time), track.duration)
+            time = self._times.pop(record, reading)
+        for name in track:
+            curve, first, last = track.curve_near(name, time)
+            if track.editable:
+                low, high = max(low, first), min(high, last)
+            if curve is not None:
+                self._channels.bind(Priority.TRACK, record, name, curve, record.handle)
+        if track.fields:
+            self.field_writers[record.handle] = record
+        return low, high
+
+    def expire(self) -> None:
+        """Have those tracks bound again whose clocks have left the keys that are bound."""
+        if self._windows.count:
+            self._times = dict(self._windows.left_by_own_clocks())
+            for record in self._times:
+                self._store.registry.refresh(record, rebind=True)
+
+    def discard(self, handles: Array | list[int]) -> None:
+        self._windows.discard(handles)
+        for handle in handles if self.field_writers else ():
+            self.field_writers.pop(handle, None)

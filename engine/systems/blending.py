@@ -1,0 +1,111 @@
+"""Blend the layers of each character into one pose."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.components.base import Watched
+from engine.components.blend import Blend, check_blend, clips_of
+from engine.components.instance import Instance
+from engine.components.track import KeyframeTrack
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
+from engine.kernels import blending, channels
+from engine.kernels.rows import as_index, gather, scatter
+from engine.motion.arrays import Array
+from engine.storage.blends import Blends
+from engine.storage.channels import Channels
+from engine.storage.clocks import Clocks
+from engine.storage.layers import Active, Rig
+from engine.systems.interpolation import interpolate
+
+
+class Blending(System):
+    """Samples the n layers that have weight into (width, slots, n) arrays, and blends those into
+    (width, slots, characters) poses. Writers that win over layers are then applied on top."""
+
+    stage = "blending"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._rigs, self._clocks, self._channels = store[Blends].rigs, store[Clocks], store[Channels]
+
+    def run(self) -> None:
+        if self._rigs or self.writes:
+            for rig in self._rigs.values():
+                self._blend(rig)
+            for bank in self._channels.over_layers:
+                interpolate(bank, self._clocks)
+            self.writes = {column.name for rig in self._rigs.values() for column in rig.columns}
+
+    def _blend(self, rig: Rig) -> None:
+        layers, clocks = rig.layers, self._clocks
+        readings = clocks.readings(rig.root_clocks.index(), self.store.time)
+        weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
+        blending.fill_to_one(weights, layers["root"], layers["group"], np.flatnonzero(layers["depth"] == 0))
+        active = rig.active(weights > 0)
+        weights = weights[active.rows]
+        shares = blending.shares_of(active.plan, weights)
+
+        own = clocks.rows(layers["handle"][active.rows])
+        times, phases = clocks.eased[own], layers["phase"][active.rows]
+        times = np.where(np.isnan(phases), times, phases % 1 * clocks["duration"][own])
+        for number, column in enumerate(rig.columns):
+            samples, keyed = _sample(rig, number, active, times, clocks.overshoot_beyond(own))
+            values, targets = np.atleast_2d(column.destination[column.name]), column.targets.index()
+            shape, in_place = (*samples.shape[:2], rig.count), isinstance(targets, slice)
+            pose = gather(values, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
+            blending.blend_layers(column.space, active.plan, weights, shares, samples, keyed, pose)
+            if not in_place:
+                scatter(values, targets, pose.reshape(len(values), -1))
+
+
+def _sample(rig: Rig, number: int, active: Active, times: Array, durations: Array | None) -> tuple[Array, Array]:
+    """The layers' values for one column, and which their clips animate; the others are at rest."""
+    rests = rig[f"rest {number}"]
+    samples = np.empty((*rests.shape[:2], len(times)), np.float32)
+    keyed = np.zeros(samples.shape[1:], bool)
+    for table, column, places, some in active.poses:
+        if column == number:
+            slots = as_index(places)
+            pose, beyond = samples[:, slots, some], None if durations is None else durations[some]
+            blocks = table.blocks(pose.shape[2])
+            channels.evaluate_poses(table.form, table.keys, blocks, times[some], beyond, pose)
+            keyed[slots, some] = True
+            if not isinstance(slots, slice):
+                samples[:, slots, some] = pose
+    for form, bank in rig.columns[number].curves.items():
+        layers = gather(active.places, bank.clocks.index())
+        if len(rows := np.flatnonzero(layers >= 0)):
+            pool, layers, first, last = bank.pool.arrays(), layers[rows], bank["first"][rows], bank["last"][rows]
+            at, cycles = channels.wrap(form, pool, first, last, times[layers])
+            found = channels.search(pool, first, last, at)
+            if durations is not None:
+                found = channels.extend_ends(pool, first, last, found, at, durations[layers])
+            samples[:, bank["target"][rows], layers] = channels.evaluate_segments(form, pool, found, at, cycles)
+            keyed[bank["target"][rows], layers] = True
+    if not keyed.all():
+        slots, layers = np.nonzero(~keyed)
+        samples[:, slots, layers] = rests[:, slots, active.characters[layers]]
+    return samples, keyed
+
+
+def _editable_parts(blend: Blend) -> Iterator[Watched]:
+    for layer in blend.layers:
+        yield layer
+        for clip in clips_of(layer):
+            if isinstance(clip, KeyframeTrack):
+                yield from (curve for _, curve in clip.editable)
+
+
+register(
+    Feature(
+        Blend,
+        Blends,
+        Blending,
+        plays=lambda *_: (0.0, True),
+        check=lambda blend, parts, _: check_blend(blend, getattr(parts.get(Instance), "asset", None)),
+        watches=_editable_parts,
+    )
+)

@@ -1,0 +1,23 @@
+"""Stop paying for the timelines and tweens that have ended."""
+
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
+from engine.storage.moves import Moves
+
+
+class Retirement(System):
+    """Drops their channels from `Channels` in a tick forwards. Their last values stay in place."""
+
+    stage = "retirement"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._moves = store[Moves]
+
+    def run(self) -> None:
+        if self.store.advancing:
+            self._moves.retire()
+
+
+register(Feature(system=Retirement))
