@@ -1,7 +1,7 @@
 """What the engine raises and warns with."""
 
 import difflib
-import sys
+import inspect
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,8 +19,8 @@ class EngineWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue an EngineWarning that points at the nearest caller outside the engine."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, EngineWarning, stacklevel=level)
 

@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Check, Component, optional
 from engine.components.look_at import direction, forward_axis
-from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
 from engine.motion import segments
 from engine.motion.arrays import Array, finite, flag, positive
 from engine.motion.curve import Curve
 from engine.motion.frames import FRAME_FORM, FrameTable, frames_of
 from engine.motion.quaternions import normalized
-from engine.motion.spline import Spline
+from engine.motion.spline import Spline, on_spline
 
 
 def _spline(value: object, what: str) -> Spline:
@@ -70,7 +69,6 @@ class SplinePath(Component):
     }
     writable: ClassVar[bool] = False
     _frames: FrameTable | None = field(default=None, repr=False)
-    _timing = KeyframeTrack()
 
     def __init__(
         self,
@@ -94,7 +92,6 @@ class SplinePath(Component):
                 f"but was given {' and '.join(given) or 'none'}"
             )
         if distance is not None:
-            self._timing = KeyframeTrack(distance=distance)
             self.duration = max(distance.duration, 0.0)
         elif self.speed is not None:
             self.duration = spline.length / self.speed
@@ -105,10 +102,15 @@ class SplinePath(Component):
         elif up is not None or forward != "-z" or self.banking:
             raise EngineError("SplinePath up, forward and banking need orient=True")
 
+    @property
+    def frames(self) -> FrameTable | None:
+        """The rotations along the spline, shared by like paths; None without `orient`."""
+        return self._frames
+
     def rotation_at(self, fraction_of_length: ArrayLike) -> Array:
         """A follower's quaternions at fractions of the length, read as in `Spline.point_at`."""
         if self._frames is None:
             raise EngineError("SplinePath.rotation_at needs orient=True")
-        fractions = self.spline._on_spline(fraction_of_length)
+        fractions = on_spline(self.spline, fraction_of_length)
         rotations = segments.sample(FRAME_FORM, self._frames.cells, fractions.ravel())
         return normalized(rotations).reshape(*fractions.shape, 4)

@@ -16,7 +16,7 @@ from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, p
 from engine.motion.curve import Curve, shape_of
 from engine.motion.quaternions import normalized
 from engine.motion.segments import subdivide
-from engine.motion.spline import Spline, table_of
+from engine.motion.spline import Spline
 
 
 class Shape(Component):
@@ -238,7 +238,9 @@ class Lines(VertexShape):
         """Draw a spline, the route of a curve of 2D or 3D points, or the graph of a scalar one."""
         if isinstance(source, Spline):
             # Cells are short where the spline bends, and their edges include its corners.
-            return cls(source.point_at(subdivide(table_of(source).cells.starts[1:-1])), width)
+            return cls(
+                source.point_at(subdivide(source.arc_length_table.cells.starts[1:-1])), width
+            )
         curve = source.to_curve() if isinstance(source, AnimationCurve) else source
         if not isinstance(curve, Curve) or shape_of(curve) not in ((), (2,), (3,)):
             raise EngineError(f"Lines.along draws splines and 1D, 2D or 3D curves, not {source!r}")

@@ -51,6 +51,8 @@ class ArcLengthTable(NamedTuple):
     """Each cell's segment."""
     u: Array
     """(cells, 2): the fractions of that segment at which each cell starts and ends."""
+    derivative: Derivative
+    """Of the spline that was measured."""
 
 
 def lengths_between(derivative: Derivative, segment: Array, u: Array) -> Array:
@@ -82,12 +84,12 @@ def build_table(derivative: Derivative, segment_count: int, tolerance: float) ->
         finished.append((segment[good], u[good], lengths[good], coefficients[good], errors[good]))
         finished_length += lengths[good].sum()
         if good.all():
-            return _in_order(*map(np.concatenate, zip(*finished, strict=True)))
+            return _in_order(derivative, *map(np.concatenate, zip(*finished, strict=True)))
         # A cubic's error falls with the fourth power of its width.
         pieces = np.clip(np.ceil(1.1 * excess[~good] ** 0.25), 2, 8).astype(np.intp)
         if pieces.sum() > _MOST_SPLITS + 16 * segment_count:
             break
-        segment, u = _split(segment[~good], u[~good], pieces)
+        segment, u = split_cells(segment[~good], u[~good], pieces)
     raise EngineError(f"the spline cannot be measured to a tolerance of {tolerance:g}; raise it")
 
 
@@ -132,7 +134,7 @@ def _fit(derivative: Derivative, segment: Array, u: Array) -> tuple[Array, Array
     return lengths[:, 0], coefficients, errors, drift[:, 0]
 
 
-def _split(segment: Array, u: Array, pieces: Array) -> tuple[Array, Array]:
+def split_cells(segment: Array, u: Array, pieces: Array) -> tuple[Array, Array]:
     cell = np.repeat(np.arange(len(pieces)), pieces)
     piece = np.arange(len(cell)) - (np.cumsum(pieces) - pieces)[cell]
     fractions = (piece[:, None] + [0, 1]) / pieces[cell, None]
@@ -140,7 +142,12 @@ def _split(segment: Array, u: Array, pieces: Array) -> tuple[Array, Array]:
 
 
 def _in_order(
-    segment: Array, u: Array, lengths: Array, coefficients: Array, errors: Array
+    derivative: Derivative,
+    segment: Array,
+    u: Array,
+    lengths: Array,
+    coefficients: Array,
+    errors: Array,
 ) -> ArcLengthTable:
     order = np.lexsort((u[:, 0], segment))
     # Segments between repeated points have only the length of their rounding errors.
@@ -156,11 +163,11 @@ def _in_order(
         np.array([len(edges)]),
     )
     return ArcLengthTable(
-        cells, float(distances[-1]), float(errors.max()), segment[order], u[order]
+        cells, float(distances[-1]), float(errors.max()), segment[order], u[order], derivative
     )
 
 
-def locate(table: ArcLengthTable, derivative: Derivative, distances: Array) -> tuple[Array, Array]:
+def locate(table: ArcLengthTable, distances: Array) -> tuple[Array, Array]:
     """The segment and the fraction u of it at each distance along the spline."""
     edges = table.cells.starts[1:-1] * table.length
     cell = np.clip(np.searchsorted(edges, distances, side="right") - 1, 0, len(edges) - 2)
@@ -169,7 +176,8 @@ def locate(table: ArcLengthTable, derivative: Derivative, distances: Array) -> t
     # Bisection, because Newton's method stalls where the spline stops.
     for _ in range(48):
         middle = (low + high) / 2
-        reached = lengths_between(derivative, segment, np.stack([start, middle], axis=1))[:, 0]
+        ends = np.stack([start, middle], axis=1)
+        reached = lengths_between(table.derivative, segment, ends)[:, 0]
         short = reached < remaining
         low, high = np.where(short, middle, low), np.where(short, high, middle)
     return segment, np.where(distances >= table.length, end, low)

@@ -17,6 +17,18 @@ def frozen(array: Array) -> Array:
     return array
 
 
+def restore_frozen(owner: object, state: Any) -> None:
+    """`__setstate__` for an immutable object, whose arrays pickle and deepcopy make writable."""
+    # With slots, the state is a pair: the instance's dictionary or None, then the slots.
+    for members in state if isinstance(state, tuple) else [state]:
+        for name, value in (members or {}).items():
+            object.__setattr__(owner, name, frozen_if_array(value))
+
+
+def frozen_if_array(value: Any) -> Any:
+    return frozen(value) if isinstance(value, np.ndarray) else value
+
+
 def numbers(values: object, what: str) -> Array:
     """A new float64 array of `values`, which may hold NaN or infinities."""
     if values is None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.motion import colors, quaternions, rotation_spline, segments, tangents
 from engine.motion.arrays import Array
-from engine.motion.easing import PARAMETERS, recipe_of
+from engine.motion.easing import PARAMETERS
 from engine.motion.forms import Form
 from engine.motion.keys import HERMITE, KOCHANEK_BARTELS, LINEAR, MODES, STEP, UNWEIGHTED, Details
 from engine.motion.quaternions import dot, normalized
@@ -167,7 +167,7 @@ def _warps(form: Form, details: Sequence[Details], weights: Array | None, spans:
     else:
         easings = [easing for each in details for easing in each.easings or ()]
         rows = {None: (0.0,) * (1 + PARAMETERS)} | {
-            easing: (form.warps.index(recipe_of(easing)[0]) + 1.0, *recipe_of(easing)[1])
+            easing: (form.warps.index(easing.recipe[0]) + 1.0, *easing.recipe[1])
             for easing in set(easings)
             if easing is not None
         }

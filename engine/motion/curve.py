@@ -13,7 +13,7 @@ from engine.motion import angles, keys, segments
 from engine.motion.arrays import Array, finite, frozen, numbers, positive
 from engine.motion.building import build_segments
 from engine.motion.derivatives import differentiate
-from engine.motion.easing import Kernel, bezier_parameter, recipe_of
+from engine.motion.easing import bezier_parameter
 from engine.motion.forms import Form
 from engine.motion.keys import HERMITE, PLAIN, STEP, Details
 from engine.motion.quaternions import check_rotations
@@ -34,7 +34,7 @@ class Curve(Shown):
     outside the keys. docs/curves.md lists the choices.
     """
 
-    __slots__ = ("_segments", "_times", "_values", "details", "form", "mode", "space")
+    __slots__ = ("_details", "_form", "_mode", "_segments", "_space", "_times", "_values")
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Curve(Shown):
         else:
             names = keys.per_key(interpolation, count, "interpolation")
             details = Details(frozen(np.array([keys.mode_number(name) for name in names])))
-        self.mode = keys.mode_number(names[0])
+        self._mode = keys.mode_number(names[0])
 
         sloped = slopes is not None or in_slopes is not None or out_slopes is not None
         if "hermite" in names:
@@ -88,7 +88,7 @@ class Curve(Shown):
             )
         if easing is not None:
             details = details._replace(easings=keys.key_easings(easing, count))
-        self.details = details
+        self._details = details
 
         if space is None and "slerp" in names:
             space = "direction" if self._values.shape[1:][-1:] == (3,) else "quaternion"
@@ -97,24 +97,25 @@ class Curve(Shown):
         for wrap in (before, after):
             if wrap not in keys.WRAPS:
                 raise unknown("wrap", wrap, keys.WRAPS)
-        self._settle(space, before, after, "Curve values")
+        self._space = space
+        self._form = _form_for(
+            self._values, self._mode, details, space, before, after, "Curve values"
+        )
 
-    def _settle(self, space: str | None, before: str, after: str, what: str) -> None:
-        """Check the values against their space, and choose the packed form."""
-        values, details = self._values, self.details
-        modes = frozenset([self.mode] if details.modes is None else details.modes.tolist())
-        if space is not None:
-            _check_space(space, values, what)
-        self.space = space
-        self.form = _choose_form(space, modes, values.shape[1:], before, after)
-        if details.weights is not None:
-            width = details.weights.shape[2]
-            if width > 1 and self.form.decoder == "turn":
-                raise EngineError("a rotation spline takes one weight per key, not per component")
-            self.form = self.form._replace(warps=(bezier_parameter,), warp_width=width)
-        elif details.easings is not None:
-            kernels: set[Kernel] = {recipe_of(e)[0] for e in set(details.easings) if e is not None}
-            self.form = self.form._replace(warps=tuple(sorted(kernels, key=id)))
+    def __getstate__(self) -> tuple[Any, ...]:
+        # Only a spliced curve's segments cannot be made again from its keys.
+        packed = self._segments if self._form.spliced else None
+        parts = self._times, self._values, self._mode, self._details, self._space, self._form
+        return *parts, packed, getattr(self, "__dict__", None)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        times, values, self._mode, self._details, self._space, self._form, packed, extra = state
+        # Asking is quicker than freezing, and every rotation of every track comes this way.
+        if times.flags.writeable or values.flags.writeable:
+            times, values = frozen(times), frozen(values)
+        self._times, self._values, self._segments = times, values, packed
+        if extra:
+            vars(self).update(extra)
 
     @classmethod
     def between(
@@ -152,8 +153,12 @@ class Curve(Shown):
         curve = cls(
             times, angles.unwrap_degrees(degrees) if shortest else degrees, interpolation, **options
         )
-        form = curve.form
-        curve._settle(angles.euler_order(order), form.before, form.after, "Euler angles")
+        form, order = curve._form, angles.euler_order(order)
+        parts = curve._values, curve._mode, curve._details, order
+        curve._space, curve._form = (
+            order,
+            _form_for(*parts, form.before, form.after, "Euler angles"),
+        )
         return curve
 
     @property
@@ -170,10 +175,39 @@ class Curve(Shown):
         """The time of the last key."""
         return float(self._times[-1])
 
+    @property
+    def mode(self) -> int:
+        """The first key's interpolation, as its place in `keys.MODES`."""
+        return self._mode
+
+    @property
+    def details(self) -> Details:
+        """Each key's interpolation, slopes, weights and easing, where the curve has them."""
+        return self._details
+
+    @property
+    def space(self) -> str | None:
+        """What is blended: None for plain numbers, a named space, or an Euler order."""
+        return self._space
+
+    @property
+    def form(self) -> Form:
+        """The layout of its segments' coefficients."""
+        return self._form
+
+    def segments(self, *, keep: bool = True) -> Segments:
+        """The packed rows that are evaluated. Without `keep`, making them costs no memory after."""
+        packed = self._segments
+        if packed is None:
+            packed = _build([self])
+            if keep:
+                self._segments = packed
+        return packed
+
     def __call__(self, time: ArrayLike) -> Any:
         """The value at a time, or values at an array of times, in float64."""
         times = _times(time)
-        values = segments.sample(self.form, segments_of(self), times.ravel())
+        values = segments.sample(self._form, self.segments(), times.ravel())
         return values.reshape(times.shape + shape_of(self))[()]
 
     def velocity(self, time: ArrayLike) -> Any:
@@ -201,7 +235,7 @@ class Curve(Shown):
 
     def _derivative(self, time: ArrayLike, order: int) -> Any:
         times, angular = _times(time), is_rotation(self)
-        rates = differentiate(self.form, segments_of(self), times.ravel(), order, angular)
+        rates = differentiate(self._form, self.segments(), times.ravel(), order, angular)
         return rates.reshape(times.shape + ((3,) if angular else shape_of(self)))[()]
 
     def __repr__(self) -> str:
@@ -217,6 +251,32 @@ def _times(time: ArrayLike) -> Array:
     if np.isnan(times).any():
         raise EngineError("a curve cannot be evaluated at time nan")
     return times
+
+
+def _form_for(
+    values: Array,
+    mode: int,
+    details: Details,
+    space: str | None,
+    before: str,
+    after: str,
+    what: str,
+) -> Form:
+    """Check the values against their space, and choose the packed form."""
+    modes = frozenset([mode] if details.modes is None else details.modes.tolist())
+    if space is not None:
+        _check_space(space, values, what)
+    form = _choose_form(space, modes, values.shape[1:], before, after)
+    if details.weights is not None:
+        width = details.weights.shape[2]
+        if width > 1 and form.decoder == "turn":
+            raise EngineError("a rotation spline takes one weight per key, not per component")
+        return form._replace(warps=(bezier_parameter,), warp_width=width)
+    if details.easings is not None:
+        kernels = {easing.recipe[0] for easing in set(details.easings) if easing is not None}
+        # By name, so that a curve from another process has the same form as one made here.
+        return form._replace(warps=tuple(sorted(kernels, key=lambda k: (k.__name__, id(k)))))
+    return form
 
 
 def _check_space(space: str, values: Array, what: str) -> None:
@@ -255,57 +315,80 @@ def _choose_form(
 
 def shape_of(curve: Curve) -> tuple[int, ...]:
     """The shape of what the curve gives."""
-    return (4,) if curve.space in angles.ORDERS else curve._values.shape[1:]
+    return (4,) if curve.space in angles.ORDERS else curve.values.shape[1:]
 
 
 def is_rotation(curve: Curve) -> bool:
-    return curve.space == "quaternion" or curve.space in angles.ORDERS
-
-
-def form_of(curve: Curve) -> Form:
-    return curve.form
-
-
-def segments_of(curve: Curve) -> Segments:
-    if curve._segments is None:
-        curve._segments = pack([curve])
-    return curve._segments
+    space = curve.space
+    return space == "quaternion" or space in angles.ORDERS
 
 
 def pack(curves: Sequence[Curve]) -> Segments:
     """The segments of curves of one form, end to end. Many cost little more than one."""
-    if len(curves) == 1 and curves[0]._segments is not None:
-        return curves[0]._segments
+    if len(curves) == 1:
+        return curves[0].segments(keep=False)
     if curves[0].form.spliced:
-        return Segments(*map(np.concatenate, zip(*map(segments_of, curves), strict=True)))
+        return Segments(*map(np.concatenate, zip(*map(Curve.segments, curves), strict=True)))
+    return _build(curves)
+
+
+def _build(curves: Sequence[Curve]) -> Segments:
+    times = [curve.times for curve in curves]
     return build_segments(
         curves[0].form,
-        np.array([len(curve._times) for curve in curves]),
-        np.concatenate([curve._times for curve in curves]),
-        np.concatenate([curve._values for curve in curves], axis=None),
-        np.array([curve.mode for curve in curves]),
+        np.fromiter(map(len, times), np.intp, len(times)),
+        np.concatenate(times),
+        np.concatenate([curve.values for curve in curves], axis=None),
+        np.fromiter([curve.mode for curve in curves], np.intp, len(times)),
         [curve.details for curve in curves],
     )
 
 
-def _copy(curve: Curve) -> Curve:
-    other = Curve.__new__(Curve)
-    other._times, other._values, other._segments = curve._times, curve._values, None
-    other.mode, other.details = curve.mode, curve.details
-    return other
+def from_parts(
+    times: Array,
+    values: Array,
+    mode: int,
+    details: Details,
+    space: str | None,
+    form: Form,
+    packed: Segments | None = None,
+) -> Curve:
+    """A curve from parts that are known to agree, as if unpickled: nothing is checked or copied."""
+    curve = Curve.__new__(Curve)
+    curve.__setstate__((times, values, mode, details, space, form, packed, None))
+    return curve
+
+
+def with_keys(curve: Curve, times: Array, values: Array) -> Curve:
+    """A curve of the same form through other keys, which must suit it and its details."""
+    return from_parts(times, values, curve.mode, curve.details, curve.space, curve.form)
+
+
+def wrapped_like(
+    curve: Curve,
+    times: Array,
+    values: Array,
+    mode: int,
+    details: Details,
+    space: str | None,
+    what: str,
+) -> Curve:
+    """A curve with the wraps of `curve`, whose values are checked against `space` as `what`."""
+    wraps = curve.form
+    form = _form_for(values, mode, details, space, wraps.before, wraps.after, what)
+    return from_parts(times, values, mode, details, space, form)
 
 
 def as_rotation(curve: Curve, what: str) -> Curve:
     """The same keys read as quaternions."""
     if is_rotation(curve):
         return curve
-    if curve._values.shape[1:] == (3,):
+    values = curve.values
+    if values.shape[1:] == (3,):
         raise EngineError(
             f"{what} must be quaternions (x, y, z, w); for angles use Curve.from_euler_degrees"
         )
-    other = _copy(curve)
-    other._settle("quaternion", curve.form.before, curve.form.after, what)
-    return other
+    return wrapped_like(curve, curve.times, values, curve.mode, curve.details, "quaternion", what)
 
 
 def reshaped(curve: Curve, sources: Sequence[int], shape: tuple[int, ...]) -> Curve:
@@ -314,26 +397,21 @@ def reshaped(curve: Curve, sources: Sequence[int], shape: tuple[int, ...]) -> Cu
     def pick(array: Array) -> Array:
         return frozen(np.where(np.array(sources) >= 0, array[..., sources], 0.0))
 
-    other, details = _copy(curve), curve.details
-    other._values = pick(curve._values.reshape(len(curve._times), -1)).reshape(-1, *shape)
+    times, details = curve.times, curve.details
+    values = pick(curve.values.reshape(len(times), -1)).reshape(-1, *shape)
     if details.slopes is not None:
         details = details._replace(slopes=pick(details.slopes))
     if details.weights is not None and details.weights.shape[2] > 1:
         details = details._replace(weights=frozen(details.weights[..., sources]))
-    other.details = details
-    other._settle(None, curve.form.before, curve.form.after, "values")
-    return other
+    return wrapped_like(curve, times, values, curve.mode, details, None, "values")
 
 
 def mapped(curve: Curve, convert: Callable[[Array], Array]) -> Curve:
     """The curve with an affine map applied to its (k, ...) values."""
-    other, slopes = _copy(curve), curve.details.slopes
-    other._values = frozen(np.array(convert(curve._values), np.float64))
-    if slopes is not None:
-        sides = slopes.swapaxes(0, 1).reshape(2, *curve._values.shape)
+    values, details = np.array(convert(curve.values), np.float64), curve.details
+    if details.slopes is not None:
+        sides = details.slopes.swapaxes(0, 1).reshape(2, *curve.values.shape)
         moved = [convert(side) - convert(np.zeros_like(side)) for side in sides]
-        slopes = np.stack(moved, axis=1).reshape(len(slopes), 2, -1)
-        other.details = other.details._replace(slopes=frozen(slopes))
-    space = curve.space if other._values.shape == curve._values.shape else None
-    other._settle(space, curve.form.before, curve.form.after, "values")
-    return other
+        details = details._replace(slopes=frozen(np.stack(moved, 1).reshape(len(values), 2, -1)))
+    space = curve.space if values.shape == curve.values.shape else None
+    return wrapped_like(curve, curve.times, values, curve.mode, details, space, "values")

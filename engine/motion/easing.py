@@ -16,7 +16,7 @@ from engine.motion.arrays import finite, numbers, positive, within
 from engine.motion.easing_functions import function_recipe
 from engine.motion.easing_kernels import PARAMETERS, Kernel, Recipe, bezier_parameter, linear
 
-__all__ = ["PARAMETERS", "Easing", "Kernel", "Recipe", "bezier_parameter", "linear", "recipe_of"]
+__all__ = ["PARAMETERS", "Easing", "Kernel", "Recipe", "bezier_parameter", "linear"]
 
 # For each position: the jumps at the very start, and how many more jumps there are than steps.
 _JUMPS = {
@@ -219,7 +219,7 @@ class Easing:
     Calling it maps progress, clamped to 0..1, to eased progress.
     """
 
-    __slots__ = ("_kernel", "_name", "_packed", "_parameters")
+    __slots__ = ("_name", "_parameters", "_recipe")
 
     def __init__(self, name_or_function: str | Callable[..., Any], **parameters: Any) -> None:
         if callable(name_or_function):
@@ -232,27 +232,28 @@ class Easing:
             parameters = written | parameters
             make = functools.partial(_named_recipe, name)
         try:
-            self._kernel, packed = make(parameters)
+            kernel, packed = make(parameters)
         except EngineError as error:
             raise EngineError(f"easing {name!r}: {error}") from error.__cause__
         self._name, self._parameters = name, parameters
-        self._packed = packed + (0.0,) * (PARAMETERS - len(packed))
+        self._recipe = kernel, packed + (0.0,) * (PARAMETERS - len(packed))
 
     @property
     def name(self) -> str:
         return self._name
 
+    @property
+    def recipe(self) -> Recipe:
+        """The kernel that computes it, and exactly PARAMETERS numbers for that kernel."""
+        return self._recipe
+
     def __call__(self, progress: ArrayLike) -> Any:
         u = numbers(progress, "progress")
         if np.isnan(u).any():
             raise EngineError("an easing cannot be evaluated at nan")
-        return self._kernel(np.clip(u.ravel(), 0, 1), self._packed).reshape(u.shape)[()]
+        kernel, packed = self._recipe
+        return kernel(np.clip(u.ravel(), 0, 1), packed).reshape(u.shape)[()]
 
     def __repr__(self) -> str:
         parameters = "".join(f", {key}={value!r}" for key, value in self._parameters.items())
         return f"Easing({self._name!r}{parameters})"
-
-
-def recipe_of(easing: Easing) -> Recipe:
-    """The kernel, and exactly PARAMETERS numbers for it."""
-    return easing._kernel, easing._packed

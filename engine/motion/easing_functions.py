@@ -1,8 +1,11 @@
 """Kernels made from the user's own functions."""
 
+import io
+import pickle
+import threading
 from collections.abc import Callable, Hashable
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -19,6 +22,7 @@ _MOST_SAMPLES = 500_000
 
 # Weak, so that a function is forgotten along with the last Easing that uses it.
 _KERNELS: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_ADDING_TABLE = threading.Lock()
 
 
 def function_recipe(function: Function, parameters: dict[str, Any]) -> Recipe:
@@ -38,11 +42,39 @@ def function_recipe(function: Function, parameters: dict[str, Any]) -> Recipe:
     return tables, (float(tables.number(parameters, on_arrays)),)
 
 
-class _Direct:
+class _FunctionKernel:
+    """A kernel that can be pickled if its function can."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.__name__ = str(getattr(function, "__name__", type(function).__name__))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        try:
+            _TrialPickler(io.BytesIO()).dump(self.function)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise EngineError(
+                f"easing {self.__name__!r} cannot be pickled, because its function cannot; "
+                f"define the function with `def` at the top level of a module ({error})"
+            ) from error
+        return vars(self).copy()
+
+
+class _TrialPickler(pickle.Pickler):
+    def persistent_id(self, value: object) -> int | None:
+        # A method's object may hold the very easing that is being tried.
+        return 0 if isinstance(value, _FunctionKernel) else None
+
+
+class _Direct(_FunctionKernel):
     """Calls the function on arrays of progress and of parameters."""
 
     def __init__(self, function: Function, names: tuple[str, ...]) -> None:
-        self.function, self.names = function, names
+        super().__init__(function)
+        self.names = names
 
     def __call__(self, u: Array, p: Any) -> Array:
         parameters = {name: np.array(p[i], np.float64) for i, name in enumerate(self.names)}
@@ -51,14 +83,19 @@ class _Direct:
         return _checked(u, eased).astype(u.dtype, copy=False)
 
 
-class _Tables:
+class _Tables(_FunctionKernel):
     """Straight pieces that follow the function: a table for each set of parameters, p[0] picks."""
 
     def __init__(self, function: Function) -> None:
-        self.function = function
+        super().__init__(function)
         self._numbers: dict[Hashable, int] = {}
         self._tables: list[tuple[Array, Array, Array]] = []
-        self._joined: list[Array] = []
+        self._joined: tuple[int, list[Array]] = (0, [])
+        """How many tables have been joined, and their columns."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The tables go too, since packed segments name them by number.
+        return super().__getstate__() | {"_numbers": {}, "_joined": (0, [])}
 
     def number(self, parameters: dict[str, Any], on_arrays: bool) -> int:
         key: Any = tuple((name, type(x), x) for name, x in sorted(parameters.items()))
@@ -69,16 +106,21 @@ class _Tables:
         if key not in self._numbers:
             sample = _on_array if on_arrays else _one_by_one
             u, eased = _fit(lambda at: _checked(at, sample(self.function, at, parameters)))
-            number = self._numbers[key] = len(self._tables)
-            # Complex numbers sort by their real part first, so one search finds table and piece.
-            self._tables.append((number + 1j * u, eased, np.append(np.diff(eased) / np.diff(u), 0)))
-            self._joined = []
+            slopes = np.append(np.diff(eased) / np.diff(u), 0)
+            with _ADDING_TABLE:
+                number = len(self._tables)
+                # Complex numbers sort by their real part first: one search finds table and piece.
+                self._tables.append((number + 1j * u, eased, slopes))
+                self._numbers[key] = number
         return self._numbers[key]
 
     def __call__(self, u: Array, p: Any) -> Array:
-        if not self._joined:
-            self._joined = [np.concatenate(column) for column in zip(*self._tables, strict=True)]
-        starts, values, slopes = self._joined
+        count, columns = self._joined
+        if count != len(self._tables):
+            tables = self._tables.copy()
+            columns = [np.concatenate(column) for column in zip(*tables, strict=True)]
+            self._joined = len(tables), columns
+        starts, values, slopes = columns
         piece = np.searchsorted(starts, p[0] + 1j * u.clip(0, 1), side="right") - 1
         eased: Array = values[piece] + slopes[piece] * (u - starts.imag[piece])
         return eased.astype(u.dtype, copy=False)

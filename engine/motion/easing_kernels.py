@@ -12,7 +12,7 @@ Kernel = Callable[[Array, Any], Array]
 """Eased progress from progress u in [0, 1] and parameters p.
 
 Each p[i] is a number or an array like u, so one call serves entities whose parameters differ.
-A kernel keeps the dtype of u and leaves u unchanged.
+A kernel keeps the dtype of u and leaves u unchanged. It has a `__name__`, and can be pickled.
 """
 
 PARAMETERS = 4
@@ -164,24 +164,45 @@ def _both_ways(rise: Kernel, u: Array, p: Any) -> Array:
     return np.where(u < 0.5, half, 1 - half).astype(u.dtype, copy=False)
 
 
-def _directions(rise: Kernel) -> dict[str, Kernel]:
-    return {
-        "in": lambda u, p: rise(u, p).astype(u.dtype, copy=False),
-        "out": lambda u, p: (1 - rise(1 - u, p)).astype(u.dtype, copy=False),
-        "in-out": lambda u, p: _both_ways(rise, u, p),
-    }
+_RISES: dict[str, Kernel] = {
+    "quad": lambda u, p: u * u,
+    "cubic": lambda u, p: u * u * u,
+    "quart": lambda u, p: np.square(u * u),
+    "quint": lambda u, p: np.square(u * u) * u,
+    "sine": lambda u, p: _landed(u, 2 * sine(u / 2, p)),
+    "expo": _expo,
+    "circ": lambda u, p: 1 - np.sqrt((1 - u) * (1 + u)),
+    "back": lambda u, p: u * u * (u + p[0] * (u - 1)),
+    "elastic": _elastic,
+    "bounce": _bounce,
+}
+
+
+class _Penner:
+    """A family's rising curve, run "in", "out" or "in-out"."""
+
+    def __init__(self, family: str, direction: str) -> None:
+        self.__name__ = f"{family}-{direction}"
+        self._family, self._direction = family, direction
+
+    def __call__(self, u: Array, p: Any) -> Array:
+        rise = _RISES[self._family]
+        if self._direction == "in-out":
+            return _both_ways(rise, u, p)
+        eased = rise(u, p) if self._direction == "in" else 1 - rise(1 - u, p)
+        return eased.astype(u.dtype, copy=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Easings are batched by the identity of their kernel, so a copy must be the original.
+        return _penner, (self._family, self._direction)
 
 
 PENNER: dict[str, dict[str, Kernel]] = {
-    "quad": _directions(lambda u, p: u * u),
-    "cubic": _directions(lambda u, p: u * u * u),
-    "quart": _directions(lambda u, p: np.square(u * u)),
-    "quint": _directions(lambda u, p: np.square(u * u) * u),
-    "sine": _directions(lambda u, p: _landed(u, 2 * sine(u / 2, p))),
-    "expo": _directions(_expo),
-    "circ": _directions(lambda u, p: 1 - np.sqrt((1 - u) * (1 + u))),
-    "back": _directions(lambda u, p: u * u * (u + p[0] * (u - 1))),
-    "elastic": _directions(_elastic),
-    "bounce": _directions(_bounce),
+    family: {direction: _Penner(family, direction) for direction in ("in", "out", "in-out")}
+    for family in _RISES
 }
 """By family, then by direction."""
+
+
+def _penner(family: str, direction: str) -> Kernel:
+    return PENNER[family][direction]

@@ -5,11 +5,10 @@ import numpy as np
 from engine.motion import angles
 from engine.motion.arrays import Array
 from engine.motion.building import build_segments
-from engine.motion.curve import Curve, form_of, segments_of
+from engine.motion.curve import Curve
 from engine.motion.forms import Form, evaluate
 from engine.motion.keys import HERMITE, LINEAR, Details
 from engine.motion.quaternions import consistent_signs, normalized
-from engine.motion.rekeying import space_of
 from engine.motion.tangents import ratio
 
 
@@ -21,8 +20,8 @@ class Fitter:
     """
 
     def __init__(self, curve: Curve, times: Array) -> None:
-        form, self.space = form_of(curve), space_of(curve)
-        self._packed, self.times = segments_of(curve), times
+        form, self.space = curve.form, curve.space
+        self._packed, self.times = curve.segments(), times
         self._rows = np.searchsorted(curve.times, times, side="right")
         self.values = curve.values.reshape(len(curve.times), -1)
         if form.decoder == "turn":
@@ -146,8 +145,8 @@ def _nearest_slopes(values: Array, u: Array, starts: Array, span: Array) -> Arra
 
 def own_slopes(curve: Curve, weights: Array | None) -> Array:
     """(segments, 2, width): the slopes with which a cubic curve's segments leave and arrive."""
-    width = form_of(curve).width
-    rows = segments_of(curve).coefficients[1:-2, width : 4 * width]
+    width = curve.form.width
+    rows = curve.segments().coefficients[1:-2, width : 4 * width]
     b, c, d = np.split(rows, 3, axis=1)
     reach = np.diff(curve.times)[:, None, None]
     if weights is not None:

@@ -10,7 +10,7 @@ from engine.motion.arrays import Array
 from engine.motion.forms import Form
 from engine.motion.quaternions import dot, normalized
 from engine.motion.segments import Segments
-from engine.motion.spline import Spline, table_of
+from engine.motion.spline import Spline
 
 FRAME_FORM = Form("cubic", 4)
 
@@ -48,7 +48,7 @@ def frames_of(spline: Spline, up: Array | None, forward: str, banking: float) ->
     key = (spline, None if up is None else tuple(up), forward, banking)
     table = _tables.get(key)
     if table is None:
-        table = _tables[key] = FrameTable(_fit_cells(spline, up, forward, banking))
+        table = _tables.setdefault(key, FrameTable(_fit_cells(spline, up, forward, banking)))
     return table
 
 
@@ -77,7 +77,7 @@ AXIS_TURNS = {name: quaternions.inverse(facing(*np.array(a, float))) for name, a
 
 def _fit_cells(spline: Spline, up: Array | None, forward: str, banking: float) -> Segments:
     """Split the arc-length cells, whose edges include every corner, until a cubic fits each."""
-    table = table_of(spline)
+    table = spline.arc_length_table
     origin, u = np.arange(len(table.u)), table.u
     for remaining in reversed(range(_MOST_ROUNDS)):
         probes = u[:, :1] + np.diff(u) * _PROBES
@@ -93,7 +93,7 @@ def _fit_cells(spline: Spline, up: Array | None, forward: str, banking: float) -
         pieces = np.where(short | (excess <= 1), 1, np.clip(np.ceil(1.1 * excess), 2, 8))
         if not remaining or pieces.max() == 1:
             break
-        origin, u = arclength._split(origin, u, pieces.astype(np.intp))
+        origin, u = arclength.split_cells(origin, u, pieces.astype(np.intp))
 
     jumps = excess > 1
     coefficients[jumps, 1:] = 0
@@ -106,9 +106,9 @@ def _fit_cells(spline: Spline, up: Array | None, forward: str, banking: float) -
 
 def _fractions(spline: Spline, origin: Array, probes: Array) -> Array:
     """Each probe's fraction of the length, given the arc-length cell that its row came from."""
-    table = table_of(spline)
+    table = spline.arc_length_table
     edges = table.cells.starts[1:-1]
-    steps = arclength.lengths_between(spline._derivative, table.segment[origin], probes)
+    steps = arclength.lengths_between(table.derivative, table.segment[origin], probes)
     steps *= (np.diff(edges) / np.bincount(origin, steps.sum(axis=1)))[origin, None]
     within = np.cumsum(np.pad(steps, ((0, 0), (1, 0))), axis=1)
     before = np.cumsum(within[:, -1]) - within[:, -1]
@@ -118,13 +118,14 @@ def _fractions(spline: Spline, origin: Array, probes: Array) -> Array:
 
 
 def _tangents(spline: Spline, segment: Array, probes: Array) -> Array:
-    velocity = spline._derivative(segment, probes, 1)
+    derivative = spline.arc_length_table.derivative
+    velocity = derivative(segment, probes, 1)
     squares = dot(velocity, velocity)
     stopped = squares <= 1e-14 * squares.max(axis=1, keepdims=True)
     if stopped.any():
         # Where the spline stops, its direction is the one just inside the cell.
         nudges = (probes[:, -1:] - probes[:, :1]) * np.where(_PROBES < 1, 1e-3, -1e-3)
-        velocity = np.where(stopped, spline._derivative(segment, probes + nudges, 1), velocity)
+        velocity = np.where(stopped, derivative(segment, probes + nudges, 1), velocity)
     return normalized(velocity)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.errors import EngineError, unknown
 from engine.motion import tangents
-from engine.motion.arrays import LARGEST, Array, finite_array, frozen, numbers
+from engine.motion.arrays import LARGEST, Array, finite_array, frozen, frozen_if_array, numbers
 from engine.motion.colors import as_color
 from engine.motion.easing import Easing
 
@@ -28,8 +28,16 @@ class Details(NamedTuple):
     """(k, 3): tension, continuity and bias."""
     easings: tuple[Easing | None, ...] | None = None
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # PLAIN is told by identity, so it is pickled by name.
+        return "PLAIN" if self is PLAIN else (frozen_details, tuple(self))
+
 
 PLAIN = Details()
+
+
+def frozen_details(*entries: Any) -> Details:
+    return Details(*map(frozen_if_array, entries))
 
 
 def key_times(times: object) -> Array:

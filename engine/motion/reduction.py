@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from engine.motion.arrays import Array, within
-from engine.motion.curve import Curve, form_of
+from engine.motion.curve import Curve
 from engine.motion.fitting import Fitter, own_slopes
 from engine.motion.keys import HERMITE, LINEAR, STEP, UNWEIGHTED
-from engine.motion.rekeying import details_of, held_components, modes_of, rekeyed, space_of
+from engine.motion.rekeying import held_components, modes_of, rekeyed
 from engine.progress import progress
 
 # Cells worked on at once: few enough to stay in the processor's cache.
@@ -29,7 +29,7 @@ def reduce_curve(curve: Curve, tolerance: float) -> tuple[Curve, float]:
     fitter = Fitter(curve, curve.times)
     stepped, fixed, needed = _constraints(curve)
     # No other kind of key can copy a rotation spline's segment, so even one alone is fitted.
-    refitted = form_of(curve).decoder == "turn"
+    refitted = curve.form.decoder == "turn"
     origin = np.arange(len(curve.times))
     if refitted:
         cut = _cut_until_cells_fit(curve, fixed, tolerance)
@@ -46,7 +46,7 @@ def reduce_curve(curve: Curve, tolerance: float) -> tuple[Curve, float]:
     fitted = ~fixed[segment] & ((last - first > 1) | refitted)
     errors, _, slopes = _fit(fitter, first[fitted], last[fitted])
 
-    details, modes = details_of(curve), modes_of(curve)[segment]
+    details, modes = curve.details, modes_of(curve)[segment]
     straight = modes <= STEP
     copied = straight & ~fitted
     modes = np.where(copied, modes, HERMITE if fitter.cubic else LINEAR)
@@ -84,11 +84,11 @@ def _constraints(curve: Curve) -> tuple[Array, Array, Array]:
     """The segments that step, those that cannot be fitted, and the keys that must stay."""
     values, held = curve.values.reshape(len(curve.times), -1), held_components(curve)
     changed = values[1:] != values[:-1]
-    if space_of(curve) == "quaternion":
+    if curve.space == "quaternion":
         changed &= (values[1:] != -values[:-1]).any(axis=1, keepdims=True)
     stepped, moves = np.asarray(held.all(axis=1)), changed.any(axis=1)
     fixed = stepped | (held & changed).any(axis=1) | (np.diff(curve.times) < 1e-37)
-    easings, form = details_of(curve).easings, form_of(curve)
+    easings, form = curve.details.easings, curve.form
     if easings is not None:
         # An easing is any function, so no number of probes could bound it.
         eased = np.array([easing is not None for easing in easings[:-1]])

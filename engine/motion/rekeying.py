@@ -4,18 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.motion.arrays import Array, frozen
-from engine.motion.curve import Curve
-from engine.motion.keys import HERMITE, STEP, Details, key_times, key_values
-
-
-def space_of(curve: Curve) -> str | None:
-    """What is blended: None for plain numbers, a named space, or an Euler order."""
-    return curve.space
-
-
-def details_of(curve: Curve) -> Details:
-    return curve.details
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, wrapped_like
+from engine.motion.keys import HERMITE, STEP, frozen_details, key_times, key_values
 
 
 def modes_of(curve: Curve) -> Array:
@@ -35,15 +26,10 @@ def held_components(curve: Curve) -> Array:
 
 def rekeyed(curve: Curve, times: Array, values: Array, **details: Any) -> Curve:
     """A curve in the same space, with the same wraps. `details` replace the curve's own."""
-    other = Curve.__new__(Curve)
-    other._times, other._segments, other.mode = key_times(times), None, curve.mode
-    other._values = key_values(values.reshape(-1, *curve.values.shape[1:]), len(times))
+    times, mode = key_times(times), curve.mode
+    values = key_values(values.reshape(-1, *curve.values.shape[1:]), len(times))
     modes = details.get("modes")
     if modes is not None and (modes == modes[0]).all():
-        other.mode, details["modes"] = int(modes[0]), None
-    for detail in details.values():
-        if isinstance(detail, np.ndarray):
-            frozen(detail)
-    other.details = curve.details._replace(**details)
-    other._settle(curve.space, curve.form.before, curve.form.after, "Curve values")
-    return other
+        mode, details["modes"] = int(modes[0]), None
+    changed = frozen_details(*curve.details._replace(**details))
+    return wrapped_like(curve, times, values, mode, changed, curve.space, "Curve values")

@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.errors import EngineError
 from engine.motion.arrays import Array, positive
-from engine.motion.curve import Curve, form_of, is_rotation, shape_of
+from engine.motion.curve import Curve, is_rotation, shape_of
 from engine.motion.quaternions import dot, normalized
-from engine.motion.rekeying import details_of, held_components, rekeyed, space_of
+from engine.motion.rekeying import held_components, rekeyed
 from engine.motion.tangents import ratio
 from engine.progress import progress
 
@@ -24,7 +24,7 @@ _BLOCK = 4096
 def scaled(curve: Curve, factor: float) -> Curve:
     """The same shape, with every time multiplied by `factor`."""
     factor = positive(factor, "the time factor")
-    slopes = details_of(curve).slopes
+    slopes = curve.details.slopes
     return rekeyed(
         curve,
         curve.times * factor,
@@ -122,7 +122,7 @@ def _resampled(curve: Curve, extent: float, instants: Array, times: Array) -> Cu
     """The values that the curve has at `instants`, as keys at `times`."""
     if len(curve.times) == 1:
         return rekeyed(curve, times[:1], curve.values)
-    form = form_of(curve)
+    form = curve.form
     if held_components(curve).all() and not form.wraps:
         return rekeyed(curve, np.interp(curve.times, instants[::2], times[::2]), curve.values)
     values = _flat(curve, instants)
@@ -131,7 +131,7 @@ def _resampled(curve: Curve, extent: float, instants: Array, times: Array) -> Cu
     firsts = np.append(0, lasts[:-1] + 1)
     jumps = _lengths(values[lasts] - values[firsts]) > 1e-8 * extent
     kept = np.union1d(lasts, firsts[jumps])
-    space = "quaternion" if is_rotation(curve) else space_of(curve)
+    space = "quaternion" if is_rotation(curve) else curve.space
     before, after = (
         "loop" if wrap == "loop_offset" and is_rotation(curve) else wrap
         for wrap in (form.before, form.after)

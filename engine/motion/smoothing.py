@@ -11,8 +11,8 @@ import numpy as np
 from engine.errors import EngineError
 from engine.motion import angles, quaternions, tangents
 from engine.motion.arrays import Array, positive
-from engine.motion.curve import Curve, form_of, is_rotation
-from engine.motion.rekeying import details_of, held_components, rekeyed, space_of
+from engine.motion.curve import Curve, is_rotation
+from engine.motion.rekeying import held_components, rekeyed
 
 Solver = Callable[[Array, Array], Array]
 
@@ -30,7 +30,7 @@ def smooth_curve(curve: Curve, window: float) -> Curve:
     except ImportError:
         raise EngineError('smoothing needs scipy: pip install ".[smooth]"') from None
 
-    times, space = curve.times, space_of(curve)
+    times, space = curve.times, curve.space
     spans = np.diff(times)
     joined = (spans > 1e-37) & (spans <= window) & ~held_components(curve).any(axis=1)
     runs = np.concatenate([[0], np.cumsum(~joined)])
@@ -57,11 +57,11 @@ def smooth_curve(curve: Curve, window: float) -> Curve:
         values[free] += correction(values[free])
         if space is not None:
             values = np.clip(values, min(0, original.min()), max(1, original.max()))
-    form = form_of(curve)
+    form = curve.form
     if "loop" in (form.before, form.after) and (original[0] == original[-1]).all():
         values[[0, -1]] = original[0]
 
-    slopes = details_of(curve).slopes
+    slopes = curve.details.slopes
     if slopes is not None:
         if space == "quaternion":
             signs = quaternions.consistent_signs(values)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.motion import segments
-from engine.motion.arrays import Array, frozen
-from engine.motion.curve import Curve, is_rotation, segments_of, shape_of
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, from_parts, is_rotation, shape_of
 from engine.motion.forms import Form
 from engine.motion.keys import HERMITE, Details
 from engine.motion.segments import LONG_AGO, Segments
@@ -108,7 +108,7 @@ def splice(pieces: Sequence[Piece], silent_before: bool) -> list[Curve]:
 def _rows(piece: Piece, end: float) -> Segments:
     """Each row starts with u at its start, and a 1 to say that it is not silent."""
     start, curve, source, speed = piece
-    starts, rates, coefficients = segments_of(curve)
+    starts, rates, coefficients = curve.segments()
     if speed == 0:
         rows, entries = np.searchsorted(starts, [source], "right") - 1, np.array([source])
     elif speed > 0:
@@ -126,10 +126,10 @@ def _rows(piece: Piece, end: float) -> Segments:
 
 
 def _curve(form: Form, packed: Segments, like: Curve) -> Curve:
-    curve = Curve.__new__(Curve)
-    curve._times, curve.form, curve._segments = frozen(packed.starts[1:-1]), form, packed
-    values = segments.sample(form, packed, curve._times)
-    curve._values = frozen(values.reshape(-1, *shape_of(like)))
-    curve.space = "quaternion" if is_rotation(like) else None
-    curve.mode, curve.details = HERMITE, Details(np.full(len(values), HERMITE))
-    return curve
+    times = packed.starts[1:-1]
+    values = segments.sample(form, packed, times).reshape(-1, *shape_of(like))
+    details, space = (
+        Details(np.full(len(values), HERMITE)),
+        "quaternion" if is_rotation(like) else None,
+    )
+    return from_parts(times, values, HERMITE, details, space, form, packed)

@@ -1,5 +1,7 @@
 """A curve through space, travelled by distance."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 from engine.errors import EngineError
 from engine.motion import arclength, closest, segments
 from engine.motion.arclength import CELL_FORM, ArcLengthTable
-from engine.motion.arrays import Array, finite_array, points_3d, within
+from engine.motion.arrays import Array, finite_array, points_3d, restore_frozen, within
 from engine.motion.quaternions import dot, normalized
 from engine.shown import Shown
 
@@ -21,12 +23,27 @@ class Spline(Shown):
     A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first.
     """
 
-    __slots__ = ("_closed", "_coefficients", "_points", "_table", "_tolerance")
+    __slots__ = ("_closed", "_points", "_segment_count", "_table", "_tolerance")
+    __setstate__ = restore_frozen
 
-    def __init__(self, points: Array, coefficients: Array, closed: bool, tolerance: float) -> None:
-        self._points, self._coefficients, self._closed = points, coefficients, bool(closed)
+    def __init__(
+        self,
+        points: Array,
+        coefficients: Array,
+        closed: bool,
+        tolerance: float,
+        derivative: Callable[[Array, Array, Array, int], Array] | None = None,
+    ) -> None:
+        """`derivative(coefficients, segment, u, order)` is for segments that are no polynomials."""
+        self._points, self._segment_count, self._closed = points, len(coefficients), bool(closed)
         self._tolerance = within(tolerance, 1e-12, 0.1, "tolerance")
-        self._table = arclength.build_table(self._derivative, len(coefficients), self._tolerance)
+        self._table = arclength.build_table(
+            partial(derivative or _of_segments, coefficients), len(coefficients), self._tolerance
+        )
+
+    @property
+    def arc_length_table(self) -> ArcLengthTable:
+        return self._table
 
     @property
     def points(self) -> Array:
@@ -39,7 +56,7 @@ class Spline(Shown):
 
     @property
     def segment_count(self) -> int:
-        return len(self._coefficients)
+        return self._segment_count
 
     @property
     def length(self) -> float:
@@ -57,18 +74,18 @@ class Spline(Shown):
 
     def point_at(self, fraction_of_length: ArrayLike) -> Array:
         """Points at fractions of the length. An open spline clamps them; a closed one wraps."""
-        fractions = self._on_spline(fraction_of_length)
+        fractions = on_spline(self, fraction_of_length)
         points = segments.sample(CELL_FORM, self._table.cells, fractions.ravel())
         return points.reshape(*fractions.shape, 3)
 
     def tangent_at(self, fraction_of_length: ArrayLike) -> Array:
         """Unit directions of travel. At a corner it is the way out, and at the end the way in."""
-        fractions = self._on_spline(fraction_of_length)
+        fractions = on_spline(self, fraction_of_length)
         return self._bend(fractions.ravel())[0].reshape(*fractions.shape, 3)
 
     def curvature_at(self, fraction_of_length: ArrayLike) -> Any:
         """One over the radius of the turn: 0 where straight, large but finite at a cusp."""
-        fractions = self._on_spline(fraction_of_length)
+        fractions = on_spline(self, fraction_of_length)
         return self._bend(fractions.ravel())[1].reshape(fractions.shape)[()]
 
     def closest_point(self, point: ArrayLike) -> tuple[Array, Any]:
@@ -80,26 +97,21 @@ class Spline(Shown):
 
     def locate(self, distance: ArrayLike) -> tuple[Any, Any]:
         """The segment number, from 0, and the fraction u of that segment, at each distance."""
-        distances = self._on_spline(finite_array(distance, "distance") / self.length) * self.length
-        segment, u = arclength.locate(self._table, self._derivative, distances.ravel())
+        distances = on_spline(self, finite_array(distance, "distance") / self.length) * self.length
+        segment, u = arclength.locate(self._table, distances.ravel())
         return segment.reshape(distances.shape)[()], u.reshape(distances.shape)[()]
-
-    def _on_spline(self, fraction: ArrayLike) -> Array:
-        fractions = finite_array(fraction, "fraction of length")
-        clamped = np.clip(fractions, 0, 1)
-        return np.where(self._closed & (clamped != fractions), fractions % 1, clamped)
 
     def _bend(self, fractions: Array) -> tuple[Array, Array]:
         """The unit tangent and the curvature at each fraction of length."""
         if not len(fractions):
             return np.empty((0, 3)), np.empty(0)
-        segment, u = arclength.locate(self._table, self._derivative, fractions * self.length)
+        segment, u = arclength.locate(self._table, fractions * self.length)
         u = u[:, None]
         inward = np.where(u < 1 - 1e-4, 1.0, -1.0)
         # Each place, one just beside it, and three that tell the segment's usual speed.
         places = np.hstack([u, u + 1e-4 * inward, np.tile([0.2, 0.5, 0.8], (len(u), 1))])
-        velocities = self._derivative(segment, places, 1)
-        accelerations = self._derivative(segment, places[:, :2], 2)
+        velocities = self._table.derivative(segment, places, 1)
+        accelerations = self._table.derivative(segment, places[:, :2], 2)
         speeds = np.sqrt(dot(velocities, velocities))
         usual = speeds[:, 2:].max(axis=1)
 
@@ -117,9 +129,6 @@ class Spline(Shown):
         push = accelerations[:, 0]
         pushed = stopped & (np.sqrt(dot(push, push)) > 1e-3 * usual)
         return normalized(np.where(pushed, push * inward, velocity)), curvature[:, 0]
-
-    def _derivative(self, segment: Array, u: Array, order: int) -> Array:
-        return polynomial_derivative(self._coefficients[segment], u, order)
 
     def __repr__(self) -> str:
         shape = "closed" if self._closed else "open"
@@ -139,8 +148,15 @@ def polynomial_derivative(terms: Array, u: Array, order: int) -> Array:
     return values.transpose(*range(1, values.ndim), 0)
 
 
-def table_of(spline: Spline) -> ArcLengthTable:
-    return spline._table
+def _of_segments(coefficients: Array, segment: Array, u: Array, order: int) -> Array:
+    return polynomial_derivative(coefficients[segment], u, order)
+
+
+def on_spline(spline: Spline, fraction: ArrayLike) -> Array:
+    """Fractions of the length brought into 0..1: wrapped if it is closed, or else clamped."""
+    fractions = finite_array(fraction, "fraction of length")
+    clamped = np.clip(fractions, 0, 1)
+    return np.where(spline.closed & (clamped != fractions), fractions % 1, clamped)
 
 
 def control_points(points: ArrayLike, fewest: int, family: str) -> Array:

@@ -1,5 +1,7 @@
 """The spline families. Each turns its points into polynomial segments."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -151,7 +153,7 @@ class NURBS(Spline):
     follows from the number of knots, or else is 3, or n - 1 if that is less.
     """
 
-    __slots__ = ("_origins",)
+    __slots__ = ()
 
     def __init__(
         self,
@@ -170,11 +172,12 @@ class NURBS(Spline):
         window = knot_vectors.windows(knots, degree)
         shaping, pulls = controls[window % count], _nurbs_weights(weights, count)[window % count]
         # Each segment is worked out about a point of its own, to keep its digits when far away.
-        self._origins = shaping[np.arange(len(window)), pulls.argmax(axis=1), None]
+        origins = shaping[np.arange(len(window)), pulls.argmax(axis=1), None]
         pulls = (pulls / pulls.max(axis=1, keepdims=True))[..., None]
-        homogeneous = np.concatenate([(shaping - self._origins) * pulls, pulls], axis=-1)
+        homogeneous = np.concatenate([(shaping - origins) * pulls, pulls], axis=-1)
         coefficients = knot_vectors.span_polynomials(knots, window, homogeneous)
-        super().__init__(controls, coefficients, closed, tolerance)
+        derivative = partial(_rational_derivative, origins)
+        super().__init__(controls, coefficients, closed, tolerance, derivative)
         if closed:
             gap = float(np.linalg.norm(self.point_at(1) - self.point_at(0)))
             if gap > self.tolerance * self.length:
@@ -183,19 +186,22 @@ class NURBS(Spline):
                     f"or give the {count + 1} knots of one lap"
                 )
 
-    def _derivative(self, segment: Array, u: Array, order: int) -> Array:
-        terms = self._coefficients[segment]
-        rows = [polynomial_derivative(terms, u, k) for k in range(order + 1)]
-        weighted, weight = [row[..., :3] for row in rows], [row[..., 3:] for row in rows]
-        # The product rule on weighted = weight * position, solved for each derivative in turn.
-        result: Array = weighted[0] / weight[0]
-        if order == 0:
-            result += self._origins[segment]
-            return result
-        position, result = result, (weighted[1] - weight[1] * result) / weight[0]
-        if order == 2:
-            result = (weighted[2] - 2 * weight[1] * result - weight[2] * position) / weight[0]
-        return np.asarray(result)
+
+def _rational_derivative(
+    origins: Array, coefficients: Array, segment: Array, u: Array, order: int
+) -> Array:
+    terms = coefficients[segment]
+    rows = [polynomial_derivative(terms, u, k) for k in range(order + 1)]
+    weighted, weight = [row[..., :3] for row in rows], [row[..., 3:] for row in rows]
+    # The product rule on weighted = weight * position, solved for each derivative in turn.
+    result: Array = weighted[0] / weight[0]
+    if order == 0:
+        result += origins[segment]
+        return result
+    position, result = result, (weighted[1] - weight[1] * result) / weight[0]
+    if order == 2:
+        result = (weighted[2] - 2 * weight[1] * result - weight[2] * position) / weight[0]
+    return np.asarray(result)
 
 
 def _route(values: Array, closed: bool) -> Array:

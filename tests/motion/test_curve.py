@@ -64,3 +64,9 @@ def test_a_curve_is_not_changed_by_its_inputs_or_outputs():
 def test_bad_keys_are_named(arguments, message):
     with pytest.raises(EngineError, match=message):
         Curve(*arguments)
+
+
+@pytest.mark.parametrize("name", ["times", "values", "form", "space", "mode", "details"])
+def test_a_curve_cannot_be_changed(name):
+    with pytest.raises(AttributeError):
+        setattr(Curve([0], [0]), name, None)

@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from engine import Easing, EngineError
-from engine.motion.easing import bezier_parameter, recipe_of
+from engine.motion.easing import bezier_parameter
 from tests import reference
 
 T = np.linspace(0, 1, 601)
@@ -112,7 +112,7 @@ def test_the_penner_set_matches_its_formulas(family):
 def test_continuous_easings_have_exact_ends_in_both_precisions(easing):
     assert easing([0, 1]).tolist() == [0, 1]
     np.testing.assert_allclose(easing([1e-12, 1 - 1e-12]), [0, 1], rtol=0, atol=1e-5)
-    kernel, packed = recipe_of(easing)
+    kernel, packed = easing.recipe
     u = T.astype(np.float32)
     u.setflags(write=False)
     for parameters in (packed, np.repeat(np.float32(packed)[:, None], len(u), axis=1)):
@@ -175,7 +175,7 @@ def test_scalar_functions_are_followed_through_kinks_and_jumps(function):
 
 @pytest.mark.parametrize("function", [lambda t, k: t**k, lambda t, k: math.pow(t, k)])
 def test_one_function_has_one_kernel_for_all_parameters(function):
-    (kernel, two), (other, three) = (recipe_of(Easing(function, k=k)) for k in (2, 3))
+    (kernel, two), (other, three) = (Easing(function, k=k).recipe for k in (2, 3))
     assert kernel is other
     eased = kernel(np.array([0.3, 0.3]), np.array([two, three]).T)
     np.testing.assert_allclose(eased, [0.09, 0.027], atol=1e-7)

@@ -24,7 +24,7 @@ def test_forward_is_the_tangent_on_random_splines(seed, options):
     points = np.random.default_rng(seed).normal(size=(8, 3))
     spline = (BSpline, CatmullRom)[seed % 2](points, closed=seed > 1)
     segment, u = spline.locate(ALONG * spline.length)
-    tangents = spline._derivative(segment, u[:, None], 1)[:, 0]
+    tangents = spline.arc_length_table.derivative(segment, u[:, None], 1)[:, 0]
     tangents /= np.linalg.norm(tangents, axis=1, keepdims=True)
     np.testing.assert_allclose(frames(spline, **options).apply([0, 0, -1]), tangents, atol=1e-3)
 
@@ -75,5 +75,5 @@ def test_any_axis_can_lead(forward):
 def test_paths_with_the_same_options_share_a_table():
     spline = circle(1)
     first, second = SplinePath(spline, 1, True), SplinePath(spline, speed=2, orient=True)
-    assert first._frames is second._frames
-    assert first._frames is not SplinePath(spline, 1, True, banking=1)._frames
+    assert first.frames is second.frames
+    assert first.frames is not SplinePath(spline, 1, True, banking=1).frames

@@ -141,7 +141,7 @@ def test_every_family_keeps_constant_speed(family, layout):
         # Distance by summing short chords, which shares nothing with the table's quadrature.
         count = spline.segment_count
         u = np.tile((1 - np.cos(np.linspace(0, np.pi, 10_001))) / 2, (count, 1))
-        dense = spline._derivative(np.arange(count), u, 0).reshape(-1, 3)
+        dense = spline.arc_length_table.derivative(np.arange(count), u, 0).reshape(-1, 3)
         along = np.append(0, np.linalg.norm(np.diff(dense, axis=0), axis=1).cumsum())
         assert spline.length == pytest.approx(along[-1], rel=1e-6, abs=0)
         misses = spline.point_at(along[::7] / along[-1]) - dense[::7]

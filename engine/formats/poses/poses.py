@@ -81,7 +81,7 @@ class Poses:
 
     def to_asset(self, name: str = "poses") -> Asset:
         """Entities named `pose` and `follow`, with their paths, keys and markers drawn."""
-        tracks = [self._track] if self._follow is None else [self._track, self._follow._track]
+        tracks = [self._track] if self._follow is None else [self._track, self._follow.track]
         channels = [
             Channel(body, attribute, track[attribute])
             for body, track in enumerate(tracks)

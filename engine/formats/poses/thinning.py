@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.motion.arrays import Array, frozen
-from engine.motion.curve import Curve, _copy, is_rotation
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, is_rotation, with_keys
 from engine.motion.quaternions import dot
 from engine.progress import progress
 
@@ -32,7 +32,7 @@ def drop_rows(curves: Sequence[Curve], tolerances: Sequence[float]) -> tuple[lis
             unchecked = np.arange(count - 1)
             while True:
                 rows = np.flatnonzero(kept)
-                thinned = [_at_keys(curve, rows) for curve in curves]
+                thinned = [with_keys(c, c.times[rows], c.values[rows]) for c in curves]
                 for begin in range(0, len(unchecked), _SEGMENTS_AT_ONCE):
                     some = unchecked[begin : begin + _SEGMENTS_AT_ONCE]
                     at = times[some, None] + (times[some + 1] - times[some])[:, None] * probes
@@ -47,13 +47,6 @@ def drop_rows(curves: Sequence[Curve], tolerances: Sequence[float]) -> tuple[lis
                 kept[added] = True
                 unchecked = _segments_near(added, kept)
     return thinned, errors.max(axis=1, initial=0.0)
-
-
-def _at_keys(curve: Curve, rows: Array) -> Curve:
-    thinned = _copy(curve)
-    thinned._times, thinned._values = frozen(curve.times[rows]), frozen(curve.values[rows])
-    thinned.space, thinned.form = curve.space, curve.form
-    return thinned
 
 
 def _error(source: Curve, thinned: Curve, at: Array) -> Array:
