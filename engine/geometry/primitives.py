@@ -5,6 +5,7 @@ Textures lie on them as VRML lays them: upright on each side, and round from the
 
 from dataclasses import replace
 from functools import cache
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from engine.motion.arrays import Array, frozen
 
 # A multiple of four, so that round shapes have vertices at their extremes.
 _SIDES = 48
+
+
+class _Solid(Geometry):
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        # Drawing knows a built-in solid by its identity, so a copy must be the original.
+        for make in (unit_box, unit_sphere, unit_cylinder, unit_cone):
+            if make() is self:
+                return make, ()
+        return super().__reduce_ex__(protocol)
 
 
 def vertex_normals(positions: Array, indices: Array) -> Array:
@@ -113,7 +123,7 @@ def _revolved(outline: Array, heights: Array | None = None) -> Geometry:
 
 
 def _solid(positions: Array, normals: Array, indices: Array, uvs: Array) -> Geometry:
-    return Geometry(
+    return _Solid(
         "triangles",
         frozen(positions.astype(np.float32)),
         frozen(indices.astype(np.uint32)),

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.errors import EngineError
 from engine.limits import check_limit, limit
-from engine.motion.arrays import Array, finite_array, frozen
+from engine.motion.arrays import Array, finite_array, frozen, restore_frozen
 
 Edge = Literal["repeat", "clamp", "mirror"]
 
@@ -26,6 +26,8 @@ class Texture:
     """Under VRML's lighting a grey texture multiplies the colour, and any other replaces it."""
     translucent: bool = False
     """Whether any texel is less than opaque."""
+
+    __setstate__ = restore_frozen
 
 
 def texture_from(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.motion.arrays import Array
+from engine.motion.arrays import Array, restore_frozen
 
 Mode = Literal["triangles", "lines", "points"]
 
@@ -16,6 +16,8 @@ class Morphs:
     """(t, v, 3) float32."""
     normals: Array | None = None
     """(t, v, 3) float32."""
+
+    __setstate__ = restore_frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +42,5 @@ class Geometry:
     weights: Array | None = None
     """(v, k) float32; each row sums to 1."""
     morphs: Morphs | None = None
+
+    __setstate__ = restore_frozen

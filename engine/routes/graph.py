@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.motion.arrays import Array
+from engine.motion.arrays import Array, frozen_if_array, restore_frozen
 
 
 class Node:
@@ -25,9 +25,27 @@ class Node:
         self.type, self.fields, self.name = type, fields, name
         self.place, self.folder = place, folder
 
+    def __getstate__(self) -> Any:
+        # Once a world is read, its tree lives on as entities. Following it here would drag in the
+        # whole file, and overflow the stack for a deep one.
+        state: Any = super().__getstate__()
+        extra, slots = state
+        return extra, slots | {"fields": {k: _without_nodes(v) for k, v in self.fields.items()}}
+
+    def __setstate__(self, state: Any) -> None:
+        restore_frozen(self, state)
+        for value in self.fields.values():
+            frozen_if_array(value)
+
     def __repr__(self) -> str:
         named = self.type if self.name is None else f"{self.type} {self.name!r}"
         return f"{named} ({self.place})" if self.place else named
+
+
+def _without_nodes(value: Any) -> Any:
+    if isinstance(value, list):
+        return [each for each in value if not isinstance(each, Node)]
+    return None if isinstance(value, Node) else value
 
 
 class Route(NamedTuple):
@@ -43,10 +61,10 @@ class Binding(NamedTuple):
     """An attribute that shows a routed-to field."""
 
     node: int
-    """Its entity's number in the cast."""
+    """Its entity's number among the nodes of the asset."""
     attribute: str
     convert: Callable[[Array], Array] | None = None
-    """An affine map from the field's values, (k, ...), to the attribute's."""
+    """An affine map from the field's values, (k, ...), to the attribute's. It must pickle."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

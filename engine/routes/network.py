@@ -96,9 +96,11 @@ class Network:
     def curve(self, interpolator: Node) -> Curve | None:
         if interpolator not in self._curves:
             try:
-                self._curves[interpolator] = interpolators.curve_of(interpolator, self._report)
+                curve = interpolators.curve_of(interpolator, self._report)
             except EngineError as error:
                 raise type(error)(f"{interpolator}: {error}") from None
+            # Placements on other threads may ask at the same time, and must get one curve.
+            self._curves.setdefault(interpolator, curve)
         return self._curves[interpolator]
 
     def constant(self, value: Any) -> Curve | None:

@@ -8,6 +8,7 @@ import numpy as np
 from engine.components.material import ClassicMaterial, Material
 from engine.formats.vrml.draft import Draft, Link, links_of, nodes_in
 from engine.formats.vrml.textures import Textures
+from engine.motion.arrays import Array
 from engine.routes.graph import Node
 
 _WHITE = (1.0, 1.0, 1.0)
@@ -34,6 +35,10 @@ class Finish(NamedTuple):
 class Look(NamedTuple):
     material: Material
     links: list[Link]
+
+
+def _opacity(transparency: Array) -> Array:
+    return 1 - transparency
 
 
 class Appearances:
@@ -89,7 +94,7 @@ class Appearances:
                 settings[attribute] = read(material, field)
             settings["opacity"] = 1 - self._fraction(material, "transparency")
             links += links_of(material, **attributes)
-            links.append(Link(material, "transparency", "opacity", lambda values: 1 - values))
+            links.append(Link(material, "transparency", "opacity", _opacity))
             self.hidden.update((material, field) for field in _FIELDS if field not in attributes)
         if texture is not None and finish.faces:
             settings["texture"] = self._textures.of(texture)

@@ -14,6 +14,7 @@ from engine.formats.vrml.humanoid import Rig, displaced
 from engine.formats.vrml.scenery import LIGHTS, SURROUNDINGS, VIEWPOINTS, Piece
 from engine.formats.vrml.textures import Textures
 from engine.limits import check_limit, limit
+from engine.motion.arrays import Array
 from engine.routes.graph import Node
 
 _FARTHEST = 1e37  # World matrices are float32.
@@ -32,6 +33,10 @@ class Spot(NamedTuple):
     rig: Rig | None = None
     scale: float = 1.0
     """The most that its ancestors can magnify it."""
+
+
+def _choice(visible: Array) -> Array:
+    return visible - 1
 
 
 def _magnified(node: Node, outer: float) -> float:
@@ -90,7 +95,7 @@ class Assembly:
         if visible and not self._draft.is_routed(node, "visible"):
             return spot
         veil = self._draft.add(spot.parent, Transform(), Switch(int(visible) - 1))
-        self._draft.bind(veil, [Link(node, "visible", "choice", lambda shown: shown - 1)])
+        self._draft.bind(veil, [Link(node, "visible", "choice", _choice)])
         return spot._replace(parent=veil)
 
     def _group(self, node: Node, children: list[Node], spot: Spot) -> list[tuple[Node, Spot]]:

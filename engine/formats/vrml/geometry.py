@@ -174,12 +174,15 @@ class _Deformer:
             given = np.array(animated[name], dtype=np.float64)
             values[name] = _rows(_tamed(given, name, _ignore), values[name].shape[1:])
         lengths = _lengths(values)
-        if lengths not in self._makers:
-            if len(self._makers) > 8:
-                self._makers = {self._rest_lengths: self._makers[self._rest_lengths]}
+        # Read once: a scene on another thread may empty the cache at any moment.
+        maker = self._makers.get(lengths)
+        if maker is None:
             with limited(self._limits):
-                self._makers[lengths] = self._plan(values, _ignore)
-        return self._makers[lengths](values)
+                maker = self._plan(values, _ignore)
+            makers = self._makers
+            kept = makers if len(makers) <= 8 else {self._rest_lengths: makers[self._rest_lengths]}
+            self._makers = {**kept, lengths: maker}
+        return maker(values)
 
 
 def _ignore(problem: str) -> None:

@@ -1,5 +1,7 @@
 """Geometry whose points form rows and columns: Extrusion and ElevationGrid."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.formats.vrml.meshes import (
@@ -46,7 +48,7 @@ def plan_elevation(fields: Fields, values: Values, report: Report) -> Maker:
         NORMALS: corners if fields["normalPerVertex"] else faces,
         UVS: corners,
     }
-    faced = plan_polygons(
+    polygons = plan_polygons(
         fields,
         level,
         corners,
@@ -56,13 +58,13 @@ def plan_elevation(fields: Fields, values: Values, report: Report) -> Maker:
         uvs=np.stack([x / (columns - 1), z / (declared - 1)], axis=1)[corners],
         sourced=False,
     )
+    return partial(_elevated, polygons, level)
 
-    def make(values: Values) -> Geometry:
-        points = level.copy()
-        points[:, 1] = values[HEIGHT][: len(points)]
-        return faced({**values, POINTS: points})
 
-    return make
+def _elevated(polygons: Maker, level: Array, values: Values) -> Geometry:
+    points = level.copy()
+    points[:, 1] = values[HEIGHT][: len(points)]
+    return polygons({**values, POINTS: points})
 
 
 def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
@@ -77,17 +79,12 @@ def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
         if 1 < len(values[name]) < rows:
             report(f"{field} has too few values for {rows} spine points; the last one fills in")
 
-    def swept(values: Values) -> Array:
-        scales = _per_row(values[SCALE], rows, (1, 1))
-        turns = _per_row(values[ORIENTATION], rows, (0, 0, 0, 1))
-        return sweep(values[SPINE], values[SECTION], scales, turns)
-
     row, column = np.divmod(np.arange(rows * columns), columns)
     sides = _quads(rows, columns).ravel()
     seams = np.arange(rows * columns).reshape(rows, columns)
     if is_closed(section):
         seams[:, -1] = seams[:, 0]
-    rings = swept(values)
+    rings = _swept(values)
     if is_closed(spine) and np.allclose(rings[0], rings[-1], 0, 1e-4 * np.ptp(rings)):
         seams[-1] = seams[0]
     corners, welds, counts = [sides], [seams.ravel()[sides]], [4] * (len(sides) // 4)
@@ -104,7 +101,7 @@ def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
 
     # Faces are cut up on a straight copy, which no scale of zero or later bend can spoil.
     straight = np.stack([section[column, 0], row, section[column, 1]], axis=1)
-    faced = plan_polygons(
+    polygons = plan_polygons(
         fields,
         straight,
         np.concatenate(corners),
@@ -115,7 +112,18 @@ def plan_extrusion(fields: Fields, values: Values, report: Report) -> Maker:
         welds=np.concatenate(welds),
         sourced=False,
     )
-    return lambda values: faced({POINTS: swept(values).reshape(-1, 3)})
+    return partial(_extruded, polygons)
+
+
+def _extruded(polygons: Maker, values: Values) -> Geometry:
+    return polygons({POINTS: _swept(values).reshape(-1, 3)})
+
+
+def _swept(values: Values) -> Array:
+    rows = len(values[SPINE])
+    scales = _per_row(values[SCALE], rows, (1, 1))
+    turns = _per_row(values[ORIENTATION], rows, (0, 0, 0, 1))
+    return sweep(values[SPINE], values[SECTION], scales, turns)
 
 
 def _quads(rows: int, columns: int) -> Array:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from engine.components.skin import Skin
-from engine.components.surface import Surface
+from engine.components.surface import Deform, Surface
 from engine.formats.vrml.draft import Draft, nodes_in, quaternion
 from engine.formats.vrml.geometry import Built
 from engine.geometry.vertices import Geometry
@@ -27,19 +28,37 @@ def displaced(draft: Draft, built: Built, coordinate: Node, displacers: list[Nod
         name: _paired(draft, node, "coordIndex", draft.array(node, "displacements"), len(rest))
         for node, name in names.items()
     }
-
-    def displace(values: Mapping[str, Array]) -> Geometry:
-        points = np.array(values.get("vertices", rest), dtype=float)
-        if points.shape == rest.shape:
-            for name, (rows, offsets) in moves.items():
-                np.add.at(points, rows, values.get(name, weights[name]) * offsets)
-        return deform({**values, "vertices": points})
-
+    displace = partial(_displace, deform, rest, moves, weights)
     shape = replace(
         built.shape, geometry=displace({}), inputs=(*built.shape.inputs, *moves), deform=displace
     )
     inputs = {(node, "weight"): name for node, name in names.items()}
     return Built(shape, built.solid, built.inputs | inputs)
+
+
+def _displace(
+    deform: Deform,
+    rest: Array,
+    moves: dict[str, tuple[Array, Array]],
+    weights: dict[str, float],
+    values: Mapping[str, Array],
+) -> Geometry:
+    points = np.array(values.get("vertices", rest), dtype=float)
+    if points.shape == rest.shape:
+        for name, (rows, offsets) in moves.items():
+            np.add.at(points, rows, values.get(name, weights[name]) * offsets)
+    return deform({**values, "vertices": points})
+
+
+def _weighted(plain: Geometry, joints: Array, weights: Array) -> Geometry:
+    points = slice(len(plain.positions)) if plain.sources is None else plain.sources
+    return replace(plain, joints=joints[points], weights=weights[points])
+
+
+def _deform_weighted(
+    deform: Deform, joints: Array, weights: Array, values: Mapping[str, Array]
+) -> Geometry:
+    return _weighted(deform(values), joints, weights)
 
 
 def _paired(draft: Draft, node: Node, field: str, values: Array, count: int) -> tuple[Array, Array]:
@@ -72,16 +91,11 @@ class Rig:
         if self._weighting is None:
             self._weighting = self._weigh(len(coordinates[0].fields.get("point", ())))
         skin, joints, weights = self._weighting
-
-        def weighted(plain: Geometry) -> Geometry:
-            points = slice(len(plain.positions)) if plain.sources is None else plain.sources
-            return replace(plain, joints=joints[points], weights=weights[points])
-
         deform = surface.deform
         return skin, replace(
             surface,
-            geometry=weighted(surface.geometry),
-            deform=None if deform is None else lambda values: weighted(deform(values)),
+            geometry=_weighted(surface.geometry, joints, weights),
+            deform=None if deform is None else partial(_deform_weighted, deform, joints, weights),
         )
 
     def _weigh(self, count: int) -> tuple[Skin, Array, Array]:

@@ -1,10 +1,13 @@
 """What all geometry nodes share: from corners and lists of values to a Geometry.
 
 A node is planned once for the lengths of its lists, which settles every index. The resulting
-Maker then only gathers values, so it can run on every frame.
+Maker then only gathers values, so it can run on every frame. An asset keeps its Makers, so they
+are no closures, which could not be pickled.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,40 @@ Fields = Mapping[str, Any]
 Values = Mapping[str, Array]
 Report = Callable[[str], None]
 Maker = Callable[[Values], Geometry]
+
+
+@dataclass(eq=False)
+class _Gather:
+    """A Maker that gives each vertex its row of each list of values."""
+
+    mode: Mode
+    corners: Array
+    indices: Array
+    rows: dict[str, Array]
+    uvs: Array | None
+    sources: Array | None
+    _latest: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """By name, a list and what was gathered from it, since most lists never change."""
+
+    def __call__(self, values: Values, normals: Array | None = None) -> Geometry:
+        return Geometry(
+            self.mode,
+            frozen(_single(values[POINTS]).take(self.corners, axis=0)),
+            self.indices,
+            self._spread(values, NORMALS, unit) if normals is None else _single(normals),
+            self._spread(values, COLORS, _rgba),
+            self._spread(values, UVS, np.asarray) if UVS in self.rows else self.uvs,
+            self.sources,
+        )
+
+    def _spread(self, values: Values, name: str, convert: Callable[[Array], Array]) -> Array | None:
+        if name not in self.rows:
+            return None
+        given, latest = values[name], self._latest.get(name)
+        if latest is None or latest[0] is not given:
+            gathered = frozen(_single(convert(given)).take(self.rows[name], 0))
+            latest = self._latest[name] = given, gathered
+        return latest[1]
 
 
 def nothing(values: Values) -> Geometry:
@@ -79,15 +116,16 @@ def plan_polygons(
     smooth = NORMALS not in rows and crease > 0
     gather = _plan_vertices("triangles", points, corners, triangles, rows, uvs, sourced, smooth)
     if not smooth:
-        return lambda values: gather(values, None)
+        return gather
     creases = Creases(corners if welds is None else welds, runs(counts)[0], crease)
     spans = np.asfortranarray(corners[triangles])
+    return partial(_smooth_shaded, gather, creases, spans, faces, len(counts))
 
-    def make(values: Values) -> Geometry:
-        normals = face_normals(values[POINTS], spans, faces, len(counts))
-        return gather(values, creases.normals(normals))
 
-    return make
+def _smooth_shaded(
+    gather: _Gather, creases: Creases, spans: Array, faces: Array, count: int, values: Values
+) -> Geometry:
+    return gather(values, creases.normals(face_normals(values[POINTS], spans, faces, count)))
 
 
 def plan_marks(
@@ -96,8 +134,7 @@ def plan_marks(
     """Lines or points, whose `indices` are corner numbers."""
     if not len(indices):
         return nothing
-    gather = _plan_vertices(mode, points, corners, indices, rows, None, True, False)
-    return lambda values: gather(values, None)
+    return _plan_vertices(mode, points, corners, indices, rows, None, True, False)
 
 
 def _plan_vertices(
@@ -109,7 +146,7 @@ def _plan_vertices(
     uvs: Array | None,
     sourced: bool,
     split: bool,
-) -> Callable[[Values, Array | None], Geometry]:
+) -> _Gather:
     """One vertex per point if its corners agree in everything, or else one per corner."""
     if not split:
         example = np.full(len(points), -1)
@@ -126,27 +163,7 @@ def _plan_vertices(
     sources = frozen(corners.copy()) if sourced else None
     if UVS not in rows:
         uvs = _single(default_uvs(points).take(corners, axis=0) if uvs is None else uvs)
-    made: dict[str, tuple[Array, Array]] = {}
-
-    def spread(values: Values, name: str, convert: Callable[[Array], Array]) -> Array | None:
-        if name not in rows:
-            return None
-        if name not in made or made[name][0] is not values[name]:
-            made[name] = values[name], frozen(_single(convert(values[name])).take(rows[name], 0))
-        return made[name][1]
-
-    def gather(values: Values, normals: Array | None) -> Geometry:
-        return Geometry(
-            mode,
-            frozen(_single(values[POINTS]).take(corners, axis=0)),
-            indices,
-            spread(values, NORMALS, unit) if normals is None else _single(normals),
-            spread(values, COLORS, _rgba),
-            spread(values, UVS, np.asarray) if UVS in rows else uvs,
-            sources,
-        )
-
-    return gather
+    return _Gather(mode, corners, indices, rows, uvs, sources)
 
 
 def _rgba(colors: Array) -> Array:
