@@ -1,9 +1,10 @@
 """The editable curve that Unity users know."""
 
-import bisect
+import copy
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,58 +13,23 @@ from numpy.typing import ArrayLike
 from engine.components.base import Watched
 from engine.errors import EngineError, unknown, warn
 from engine.motion import tangents
-from engine.motion.arrays import Array, finite, finite_array, frozen, numbers, within
+from engine.motion.arrays import numbers, within
+from engine.motion.attribute_curve import AttributeCurve
 from engine.motion.curve import Curve
-from engine.motion.keys import UNWEIGHTED, WRAPS
-from engine.motion.tangents import Neighbours
+from engine.motion.key_list import KeyList
+from engine.motion.keyframe import Keyframe
+from engine.motion.keys import WRAPS
 from engine.shown import Shown
 
-_TANGENT_MODES = ("free", "auto", "clamped_auto", "linear", "constant")
+__all__ = ["AnimationCurve", "Keyframe"]
 
-
-@dataclasses.dataclass(frozen=True)
-class Keyframe:
-    """One key. Tangents are slopes per second, and an infinite one makes a step.
-
-    A weight is the fraction of the segment that the tangent's handle covers. A mode other than
-    "free" keeps that side's tangent up to date as the curve is edited.
-    """
-
-    time: float
-    value: Any
-    in_tangent: Any = 0.0
-    out_tangent: Any = 0.0
-    in_weight: float = UNWEIGHTED
-    out_weight: float = UNWEIGHTED
-    in_mode: str = "free"
-    out_mode: str = "free"
-
-    def __post_init__(self) -> None:
-        value = finite_array(self.value, "Keyframe value")
-        checked = {"time": finite(self.time, "Keyframe time"), "value": _plain(value)}
-        for side in ("in", "out"):
-            tangent = numbers(getattr(self, f"{side}_tangent"), f"Keyframe {side}_tangent")
-            if np.isnan(tangent).any() or tangent.shape not in ((), value.shape):
-                raise EngineError(
-                    f"Keyframe {side}_tangent must be a number, or one for each of the value's, "
-                    f"not {tangent.tolist()}"
-                )
-            checked[f"{side}_tangent"] = _plain(tangent)
-            weight = f"{side}_weight"
-            checked[weight] = within(getattr(self, weight), 0, 1, f"Keyframe {weight}")
-            if getattr(self, f"{side}_mode") not in _TANGENT_MODES:
-                raise unknown("tangent mode", getattr(self, f"{side}_mode"), _TANGENT_MODES)
-        vars(self).update(checked)
-
-
-def _plain(array: Array) -> Any:
-    return frozen(array) if array.ndim else float(array)
+_FIELDS = ("keys", "pre_wrap_mode", "post_wrap_mode")
 
 
 class AnimationCurve(Watched, Shown):
     """Keys in order of time that can be edited while they play: an edit shows at the next tick.
 
-    Takes Keyframes, or one list of them. With no keys, it is 0.
+    Takes Keyframes, or one list of them. With no keys, it is 0; its first key settles its shape.
     """
 
     def __init__(
@@ -72,25 +38,35 @@ class AnimationCurve(Watched, Shown):
         pre_wrap_mode: str = "clamp",
         post_wrap_mode: str = "clamp",
     ) -> None:
-        self._keys: list[Keyframe] = []
-        self._shape: tuple[int, ...] | None = None
-        self._curve: Curve | None = None
+        self._list = KeyList()
+        self._attributes: dict[str, AttributeCurve] = {}
         self.pre_wrap_mode, self.post_wrap_mode = pre_wrap_mode, post_wrap_mode
         self.keys = [k for each in keys for k in (each if isinstance(each, Iterable) else [each])]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("pre_wrap_mode", "post_wrap_mode"):
-            if value not in WRAPS:
-                raise unknown(name, value, WRAPS)
-            self._changed()
-        elif not name.startswith("_") and name != "keys":
-            raise unknown(
-                "field of AnimationCurve:", name, ("keys", "pre_wrap_mode", "post_wrap_mode")
-            )
+        if not name.startswith("_") and name not in _FIELDS:
+            raise unknown("field of AnimationCurve:", name, _FIELDS)
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_keys": self._keys.copy()}
+        # A copy has keys of its own, and has been given to no attribute.
+        return {**super().__getstate__(), "_list": copy.copy(self._list), "_attributes": {}}
+
+    @property
+    def pre_wrap_mode(self) -> str:
+        return self._list.before
+
+    @pre_wrap_mode.setter
+    def pre_wrap_mode(self, mode: str) -> None:
+        self._wrap(_wrap_mode(mode, "pre_wrap_mode"), self._list.after)
+
+    @property
+    def post_wrap_mode(self) -> str:
+        return self._list.after
+
+    @post_wrap_mode.setter
+    def post_wrap_mode(self, mode: str) -> None:
+        self._wrap(self._list.before, _wrap_mode(mode, "post_wrap_mode"))
 
     @property
     def keys(self) -> Any:
@@ -99,24 +75,24 @@ class AnimationCurve(Watched, Shown):
 
     @keys.setter
     def keys(self, keys: Iterable[Keyframe]) -> None:
-        ordered = sorted(map(self._checked, keys), key=_time_of)
+        given = list(keys)
+        self._check(given)
+        ordered = sorted(given, key=lambda key: key.time)
         for earlier, later in itertools.pairwise(ordered):
             if earlier.time == later.time:
                 raise EngineError(f"AnimationCurve has two keys at time {later.time:g}")
-        self._keys = ordered
-        self._changed()
+        self._replace(0, len(self), ordered)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._list.keys)
 
     def __iter__(self) -> Iterator[Keyframe]:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, index: int) -> Keyframe:
         index = self._position(index)
-        near = self._keys[max(index - 1, 0) : index + 2]
-        arriving, leaving = (side[min(index, 1)] for side in _tangents(near))
-        return dataclasses.replace(self._keys[index], in_tangent=arriving, out_tangent=leaving)
+        arriving, leaving = self._list.tangents(index)
+        return dataclasses.replace(self._list.keys[index], in_tangent=arriving, out_tangent=leaving)
 
     def add_key(self, time: float | Keyframe, value: ArrayLike | None = None) -> int:
         """Add a Keyframe, or a time and value with "auto" tangents.
@@ -127,26 +103,32 @@ class AnimationCurve(Watched, Shown):
             time = Keyframe(time, value, in_mode="auto", out_mode="auto")
         elif value is not None:
             raise EngineError("add_key takes a Keyframe, or a time and a value, but not both")
-        key = self._checked(time)
-        index = bisect.bisect_left(self._keys, key.time, key=_time_of)
-        if index < len(self) and self._keys[index].time == key.time:
+        self._check([time])
+        index, taken = self._list.find(time.time)
+        if taken:
             return -1
-        self._keys.insert(index, key)
-        self._changed()
+        self._replace(index, index, [time])
         return index
 
     def move_key(self, index: int, key: Keyframe) -> int:
         """Replace a key and return its new index. Moved onto another, it keeps its old time."""
-        index, key = self._position(index), self._checked(key)
-        if any(other.time == key.time for i, other in enumerate(self._keys) if i != index):
+        index = self._position(index)
+        self._check([key])
+        place, taken = self._list.find(key.time)
+        if taken and place != index:
             warn(f"a key is already at time {key.time:g}, so key {index} keeps its own time")
-            key = dataclasses.replace(key, time=self._keys[index].time)
-        del self._keys[index]
-        return self.add_key(key)
+            key, place = dataclasses.replace(key, time=self._list.keys[index].time), index
+        place -= place > index
+        if place == index:
+            self._replace(index, index + 1, [key])
+        else:
+            self._list.replace(index, index + 1, [])
+            self._replace(place, place, [key])
+        return place
 
     def remove_key(self, index: int) -> None:
-        del self._keys[self._position(index)]
-        self._changed()
+        index = self._position(index)
+        self._replace(index, index + 1, [])
 
     def smooth_tangents(self, index: int, weight: float = 0.0) -> None:
         """Set both tangents to the mean of the two secants; an end key takes its only one.
@@ -154,97 +136,78 @@ class AnimationCurve(Watched, Shown):
         A `weight` of 1 leans wholly to the secant before, and -1 to the one after.
         """
         index, weight = self._position(index), within(weight, -1, 1, "smooth_tangents weight")
-        near, key = _neighbours(self._keys[max(index - 1, 0) : index + 2]), self._keys[index]
-        slopes = (
-            tangents.auto(near) + near.inner * weight * (near.slope_before - near.slope_after) / 2
-        )
-        slope = slopes[min(index, 1)].reshape(np.shape(key.value))
-        self._keys[index] = dataclasses.replace(
+        near, key = self._list.neighbours(index), self._list.keys[index]
+        lean = near.inner * weight * (near.slope_before - near.slope_after) / 2
+        slope = (tangents.auto(near) + lean).reshape(np.shape(key.value))
+        smooth = dataclasses.replace(
             key, in_tangent=slope, out_tangent=slope, in_mode="free", out_mode="free"
         )
-        self._changed()
+        self._replace(index, index + 1, [smooth])
 
     def evaluate(self, time: ArrayLike) -> Any:
         """The value at a time, or values at an array of times."""
-        return self.to_curve()(time)
+        if not isinstance(time, float | int):
+            time = numbers(time, "time")
+            if time.size != 1:
+                return self.to_curve()(time)
+        run = self._list.run_at(time if isinstance(time, float | int) else time.item())
+        return self._list.curve(run)(time)
 
     __call__ = evaluate
 
     def to_curve(self) -> Curve:
         """An immutable Curve of the keys as they are now."""
-        if self._curve is None:
-            keys = self._keys or [Keyframe(0, np.zeros(self._shape or ()))]
-            arriving, leaving = _tangents(keys)
-            weights = np.array([(key.in_weight, key.out_weight) for key in keys]).T
-            in_weights, out_weights = weights if (weights != UNWEIGHTED).any() else (None, None)
-            self._curve = Curve(
-                [key.time for key in keys],
-                [key.value for key in keys],
-                "hermite",
-                in_slopes=arriving,
-                out_slopes=leaving,
-                in_weights=in_weights,
-                out_weights=out_weights,
-                before=self.pre_wrap_mode,
-                after=self.post_wrap_mode,
-            )
-        return self._curve
+        return self._list.curve(self._list.whole())
+
+    def bind(self, name: str, suit: Callable[[str, Curve], Curve]) -> AttributeCurve:
+        """For tracks: the curve as an attribute reads it. From now on, edits must suit that."""
+        return self._attributes.get(name) or self._attributes.setdefault(
+            name, AttributeCurve(self._list, partial(suit, name))
+        )
 
     def __repr__(self) -> str:
         return f"<AnimationCurve of {len(self)} keys>"
 
-    def _checked(self, key: object) -> Keyframe:
-        if not isinstance(key, Keyframe):
-            raise EngineError(f"an AnimationCurve's keys must be Keyframes, not {key!r}")
-        shape = np.shape(key.value)
-        # Once it plays, an attribute's shape is settled.
-        if self._shape is None and self._holders is None:
-            self._shape = shape
-        if shape != (self._shape or ()):
-            raise EngineError(
-                f"the key at time {key.time:g} has shape {shape}, "
-                f"but this curve's values have shape {self._shape or ()}"
-            )
-        return key
+    def _check(self, keys: Sequence[Keyframe]) -> None:
+        """Raise unless these keys suit each other, the curve, and each attribute it drives."""
+        wanted = self._list.shape
+        for key in keys:
+            if not isinstance(key, Keyframe):
+                raise EngineError(f"an AnimationCurve's keys must be Keyframes, not {key!r}")
+            shape = np.shape(key.value)
+            if wanted is None:
+                wanted = shape
+            elif shape != wanted:
+                raise EngineError(
+                    f"the key at time {key.time:g} has shape {shape}, "
+                    f"but this curve's values have shape {wanted}"
+                )
+        try:
+            self._check_attributes(keys, self._list.before, self._list.after)
+        except EngineError as error:
+            which = f"the key at time {keys[0].time:g}" if len(keys) == 1 else "these keys"
+            raise EngineError(f"this curve's track cannot play {which}: {error}") from None
+
+    def _check_attributes(self, keys: Sequence[Keyframe], before: str, after: str) -> None:
+        for attribute in list(self._attributes.values()):
+            attribute.check(keys, before, after)
 
     def _position(self, index: int) -> int:
         if not isinstance(index, int | np.integer) or not -len(self) <= index < len(self):
             raise EngineError(f"there is no key {index!r}; the curve has {len(self)} keys")
         return int(index) % len(self)
 
-    def _changed(self) -> None:
-        self._curve = None
+    def _replace(self, start: int, stop: int, keys: Sequence[Keyframe]) -> None:
+        self._list.replace(start, stop, keys)
+        self._announce()
+
+    def _wrap(self, before: str, after: str) -> None:
+        self._check_attributes([], before, after)
+        self._list.wrap(before, after)
         self._announce()
 
 
-def _time_of(key: Keyframe) -> float:
-    return key.time
-
-
-def _neighbours(keys: list[Keyframe]) -> Neighbours:
-    times = np.array([[key.time] for key in keys])
-    values = np.array([key.value for key in keys]).reshape(len(keys), -1)
-    spans = np.diff(times, axis=0, append=times[-1:])
-    return Neighbours.of(spans, tangents.ratio(np.diff(values, axis=0, append=values[-1:]), spans))
-
-
-def _tangents(keys: list[Keyframe]) -> list[Array]:
-    """The in and the out tangent of each key, as its modes make them."""
-    near, shape = _neighbours(keys), np.shape(keys[0].value)
-    auto = tangents.auto(near)
-    shared = {"auto": auto, "clamped_auto": tangents.clamped_auto(near)}
-    sides = []
-    for side, secants in (("in", near.slope_before), ("out", near.slope_after)):
-        modes = np.array([[getattr(key, f"{side}_mode")] for key in keys])
-        slopes = np.array(
-            [np.broadcast_to(getattr(k, f"{side}_tangent"), shape).ravel() for k in keys]
-        )
-        rules = {
-            **shared,
-            "linear": np.where(near.inner, secants, auto),
-            "constant": np.array(np.inf),
-        }
-        for mode, ruled in rules.items():
-            slopes = np.where(modes == mode, ruled, slopes)
-        sides.append(slopes.reshape(len(keys), *shape))
-    return sides
+def _wrap_mode(mode: str, what: str) -> str:
+    if mode not in WRAPS:
+        raise unknown(what, mode, WRAPS)
+    return mode

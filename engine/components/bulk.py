@@ -13,7 +13,7 @@ from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.motion.arrays import Array, finite_array, frozen, points_3d
 from engine.motion.building import build_segments
-from engine.motion.curve import Curve, _copy
+from engine.motion.curve import Curve, shape_of, with_keys
 from engine.motion.keys import PLAIN
 from engine.motion.quaternions import check_rotations, normalized
 from engine.motion.segments import Segments
@@ -56,12 +56,14 @@ class CurveStack:
         elif values.size < count * self.first.values.size:
             values = np.broadcast_to(values[..., None], (count, *self.first.values.shape))
         self.values = values.reshape(count, *self.first.values.shape)
+        self.shape = shape_of(self.first)
+        self._curves: dict[int, Curve] = {}
 
     def curve(self, row: int) -> Curve:
-        curve = _copy(self.first)
-        curve._times, curve._values = self.times[row], self.values[row]
-        curve.space, curve.form = self.first.space, self.first.form
-        return curve
+        """One entity's curve, which is the same object each time."""
+        return self._curves.get(row) or self._curves.setdefault(
+            row, with_keys(self.first, self.times[row], self.values[row])
+        )
 
     def pack(self, rows: Array) -> Segments:
         counts = np.full(len(rows), self.times.shape[1])
@@ -70,20 +72,25 @@ class CurveStack:
         return build_segments(self.first.form, counts, *keys, modes, [PLAIN])
 
 
+class Stacks(dict[str, CurveStack]):
+    """The attributes of tracks that were spawned together, and how long each track lasts."""
+
+    def __init__(self, count: int, track: Mapping[str, Any]) -> None:
+        super().__init__({name: CurveStack(name, count, keys) for name, keys in track.items()})
+        ends = [np.zeros(count), *(stack.times[:, -1] for stack in self.values())]
+        self.durations: list[float] = np.max(ends, axis=0).tolist()
+
+
 def stacked_tracks(count: int, track: Mapping[str, Any]) -> list[KeyframeTrack]:
     """Tracks that make their Curves only if someone asks for one."""
     if not isinstance(track, Mapping):
         raise EngineError(
             "`track` maps attributes to (times, values); share a KeyframeTrack as a component"
         )
-    stacks = {name: CurveStack(name, count, keys) for name, keys in track.items()}
-    durations = np.max(
-        [np.zeros(count), *(stack.times[:, -1] for stack in stacks.values())], axis=0
-    )
+    stacks = Stacks(count, track)
     tracks = [KeyframeTrack.__new__(KeyframeTrack) for _ in range(count)]
-    for row, (each, duration) in enumerate(zip(tracks, durations.tolist(), strict=True)):
-        each._names, each._row, each._duration = stacks, row, duration
-        each._endless, each._editable, each._fields = False, (), ()
+    for row, each in enumerate(tracks):
+        each.attributes, each.stack_row, each.editable, each.fields = stacks, row, (), ()
     return tracks
 
 

@@ -2,12 +2,14 @@
 
 import difflib
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Component
 from engine.errors import EngineError, warn
+from engine.motion.attribute_curve import AttributeCurve
 from engine.motion.curve import Curve, as_rotation, reshaped, shape_of
 
 _SHAPES: dict[str, tuple[int, ...]] = {
@@ -52,7 +54,17 @@ class KeyframeTrack:
     A track is immutable and can be shared. Index it by name to get a curve.
     """
 
-    __slots__ = ("_curves", "_duration", "_editable", "_endless", "_fields", "_names", "_row")
+    __slots__ = ("_duration", "_endless", "attributes", "editable", "fields", "stack_row")
+
+    attributes: dict[str, Any]
+    """By name, a Curve or an AttributeCurve. With a `stack_row`, it is the Stacks of bulk.py."""
+    stack_row: int
+    """For a track spawned in bulk, its row in each stack; otherwise -1."""
+    fields: tuple[tuple[str, type, str], ...]
+    """The attributes that are written to a user's component: name, type and field."""
+    editable: tuple[tuple[str, AnimationCurve], ...]
+    _duration: float
+    _endless: bool
 
     def __init__(
         self,
@@ -62,20 +74,17 @@ class KeyframeTrack:
     ) -> None:
         if curves is not None and not isinstance(curves, Mapping):
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
-        self._curves: dict[str, Curve] = {}
-        self._names: dict[str, Any] = self._curves
-        """Keyed by attribute. A track spawned in bulk has stacks here, and a `_row` in them."""
-        self._row = -1
-        self._fields: tuple[tuple[str, type, str], ...] = ()
-        self._editable: tuple[tuple[str, AnimationCurve], ...] = ()
+        attributes: dict[str, Any] = {}
+        self.attributes, self.stack_row, self.fields, self.editable = attributes, -1, (), ()
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
             name = key if isinstance(key, str) else self._name_field(key)
-            if name in self._curves:
+            if name in attributes:
                 raise EngineError(f"KeyframeTrack has two curves for {name!r}")
             if isinstance(curve, AnimationCurve):
-                self._editable += ((name, curve),)
-                curve = curve.to_curve()
-            self._curves[name] = suited(name, curve)
+                self.editable += ((name, curve),)
+                attributes[name] = curve.bind(name, suited)
+            else:
+                attributes[name] = suited(name, curve)
             if name in named and (meant := _likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
         self._measure()
@@ -83,22 +92,31 @@ class KeyframeTrack:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            if name != "_curves":
-                raise AttributeError(f"a KeyframeTrack has no {name!r}; index it to get a curve")
-            self._curves = {key: stack.curve(self._row) for key, stack in self._names.items()}
-            return self._curves
+            raise AttributeError(f"a KeyframeTrack has no {name!r}; index it to get a curve")
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        # Only its own row of a stack goes. An editable curve is bound again on arrival.
+        editable = dict(self.editable)
+        curves = {name: None if name in editable else self[name] for name in self.attributes}
+        return curves, self.fields, self.editable, getattr(self, "__dict__", None)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        curves, self.fields, self.editable, extra = state
+        bound = {name: curve.bind(name, suited) for name, curve in self.editable}
+        self.attributes, self.stack_row = curves | bound, -1
+        self._measure()
+        if extra:
+            vars(self).update(extra)
 
     def _measure(self) -> None:
-        self._duration, self._endless = 0.0, False
-        for curve in self._curves.values():
-            self._duration = max(self._duration, curve.duration)
-            self._endless |= curve.form.after != "clamp"
-
-    def _refresh(self) -> None:
-        """Take in the edits made to AnimationCurves."""
-        for name, curve in self._editable:
-            self._curves[name] = suited(name, curve.to_curve())
-        self._measure()
+        """Note the extent of the curves that cannot change."""
+        duration, endless = 0.0, False
+        for curve in self.attributes.values():
+            if isinstance(curve, Curve):
+                if (end := curve.duration) > duration:
+                    duration = end
+                endless |= curve.form.after != "clamp"
+        self._duration, self._endless = duration, endless
 
     def _name_field(self, key: object) -> str:
         match key:
@@ -108,27 +126,77 @@ class KeyframeTrack:
                         raise EngineError(f"{owner.__name__}.{field} cannot be animated")
                     return field
                 name = f"{owner.__name__}.{field}"
-                self._fields += ((name, owner, field),)
+                self.fields += ((name, owner, field),)
                 return name
         raise EngineError(f"KeyframeTrack key {key!r} must be a name or (component type, field)")
 
     @property
     def duration(self) -> float:
         """The time of the last key of any curve."""
-        if self._editable:
-            self._refresh()
-        return self._duration
+        if self.stack_row >= 0:
+            stacks: Any = self.attributes
+            stacked: float = stacks.durations[self.stack_row]
+            return stacked
+        duration = self._duration
+        for name, _ in self.editable:
+            duration = max(duration, self.attributes[name].duration)
+        return duration
+
+    @property
+    def endless(self) -> bool:
+        """Whether any curve goes on after its last key."""
+        endless = self.stack_row < 0 and self._endless
+        for name, _ in self.editable:
+            endless |= self.attributes[name].endless
+        return endless
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of the values of each attribute that has a curve now."""
+        return {
+            name: shape
+            for name, source in self.attributes.items()
+            if (shape := shape_of(source) if isinstance(source, Curve) else source.shape)
+            is not None
+        }
+
+    def curve_near(self, name: str, time: float) -> tuple[Curve | None, float, float]:
+        """A curve that equals the whole one in [low, high), where `time` lies; then low and high.
+
+        It is short even if an AnimationCurve is long, unless that wraps. It is None for an empty
+        AnimationCurve whose attribute cannot be 0.
+        """
+        source = self.attributes[name]
+        if isinstance(source, AttributeCurve):
+            return source.near(time)
+        return self[name], -math.inf, math.inf
+
+    def replace_curves(self, replacements: Mapping[Curve, Curve]) -> None:
+        """Swap curves in place, telling no scene. An AnimationCurve is back at its next edit."""
+        attributes = dict(self.attributes)
+        for name in self:
+            curve = replacements.get(self[name], self[name])
+            if not isinstance(attributes[name], AttributeCurve):
+                attributes[name] = suited(name, curve)
+            elif curve is not self[name]:
+                attributes[name].replace(suited(name, curve))
+        self.attributes, self.stack_row = attributes, -1
+        self._measure()
 
     def __getitem__(self, name: str) -> Curve:
-        if self._editable:
-            self._refresh()
-        return self._curves[name]
+        source = self.attributes[name]
+        if isinstance(source, Curve):
+            return source
+        curve: Curve | None = source.whole() if self.stack_row < 0 else source.curve(self.stack_row)
+        if curve is None:
+            raise EngineError(f"the track's AnimationCurve for {name} has no keys yet")
+        return curve
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        """The attributes that have a curve now."""
+        return iter(self.shapes() if self.editable else self.attributes)
 
     def __repr__(self) -> str:
-        return f"<KeyframeTrack of {', '.join(self._names) or 'nothing'}>"
+        return f"<KeyframeTrack of {', '.join(self.attributes) or 'nothing'}>"
 
 
 def is_built_in(name: str) -> bool:
