@@ -67,7 +67,7 @@ def _blend(geometry: Geometry, palette: Array) -> Array:
     return blend
 
 
-class _Reach(NamedTuple):
+class _Bounds(NamedTuple):
     """A geometry in a few boxes, each a (2, 3) middle and half size."""
 
     whole: Array
@@ -75,11 +75,11 @@ class _Reach(NamedTuple):
     """(2, t, 3), around the offsets of each morph target."""
     joints: Array
     """The joints that move any vertex."""
-    limbs: Array
+    joint_boxes: Array
     """(2, j, 3), around the vertices that each of those moves."""
 
 
-_reaches: weakref.WeakKeyDictionary[Geometry, _Reach] = weakref.WeakKeyDictionary()
+_bounds: weakref.WeakKeyDictionary[Geometry, _Bounds] = weakref.WeakKeyDictionary()
 
 
 def box_of(points: Array) -> Array:
@@ -90,7 +90,7 @@ def box_of(points: Array) -> Array:
 
 def joints_needed(geometry: Geometry) -> int:
     """How many joints a palette must have."""
-    return int(_reach(geometry).joints.max(initial=-1)) + 1 if len(geometry.positions) else 0
+    return int(_bounds_of(geometry).joints.max(initial=-1)) + 1 if len(geometry.positions) else 0
 
 
 def boxes(geometry: Geometry, weights: Array | None, palettes: Array | None) -> Array:
@@ -99,32 +99,32 @@ def boxes(geometry: Geometry, weights: Array | None, palettes: Array | None) -> 
     A skinned vertex lies between the places where its joints would each put it alone.
     With neither (n, t) weights nor (n, j, 3, 4) palettes, n is 1.
     """
-    reach = _reach(geometry)
+    bounds = _bounds_of(geometry)
     shift = growth = np.zeros((1, 3), np.float32)
     if weights is not None:
-        shift, growth = weights @ reach.targets[0], np.abs(weights) @ reach.targets[1]
-    if palettes is None or not len(reach.joints):
-        return np.array([reach.whole[0] + shift, reach.whole[1] + growth])
+        shift, growth = weights @ bounds.targets[0], np.abs(weights) @ bounds.targets[1]
+    if palettes is None or not len(bounds.joints):
+        return np.array([bounds.whole[0] + shift, bounds.whole[1] + growth])
     # With the instances last, each product below runs along whole lines.
-    matrices = palettes.transpose(1, 3, 2, 0)[reach.joints]
+    matrices = palettes.transpose(1, 3, 2, 0)[bounds.joints]
     middles, halves = matrices[:, 3].copy(), np.zeros_like(matrices[:, 3])
     for axis in range(3):
-        middles += matrices[:, axis] * (reach.limbs[0, :, axis, None, None] + shift[:, axis])
-        size = reach.limbs[1, :, axis, None, None] + growth[:, axis]
+        middles += matrices[:, axis] * (bounds.joint_boxes[0, :, axis, None, None] + shift[:, axis])
+        size = bounds.joint_boxes[1, :, axis, None, None] + growth[:, axis]
         halves += np.abs(matrices[:, axis]) * size
     low, high = (middles - halves).min(axis=0).T, (middles + halves).max(axis=0).T
     return np.array([(high + low) / 2, (high - low) / 2])
 
 
-def _reach(geometry: Geometry) -> _Reach:
-    if geometry not in _reaches:
+def _bounds_of(geometry: Geometry) -> _Bounds:
+    if geometry not in _bounds:
         morphs = geometry.morphs
         targets = np.zeros((2, 0, 3)) if morphs is None else box_of(morphs.positions)
-        _reaches[geometry] = _Reach(box_of(geometry.positions), targets, *_limbs(geometry))
-    return _reaches[geometry]
+        _bounds[geometry] = _Bounds(box_of(geometry.positions), targets, *_joint_boxes(geometry))
+    return _bounds[geometry]
 
 
-def _limbs(geometry: Geometry) -> tuple[Array, Array]:
+def _joint_boxes(geometry: Geometry) -> tuple[Array, Array]:
     if geometry.joints is None or geometry.weights is None or not geometry.weights.any():
         return np.zeros(0, np.intp), np.zeros((2, 0, 3))
     vertices, slots = np.nonzero(geometry.weights)

@@ -36,7 +36,7 @@ def sine_ramps(u: Array, p: Any) -> Array:
     rising = t1 * (1 - np.cos(quarter * _ramp(u, t1))) / quarter
     falling = (1 - t2) * np.sin(quarter * _ramp(u - t2, 1 - t2)) / quarter
     total = t1 / quarter + (t2 - t1) + (1 - t2) / quarter
-    return _landed(u, (rising + (np.maximum(np.minimum(u, t2) - t1, 0)) + falling) / total)
+    return _ending_at_one(u, (rising + (np.maximum(np.minimum(u, t2) - t1, 0)) + falling) / total)
 
 
 def parabolic(u: Array, p: Any) -> Array:
@@ -44,7 +44,7 @@ def parabolic(u: Array, p: Any) -> Array:
     rising = t1 * _ramp(u, t1) ** 2 / 2
     falling = (1 - t2) * (1 - (1 - _ramp(u - t2, 1 - t2)) ** 2) / 2
     top_speed = 2 / (1 + t2 - t1)
-    return _landed(u, top_speed * (rising + np.maximum(np.minimum(u, t2) - t1, 0) + falling))
+    return _ending_at_one(u, top_speed * (rising + np.maximum(np.minimum(u, t2) - t1, 0) + falling))
 
 
 def _ramp(elapsed: Array, length: Any) -> Array:
@@ -53,7 +53,7 @@ def _ramp(elapsed: Array, length: Any) -> Array:
     return fraction
 
 
-def _landed(u: Array, eased: Array) -> Array:
+def _ending_at_one(u: Array, eased: Array) -> Array:
     return np.where(u < 1, eased, 1).astype(u.dtype, copy=False)
 
 
@@ -70,7 +70,7 @@ def steps(u: Array, p: Any) -> Array:
     """p: the number of steps, how many jumps come at the start, and how many there are in all."""
     # 0.29 * 100 falls just short of 29, and must count as reaching it.
     taken = np.floor(u * p[0] * (1 + 2 * np.finfo(u.dtype).eps))
-    return _landed(u, np.minimum((taken + p[1]) / p[2], 1))
+    return _ending_at_one(u, np.minimum((taken + p[1]) / p[2], 1))
 
 
 def bezier_parameter(u: Array, p: Any) -> Array:
@@ -115,7 +115,7 @@ def cubic_bezier(u: Array, p: Any) -> Array:
     """p: x1, x2, y1, y2."""
     s = bezier_parameter(u, p)
     rest = 1 - s
-    return _landed(u, s * (3 * rest * (rest * p[2] + s * p[3]) + s * s))
+    return _ending_at_one(u, s * (3 * rest * (rest * p[2] + s * p[3]) + s * s))
 
 
 def spring_offset(u: Any, p: Any) -> Any:
@@ -133,12 +133,12 @@ def spring_offset(u: Any, p: Any) -> Any:
 
 def spring(u: Array, p: Any) -> Array:
     """p[3] is the offset left at the end, which is blended away."""
-    return _landed(u, 1 - spring_offset(u, p) + p[3] * smoothstep(u, p))
+    return _ending_at_one(u, 1 - spring_offset(u, p) + p[3] * smoothstep(u, p))
 
 
 def _expo(u: Array, p: Any) -> Array:
     # The usual 2^(10u - 10) starts at 0.001; this is that curve moved and scaled to start at 0.
-    return _landed(u, np.expm1(u * (10 * math.log(2))) / 1023)
+    return _ending_at_one(u, np.expm1(u * (10 * math.log(2))) / 1023)
 
 
 def _elastic(u: Array, p: Any) -> Array:
@@ -169,7 +169,7 @@ _RISES: dict[str, Kernel] = {
     "cubic": lambda u, p: u * u * u,
     "quart": lambda u, p: np.square(u * u),
     "quint": lambda u, p: np.square(u * u) * u,
-    "sine": lambda u, p: _landed(u, 2 * sine(u / 2, p)),
+    "sine": lambda u, p: _ending_at_one(u, 2 * sine(u / 2, p)),
     "expo": _expo,
     "circ": lambda u, p: 1 - np.sqrt((1 - u) * (1 + u)),
     "back": lambda u, p: u * u * (u + p[0] * (u - 1)),

@@ -67,7 +67,7 @@ def _target_of(document: Document, channel: Element) -> _Target | None:
     return None
 
 
-def foresee(document: Document) -> tuple[set[int], set[int]]:
+def animated_features(document: Document) -> tuple[set[int], set[int]]:
     """The materials whose textures turn or scale, and the nodes whose visibility changes."""
     turning, blinking = set(), set()
     for animation in document["animations"]:
@@ -182,19 +182,19 @@ class Animations:
         return self._curves[key]
 
     def _material_curves(self, number: int, path: str, read: _Read) -> dict[str, Curve]:
-        look = self._entities.materials.looks[number]
+        info = self._entities.materials.infos[number]
         if path in _BASE_COLORS:
             keys = read(4)
             return {"color": keys.curve(slice(3), "linear_light"), "opacity": keys.curve(3)}
         if path == "emissiveFactor":
-            return {"emissive": read(3).scaled(look.strength).curve(space="linear_light")}
+            return {"emissive": read(3).scaled(info.strength).curve(space="linear_light")}
         if path == f"extensions/{STRENGTH}/emissiveStrength":
-            return {"emissive": read(1).scaled(look.glow).curve(space="linear_light")}
+            return {"emissive": read(1).scaled(info.glow).curve(space="linear_light")}
         mapping = _MAPPING.fullmatch(path)
-        if mapping is None or mapping[1] != look.lead:
+        if mapping is None or mapping[1] != info.lead:
             return {}
         if mapping[2] == "offset":
-            return {"texture_offset": read(2).scaled((1, -1), look.origin).curve()}
+            return {"texture_offset": read(2).scaled((1, -1), info.origin).curve()}
         if mapping[2] == "scale":
             return {"texture_scale": read(2).curve()}
         return {"texture_rotation": read(1).curve(0)}

@@ -13,7 +13,7 @@ from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
-from engine.formats.gltf import hierarchy, staging
+from engine.formats.gltf import cameras_and_lights, hierarchy
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
@@ -83,7 +83,7 @@ class Entities:
                 self._add_mesh(each)
             if "camera" in each:
                 camera = each.follow("camera", document["cameras"])
-                self._attach(self._numbers[each.index], staging.camera_of(camera))
+                self._attach(self._numbers[each.index], cameras_and_lights.camera_of(camera))
                 self.users["cameras", camera.index].append(self._numbers[each.index])
         self._add_lights(elements, order, poses)
 
@@ -141,18 +141,18 @@ class Entities:
             if "POSITION" not in primitive.child("attributes"):
                 self._document.skip(f"{primitive.place} is not drawn: it has no positions")
                 continue
-            index, look = self.materials.of(primitive)
+            index, info = self.materials.of(primitive)
             # Exporters repeat a primitive to give it another material.
-            key = json.dumps([{**primitive.members, "material": 0}, look.uv_set, look.top, targets])
+            key = json.dumps([{**primitive.members, "material": 0}, info.uv_set, info.top, targets])
             if key not in self._surfaces:
                 reader = Primitive(self._document, self._accessors, primitive)
-                self._surfaces[key] = Surface(reader.geometry(look, targets))
+                self._surfaces[key] = Surface(reader.geometry(info, targets))
             geometry = self._surfaces[key].geometry
             if not len(geometry.indices):
                 self._document.skip(f"{primitive.place} is not drawn: it has too few vertices")
                 continue
             last_joint = -1 if geometry.joints is None else int(geometry.joints.max())
-            parts.append(_Part(self._surfaces[key], look.material, index, last_joint))
+            parts.append(_Part(self._surfaces[key], info.material, index, last_joint))
         return parts, targets
 
     def _skin(self, node: Element, mesh: Element, last_joint: int) -> Skin:
@@ -209,7 +209,7 @@ class Entities:
         for index, parent in order.items():
             worlds[index] = worlds[parent] @ hierarchy.matrix_of(poses[index])
         subjects = [worlds[node.index][:3, 3] for node in elements if "mesh" in node]
-        self.exposure = staging.exposure_of(
+        self.exposure = cameras_and_lights.exposure_of(
             [(light, worlds[node.index]) for node, light in lit],
             np.array(subjects or [np.zeros(3)]),
         )
@@ -218,6 +218,8 @@ class Entities:
             if "mesh" in node:
                 # A light and a material each have a colour to animate.
                 number = self._add(Node(None, number, (Transform(),)), node)
-            self.units[number] = staging.unit_of(worlds[node.index])
-            self._attach(number, staging.light_of(light, self.exposure, self.units[number]))
+            self.units[number] = cameras_and_lights.unit_of(worlds[node.index])
+            self._attach(
+                number, cameras_and_lights.light_of(light, self.exposure, self.units[number])
+            )
             self.users["lights", light.index].append(number)

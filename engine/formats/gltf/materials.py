@@ -24,7 +24,7 @@ _EDGES: dict[int, Edge] = {33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
 
 
-class Look(NamedTuple):
+class MaterialInfo(NamedTuple):
     """A material, and what its primitives and animations must know of it."""
 
     material: Material
@@ -55,18 +55,18 @@ class Materials:
         self._images: dict[int, Texture | None] = {}
         self._pictures: dict[int | bytes | Path, Texture] = {}
         self._textures: dict[int, Texture | None] = {}
-        self.looks: dict[int, Look] = {}
+        self.infos: dict[int, MaterialInfo] = {}
 
-    def of(self, primitive: Element) -> tuple[int, Look]:
-        """The number of its material, or -1 for the default, and its look."""
+    def of(self, primitive: Element) -> tuple[int, MaterialInfo]:
+        """The number of its material, or -1 for the default, and what is known of it."""
         element = Element({}, "the default material", -1)
         if "material" in primitive:
             element = primitive.follow("material", self._document["materials"])
-        if element.index not in self.looks:
-            self.looks[element.index] = self._look(element)
-        return element.index, self.looks[element.index]
+        if element.index not in self.infos:
+            self.infos[element.index] = self._read_material(element)
+        return element.index, self.infos[element.index]
 
-    def _look(self, element: Element) -> Look:
+    def _read_material(self, element: Element) -> MaterialInfo:
         if GLOSSY in element.child("extensions"):
             model, base = element.extension(GLOSSY), "diffuse"
             roughness, metallic = 1 - model.number("glossinessFactor", 1), 0.0
@@ -95,7 +95,7 @@ class Materials:
         for kind in ("normal", "occlusion"):
             if f"{kind}Texture" in element:
                 self._document.skip(f"{kind} textures are not drawn")
-        look = Look(material, glow=glow, strength=strength)
+        info = MaterialInfo(material, glow=glow, strength=strength)
         first = None
         for field, owner, key in (
             ("texture", model, f"{base}Texture"),
@@ -108,11 +108,11 @@ class Materials:
             mapping = _mapping(use)
             if first is None:
                 first = mapping
-                look = _mapped(look, key, mapping, element.index in self._turning)
+                info = _mapped(info, key, mapping, element.index in self._turning)
             elif mapping != first:
-                self._document.skip(f"{use.place} is laid out as {look.lead} is, not its own way")
+                self._document.skip(f"{use.place} is laid out as {info.lead} is, not its own way")
             setattr(material, field, self._texture(use.follow("index", self._document["textures"])))
-        return look
+        return info
 
     def _texture(self, element: Element) -> Texture | None:
         if element.index not in self._textures:
@@ -173,12 +173,12 @@ def _mapping(use: Element) -> _Mapping:
     )
 
 
-def _mapped(look: Look, lead: str, mapping: _Mapping, turning: bool) -> Look:
+def _mapped(info: MaterialInfo, lead: str, mapping: _Mapping, turning: bool) -> MaterialInfo:
     """glTF's v runs downwards, which leaves the rotation and scale alone but moves the offset."""
     top = 0.0 if turning else 1.0
     height = top * mapping.scale[1]
     origin = (height * math.sin(mapping.rotation), 1 - height * math.cos(mapping.rotation))
-    look.material.texture_offset = (origin[0] + mapping.offset[0], origin[1] - mapping.offset[1])
-    look.material.texture_scale = mapping.scale
-    look.material.texture_rotation = mapping.rotation
-    return look._replace(uv_set=mapping.uv_set, top=top, origin=origin, lead=lead)
+    info.material.texture_offset = (origin[0] + mapping.offset[0], origin[1] - mapping.offset[1])
+    info.material.texture_scale = mapping.scale
+    info.material.texture_rotation = mapping.rotation
+    return info._replace(uv_set=mapping.uv_set, top=top, origin=origin, lead=lead)

@@ -8,7 +8,7 @@ from engine.formats.gltf.accessors import Accessors, as_floats, finite
 from engine.formats.gltf.compression import DRACO, decode_draco, draco_counts
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
-from engine.formats.gltf.materials import Look, to_srgb
+from engine.formats.gltf.materials import MaterialInfo, to_srgb
 from engine.geometry.vertices import Geometry, Mode, Morphs
 from engine.motion.arrays import LARGEST, Array, frozen
 
@@ -35,7 +35,7 @@ class Primitive:
             document.unpack(faces, 12, packed)
             self._decoded, self._faces = decode_draco(packed, data)
 
-    def geometry(self, look: Look, targets: int) -> Geometry:
+    def geometry(self, info: MaterialInfo, targets: int) -> Geometry:
         positions = self._floats(self._attributes, "POSITION", 3)
         self._count = len(positions)
         mode, indices = self._indices(len(positions))
@@ -47,7 +47,7 @@ class Primitive:
             frozen(indices),
             normals,
             self._colors(),
-            self._uvs(look),
+            self._uvs(info),
             joints=joints,
             weights=weights,
             morphs=self._morphs(targets, len(positions), normals is not None),
@@ -104,12 +104,12 @@ class Primitive:
         colors[:, :3] = to_srgb(linear[:, :3])
         return frozen(colors)
 
-    def _uvs(self, look: Look) -> Array | None:
-        name = f"TEXCOORD_{look.uv_set}"
+    def _uvs(self, info: MaterialInfo) -> Array | None:
+        name = f"TEXCOORD_{info.uv_set}"
         if name not in self._attributes:
             return None
         uvs = self._floats(self._attributes, name, 2)
-        uvs[:, 1] = look.top - uvs[:, 1]
+        uvs[:, 1] = info.top - uvs[:, 1]
         return frozen(uvs)
 
     def _influences(self) -> tuple[Array | None, Array | None]:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.animation.asset import Asset
 from engine.errors import EngineError, warn
 from engine.formats.gltf.accessors import Accessors
-from engine.formats.gltf.animations import POINTER, Animations, foresee
+from engine.formats.gltf.animations import POINTER, Animations, animated_features
 from engine.formats.gltf.compression import DRACO, MESHOPT
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
@@ -38,7 +38,7 @@ def read_gltf(
             document = Document(file, allow_outside)
             _check_extensions(document)
             accessors = Accessors(document)
-            entities = Entities(document, accessors, scene, *foresee(document))
+            entities = Entities(document, accessors, scene, *animated_features(document))
             clips = tuple(
                 map(Animations(document, accessors, entities).clip, document["animations"])
             )

@@ -9,7 +9,7 @@ from engine.errors import EngineError, unknown, warn
 from engine.formats.poses.header import ADVICE, EULER, POSITION, QUATERNION, Columns, find_columns
 from engine.formats.poses.log import Log, Recording
 from engine.formats.poses.names import DEGREES, METRES
-from engine.formats.poses.repair import Account, repaired
+from engine.formats.poses.repair import RepairLog, repaired
 from engine.formats.poses.rows import Rows, read_rows
 from engine.formats.poses.stamps import frame_times, stamp_times
 from engine.formats.poses.table import Table, damaged_start, find_table
@@ -53,22 +53,22 @@ def read_log(
     roles = [role for role in chosen.places if role not in _CLOCK]
     stamps, values = ([chosen.places[role] for role in group] for group in (clock, roles))
     rows = read_rows(table, stamps, values, open_ended=columns is not None)
-    account = Account(chosen.notes)
-    account.add("skipped lines that are not whole rows", np.array(damaged_start(table)))
+    repairs = RepairLog(chosen.notes)
+    repairs.add("skipped lines that are not whole rows", np.array(damaged_start(table)))
     if cut and not rows.misshapen[-1]:
-        account.add("the file may be cut short, as its last number lacks decimals", rows.lines[-1:])
+        repairs.add("the file may be cut short, as its last number lacks decimals", rows.lines[-1:])
     table.lines.clear()  # They take more memory than all that follows.
     times = _times(table, chosen, rows, clock, rate, time_unit)
 
     timed = np.isfinite(times)
-    account.add("skipped rows cut short or with cells to spare", rows.lines[rows.misshapen])
-    account.add("skipped rows without a readable time", rows.lines[~timed & ~rows.misshapen])
+    repairs.add("skipped rows cut short or with cells to spare", rows.lines[rows.misshapen])
+    repairs.add("skipped rows without a readable time", rows.lines[~timed & ~rows.misshapen])
     by_role = dict(zip(roles, rows.values.T, strict=True))
     bodies = []
     for prefix, label in (("", ""), ("f", "follow: ")):
         with np.errstate(over="ignore", invalid="ignore"):
             raw = Recording(times, *_parts(chosen, by_role, prefix))
-            body = repaired(raw, rows.lines, timed & ~rows.misshapen, account, label)
+            body = repaired(raw, rows.lines, timed & ~rows.misshapen, repairs, label)
         if body is not None:
             _check_orientation(table, chosen, body, prefix)
         bodies.append(body)

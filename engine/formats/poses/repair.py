@@ -9,7 +9,7 @@ _LARGEST = 1e30
 """Trackers write the largest float32 for a value that they do not have."""
 
 
-class Account:
+class RepairLog:
     """What was done to which lines, for one warning."""
 
     def __init__(self, notes: list[str]) -> None:
@@ -30,7 +30,7 @@ def _listed(lines: Array) -> str:
 
 
 def repaired(
-    raw: Recording, lines: Array, usable: Array, account: Account, label: str
+    raw: Recording, lines: Array, usable: Array, repairs: RepairLog, label: str
 ) -> Recording | None:
     """The body's rows among `usable`, or None if it has none. `label` starts each note."""
     parts = list(raw[1:])
@@ -40,27 +40,27 @@ def repaired(
     for number, has in enumerate(filled):
         if has is not None and not (has & usable & (number != 1 or squares > 1e-12)).any():
             what = "orientation" if number else "position"
-            account.add(f"{label}no row has a whole {what}", lines[usable])
+            repairs.add(f"{label}no row has a whole {what}", lines[usable])
             parts[number] = filled[number] = None
     if all(part is None for part in parts):
         return None
     keep = usable & np.all([has for has in filled if has is not None], axis=0)
-    account.add(f"{label}skipped rows with empty, NaN or unreadable cells", lines[usable & ~keep])
+    repairs.add(f"{label}skipped rows with empty, NaN or unreadable cells", lines[usable & ~keep])
     body = Recording(raw.times, *parts)
     lost = keep & (squares <= 1e-12) if body.quaternions is not None else np.zeros_like(keep)
     lost |= _fell_to_origin(body, keep & ~lost)
-    account.add(f"{label}skipped rows of zeros, where tracking was lost", lines[lost])
+    repairs.add(f"{label}skipped rows of zeros, where tracking was lost", lines[lost])
     rows = np.flatnonzero(keep & ~lost)
     if not len(rows):
         return None
     steps = np.diff(raw.times[rows])
     if (steps < 0).any():
-        account.add("sorted rows that were out of order", lines[rows[1:][steps < 0]])
+        repairs.add("sorted rows that were out of order", lines[rows[1:][steps < 0]])
         rows = rows[np.argsort(raw.times[rows], kind="stable")]
         steps = np.diff(raw.times[rows])
     if (steps == 0).any():
         earlier = lines[rows[:-1][steps == 0]]
-        account.add("skipped rows whose time is repeated later, as the last wins", earlier)
+        repairs.add("skipped rows whose time is repeated later, as the last wins", earlier)
         rows = rows[np.r_[steps > 0, True]]
     elif len(rows) == len(lines) and (np.diff(rows) > 0).all():
         return body

@@ -22,8 +22,8 @@ _COLORS = ("diffuseColor", "baseColor", "emissiveColor", "specularColor")
 _FIELDS = (*_COLORS, "shininess", "ambientIntensity", "metallic", "roughness")
 
 
-class Finish(NamedTuple):
-    """What a geometry decides about the material that it wears."""
+class GeometryTraits(NamedTuple):
+    """What a geometry decides about the material that it is drawn with."""
 
     solid: bool
     colored: bool
@@ -32,7 +32,7 @@ class Finish(NamedTuple):
     """Lines and points are neither lit nor textured."""
 
 
-class Look(NamedTuple):
+class LinkedMaterial(NamedTuple):
     material: Material
     links: list[Link]
 
@@ -44,19 +44,19 @@ def _opacity(transparency: Array) -> Array:
 class Appearances:
     def __init__(self, draft: Draft, textures: Textures) -> None:
         self._draft, self._textures = draft, textures
-        self._looks: dict[tuple[object, ...], Look] = {}
+        self._materials: dict[tuple[object, ...], LinkedMaterial] = {}
         self.hidden: set[tuple[Node, str]] = set()
         """Fields that rightly do not show on some shape, such as the diffuse colour of a line."""
 
-    def look(self, appearance: Node | None, finish: Finish) -> Look:
+    def material(self, appearance: Node | None, traits: GeometryTraits) -> LinkedMaterial:
         """Shapes that look alike share one material."""
         material = texture = mapping = None
         if appearance is not None:
             material, texture, mapping = self._parts(appearance)
-        key = (material, texture, mapping, finish)
-        if key not in self._looks:
-            self._looks[key] = self._make(material, texture, mapping, finish)
-        return self._looks[key]
+        key = (material, texture, mapping, traits)
+        if key not in self._materials:
+            self._materials[key] = self._make(material, texture, mapping, traits)
+        return self._materials[key]
 
     def _parts(self, appearance: Node) -> tuple[Node | None, Node | None, Node | None]:
         if nodes_in(appearance, "backMaterial"):
@@ -81,12 +81,16 @@ class Appearances:
         return material, texture, mapping
 
     def _make(
-        self, material: Node | None, texture: Node | None, mapping: Node | None, finish: Finish
-    ) -> Look:
+        self,
+        material: Node | None,
+        texture: Node | None,
+        mapping: Node | None,
+        traits: GeometryTraits,
+    ) -> LinkedMaterial:
         draft = self._draft
-        kind, attributes = _shading(material, finish)
-        settings: dict[str, Any] = {"color": _WHITE, "double_sided": not finish.solid}
-        settings["unlit"] = material is None or material.type == "UnlitMaterial" or not finish.faces
+        kind, attributes = _shading(material, traits)
+        settings: dict[str, Any] = {"color": _WHITE, "double_sided": not traits.solid}
+        settings["unlit"] = material is None or material.type == "UnlitMaterial" or not traits.faces
         links: list[Link] = []
         if material is not None:
             for field, attribute in attributes.items():
@@ -96,7 +100,7 @@ class Appearances:
             links += links_of(material, **attributes)
             links.append(Link(material, "transparency", "opacity", _opacity))
             self.hidden.update((material, field) for field in _FIELDS if field not in attributes)
-        if texture is not None and finish.faces:
+        if texture is not None and traits.faces:
             settings["texture"] = self._textures.of(texture)
         if mapping is not None:
             if settings.get("texture") is None:
@@ -112,7 +116,7 @@ class Appearances:
                 )
             else:
                 settings |= _without_center(self._placement(mapping))
-        return Look(kind(**settings), links)
+        return LinkedMaterial(kind(**settings), links)
 
     def _fraction(self, node: Node, field: str) -> float:
         return self._draft.number(node, field, 0, 1)
@@ -130,12 +134,14 @@ def _first(node: Node, field: str) -> Node | None:
     return next(iter(nodes_in(node, field)), None)
 
 
-def _shading(material: Node | None, finish: Finish) -> tuple[type[Material], dict[str, str]]:
+def _shading(
+    material: Node | None, traits: GeometryTraits
+) -> tuple[type[Material], dict[str, str]]:
     """The kind of material, and the attribute for each field that shows."""
     kind: type[Material] = ClassicMaterial
     if material is None:
         return kind, {}
-    if material.type == "UnlitMaterial" or not finish.faces:
+    if material.type == "UnlitMaterial" or not traits.faces:
         color, others = "emissiveColor", {}
     elif material.type == "PhysicalMaterial":
         kind, color = Material, "baseColor"
@@ -148,7 +154,7 @@ def _shading(material: Node | None, finish: Finish) -> tuple[type[Material], dic
             "shininess": "shininess",
             "ambientIntensity": "ambient",
         }
-    return kind, others if finish.colored else {color: "color", **others}
+    return kind, others if traits.colored else {color: "color", **others}
 
 
 def _without_center(placement: dict[str, Any]) -> dict[str, Any]:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 from engine.components.grouping import Switch
 from engine.components.placement import Transform
 from engine.errors import EngineError
-from engine.formats.vrml import scenery
-from engine.formats.vrml.appearance import Appearances, Finish
+from engine.formats.vrml import environment
+from engine.formats.vrml.appearance import Appearances, GeometryTraits
 from engine.formats.vrml.draft import LARGEST, Draft, Link, nodes_in
+from engine.formats.vrml.environment import LIGHTS, SURROUNDINGS, VIEWPOINTS, NodeComponents
 from engine.formats.vrml.geometry import Built, build, corners_of
-from engine.formats.vrml.groups import CHOOSERS, GROUPS, group, survey
+from engine.formats.vrml.groups import CHOOSERS, GROUPS, children_and_size, group
 from engine.formats.vrml.humanoid import Rig, displaced
-from engine.formats.vrml.scenery import LIGHTS, SURROUNDINGS, VIEWPOINTS, Piece
 from engine.formats.vrml.textures import Textures
 from engine.limits import check_limit, limit
 from engine.motion.arrays import Array
@@ -22,7 +22,7 @@ _FARTHEST = 1e37  # World matrices are float32.
 _UNDRAWN_ENDINGS = ("Sensor", "Trigger", "Filter", "Toggle", "Info")
 
 
-class Spot(NamedTuple):
+class TraversalState(NamedTuple):
     """Where a node appears."""
 
     parent: int | None
@@ -56,7 +56,7 @@ class Assembly:
         self._draft = draft
         self._textures = Textures(draft)
         self.appearances = Appearances(draft, self._textures)
-        self._pieces: dict[Node, Piece] = {}
+        self._components: dict[Node, NodeComponents] = {}
         self._built: dict[Node, Built | None] = {}
         self._displacers: dict[Node, dict[Node, None]] = {}
         self._surroundings: set[str] = set()
@@ -68,7 +68,7 @@ class Assembly:
     def place(self, roots: list[Node], file: str) -> None:
         """Add the entities of a whole world to the draft, parents first."""
         draft, top = self._draft, Node("Group", {"children": roots})
-        children, size = survey(draft, top, limit("entities"))
+        children, size = children_and_size(draft, top, limit("entities"))
         check_limit("entities", size, f"{file}: with every USE expanded, the number of entities")
         shapes = (each for held in children.values() for each in held if each.type == "Shape")
         corners = 0
@@ -76,32 +76,36 @@ class Assembly:
             corners += corners_of(geometry)
             check_limit("elements", corners, f"{geometry.place or file}: the number of vertices")
         touched = any(root.type == "TouchSensor" for root in roots)
-        stack = [(node, Spot(None)) for node in reversed([top] if touched else children[top])]
+        stack = [
+            (node, TraversalState(None)) for node in reversed([top] if touched else children[top])
+        ]
         while stack:
-            node, spot = stack.pop()
+            node, state = stack.pop()
             before = len(draft.entities)
-            spot = self._veiled(node, spot)
+            state = self._under_visibility_switch(node, state)
             if node.type in GROUPS:
-                stack += reversed(self._group(node, children[node], spot))
+                stack += reversed(self._group(node, children[node], state))
             else:
-                self._leaf(node, spot)
-            if spot.counted and len(draft.entities) == before:
-                draft.add(spot.parent)
+                self._leaf(node, state)
+            if state.counted and len(draft.entities) == before:
+                draft.add(state.parent)
         self._complete()
 
-    def _veiled(self, node: Node, spot: Spot) -> Spot:
+    def _under_visibility_switch(self, node: Node, state: TraversalState) -> TraversalState:
         """X3D's `visible` is a switch round the node."""
         visible = node.fields.get("visible", True)
         if visible and not self._draft.is_routed(node, "visible"):
-            return spot
-        veil = self._draft.add(spot.parent, Transform(), Switch(int(visible) - 1))
-        self._draft.bind(veil, [Link(node, "visible", "choice", _choice)])
-        return spot._replace(parent=veil)
+            return state
+        switch = self._draft.add(state.parent, Transform(), Switch(int(visible) - 1))
+        self._draft.bind(switch, [Link(node, "visible", "choice", _choice)])
+        return state._replace(parent=switch)
 
-    def _group(self, node: Node, children: list[Node], spot: Spot) -> list[tuple[Node, Spot]]:
-        if node not in self._pieces:
-            self._pieces[node] = group(self._draft, node, children)
-        entity, rig = self._add(node, self._pieces[node], spot.parent), spot.rig
+    def _group(
+        self, node: Node, children: list[Node], state: TraversalState
+    ) -> list[tuple[Node, TraversalState]]:
+        if node not in self._components:
+            self._components[node] = group(self._draft, node, children)
+        entity, rig = self._add(node, self._components[node], state.parent), state.rig
         if node.type == "HAnimHumanoid":
             rig = Rig(self._draft, node, entity)
         elif node.type == "HAnimJoint" and rig is not None:
@@ -111,8 +115,10 @@ class Assembly:
             for coordinate in skin or nodes_in(node, "coord"):
                 if displacer.type == "HAnimDisplacer":
                     self._displacers.setdefault(coordinate, {})[displacer] = None
-        inside = Spot(entity, node.type in CHOOSERS, spot.leading and node.type != "Inline", rig)
-        inside = inside._replace(scale=_magnified(node, spot.scale))
+        inside = TraversalState(
+            entity, node.type in CHOOSERS, state.leading and node.type != "Inline", rig
+        )
+        inside = inside._replace(scale=_magnified(node, state.scale))
         if node.type == "LayerSet" and len(children) > 1:
             number = node.fields["activeLayer"]
             active = nodes_in(node, "layers")[max(number - 1, 0) :][:1]
@@ -120,29 +126,33 @@ class Assembly:
             return [(child, inside if child in active else aside) for child in children]
         return [(child, inside) for child in children]
 
-    def _leaf(self, node: Node, spot: Spot) -> None:
+    def _leaf(self, node: Node, state: TraversalState) -> None:
         draft = self._draft
         if node.type == "Shape":
-            self._shape(node, spot)
+            self._shape(node, state)
         elif node.type in LIGHTS:
-            if node not in self._pieces:
-                self._pieces[node] = scenery.light(draft, node)
-            self._add(node, self._pieces[node], spot.parent)
+            if node not in self._components:
+                self._components[node] = environment.light(draft, node)
+            self._add(node, self._components[node], state.parent)
         elif node.type in VIEWPOINTS:
-            if spot.leading:
-                self._add(node, scenery.viewpoint(draft, node), spot.parent)
+            if state.leading:
+                self._add(node, environment.viewpoint(draft, node), state.parent)
                 self._has_camera = True
             else:
-                self._later_cameras.append((node, draft.add(spot.parent, Transform())))
+                self._later_cameras.append((node, draft.add(state.parent, Transform())))
         elif node.type in SURROUNDINGS:
-            if spot.leading and SURROUNDINGS[node.type] not in self._surroundings:
+            if state.leading and SURROUNDINGS[node.type] not in self._surroundings:
                 self._surroundings.add(SURROUNDINGS[node.type])
-                piece = scenery.surrounding(draft, self._textures, node)
-                self._add(node, Piece((Transform(), *piece.components), piece.links), spot.parent)
+                own = environment.surrounding(draft, self._textures, node)
+                self._add(
+                    node,
+                    NodeComponents((Transform(), *own.components), own.links),
+                    state.parent,
+                )
         elif not (node.type.endswith(_UNDRAWN_ENDINGS) or "key" in node.fields):
             draft.report(node, "cannot be a child of a group, so it is skipped")
 
-    def _shape(self, node: Node, spot: Spot) -> None:
+    def _shape(self, node: Node, state: TraversalState) -> None:
         geometry = node.fields["geometry"]
         if geometry is None:
             return
@@ -151,20 +161,22 @@ class Assembly:
         built = self._built[geometry]
         if built is None:
             return
-        if node not in self._pieces:
+        if node not in self._components:
             vertices = built.shape.geometry
-            finish = Finish(built.solid, vertices.colors is not None, vertices.mode == "triangles")
-            look = self.appearances.look(node.fields["appearance"], finish)
+            traits = GeometryTraits(
+                built.solid, vertices.colors is not None, vertices.mode == "triangles"
+            )
+            linked = self.appearances.material(node.fields["appearance"], traits)
             inputs = [Link(*source, attribute) for source, attribute in built.inputs.items()]
-            links = [*look.links, *inputs]
+            links = [*linked.links, *inputs]
             self.seen.update([geometry, *(link.node for link in links)])
             links = [link for link in links if self._draft.is_routed(link.node, link.field)]
-            self._pieces[node] = Piece((built.shape, look.material), links)
-        piece = self._pieces[node]
-        if spot.rig is not None:
-            dressed = spot.rig.dress(geometry, built.shape)
-            piece = Piece((*dressed, *piece.components[1:]), piece.links)
-        self._add(node, piece, spot.parent)
+            self._components[node] = NodeComponents((built.shape, linked.material), links)
+        own = self._components[node]
+        if state.rig is not None:
+            skinned = state.rig.skinned(geometry, built.shape)
+            own = NodeComponents((*skinned, *own.components[1:]), own.links)
+        self._add(node, own, state.parent)
 
     def _build(self, geometry: Node) -> Built | None:
         built = build(geometry, self._draft.note)
@@ -174,9 +186,9 @@ class Assembly:
                 built = displaced(self._draft, built, coordinate, displacers)
         return built
 
-    def _add(self, node: Node, piece: Piece, parent: int | None) -> int:
-        entity = self._draft.add(parent, *piece.components, node=node)
-        self._draft.bind(entity, piece.links)
+    def _add(self, node: Node, own: NodeComponents, parent: int | None) -> int:
+        entity = self._draft.add(parent, *own.components, node=node)
+        self._draft.bind(entity, own.links)
         self.seen.add(node)
         return entity
 
@@ -184,9 +196,9 @@ class Assembly:
         """Supply the standard's defaults. The first camera is the one in use, so order matters."""
         draft = self._draft
         if not self._has_camera:
-            draft.add(None, *scenery.default_viewpoint())
+            draft.add(None, *environment.default_viewpoint())
         for node, parent in self._later_cameras:
-            self._add(node, scenery.viewpoint(draft, node), parent)
-        for kind, component in scenery.default_surroundings().items():
+            self._add(node, environment.viewpoint(draft, node), parent)
+        for kind, component in environment.default_surroundings().items():
             if kind not in self._surroundings:
                 draft.add(None, Transform(), component)

@@ -98,7 +98,7 @@ def build(node: Node, report: Report) -> Built | None:
     def complain(problem: str) -> None:
         report(f"{node!r}: {problem}")
 
-    fields = {name: _tamed(value, name, complain) for name, value in node.fields.items()}
+    fields = {name: _made_finite(value, name, complain) for name, value in node.fields.items()}
     solid = bool(fields.get("solid", node.type != "Text" and node.type not in _FIXED))
     if node.type in _PLANNERS:
         return _deformable(node, fields, solid, complain)
@@ -111,7 +111,7 @@ def build(node: Node, report: Report) -> Built | None:
 
         style = fields.get("fontStyle")
         given = {} if style is None else style.fields
-        styling = {name: _tamed(value, name, complain) for name, value in given.items()}
+        styling = {name: _made_finite(value, name, complain) for name, value in given.items()}
         shape = Surface(lay_out(fields, styling, complain))
     else:
         complain("this is not geometry that can be drawn")
@@ -143,7 +143,7 @@ def _deformable(node: Node, fields: Fields, solid: bool, report: Report) -> Buil
             source = next(iter(source.fields.get("texCoord", ())), None)
         if source is not None and source.type in widths:
             inputs[source, field] = name
-            given = _tamed(np.asarray(source.fields[field], dtype=np.float64), field, report)
+            given = _made_finite(np.asarray(source.fields[field], dtype=np.float64), field, report)
             rest[name] = _rows(given, (widths[source.type],))
         elif source is not None:
             report(f"{source.type} cannot be its {holder} and is left out")
@@ -172,7 +172,7 @@ class _Deformer:
         values = dict(self._rest)
         for name in animated.keys() & values.keys():
             given = np.array(animated[name], dtype=np.float64)
-            values[name] = _rows(_tamed(given, name, _ignore), values[name].shape[1:])
+            values[name] = _rows(_made_finite(given, name, _ignore), values[name].shape[1:])
         lengths = _lengths(values)
         # Read once: a scene on another thread may empty the cache at any moment.
         maker = self._makers.get(lengths)
@@ -199,7 +199,7 @@ def _rows(numbers: Array, shape: tuple[int, ...]) -> Array:
     return numbers.ravel()[: numbers.size // width * width].reshape(-1, *shape)
 
 
-def _tamed(value: Any, field: str, report: Report) -> Any:
+def _made_finite(value: Any, field: str, report: Report) -> Any:
     """The value, with any numbers in it made finite and small enough to multiply."""
     if not isinstance(value, float | np.ndarray) or np.abs(value).max(initial=0) <= _LARGEST:
         return value

@@ -7,7 +7,7 @@ import numpy as np
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.placement import Transform
 from engine.formats.vrml.draft import Draft, Link, links_of, nodes_in
-from engine.formats.vrml.scenery import Piece
+from engine.formats.vrml.environment import NodeComponents
 from engine.routes.graph import Node, Touch
 
 _TRANSFORMS = ("Transform", "CADPart", "HAnimHumanoid", "HAnimJoint", "HAnimSite")
@@ -35,7 +35,7 @@ def children_of(node: Node) -> list[Node]:
     return children
 
 
-def group(draft: Draft, node: Node, children: list[Node]) -> Piece:
+def group(draft: Draft, node: Node, children: list[Node]) -> NodeComponents:
     components: list[object] = []
     links: list[Link] = []
     if node.type in _TRANSFORMS:
@@ -61,7 +61,7 @@ def group(draft: Draft, node: Node, children: list[Node]) -> Piece:
         draft.report(node, "draws all its layers in one space, seen from the active layer")
     if sensors := tuple(child for child in children if child.type == "TouchSensor"):
         components.append(Touch(sensors))
-    return Piece(tuple(components), links)
+    return NodeComponents(tuple(components), links)
 
 
 def _transform(draft: Draft, node: Node) -> Transform:
@@ -74,7 +74,7 @@ def _transform(draft: Draft, node: Node) -> Transform:
     )
 
 
-def survey(draft: Draft, top: Node, limit: int) -> tuple[dict[Node, list[Node]], int]:
+def children_and_size(draft: Draft, top: Node, limit: int) -> tuple[dict[Node, list[Node]], int]:
     """Each group's children, less any that would contain itself, and the size with USE expanded.
 
     The size stops growing just past `limit`. Each node is visited once.

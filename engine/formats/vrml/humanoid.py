@@ -83,7 +83,7 @@ class Rig:
         self.coordinates = nodes_in(humanoid, "skinCoord")
         self._weighting: tuple[Skin, Array, Array] | None = None
 
-    def dress(self, geometry: Node, surface: Surface) -> tuple[object, ...]:
+    def skinned(self, geometry: Node, surface: Surface) -> tuple[object, ...]:
         """The components of a shape in the figure: skinned, if it is made of the skin's points."""
         coordinates = self.coordinates
         if not coordinates or nodes_in(geometry, "coord") != coordinates:

@@ -45,7 +45,7 @@ def _read(path: Path, trigger: bool) -> Asset:
     ]
     draft = Draft([*driven, *written])
     for node in dict.fromkeys(end for it in document.routes for end in (it.source, it.target)):
-        _tame(draft, node)
+        _clamp_fields(draft, node)
     assembly = Assembly(draft)
     assembly.place(document.roots, str(path))
     for node, field in driven:
@@ -63,7 +63,7 @@ def _read(path: Path, trigger: bool) -> Asset:
     return Asset(path.stem, tuple(draft.entities), skipped=skipped, wiring=wiring)
 
 
-def _tame(draft: Draft, node: Node) -> None:
+def _clamp_fields(draft: Draft, node: Node) -> None:
     """Bring the numbers that routes may carry into the range that curves can hold."""
     for name, value in node.fields.items():
         if isinstance(value, float) and node.type == "TimeSensor":

@@ -30,14 +30,14 @@ _SIDES = ("right", "left", "top", "bottom", "front", "back")
 _LEAST = 1e-9
 
 
-class Piece(NamedTuple):
+class NodeComponents(NamedTuple):
     """What each appearance of a node carries."""
 
     components: tuple[object, ...]
     links: list[Link]
 
 
-def light(draft: Draft, node: Node) -> Piece:
+def light(draft: Draft, node: Node) -> NodeComponents:
     settings: dict[str, Any] = {
         "color": draft.color(node, "color"),
         "intensity": draft.number(node, "intensity", 0),
@@ -52,7 +52,9 @@ def light(draft: Draft, node: Node) -> Piece:
             draft.report(node, "direction is zero; it shines along -Z")
             del settings["direction"]
     if node.type == "DirectionalLight":
-        return Piece((DirectionalLight(scoped=not node.fields.get("global"), **settings),), links)
+        return NodeComponents(
+            (DirectionalLight(scoped=not node.fields.get("global"), **settings),), links
+        )
 
     if not node.fields.get("global", True):
         draft.report(node, "lights the whole world, although global is false")
@@ -61,7 +63,7 @@ def light(draft: Draft, node: Node) -> Piece:
     links += links_of(node, attenuation="attenuation")
     place = Transform(translation=draft.array(node, "location"))
     if node.type == "PointLight":
-        return Piece((place, PointLight(**settings)), links)
+        return NodeComponents((place, PointLight(**settings)), links)
     # Files round a right angle up, which is not worth a warning.
     inner, outer = (
         min(math.degrees(draft.number(node, field, 0, 1.6)), 90.0)
@@ -69,10 +71,12 @@ def light(draft: Draft, node: Node) -> Piece:
     )
     links.append(Link(node, "beamWidth", "inner_degrees", np.degrees))
     links.append(Link(node, "cutOffAngle", "outer_degrees", np.degrees))
-    return Piece((place, SpotLight(inner_degrees=inner, outer_degrees=outer, **settings)), links)
+    return NodeComponents(
+        (place, SpotLight(inner_degrees=inner, outer_degrees=outer, **settings)), links
+    )
 
 
-def viewpoint(draft: Draft, node: Node) -> Piece:
+def viewpoint(draft: Draft, node: Node) -> NodeComponents:
     position, rotation = draft.array(node, "position"), draft.rotation(node, "orientation")
     links = links_of(node, position="translation", orientation="rotation")
     field = draft.array(node, "fieldOfView")
@@ -89,20 +93,22 @@ def viewpoint(draft: Draft, node: Node) -> Piece:
             field = np.array([-1.0, -1.0, 1.0, 1.0])
         camera = Camera(view_height=field[3] - field[1], fit="smaller")
         position = position + rotate(np.array(rotation), np.append(field[:2] + field[2:], 0) / 2)
-    return Piece((Transform(translation=position, rotation=rotation), camera), links)
+    return NodeComponents((Transform(translation=position, rotation=rotation), camera), links)
 
 
 def default_viewpoint() -> tuple[object, ...]:
     return Transform(translation=(0, 0, 10)), Camera(fov_degrees=45.0, fit="smaller")
 
 
-def surrounding(draft: Draft, textures: Textures, node: Node) -> Piece:
+def surrounding(draft: Draft, textures: Textures, node: Node) -> NodeComponents:
     if node.type == "NavigationInfo":
-        return Piece((Headlight(bool(node.fields["headlight"])),), links_of(node, headlight="on"))
+        return NodeComponents(
+            (Headlight(bool(node.fields["headlight"])),), links_of(node, headlight="on")
+        )
     if node.type == "Fog":
         color, visibility = draft.color(node, "color"), draft.number(node, "visibilityRange", 0)
         fog = Fog(color, visibility, node.fields["fogType"].upper() == "EXPONENTIAL")
-        return Piece((fog,), links_of(node, color="color", visibilityRange="visibility"))
+        return NodeComponents((fog,), links_of(node, color="color", visibilityRange="visibility"))
     sky, ground = _gradient(draft, node, "sky"), _gradient(draft, node, "ground")
     if not len(sky[0]):
         sky = np.zeros((1, 3)), np.zeros(0)
@@ -111,7 +117,7 @@ def surrounding(draft: Draft, textures: Textures, node: Node) -> Piece:
         ground = np.vstack([ground[0], ground[0][-1:]]), np.append(ground[1], math.pi / 2)
     links = links_of(node, skyColor="sky_colors", skyAngle="sky_angles")
     links += links_of(node, groundColor="ground_colors", groundAngle="ground_angles")
-    return Piece((Backdrop(*sky, *ground, _panorama(textures, node)),), links)
+    return NodeComponents((Backdrop(*sky, *ground, _panorama(textures, node)),), links)
 
 
 def default_surroundings() -> dict[str, object]:
