@@ -146,11 +146,11 @@ class AnimationCurve(Watched, Shown):
 
     def evaluate(self, time: ArrayLike) -> Any:
         """The value at a time, or values at an array of times."""
-        if not isinstance(time, float | int):
-            time = numbers(time, "time")
-            if time.size != 1:
-                return self.to_curve()(time)
-        run = self._list.run_at(time if isinstance(time, float | int) else time.item())
+        if isinstance(time, float):
+            run = self._list.run_at(time)
+        else:
+            times = numbers(time, "time")
+            run = self._list.run_at(times.item()) if times.size == 1 else self._list.whole()
         return self._list.curve(run)(time)
 
     __call__ = evaluate

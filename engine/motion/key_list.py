@@ -55,6 +55,8 @@ class KeyList:
         self.before = self.after = "clamp"
         self.cache: dict[Any, Curve] = {}
         """Curves made from the keys as they are. An edit puts a new dictionary here."""
+        self._latest: Run | None = None
+        """The run last asked for, which is most often the next as well."""
         self._rows: list[Array] = []
         """Each key's numbers, so that gathering a run takes no Python for each key."""
         self._flips: list[float] = []
@@ -77,16 +79,22 @@ class KeyList:
         self.keys[start:stop] = keys
         if self.shape == (4,):
             self._find_flips(start, start + len(keys))
-        self.cache = {}
+        self._latest, self.cache = None, {}
 
     def wrap(self, before: str, after: str) -> None:
-        self.before, self.after, self.cache = before, after, {}
+        self.before, self.after, self._latest, self.cache = before, after, None, {}
 
     def whole(self) -> Run:
         return Run(0, len(self.keys))
 
     def run_at(self, time: float) -> Run:
         """The run that holds a time. Runs begin at fixed keys, so that they can be cached."""
+        run = self._latest
+        if run is None or not run.low <= time < run.high:
+            run = self._latest = self._find_run(time)
+        return run
+
+    def _find_run(self, time: float) -> Run:
         keys = self.keys
         if len(keys) <= RUN + 1 or self.before != "clamp" or self.after != "clamp":
             return self.whole()
