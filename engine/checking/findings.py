@@ -13,7 +13,6 @@ from engine.checking.motion import Motion
 from engine.checking.plays import Play, Player, first_meetings, plays_of
 from engine.motion import easing_kernels
 from engine.motion.arrays import Array
-from engine.motion.easing import recipe_of
 from engine.scene import Scene
 
 LIMITS = {
@@ -88,7 +87,7 @@ class _Inspection:
     def _steps(self) -> bool:
         """Whether the clock or a path's distance moves in steps, whatever the keys do."""
         easing, path = self.play.easing, self.play.path
-        if easing is not None and recipe_of(easing)[0] is easing_kernels.steps:
+        if easing is not None and easing.recipe[0] is easing_kernels.steps:
             return True
         return bool(path and path.distance and Motion([path.distance]).stepped.any())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.motion import easing_kernels, quaternions
 from engine.motion.arrays import Array
-from engine.motion.curve import Curve, is_rotation, segments_of
+from engine.motion.curve import Curve, is_rotation
 from engine.motion.easing import Kernel, bezier_parameter
 from engine.motion.forms import Form, evaluate
 from engine.motion.splicing import SAME_TIME
@@ -36,7 +36,7 @@ class Motion:
         self.spans = np.diff(self.keys)
         self.every = np.arange(len(self.spans))
         middles = self.keys[:-1] + self.spans / 2
-        self._rows = [np.searchsorted(segments_of(c).starts, middles, "right") - 1 for c in curves]
+        self._rows = [np.searchsorted(c.segments().starts, middles, "right") - 1 for c in curves]
         self.owners = np.full(len(middles), -1)
         """Which curve plays each segment; -1 where none does."""
         self.stepped, self.eased, self.cubic = np.zeros((3, len(middles)), bool)
@@ -47,7 +47,7 @@ class Motion:
         self.chords = self.difference(self.first, self.last)
 
     def _classify(self, number: int, curve: Curve, rows: Array) -> None:
-        form, packed = curve.form, segments_of(curve)
+        form, packed = curve.form, curve.segments()
         mine = packed.coefficients[rows, 1] != 0 if form.spliced else np.ones(len(rows), bool)
         stepped, eased = packed.rates[rows] == 0, np.zeros(len(rows), bool)
         kernel: Kernel
@@ -70,7 +70,7 @@ class Motion:
             if not len(mine):
                 continue
             form: Form = curve.form._replace(decoder="") if as_angles else curve.form
-            packed, rows = segments_of(curve), self._rows[number][which[mine]]
+            packed, rows = curve.segments(), self._rows[number][which[mine]]
             since = self.keys[which[mine]] - packed.starts[np.maximum(rows, 1)] + elapsed[mine]
             out = np.empty((values.shape[1], len(mine)))
             evaluate(form, packed.coefficients[rows].T, since * packed.rates[rows], out)
@@ -80,7 +80,7 @@ class Motion:
     def value(self, time: float) -> Array | None:
         """The value at any time, wrapping included; None where the motion is silent."""
         for curve in self.curves:
-            packed = segments_of(curve)
+            packed = curve.segments()
             row = np.searchsorted(packed.starts, time, "right") - 1
             if not curve.form.masked or packed.coefficients[row, 1]:
                 return np.reshape(curve(time), (1, -1))

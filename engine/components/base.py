@@ -3,11 +3,12 @@
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from engine.errors import EngineError, unknown
+from engine.motion.arrays import restore_frozen
 
 Check = Callable[[Any, str], Any]
 """(a value, what to call it in an error) -> the value to store."""
@@ -78,6 +79,17 @@ class Component(Watched):
         object.__setattr__(self, name, value)
         if self.holders is not None:
             self._announce(name)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An edit within an array would reach no scene, so a copy's arrays are read-only too.
+        restore_frozen(self, {name: state[name] for name in state if name in self.checks})
+        vars(self).update(state)
+
+    def __copy__(self) -> Self:
+        # Placing copies many, and a shallow copy's arrays are read-only already.
+        other = object.__new__(type(self))
+        vars(other).update(self.__getstate__())
+        return other
 
 
 def optional(check: Check) -> Check:

@@ -9,7 +9,7 @@ from engine.formats.gltf.export.survey import Driver
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
-from engine.motion.curve import is_rotation, segments_of
+from engine.motion.curve import is_rotation
 from engine.motion.forms import Form, evaluate
 
 # The validator's own limit on the length of a rotation is looser than this.
@@ -35,7 +35,7 @@ def exact_keys(driver: Driver, duration: float, color: bool) -> Keys | None:
     if form.wraps and (middles.min() < curve.times[0] or middles.max() > curve.times[-1]):
         return None
 
-    segments = segments_of(curve)
+    segments = curve.segments()
     rows = np.searchsorted(segments.starts[:-1], middles, side="right") - 1
     coefficients, rates = segments.coefficients[rows].T, segments.rates[rows]
     u = (middles - segments.starts[np.maximum(rows, 1)]) * rates
