@@ -48,7 +48,7 @@ def test_the_ball_is_within_tolerance_after_a_month():
 def live_gl_objects(target):
     from OpenGL import GL
 
-    with target._current():
+    with target.current():
         # Names may be handed out afresh each time, so look among all those given so far.
         newest = {GL.glIsBuffer: GL.glGenBuffers, GL.glIsTexture: GL.glGenTextures}
         newest[GL.glIsVertexArray] = GL.glGenVertexArrays

@@ -46,7 +46,7 @@ def _engine() -> str:
 def _opengl() -> str:
     from engine.graphics.offscreen import Offscreen
 
-    with Offscreen(8, 8) as target, target._current():
+    with Offscreen(8, 8) as target, target.current():
         from OpenGL import GL
 
         return ", ".join(GL.glGetString(name).decode() for name in (GL.GL_VERSION, GL.GL_RENDERER))

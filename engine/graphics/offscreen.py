@@ -24,7 +24,7 @@ class Offscreen(Surface):
         return self._size
 
     def draw(self, frame: Frame) -> None:
-        with self._current():
+        with self.current():
             self._renderer.draw(frame, self._size, transparent=self._transparent)
         self._drawn = True
 
@@ -35,5 +35,5 @@ class Offscreen(Surface):
         """
         if not self._drawn:
             raise EngineError("there are no pixels yet: nothing has been drawn")
-        with self._current():
+        with self.current():
             return self._renderer.canvas.pixels(self._transparent)

@@ -38,7 +38,8 @@ class Surface:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _current(self) -> AbstractContextManager[None]:
+    def current(self) -> AbstractContextManager[None]:
+        """Within the block, OpenGL calls go to this surface's context."""
         self._require_open()
         return self._context.current()
 

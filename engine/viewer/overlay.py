@@ -29,13 +29,13 @@ class Overlay:
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         theme.apply()
-        with window._current():
+        with window.current():
             self._renderer = OpenGLRenderer()  # type: ignore[no-untyped-call]
         if session.panels is None:
             session.panels = bool(np.greater_equal(self.size, _SMALLEST_WITH_PANELS).all())
 
     def close(self) -> None:
-        with self._window._current():
+        with self._window.current():
             self._renderer.shutdown()  # type: ignore[no-untyped-call]
         imgui.destroy_context(self._context)
 

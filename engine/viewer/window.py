@@ -46,7 +46,7 @@ class Window(Surface):
         self._glfw.set_drop_callback(self._handle, lambda _, paths: self._note("drop", paths))
         self._glfw.set_window_refresh_callback(self._handle, lambda _: self._note("redraw"))
         self._glfw.set_framebuffer_size_callback(self._handle, lambda *_: self._note("redraw"))
-        with self._current():
+        with self.current():
             self._glfw.swap_interval(1)
 
     @property
@@ -97,7 +97,7 @@ class Window(Surface):
         """Draw a picture of this size at the top left, and let `paint` draw over the window."""
         from OpenGL import GL
 
-        with self._current():
+        with self.current():
             self._renderer.draw(frame, size, self.pixel_ratio)
             picture, top = GL.glGetIntegerv(GL.GL_DRAW_FRAMEBUFFER_BINDING), self.size[1]
             GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, int(picture))
@@ -114,7 +114,7 @@ class Window(Surface):
 
     def pixels(self) -> Array:
         """The last picture, without what was painted over it."""
-        with self._current():
+        with self.current():
             return self._renderer.canvas.pixels()
 
     def _note(self, kind: str, value: Any = None) -> None:

@@ -47,7 +47,7 @@ def shader_vertices(target, deformed):
 
     scene = frame(deformed)
     target.draw(scene)
-    with target._current():
+    with target.current():
         (run,) = order_instances(scene)[1]
         program = target._renderer._program("triangles", "DEFORMED")
         name = ctypes.entities(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))

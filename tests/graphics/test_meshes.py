@@ -19,5 +19,5 @@ def test_fleeting_geometry_reuses_its_buffers_and_frees_them_when_idle(draw, tar
     assert len(buffers) == 2
     draw()
     draw()
-    with target._current():
+    with target.current():
         assert not any(map(GL.glIsBuffer, buffers))

@@ -160,7 +160,7 @@ def test_a_line_is_3_pixels_wide_in_a_forward_compatible_context(draw, target):
     assert pixels[47:52, 50, 0] == near([0, 1, 1, 1, 0])
     slanted = draw(batch(polyline((-4, -3, 0), (4, 3, 0)), pixels=3))
     assert slanted[:, 30:70, 0].sum() / 40 == near(3 / 0.8, 0.1)
-    with target._current():
+    with target.current():
         flags = GL.glGetIntegerv(GL.GL_CONTEXT_FLAGS)
         assert flags & GL.GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT
         assert GL.glGetError() == GL.GL_NO_ERROR
@@ -217,5 +217,5 @@ def test_buffers_are_kept_while_a_geometry_lives_and_then_freed(draw, target):
     del shape
     gc.collect()
     draw()
-    with target._current():
+    with target.current():
         assert not GL.glIsBuffer(mesh._vertices)

@@ -105,10 +105,10 @@ def test_a_texture_is_kept_while_it_lives_and_then_freed(draw, target):
     draw(poster(picture))
     handle = target._renderer._textures.of(picture)._handle
     draw()
-    with target._current():
+    with target.current():
         assert GL.glIsTexture(handle)
     del picture
     gc.collect()
     draw()
-    with target._current():
+    with target.current():
         assert not GL.glIsTexture(handle)
