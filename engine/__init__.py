@@ -1,6 +1,12 @@
 """An entity-component-system animation engine: exact, scrubbable, and vectorised in numpy."""
 
+from engine import display
 from engine.animation.asset import Asset
+from engine.commands.check import check
+from engine.commands.export import export
+from engine.commands.play import play
+from engine.commands.plot import plot
+from engine.commands.render import render
 from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
@@ -17,7 +23,6 @@ from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
 from engine.components.tween import Tween
 from engine.errors import EngineError, EngineWarning
-from engine.formats.gltf.writing import export
 from engine.formats.loading import load, read
 from engine.formats.poses.poses import Poses
 from engine.motion.angles import unwrap_degrees
@@ -87,8 +92,22 @@ __all__ = [
     "TouchSensor",
     "Transform",
     "Tween",
+    "check",
     "export",
     "load",
+    "play",
+    "plot",
     "read",
+    "render",
     "unwrap_degrees",
 ]
+
+
+def _notebook_html(thing: object) -> str:
+    # Imported when Jupyter first asks, since it brings in the drawing and plotting code.
+    from engine.commands.notebook import notebook_html
+
+    return notebook_html(thing)
+
+
+display.set_html_formatter(_notebook_html)

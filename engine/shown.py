@@ -1,12 +1,5 @@
-"""How scenes, curves and splines show themselves in a notebook."""
+"""The former name of Displayable."""
 
-from importlib import import_module
+from engine.display import Displayable
 
-
-class Shown:
-    __slots__ = ()
-
-    def _repr_html_(self) -> str:
-        # Found by name, when Jupyter asks: nothing that is shown may import the drawing code.
-        html: str = import_module("engine.viewer.notebook").html_of(self)
-        return html
+Shown = Displayable

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import EngineWarning, Playback, Scene, load, read
-from engine.formats.gltf.writing import TOLERANCE, export
+from engine import EngineWarning, Playback, Scene, export, load, read
+from engine.commands.export import TOLERANCE
 from engine.formats.loading import is_scene_file, shipped_scenes
 
 MOST_NODES, TIMES = 2000, 23

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +11,12 @@ from engine.checking.faults import Faults, find_faults, seam_faults
 from engine.checking.limits import Profile, easing_rates, profile
 from engine.checking.motion import Motion
 from engine.checking.plays import Play, Player, first_meetings, plays_of
+from engine.checking.report import LIMITS, Finding, message_for
 from engine.motion import easing_kernels
 from engine.motion.arrays import Array
 from engine.motion.easing import recipe_of
 from engine.scene import Scene
-
-LIMITS = {
-    "speed": ("translation", 1),
-    "acceleration": ("translation", 2),
-    "angular-speed": ("rotation", 1),
-    "angular-acceleration": ("rotation", 2),
-}
-"""The attribute that each limit applies to, and which derivative of it."""
-KINDS = ("seam", "long-way", "overshoot", "jump", "velocity", *LIMITS)
+from engine.view import view_of
 
 # The eye follows the pace of things that move, but hardly that of a fade.
 _FADES = frozenset(
@@ -32,36 +25,24 @@ _FADES = frozenset(
 _REPEATS_EVERY = {"texture_offset": 1.0, "texture_rotation": 2 * np.pi}
 
 
-class Finding(NamedTuple):
-    """All faults of one kind in one motion. `time` and `size` are those of the worst."""
-
-    kind: str
-    entity: int
-    attribute: str
-    time: float
-    size: float
-    angular: bool
-    times: list[float]
-    others: list[int]
-    """Entities that play the same motion, and so share the fault."""
-
-
 def check_scene(
     scene: Scene, limits: Mapping[str, float], ignored: Collection[str] = ()
 ) -> list[Finding]:
-    """The scene's faults in order of time. This seeks the scene."""
+    """The scene's faults in order of time."""
     folded: dict[tuple[str, int, str], Finding] = {}
     for play, players in plays_of(scene).items():
         for finding in _Inspection(play, players).findings(limits):
             key = finding.kind, finding.entity, finding.attribute
             if (earlier := folded.get(key)) is not None:
-                finding = max(earlier, finding, key=lambda each: each.size)._replace(
+                finding = replace(
+                    max(earlier, finding, key=lambda each: each.size),
                     times=sorted({*earlier.times, *finding.times}),
-                    others=sorted({*earlier.others, *finding.others}),
+                    shared_with=sorted({*earlier.shared_with, *finding.shared_with}),
                 )
             if finding.kind not in ignored:
                 folded[key] = finding
-    return sorted(folded.values(), key=lambda each: (each.time, each.entity, each.attribute))
+    named = [replace(each, name=view_of(scene).name_of(each.entity)) for each in folded.values()]
+    return sorted(named, key=lambda each: (each.time, each.entity, each.attribute))
 
 
 class _Inspection:
@@ -151,13 +132,14 @@ class _Inspection:
                 worst = np.where(sizes >= sizes.max() * (1 - 1e-6), times, np.inf).argmin()
                 others = {player.entity for player in players[number + 1 :]} - {entity}
                 yield Finding(
-                    faults.kind,
-                    entity,
-                    self.play.attribute,
-                    round(float(times[worst]), 9),
-                    float(sizes[worst]),
-                    self.motion.rotation,
-                    np.unique(times.round(9)).tolist(),
-                    sorted(others),
+                    kind=faults.kind,
+                    entity=entity,
+                    name=None,
+                    attribute=self.play.attribute,
+                    time=round(float(times[worst]), 9),
+                    size=float(sizes[worst]),
+                    message=message_for(faults.kind, sizes[worst], self.motion.rotation),
+                    times=np.unique(times.round(9)).tolist(),
+                    shared_with=sorted(others),
                 )
                 return

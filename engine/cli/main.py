@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from engine.errors import EngineError, EngineWarning, printable
+from engine.formats.messages import reporting_to
 from engine.formats.scene_file import is_users, with_users_line
-from engine.limits import limited
 from engine.progress import showing_progress
 
 COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
@@ -39,7 +39,7 @@ def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
             name, help=summary, description=summary, allow_abbrev=False
         )
         # argparse takes "-1" for a value, but would take "-1,0,1", "-1e-3" and "-z" for flags.
-        subparser._negative_number_matcher = re.compile(r"-\.?\d|-[xyz]$")
+        subparser._negative_number_matcher = re.compile(r"-\.?\d|-[xyz]$")  # noqa: SLF001
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
     return parser
@@ -55,8 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        limits = dict(getattr(arguments, "limit", None) or ())
-        with warnings.catch_warnings(), showing_progress(), limited(limits):
+        with warnings.catch_warnings(), showing_progress(), reporting_to(_report):
             warnings.simplefilter("default", EngineWarning)
             warnings.showwarning = _show_warning
             status: int = arguments.run(arguments)
@@ -81,6 +80,10 @@ def _show_warning(
 ) -> None:
     place = f"{filename}, line {lineno}: " if is_users(filename) else ""
     _say(f"warning: {place}{message}")
+
+
+def _report(message: str) -> None:
+    _say(printable(message))
 
 
 def _say(message: str) -> None:

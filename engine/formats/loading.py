@@ -8,7 +8,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.animation.asset import Asset
-from engine.errors import EngineError, unknown
+from engine.animation.up_axis import turned_upright
+from engine.errors import EngineError, unknown, warn
+from engine.formats.messages import option
+from engine.formats.options import (
+    CLEANING_OPTIONS,
+    LOAD_OPTIONS,
+    POSE_OPTIONS,
+    READ_OPTIONS,
+    READER_OPTIONS,
+    FilePath,
+    Options,
+    check_options,
+)
+from engine.formats.placing import override_wrap, place_asset, press_keys
 from engine.formats.scene_file import run_scene_file
 from engine.limits import limited
 from engine.scene import Scene
@@ -23,16 +36,6 @@ class _Reader(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-POSE_OPTIONS = (
-    "columns",
-    "rate",
-    "time_unit",
-    "euler_order",
-    "axes",
-    "rotation",
-    "interpolation",
-    "angle_unit",
-)
 _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
@@ -47,43 +50,103 @@ _READERS = (
 )
 
 
-def read(
-    path: str | os.PathLike[str], *, limits: Mapping[str, float] | None = None, **options: Any
-) -> Asset:
-    """Read a file of any supported format, to place in scenes. Options are the command's flags."""
+def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options: Any) -> Asset:
+    """Read a file of any supported format, to place in scenes. Options are the command's flags.
+
+    `smooth`, `smooth_window`, `duration`, `constant_speed` and `reduce` clean up every clip, and
+    `up="z"` gives an asset that stands upright. The readers take `columns`, `rate`, `time_unit`,
+    `angle_unit`, `euler_order`, `axes`, `rotation`, `interpolation`, `scene`, `allow_outside`
+    and `trigger`.
+    """
+    if placing := [name for name in options if name in LOAD_OPTIONS and name not in READ_OPTIONS]:
+        raise EngineError(
+            f"{option(placing[0])} acts on a scene, so load takes it and read does not"
+        )
+    checked = check_options("read", {"limits": limits, **options}, READ_OPTIONS)
     file = locate(path)
     if is_scene_file(file):
         raise EngineError(f"{file}: a scene file is a program, not an asset; open it with load")
+    with limited(checked.limits):
+        asset = _read_file(file, checked.reader)
+    if checked.given(CLEANING_OPTIONS):
+        from engine.formats.cleaning import cleaned_asset
+
+        asset = cleaned_asset(asset, range(len(asset.clips)), checked)
+    return turned_upright(asset) if checked.up == "z" else asset
+
+
+def load(path: FilePath, *, clip: int | str | None = 0, **options: Any) -> Scene:
+    """A new scene from a scene file, a file of any supported format, or a shipped scene's name.
+
+    It takes the options of `read`, of which the clean-up applies to the clip that plays, and also
+    `wrap`, `press`, `with_`, `ride` and `forward`.
+    """
+    return open_scene(path, check_options("load", {"clip": clip, **options}, LOAD_OPTIONS))
+
+
+def open_scene(source: FilePath | Asset, options: Options) -> Scene:
+    """A new scene that plays a file or an asset."""
+    with limited(options.limits):
+        if isinstance(source, Asset):
+            for name in options.given(READER_OPTIONS):
+                raise EngineError(
+                    f"{source.name} has been read already; give {option(name)} to read"
+                )
+            scene = _scene_of_asset(source, options)
+        elif is_scene_file(file := locate(source)):
+            scene = _scene_of_program(file, options)
+        else:
+            scene = _scene_of_asset(_read_file(file, options.reader), options)
+        try:
+            press_keys(scene, options.press, source.name if isinstance(source, Asset) else source)
+            if options.wrap:
+                override_wrap(scene, options.wrap)
+        except BaseException:
+            scene.close()
+            raise
+    return scene
+
+
+def _scene_of_asset(asset: Asset, options: Options) -> Scene:
+    scene = Scene() if options.with_ is None else open_scene(options.with_, Options({}))
+    place_asset(scene, asset, options)
+    return scene
+
+
+def _scene_of_program(file: Path, options: Options) -> Scene:
+    if options.given(("ride", "with_", "up")):
+        raise EngineError(
+            f"{option('ride')}, {option('with_')} and {option('up')} place a data file; "
+            f"{file.name} is a scene file"
+        )
+    if options.forward:
+        warn(f"{file.name} is a scene file, so {option('forward')} does not apply")
+    given = options.given((*READER_OPTIONS, "clip"))
+    _refuse_others(file, "scene file", [name for name in given if name != "trigger"], ())
+    scene = run_scene_file(file, options.reader.get("trigger", False))
+    if options.given(CLEANING_OPTIONS):
+        from engine.formats.cleaning import clean_scene
+
+        clean_scene(scene, options)
+    return scene
+
+
+def _read_file(file: Path, options: dict[str, Any]) -> Asset:
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     reader = next((each for each in _READERS if suffix in each.suffixes), None)
     if reader is None:
         known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]
         raise EngineError(f"{file}: {unknown('kind of file', suffix, known)}")
     if "trigger" not in reader.options:
-        options.pop("trigger", None)  # It has no sensors to start.
+        # It has no sensors to start.
+        options = {name: value for name, value in options.items() if name != "trigger"}
     _refuse_others(file, reader.name, options, reader.options)
     module, _, function = reader.function.rpartition(".")
     try:
-        with limited(limits):
-            asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(
-                file, **options
-            )
+        asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(file, **options)
     except OSError as error:
         raise EngineError(f"{error.filename or file}: {error.strerror or error}") from None
     return dataclasses.replace(asset, format=reader.name)
-
-
-def load(path: str | os.PathLike[str], *, clip: int | str = 0, **options: Any) -> Scene:
-    """A new scene from a scene file, a file of any supported format, or a shipped scene's name."""
-    file = locate(path)
-    if is_scene_file(file):
-        trigger = options.pop("trigger", False)
-        with limited(options.pop("limits", None)):
-            _refuse_others(file, "scene file", [*options, *["clip"] * (clip != 0)], ())
-            return run_scene_file(file, trigger)
-    scene = Scene()
-    scene.place(read(file, **options), clip=clip)
-    return scene
 
 
 def is_scene_file(file: Path) -> bool:
@@ -91,10 +154,10 @@ def is_scene_file(file: Path) -> bool:
 
 
 def _refuse_others(file: Path, kind: str, given: Iterable[str], allowed: tuple[str, ...]) -> None:
-    for option in given:
-        if option not in allowed:
+    for name in given:
+        if name not in allowed:
             others = f"; its options are {', '.join(allowed)}" if allowed else ""
-            raise EngineError(f"{file}: option {option!r} does not apply to a {kind}{others}")
+            raise EngineError(f"{file}: option {name!r} does not apply to a {kind}{others}")
 
 
 def shipped_scenes() -> dict[str, Path]:
@@ -104,7 +167,7 @@ def shipped_scenes() -> dict[str, Path]:
     return {file.stem: file for file in sorted(folder.iterdir()) if file.suffix in (".py", ".wrl")}
 
 
-def locate(path: str | os.PathLike[str]) -> Path:
+def locate(path: FilePath) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise EngineError(f"a file must be given by its path, not as {path!r}")
     file = Path(path)

@@ -1,10 +1,11 @@
-"""Graphs of value, speed and acceleration against time, from evenly spaced samples."""
+"""Figures of value, speed and acceleration against time, from even samples, and of splines."""
 
 import functools
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +14,10 @@ from engine.errors import EngineError, printable, unknown
 from engine.formats.output import whole_file
 from engine.motion.arrays import Array
 from engine.motion.quaternions import dot, normalized
+from engine.motion.spline import Spline
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 ENDINGS = (".png", ".svg")
 
@@ -100,10 +105,9 @@ def _least_squares(size: int, degree: int, place: int) -> tuple[Array, Array]:
     return powers, np.linalg.pinv(powers)
 
 
-def check_can_plot(path: str | os.PathLike[str]) -> None:
-    """Raise unless the ending is known and matplotlib is installed."""
-    ending = Path(path).suffix.lower()
-    if ending not in ENDINGS:
+def check_can_plot(path: str | os.PathLike[str] | None) -> None:
+    """Raise unless matplotlib is installed, and the ending of any path is known."""
+    if path is not None and (ending := Path(path).suffix.lower()) not in ENDINGS:
         raise unknown(f"ending of {path}:", ending, ENDINGS)
     try:
         import matplotlib  # noqa: F401
@@ -111,11 +115,37 @@ def check_can_plot(path: str | os.PathLike[str]) -> None:
         raise EngineError('plotting needs matplotlib: pip install ".[plot]"') from None
 
 
-def write_plot(path: str | os.PathLike[str], traces: Sequence[Trace], title: str = "") -> None:
-    """A PNG or SVG with a column for each attribute and a colour for each label."""
-    check_can_plot(path)
+def write_figure(path: str | os.PathLike[str], figure: "Figure") -> None:
+    with whole_file(path) as file:
+        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=110)
+
+
+def png_of(figure: "Figure") -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    return file.getvalue()
+
+
+def spline_figure(spline: Spline) -> "Figure":
+    """The spline in space, with its control points and marks at equal distances."""
+    line, marks = (spline.point_at(np.linspace(0, 1, count)) for count in (2001, 41))
+    axes_shown = 3 if np.ptp(spline.points[:, 2]) else 2
+    figure = _new_figure(6.4, 4.2)
+    axes: Any = figure.add_subplot(projection="3d" if axes_shown == 3 else None)
+    axes.plot(*spline.points.T[:axes_shown], "o:", color="0.45", label="points")
+    axes.plot(*line.T[:axes_shown], color="C0", label=f"length {spline.length:.6g}")
+    axes.plot(*marks.T[:axes_shown], ".", color="C1", label="equal distances")
+    axes.set(title=type(spline).__name__, xlabel="x", ylabel="y")
+    axes.set_aspect("equal")
+    if axes_shown == 3:
+        axes.view_init(vertical_axis="y")
+    axes.legend()
+    return figure
+
+
+def trace_figure(traces: Sequence[Trace], title: str = "") -> "Figure":
+    """A column for each attribute, and a colour for each label."""
     from matplotlib import rc_context
-    from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
     traces = [
@@ -125,15 +155,23 @@ def write_plot(path: str | os.PathLike[str], traces: Sequence[Trace], title: str
     colors = {label: f"C{i}" for i, label in enumerate(dict.fromkeys(t.label for t in traces))}
     # Names come from files, and a dollar sign in one is not mathematics.
     with rc_context({"text.parse_math": False, "axes.formatter.useoffset": False}):
-        figure = Figure(figsize=(4 + 5 * len(attributes), 8), layout="constrained")
+        figure = _new_figure(4 + 5 * len(attributes), 8)
         grid = figure.subplots(3, len(attributes), sharex=True, squeeze=False)
         for attribute, column in zip(attributes, grid.T, strict=True):
             _draw_column(column, [t for t in traces if t.attribute == attribute], colors)
         lines = [Line2D([], [], color=color) for color in colors.values()]
         figure.legend(lines, list(colors), loc="outside lower center", ncols=min(len(lines), 4))
         figure.suptitle(printable(title))
-        with whole_file(path) as file:
-            figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=110)
+    return figure
+
+
+def _new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(width, height), layout="constrained")
+    # Jupyter knows how to show a Figure only once pyplot has been used.
+    vars(figure)["_repr_png_"] = functools.partial(png_of, figure)
+    return figure
 
 
 def _draw_column(column: Any, traces: list[Trace], colors: dict[str, str]) -> None:

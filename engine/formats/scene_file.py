@@ -8,6 +8,7 @@ import types
 from pathlib import Path
 
 from engine.errors import EngineError
+from engine.formats.messages import reporting_to
 from engine.scene import Scene
 
 _PACKAGE = Path(__file__).parents[1]
@@ -23,11 +24,12 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     if folder not in sys.path:
         sys.path.append(folder)
     scene = Scene()
-    scene._switchboard.trigger = trigger
+    scene._switchboard.trigger = trigger  # noqa: SLF001
     try:
         # Compiled from the source each time, so a quick edit is never hidden by a cache.
         code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
-        with scene:
+        # Its calls are Python's, even when the command runs it.
+        with scene, reporting_to(None):
             exec(code, vars(module))
             build = getattr(module, "build", None)
             if not callable(build):

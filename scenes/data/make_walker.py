@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine import Asset, Curve, Material, Transform
+from engine import Asset, Curve, Material, Transform, export
 from engine.animation.asset import Channel, Clip, Node
 from engine.components.skin import Skin
 from engine.components.surface import Surface
-from engine.formats.gltf.writing import export
 from engine.geometry.primitives import vertex_normals
 from engine.geometry.vertices import Geometry
 from engine.motion.angles import from_euler_degrees

@@ -30,7 +30,8 @@ def file(tmp_path):
 def plotted(keyframe, monkeypatch):
     def run(*arguments):
         traces = []
-        monkeypatch.setattr("engine.cli.plot.write_plot", lambda _, new, __: traces.extend(new))
+        monkeypatch.setattr("engine.formats.plots.trace_figure", lambda new, _: traces.extend(new))
+        monkeypatch.setattr("engine.formats.plots.write_figure", lambda path, figure: None)
         status, _, messages = keyframe("plot", *arguments, "-o", "unwritten.png")
         assert status == 0, messages
         return traces

@@ -5,38 +5,15 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.animation.asset import Asset, Clip
+from engine.animation.asset import Clip
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
-from engine.errors import EngineError, unknown, warn
+from engine.errors import unknown, warn
 from engine.formats.output import whole_file
 from engine.motion.arrays import positive, within
 from engine.scene import Scene
 
 SUFFIXES = (".glb", ".gltf")
-TOLERANCE = 0.001
-
-
-def export(
-    source: Scene | Asset,
-    path: str | os.PathLike[str],
-    *,
-    tolerance: float = TOLERANCE,
-    duration: float | None = None,
-) -> None:
-    """Write a .glb, or a .gltf with its data embedded. A scene is left as it was.
-
-    A scene becomes one animation and an asset keeps its clips; `duration` replaces their length.
-    Motion that glTF cannot hold exactly stays within `tolerance`, a distance in the world.
-    """
-    if isinstance(source, Asset):
-        scene = Scene()
-        root = scene.place(source)
-        export_clips(scene, root, source.clips, path, tolerance, duration)
-    elif isinstance(source, Scene):
-        export_clips(source, None, (), path, tolerance, duration)
-    else:
-        raise EngineError(f"export takes a Scene or an Asset, not {source!r}")
 
 
 def export_clips(

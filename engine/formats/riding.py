@@ -9,12 +9,14 @@ from engine.components.playback import Playback
 from engine.components.shapes import Points, Shape
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError
+from engine.formats.messages import option
 from engine.formats.poses.drawing import FORMAT
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.motion.quaternions import normalized
 from engine.scene import Scene
+from engine.view import view_of
 
 AXES = {
     f"{sign}{letter}": np.eye(3)[axis] * (1 if sign == "+" else -1)
@@ -25,16 +27,19 @@ AXES = {
 _FORWARD_FOR_TOP = {"+y": "-z", "-y": "+z", "+z": "+x", "-z": "+x", "+x": "+z", "-x": "+z"}
 
 
-def ride(scene: Scene, root: int, up: Array, forward: str | None) -> None:
+def add_riding_camera(scene: Scene, root: int, up: Array, forward: str | None) -> None:
     """Look through a camera on the first travelling node under `root`. `up` is in its own axes."""
-    parts = scene._registry.record(root).parts
+    view = view_of(scene)
+    view.evaluate()
+    parts = view.record(root).parts
     cast, channels = (
         parts[Instance].entities,
         parts[ClipPlayer].clip.channels if ClipPlayer in parts else (),
     )
     moving = [c for c in channels if c.attribute in ("translation", "rotation")]
     if not moving:
-        raise EngineError(f"nothing in {parts[Instance].asset.name} moves, so there is no --ride")
+        name = parts[Instance].asset.name
+        raise EngineError(f"nothing in {name} moves, so there is no {option('ride')}")
     node = min(channel.node for channel in moving)
     curves = {channel.attribute: channel.curve for channel in moving if channel.node == node}
     if parts[Instance].asset.format == FORMAT:
@@ -51,9 +56,9 @@ def ride(scene: Scene, root: int, up: Array, forward: str | None) -> None:
 
 def _clear_the_view(scene: Scene, root: int, body: int) -> None:
     """Remove the marker that the camera would sit inside, and the keys that would fly at it."""
-    registry = scene._registry
-    for entity in list(registry.family(root)):
-        parts = registry.records[entity].parts
+    view = view_of(scene)
+    for entity in list(view.family(root)):
+        parts = view.record(entity).parts
         if Shape in parts and (parts[Parent].entity == body or isinstance(parts[Shape], Points)):
             scene.despawn(entity)
 

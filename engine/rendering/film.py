@@ -1,18 +1,17 @@
 """Step a scene through the times of a render, and take its pictures."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from engine.cli.times import loops
-from engine.graphics.frame import Frame
+from engine.graphics.frame import Frame, Target
 from engine.graphics.offscreen import Offscreen
 from engine.motion.arrays import Array
 from engine.progress import progress
-from engine.rendering.frames import drawing
-from engine.scene import Scene
+from engine.rendering.frames import FrameBuilder, drawing
 from engine.view import view_of
 
 _LEVELS = np.arange(256) / 255
@@ -21,8 +20,22 @@ _LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.05
 )
 
 
-@dataclass(frozen=True)
-class Shutter:
+Draw = Callable[[float], None]
+"""Draws the scene as it is at a time."""
+
+
+class Playable(Protocol):
+    """What playing needs of a Scene."""
+
+    @property
+    def time(self) -> float: ...
+
+    def seek(self, time: float) -> None: ...
+
+    def tick(self, dt: float) -> None: ...
+
+
+class Shutter(NamedTuple):
     """It opens at a frame's time, so a first frame shows nothing from before the start."""
 
     samples: int = 1
@@ -46,28 +59,57 @@ class _Gate:
             self._target.draw(frame)
 
 
+@contextmanager
+def draw_by_ticking(scene: Playable, target: Target) -> Iterator[Draw]:
+    """The scene plays from each time to the next, so its handlers and processors run."""
+    now = math.inf
+
+    def draw(time: float) -> None:
+        nonlocal now
+        if time < now:
+            scene.seek(now := time)
+        # Counting from the scene's time stops drift, unless the scene has changed its pace.
+        scene.tick(max(time - (scene.time if abs(scene.time - now) < 1e-9 else now), 0))
+        now = time
+
+    with drawing(view_of(scene), target):
+        yield draw
+
+
+@contextmanager
+def draw_by_visiting(scene: Any, target: Target) -> Iterator[Draw]:
+    """The scene is only evaluated at each time, and is left as it was."""
+    frames = FrameBuilder(scene._evaluation)  # noqa: SLF001
+    with view_of(scene).visiting() as visit:
+
+        def draw(time: float) -> None:
+            visit(time)
+            target.draw(frames.frame(target.size))
+
+        yield draw
+
+
 def film(
-    scene: Scene, target: Offscreen, times: Array, wanted: range, shutter: Shutter
+    draw_to: Callable[[Target], AbstractContextManager[Draw]],
+    target: Offscreen,
+    times: Array,
+    wanted: range,
+    shutter: Shutter,
+    lap: float | None,
 ) -> Generator[Array, None, None]:
-    """The pictures of the `wanted` frames.
+    """The pictures of the `wanted` frames, of a scene that loops every `lap` seconds, if at all.
 
     Earlier frames are played in just the same way, though not painted, since handlers,
     processors and the automatic camera may all depend on what went before.
     """
-    gate, now = _Gate(target), math.inf
-    lap = scene.duration if loops(scene) else None
+    gate = _Gate(target)
+    with draw_to(gate) as draw:
 
-    def play(index: int) -> Iterator[None]:
-        nonlocal now
-        for instant in shutter.instants(float(times[index]), _next_cut(times, index, lap)):
-            if instant < now:
-                scene.seek(now := instant)
-            # Counting from the scene's time stops drift, unless the scene has changed its pace.
-            scene.tick(max(instant - (scene.time if abs(scene.time - now) < 1e-9 else now), 0))
-            now = instant
-            yield
+        def play(index: int) -> Iterator[None]:
+            for instant in shutter.instants(float(times[index]), _next_cut(times, index, lap)):
+                draw(instant)
+                yield
 
-    with drawing(view_of(scene), gate):
         with progress("Skipping", wanted.start, "frames") as advance:
             for index in range(wanted.start):
                 for _ in play(index):

@@ -1,0 +1,77 @@
+"""Turn a Z-up asset upright, by one node above all its others.
+
+The curves are not rewritten, so the turn is exact for every kind of curve and can be taken off.
+"""
+
+import copy
+import dataclasses
+import math
+
+from engine.animation.asset import Asset, Clip, Node
+from engine.components.kinds import PLACING_KINDS, kind_of
+from engine.components.placement import Transform
+from engine.components.skin import Skin
+
+Z_UP_TO_Y_UP = (-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
+
+
+class _TurnNode(Node):
+    """Its type tells it from any node of a file."""
+
+    __slots__ = ()
+
+
+def turned_upright(asset: Asset) -> Asset:
+    """The asset with a new node 0 that turns +Z to +Y, whatever its root is given when placed."""
+    asset = _renumbered(asset, 1)
+    turn = _TurnNode(components=(Transform(rotation=Z_UP_TO_Y_UP),))
+    nodes = (
+        dataclasses.replace(node, parent=0) if node.parent is None and _has_place(node) else node
+        for node in asset.nodes
+    )
+    return dataclasses.replace(asset, nodes=(turn, *nodes))
+
+
+def as_recorded(asset: Asset) -> tuple[Asset, str]:
+    """The asset without the node that `turned_upright` added, and the axis that is up in it."""
+    if not asset.nodes or not isinstance(asset.nodes[0], _TurnNode):
+        return asset, "y"
+    nodes = tuple(
+        dataclasses.replace(node, parent=None) if node.parent == 0 else node
+        for node in asset.nodes[1:]
+    )
+    return _renumbered(dataclasses.replace(asset, nodes=nodes), -1), "z"
+
+
+def _has_place(node: Node) -> bool:
+    return any(kind_of(type(component)) in PLACING_KINDS for component in node.components)
+
+
+def _renumbered(asset: Asset, shift: int) -> Asset:
+    """With `shift` added wherever a node is referred to by its number."""
+    wiring = copy.copy(asset.wiring)
+    if wiring is not None:
+        wiring.bindings = {
+            field: [each._replace(node=each.node + shift) for each in bindings]
+            for field, bindings in wiring.bindings.items()
+        }
+    nodes = tuple(_renumbered_node(node, shift) for node in asset.nodes)
+    clips = tuple(_renumbered_clip(clip, shift) for clip in asset.clips)
+    return dataclasses.replace(asset, nodes=nodes, clips=clips, wiring=wiring)
+
+
+def _renumbered_node(node: Node, shift: int) -> Node:
+    components = tuple(
+        Skin(tuple(joint + shift for joint in each.joints), each.inverse_binds)
+        if isinstance(each, Skin)
+        else each
+        for each in node.components
+    )
+    parent = None if node.parent is None else node.parent + shift
+    return dataclasses.replace(node, parent=parent, components=components)
+
+
+def _renumbered_clip(clip: Clip, shift: int) -> Clip:
+    clip = copy.copy(clip)
+    clip.channels = tuple(each._replace(node=each.node + shift) for each in clip.channels)
+    return clip

@@ -1,0 +1,121 @@
+"""The flags that several commands share, and the keywords that they become."""
+
+import argparse
+import math
+import re
+from typing import Any
+
+from engine.components.playback import WRAPS
+from engine.errors import EngineError
+from engine.formats.options import DEFAULT_REDUCTION, FORWARD_AXES, LOAD_OPTIONS, UP_AXES
+from engine.motion import angles, tangents
+from engine.motion.arrays import finite
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a file, or the name of a shipped scene")
+    add = parser.add_argument_group("opening FILE").add_argument
+    add("--clip", type=_clip, metavar="INDEX_OR_NAME", help="which of its clips plays (default: 0)")
+    add("--wrap", choices=WRAPS, help="what happens at the end, whatever FILE says")
+    add("--press", metavar="KEY", action="append", default=[], help="press KEY before time 0")
+    add("--trigger", action="store_true", help="start every VRML sensor that waits for a trigger")
+    add("--limit", type=_limit, action="append", metavar="NAME=N", help="change a limit on sizes")
+    add("--up", choices=UP_AXES, default="y", help="the data's upward axis")
+    add("--with", dest="with_", metavar="FILE", help="put FILE inside this other scene")
+    add("--ride", action="store_true", help="put the camera on the pose")
+    add("--forward", choices=FORWARD_AXES, help="the axis that --ride faces")
+
+    add = parser.add_argument_group("pose logs").add_argument
+    add("--columns", metavar="LIST", help="such as t,x,y,z,qx,qy,qz,qw; _ skips one")
+    add("--rate", type=float, metavar="HZ", help="rows or frames per second")
+    add("--time-unit", choices=("s", "ms", "us", "ns", "ticks"))
+    add("--angle-unit", choices=("degrees", "radians"), help="default: degrees")
+    add("--euler-order", type=str.lower, choices=angles.ORDERS, help="default: zxy")
+    add("--axes", choices=("unity",), help="convert from Unity's left-handed axes")
+    add("--rotation", choices=("euler", "quaternion"), help="default: as recorded")
+    add("--interpolation", choices=("linear", "step", *tangents.RULES), help="default: auto")
+
+    add = parser.add_argument_group("glTF").add_argument
+    add("--scene", type=int, metavar="INDEX", help="which of its scenes")
+    add("--allow-outside", action="store_true", help="read buffers from outside FILE's folder")
+
+    add = parser.add_argument_group("cleaning up").add_argument
+    add("--smooth", action="store_true", help="remove jitter")
+    add("--smooth-window", type=float, metavar="SECONDS", help="smooth over this long")
+    add(
+        "--reduce",
+        type=_tolerance,
+        nargs="?",
+        const=DEFAULT_REDUCTION,
+        metavar="METRES[,DEGREES]",
+        help="drop keys within this tolerance (default: 0.005,1)",
+    )
+    add("--constant-speed", action="store_true", help="travel the same route at an even pace")
+    add("--duration", type=float, metavar="SECONDS", help="stretch the clip to last this long")
+
+
+def opening_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `load` for the flags of `add_file_arguments`."""
+    flags = vars(arguments) | {"limits": dict(arguments.limit or ())}
+    return {name: flags[name] for name in LOAD_OPTIONS if flags[name] is not None}
+
+
+def add_time_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--at", type=_time_list, metavar="T[,T...]", help="times in seconds")
+    parser.add_argument("--fps", type=_rate, metavar="N", help="frames per second")
+    parser.add_argument("--start", type=float, metavar="T", help="the first time (default: 0)")
+    parser.add_argument("--end", type=float, metavar="T", help="default: the scene's duration")
+
+
+def time_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("at", "fps", "start", "end")}
+
+
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    return parse_pair(text, "--size must be a width and a height such as 1280x720")
+
+
+def parse_pair(text: str | None, rule: str) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"0*([1-9]\d{0,8})[xX]0*([1-9]\d{0,8})", text.strip())
+    if match is None:
+        raise EngineError(f"{rule}, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def _clip(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,8}", text) else text
+
+
+def _limit(text: str) -> tuple[str, float]:
+    name, _, number = text.partition("=")
+    try:
+        return name, float(number)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a limit like entities=5e6") from None
+
+
+def _tolerance(text: str) -> tuple[float, float]:
+    try:
+        metres, degrees = map(float, (text if "," in text else f"{text},1").split(","))
+    except ValueError:
+        metres = degrees = math.nan
+    if not (0 < metres < math.inf and 0 < degrees < math.inf):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive tolerance like 0.005,1")
+    return metres, degrees
+
+
+def _rate(text: str) -> float:
+    frames, slash, seconds = text.partition("/")
+    try:
+        return float(frames) / (float(seconds) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rate like 30 or 30000/1001") from None
+
+
+def _time_list(text: str) -> list[float]:
+    try:
+        return [finite(float(part), "time") for part in text.split(",")]
+    except (ValueError, EngineError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of times like 0,0.5,1") from None

@@ -1,0 +1,1 @@
+"""What each command does, as functions. `cli` only parses flags, calls these and prints."""

@@ -1,0 +1,118 @@
+"""Describe a file: its duration, clips, entities and keys, and what was skipped."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from engine.animation.asset import Clip
+from engine.commands.source import Source, SourceLike
+from engine.components.instance import ClipPlayer, Instance, RoutePlayer
+from engine.components.path import SplinePath
+from engine.components.placement import Name
+from engine.components.track import KeyframeTrack
+from engine.errors import printable, warn
+from engine.scene import Scene
+from engine.view import view_of
+
+Json = dict[str, Any]
+Keyed = tuple[str, int]
+"""A curve's attribute and its number of keys."""
+
+
+def info(source: SourceLike, **options: Any) -> Json:
+    """What `keyframe info --format json` prints."""
+    with Source(source, options, info) as checked, ExitStack() as stack:
+        with warnings.catch_warnings(record=True) as caught:
+            scene = stack.enter_context(checked.opened())
+        facts = _facts(scene, checked)
+    # What was skipped is part of the answer, so it is not said twice.
+    skipped = tuple(facts["skipped"])
+    for warning in caught:
+        if not str(warning.message).endswith(skipped):
+            warn(printable(str(warning.message)))
+    return facts
+
+
+def _facts(scene: Scene, source: Source) -> Json:
+    duration = scene.duration
+    records = view_of(scene).records
+    wired = [
+        record.parts[RoutePlayer] for record in records.values() if RoutePlayer in record.parts
+    ]
+    # Performers are the engine's own, and play curves that the wiring lists already.
+    performers = {entity for each in wired for entity in each.performers.values()}
+    entities = [record.parts for entity, record in records.items() if entity not in performers]
+    assets = Counter(parts[Instance].asset for parts in entities if Instance in parts)
+    playing = {parts[ClipPlayer].clip for parts in entities if ClipPlayer in parts}
+    # With `with_`, the setting's assets come before the source's.
+    format = list(assets)[-1].format if source.is_data else "scene"
+    return {
+        "file": source.name,
+        "format": format,
+        "duration": _seconds(duration),
+        "entities": len(entities),
+        "names": [parts[Name].text for parts in entities if Name in parts],
+        **_tally(curve for parts in entities for curve in _curves(parts)),
+        "assets": [
+            {"name": each.name, "format": each.format, "nodes": len(each.nodes), "placed": count}
+            for each, count in assets.items()
+        ],
+        "clips": [
+            {
+                "asset": asset.name,
+                "index": index,
+                "name": clip.name,
+                "duration": _seconds(clip.duration),
+                "wrap": clip.wrap,
+                "playing": clip in playing,
+                **_tally(_clip_curves(clip)),
+            }
+            for asset in assets
+            for index, clip in enumerate(asset.clips)
+        ],
+        "sensors": [
+            {"name": name, "cycle": _seconds(cycle), "loops": bool(loops), "waits": bool(waits)}
+            for each in wired
+            for name, cycle, loops, waits in each.show.wiring.sensors
+        ],
+        "skipped": list(dict.fromkeys(line for asset in assets for line in asset.skipped)),
+    }
+
+
+def _curves(parts: Any) -> Iterator[Keyed]:
+    """The curves that one entity holds. A path's keys are its control points."""
+    if KeyframeTrack in parts:
+        track = parts[KeyframeTrack]
+        yield from ((name, len(track[name].times)) for name in track)
+    if SplinePath in parts:
+        yield "path", len(parts[SplinePath].spline.points)
+    if RoutePlayer in parts:
+        yield from (
+            (name, len(curve.times)) for name, curve in parts[RoutePlayer].show.wiring.channels
+        )
+    if ClipPlayer in parts:
+        yield from _clip_curves(parts[ClipPlayer].clip)
+
+
+def _clip_curves(clip: Clip) -> Iterator[Keyed]:
+    return ((channel.attribute, len(channel.curve.times)) for channel in clip.channels)
+
+
+def _tally(curves: Iterable[Keyed]) -> Json:
+    counts: Counter[str] = Counter()
+    keys: Counter[str] = Counter()
+    for attribute, count in curves:
+        counts[attribute] += 1
+        keys[attribute] += count
+    return {
+        "curves": counts.total(),
+        "keys": keys.total(),
+        "attributes": {name: {"curves": counts[name], "keys": keys[name]} for name in counts},
+    }
+
+
+def _seconds(time: float) -> float | None:
+    return float(time) if math.isfinite(time) else None

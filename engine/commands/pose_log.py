@@ -1,0 +1,96 @@
+"""The rows of an exported pose log: from a log's own curves, or by sampling a scene."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.commands.source import Source, find_entity
+from engine.commands.times import Times
+from engine.components.instance import ClipPlayer, Instance
+from engine.components.placement import Transform
+from engine.errors import EngineError, warn
+from engine.formats.messages import option
+from engine.formats.poses.drawing import FORMAT
+from engine.formats.poses.poses import poses_at
+from engine.formats.poses.writing import is_tum, write_log
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.progress import progress
+from engine.scene import Scene
+from engine.view import view_of
+
+Bodies = list[tuple[Array, Array]]
+"""The positions, (n, 3), and quaternions, (n, 4), of a pose and any follow pose."""
+
+_FPS = 60
+
+
+def write_pose_log(source: Source, path: Path, times: Times, entity: str | int | None) -> None:
+    with source.opened() as scene:
+        view = view_of(scene)
+        view.evaluate()
+        logs = [
+            parts
+            for parts in (record.parts for record in view.records.values())
+            if Instance in parts and ClipPlayer in parts and parts[Instance].asset.format == FORMAT
+        ]
+        if logs and entity is None and source.is_data:
+            instants, bodies = _from_curves(scene, logs[-1], times)
+        else:
+            subject = _only_mover(scene) if entity is None else find_entity(scene, entity)
+            instants = times.frames(scene, _FPS)
+            bodies = _by_sampling(scene, subject, instants)
+    if len(bodies) > 1 and is_tum(path):
+        warn(
+            "TUM holds one pose, so the follow pose is left out; "
+            f"write .csv or use {option('entity')} follow"
+        )
+        bodies = bodies[:1]
+    write_log(path, instants, bodies)
+
+
+def _from_curves(scene: Scene, root: dict[type, Any], times: Times) -> tuple[Array, Bodies]:
+    """A log's own curves keep the float64 precision that a scene would round away."""
+    channels = root[ClipPlayer].clip.channels
+    if times.at is None and times.fps is None:
+        instants = np.unique(np.concatenate([channel.curve.times for channel in channels]))
+        instants = instants[instants >= (times.start or 0)]
+        instants = instants if times.end is None else instants[instants <= times.end]
+        if not len(instants):
+            raise EngineError(f"no row lies between {option('start')} and {option('end')}")
+    else:
+        instants = times.frames(scene, _FPS)
+    upright, bodies = root[Transform].rotation, []
+    for node in sorted({channel.node for channel in channels}):
+        curves = {c.attribute: c.curve for c in channels if c.node == node}
+        positions, rotations = poses_at(curves, instants)
+        turn = quaternions.to_matrix(upright).round(15)
+        bodies.append((positions @ turn.T, quaternions.multiply(upright, rotations)))
+    return instants, bodies
+
+
+def _only_mover(scene: Scene) -> int:
+    view = view_of(scene)
+    moving: list[int] = [
+        entity
+        for entity, record in view.records.items()
+        if {"translation", "rotation"} & set(view.animated(record))
+    ]
+    if len(moving) != 1:
+        names = [name for name in map(view.name_of, moving) if name is not None]
+        listed = f": {', '.join(names[:40])}" if names else ""
+        raise EngineError(
+            f"{len(moving)} entities move; choose one with {option('entity')}{listed}"
+        )
+    return moving[0]
+
+
+def _by_sampling(scene: Scene, entity: int, times: Array) -> Bodies:
+    worlds = np.empty((len(times), 4, 4))
+    with view_of(scene).visiting() as visit, progress("sampling", len(times), "poses") as advance:
+        for world, time in zip(worlds, times, strict=True):
+            visit(time)
+            world[:] = scene.world_matrices([entity])[0]
+            advance(1)
+    return [(worlds[:, :3, 3], quaternions.nearest_rotation(worlds[:, :3, :3]))]

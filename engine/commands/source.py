@@ -1,0 +1,92 @@
+"""What a command works on: a Scene of the caller's, or one that is made for the occasion."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from engine.animation.asset import Asset
+from engine.errors import EngineError
+from engine.formats.loading import is_scene_file, locate, open_scene
+from engine.formats.messages import option
+from engine.formats.options import LOAD_OPTIONS, FilePath, Options, check_options
+from engine.limits import limited
+from engine.scene import Scene
+from engine.view import view_of
+
+SourceLike = Scene | Asset | FilePath
+
+
+class Source:
+    """A source with the options for opening it. Within `with`, its `limits` hold."""
+
+    def __init__(self, source: SourceLike, options: Mapping[str, Any], command: Callable[..., Any]):
+        """`options` are the keywords that `command` does not name itself."""
+        known = dict.fromkeys([*(command.__kwdefaults__ or ()), *LOAD_OPTIONS])
+        self.options: Options = check_options(command.__name__, options, known)
+        self.given: Scene | None = None
+        """The caller's own scene, which must be neither edited nor closed."""
+        if isinstance(source, Scene):
+            self.given, self.name = source, "scene"
+            for name in self.options.given(name for name in LOAD_OPTIONS if name != "limits"):
+                self.refuse_to_edit(name, "give it to load, or pass a path or an Asset")
+        elif isinstance(source, Asset):
+            self.name = source.name
+        elif isinstance(source, str | os.PathLike):
+            self.name = os.fspath(source)
+        else:
+            raise EngineError(
+                f"{command.__name__} takes a Scene, an Asset or a path, not {source!r:.80}"
+            )
+        self._source = source
+        self._limits = limited(self.options.limits)
+
+    def __enter__(self) -> "Source":
+        self._limits.__enter__()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._limits.__exit__(*exception)
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is an asset or a data file, which is the last thing placed in its scene."""
+        if isinstance(self._source, Scene | Asset):
+            return self.given is None
+        return not is_scene_file(locate(self._source))
+
+    def refuse_to_edit(self, keyword: str, remedy: str) -> None:
+        if self.given is not None:
+            raise EngineError(f"{option(keyword)} would change the Scene that was passed; {remedy}")
+
+    def open(self, **changes: Any) -> Scene:
+        """The caller's scene, or a new one with these changes to the options."""
+        if isinstance(self._source, Scene):
+            return self._source
+        return open_scene(self._source, self.options._replace(**changes))
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Scene]:
+        """The scene, which is closed afterwards unless it is the caller's."""
+        scene = self.open()
+        try:
+            yield scene
+        finally:
+            if self.given is None:
+                scene.close()
+
+
+def output_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise EngineError(f"the file to write must be given by its path, not as {path!r:.80}")
+    return Path(path)
+
+
+def find_entity(scene: Scene, entity: str | int) -> int:
+    """An entity from its name or its number, which on a command line is text too."""
+    view = view_of(scene)
+    view.evaluate()
+    if isinstance(entity, str) and (view.named(entity) or not entity.isdecimal()):
+        return scene.find(entity)
+    return int(view.record(int(entity) if isinstance(entity, str) else entity).entity)

@@ -1,0 +1,145 @@
+"""The keywords that say how a file or an asset is opened, and their checks."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.animation.asset import Asset
+from engine.components.base import one_of
+from engine.components.playback import WRAPS
+from engine.errors import EngineError, unknown
+from engine.formats.messages import option
+from engine.motion.arrays import flag, positive
+
+FilePath = str | os.PathLike[str]
+
+UP_AXES = ("y", "z")
+FORWARD_AXES = ("x", "y", "z", "-x", "-y", "-z")
+DEFAULT_REDUCTION = (0.005, 1.0)
+"""In metres and degrees."""
+
+POSE_OPTIONS = (
+    "columns",
+    "rate",
+    "time_unit",
+    "euler_order",
+    "axes",
+    "rotation",
+    "interpolation",
+    "angle_unit",
+)
+READER_OPTIONS = (*POSE_OPTIONS, "scene", "allow_outside", "trigger")
+CLEANING_OPTIONS = ("smooth", "smooth_window", "reduce", "constant_speed", "duration")
+
+
+class Options(NamedTuple):
+    """Checked values of the keywords of `load`. Each is the command's flag of that name."""
+
+    reader: dict[str, Any]
+    """Those of READER_OPTIONS that were given. The file's reader checks them."""
+    limits: Mapping[str, float] | None = None
+    smooth: bool = False
+    smooth_window: float | None = None
+    reduce: tuple[float, float] | None = None
+    constant_speed: bool = False
+    duration: float | None = None
+    up: str = "y"
+    clip: int | str | None = 0
+    wrap: str | None = None
+    press: tuple[str, ...] = ()
+    with_: FilePath | Asset | None = None
+    ride: bool = False
+    forward: str | None = None
+
+    def given(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` that ask for something other than the default."""
+        defaults = Options._field_defaults
+        return [
+            name
+            for name in names
+            if name in self.reader or (name in defaults and getattr(self, name) != defaults[name])
+        ]
+
+
+LOAD_OPTIONS = (*Options._fields[1:], *READER_OPTIONS)
+READ_OPTIONS = ("limits", *CLEANING_OPTIONS, "up", *READER_OPTIONS)
+
+
+def check_options(function: str, keywords: Mapping[str, Any], known: Iterable[str]) -> Options:
+    """`known` lists all the keywords of `function`, to offer in place of a mistaken one."""
+    known, reader, checked = list(known), {}, {}
+    for name, value in keywords.items():
+        if name not in known:
+            raise unknown(f"option of {function}:", name, known)
+        if name == "clip":
+            checked[name] = _clip(value)
+        elif name in READER_OPTIONS:
+            if value is not None and value is not False:
+                reader[name] = value
+        elif value is not None:
+            checked[name] = _CHECKS[name](value, option(name))
+    return Options(reader, **checked)
+
+
+def listed(value: Any, kinds: tuple[type, ...], what: str) -> tuple[Any, ...]:
+    """The values of a flag that may be repeated, from one value, several or None."""
+    if value is None:
+        return ()
+    values = (
+        tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    )
+    for each in values:
+        if not isinstance(each, kinds):
+            wanted = "a name" if kinds == (str,) else "a name or a number"
+            raise EngineError(f"{what} takes {wanted}, or a list of them, not {each!r}")
+    return values
+
+
+def _clip(value: Any) -> Any:
+    if not isinstance(value, int | np.integer | str | None):
+        raise EngineError(f"{option('clip')} must be a clip's number or name, not {value!r}")
+    return value
+
+
+def _limits(value: object, what: str) -> object:
+    if not isinstance(value, Mapping):
+        raise EngineError(f"{what} must be a mapping such as {{'entities': 5e6}}, not {value!r}")
+    return value
+
+
+def _reduction(value: Any, what: str) -> tuple[float, float] | None:
+    if isinstance(value, bool | np.bool_):
+        return DEFAULT_REDUCTION if value else None
+    if not isinstance(value, tuple | list | np.ndarray):
+        return positive(value, what), DEFAULT_REDUCTION[1]
+    if len(value) != 2:
+        raise EngineError(f"{what} must be True, metres, or (metres, degrees), not {value!r}")
+    return positive(value[0], what), positive(value[1], what)
+
+
+def _setting(value: object, what: str) -> object:
+    if not isinstance(value, str | os.PathLike | Asset):
+        raise EngineError(f"{what} takes a path or an Asset, not a {type(value).__name__}")
+    return value
+
+
+def _choice(noun: str, choices: tuple[str, ...]) -> Callable[[Any, str], object]:
+    return lambda value, what: one_of(*choices)(value, f"{noun} for {what}:")
+
+
+_CHECKS: dict[str, Callable[[Any, str], Any]] = {
+    "limits": _limits,
+    "smooth": flag,
+    "smooth_window": positive,
+    "reduce": _reduction,
+    "constant_speed": flag,
+    "duration": positive,
+    "up": _choice("axis", UP_AXES),
+    "wrap": _choice("mode", WRAPS),
+    "press": lambda value, what: tuple(map(str, listed(value, (str, int), what))),
+    "with_": _setting,
+    "ride": flag,
+    "forward": _choice("axis", FORWARD_AXES),
+}

@@ -1,0 +1,73 @@
+"""The options that act on a scene once it is open: where an asset goes, keys and wrapping."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.animation.asset import Asset
+from engine.animation.up_axis import Z_UP_TO_Y_UP, as_recorded
+from engine.components.instance import Member
+from engine.components.placement import Transform
+from engine.components.playback import Playback
+from engine.errors import EngineError, unknown
+from engine.formats.messages import option
+from engine.formats.options import CLEANING_OPTIONS, Options
+from engine.scene import Scene
+from engine.view import view_of
+
+
+def place_asset(scene: Scene, asset: Asset, options: Options) -> None:
+    """Add the asset with its chosen clip cleaned up, upright, and with any camera that rides it."""
+    if options.forward and not options.ride:
+        ride = option("ride")
+        raise EngineError(f"{option('forward')} says which way {ride} faces, so it needs {ride}")
+    # Here the root can do the turning, which leaves the entities as the file has them.
+    asset, up = as_recorded(asset)
+    up = "z" if options.up == "z" else up
+    clip = _chosen_clip(asset, options.clip)
+    if options.given(CLEANING_OPTIONS):
+        from engine.formats.cleaning import cleaned_asset
+
+        asset = cleaned_asset(asset, [] if clip is None else [clip], options)
+    upright = Transform(rotation=Z_UP_TO_Y_UP) if up == "z" else Transform()
+    root = scene.place(asset, upright, clip=clip)
+    if options.ride:
+        from engine.formats.riding import add_riding_camera
+
+        forward = options.forward or ("z" if options.reader.get("axes") == "unity" else None)
+        add_riding_camera(
+            scene, root, np.eye(3)["xyz".index(up)], forward and forward.rjust(2, "+")
+        )
+
+
+def press_keys(scene: Scene, keys: Iterable[str], source: object) -> None:
+    for key in keys:
+        if not scene.press(key):
+            raise unknown(f"key for {source}:", key, view_of(scene).keys)
+        # A handler's deferred deletions would otherwise wait for a tick.
+        scene.seek(scene.time)
+
+
+def override_wrap(scene: Scene, wrap: str) -> None:
+    view = view_of(scene)
+    view.evaluate()
+    clocks = view.clocks
+    for record in list(view.records.values()):
+        row = clocks.rows(record.handle)
+        if row < 0 or Member in record.parts:
+            continue
+        # A clamped clock runs on under curves that wrap by themselves; one pass does not.
+        once = wrap == "clamp" and np.isinf(clocks["limit"][row]) and clocks["duration"][row] > 0
+        if Playback not in record.parts:
+            scene.add(record.entity, Playback())
+        playback = record.parts[Playback]
+        playback.wrap, playback.repeats = ("loop", 1) if once else (wrap, None)
+
+
+def _chosen_clip(asset: Asset, clip: int | str | None) -> int | str | None:
+    """Digits on a command line may be a clip's number or its name."""
+    if isinstance(clip, str):
+        is_number = clip.isascii() and clip.isdecimal() and int(clip) < len(asset.clips)
+        named = any(each.name == clip for each in asset.clips)
+        return int(clip) if is_number and not named else clip
+    return str(clip) if clip and clip >= len(asset.clips) else clip
