@@ -48,6 +48,8 @@ def reader(page, tmp_path, monkeypatch):
 def test_examples_run(page):
     names = {"__name__": __name__}
     for example in EXAMPLE.findall(text_of(page)):
+        if "render(" in example:
+            require_opengl()
         exec(compile(example, str(page), "exec"), names)
         if build := names.pop("build", None):
             with engine.Scene() as scene:
