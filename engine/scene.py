@@ -24,6 +24,7 @@ from engine.components.playback import Playback
 from engine.components.timeline import Timeline
 from engine.components.track import KeyframeTrack
 from engine.components.tween import Tween
+from engine.display import Displayable
 from engine.errors import EngineError, unknown, warn
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen, within
@@ -32,7 +33,6 @@ from engine.rendering.deforming import world_vertices
 from engine.routes.graph import Node, Touch
 from engine.routes.nodes import TouchSensor
 from engine.routes.playback import RoutePlayback
-from engine.shown import Shown
 from engine.storage.blending import cross_faded
 from engine.storage.choreography import compile_timeline
 from engine.storage.placing import spawn_nodes
@@ -54,7 +54,7 @@ from engine.view import SceneView
 SYSTEM_ORDER = (TimeAdvance, Interpolation, PathFollowing, Hierarchy)
 
 
-class Scene(Shown):
+class Scene(Displayable):
     """Entities whose pose depends on time alone.
 
     Its methods work whichever esper world is current. Inside `with scene:`, and in processors and

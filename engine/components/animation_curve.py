@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.components.base import Watched
+from engine.display import Displayable
 from engine.errors import EngineError, unknown, warn
 from engine.motion import tangents
 from engine.motion.arrays import Array, finite, finite_array, frozen, numbers, within
 from engine.motion.curve import Curve
 from engine.motion.keys import UNWEIGHTED, WRAPS
 from engine.motion.tangents import Neighbours
-from engine.shown import Shown
 
 _TANGENT_MODES = ("free", "auto", "clamped_auto", "linear", "constant")
 
@@ -60,7 +60,7 @@ def _plain(array: Array) -> Any:
     return frozen(array) if array.ndim else float(array)
 
 
-class AnimationCurve(Watched, Shown):
+class AnimationCurve(Watched, Displayable):
     """Keys in order of time that can be edited while they play: an edit shows at the next tick.
 
     Takes Keyframes, or one list of them. With no keys, it is 0.

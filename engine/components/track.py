@@ -119,6 +119,11 @@ class KeyframeTrack:
             self._refresh()
         return self._duration
 
+    def replace_curves(self, curves: Mapping[Curve, Curve]) -> None:
+        """Swap each curve for its new one, in place. A scene that plays it must then rebind."""
+        self._names = self._curves = {name: curves[old] for name, old in self._curves.items()}
+        self._row = -1
+
     def __getitem__(self, name: str) -> Curve:
         if self._editable:
             self._refresh()

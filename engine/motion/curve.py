@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.display import Displayable
 from engine.errors import EngineError, unknown
 from engine.motion import angles, keys, segments
 from engine.motion.arrays import Array, finite, frozen, numbers, positive
@@ -18,13 +19,12 @@ from engine.motion.forms import Form
 from engine.motion.keys import HERMITE, PLAIN, STEP, Details
 from engine.motion.quaternions import check_rotations
 from engine.motion.segments import Segments
-from engine.shown import Shown
 
 _COLOR_SPACES = ("rgb", "linear_light", "hsv", "oklab")
 _SPACES = ("quaternion", "direction", *_COLOR_SPACES)
 
 
-class Curve(Shown):
+class Curve(Displayable):
     """Keys of any value shape, at times in seconds that never decrease. Immutable and shareable.
 
     Two keys at one time are a jump, and the later value applies from that time on. Values may be

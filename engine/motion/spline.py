@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.display import Displayable
 from engine.errors import EngineError
 from engine.motion import arclength, closest, segments
 from engine.motion.arclength import CELL_FORM, ArcLengthTable
 from engine.motion.arrays import Array, finite_array, points_3d, within
 from engine.motion.quaternions import dot, normalized
-from engine.shown import Shown
 
 DEFAULT_TOLERANCE = 1e-6
 
 
-class Spline(Shown):
+class Spline(Displayable):
     """Polynomial segments and their arc-length table. Immutable; followers share the table.
 
     A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first.

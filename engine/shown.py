@@ -1,5 +1,0 @@
-"""The former name of Displayable."""
-
-from engine.display import Displayable
-
-Shown = Displayable
