@@ -11,8 +11,9 @@ from engine import Scene
 from engine.geometry.primitives import unit_sphere
 from engine.graphics.offscreen import Offscreen
 from engine.graphics.ordering import order_instances
-from engine.rendering.frames import Rendering
-from engine.systems.hierarchy import Hierarchy
+from engine.rendering.frames import FrameBuilder
+from engine.systems.rendering import Rendering
+from engine.view import view_of
 from tests.display import require_opengl
 from tests.graphics.frames import batch, frame, light, placed
 
@@ -28,19 +29,17 @@ class Keeper:
 
 def describer(name):
     """A function that builds the Frame of an example scene, as it stands."""
-    import esper
 
     scene, keeper = Scene(), Keeper()
     runpy.run_path(str(Path(__file__).parents[1] / "scenes" / f"{name}.py"))["build"](scene)
     scene.seek(1)
 
+    rendering = Rendering(FrameBuilder(view_of(scene)).frame, keeper)
+
     def describe():
-        with scene._storage.world:
-            rendering.process()
+        rendering.process()
         return keeper.frame
 
-    with scene._storage.world:
-        rendering = Rendering(esper.get_processor(Hierarchy), keeper)
     describe()
     return describe
 

@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks import workloads
 from engine import BSpline, Easing
+from engine.kernels.channels import search
+from engine.storage.channels import Channels
 from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing
 from tests import reference
@@ -15,8 +17,8 @@ FRACTIONS = np.random.default_rng(0).random(COUNT)
 
 
 def test_key_lookup(benchmark):
-    bank = next(iter(workloads.tracks(COUNT)._storage.banks.values()))
-    found = benchmark(bank.pool.search, bank["first"], bank["last"], 5 * FRACTIONS)
+    bank = next(iter(workloads.tracks(COUNT)._store[Channels].banks.values()))
+    found = benchmark(search, bank.pool.arrays(), bank["first"], bank["last"], 5 * FRACTIONS)
     times, _ = workloads.track_keys(COUNT)[0][bank.column]
     assert (found - bank["first"] == (times <= 5 * FRACTIONS[:, None]).sum(axis=1)).all()
 

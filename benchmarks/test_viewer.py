@@ -20,7 +20,7 @@ def measure(rounds):
 
     session = Session(Reloader(lambda: load("spline_ball")), "spline_ball", load)
     scene = session.scene
-    frames = FrameBuilder(scene._evaluation)
+    frames = FrameBuilder(view_of(scene))
     with Window(*SIZE, "benchmark") as window:
         player = Player(session, window)
         session.select(scene.find("ball"))

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Self
 
 import esper
-import numpy as np
 from numpy.typing import ArrayLike
 
 import engine.routes.system  # noqa: F401  It registers its features.
 from engine.animation.asset import Asset
-from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.components.base import whole_number
 from engine.components.camera import Camera
 from engine.components.placement import Member, Parent
@@ -19,14 +17,14 @@ from engine.components.track import KeyframeTrack
 from engine.directing import clocks, fades, moves, overriding, spawning
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
-from engine.display import Displayed
+from engine.display import Displayable
 from engine.ecs.adapter import World
 from engine.ecs.dispatch import Dispatcher, Event
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.ecs.store import Store
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen
 from engine.motion.colors import as_color
@@ -37,7 +35,7 @@ from engine.systems.time_advance import TimeAdvance
 from engine.view import SceneView
 
 
-class Scene(Displayed):
+class Scene(Displayable):
     """Entities whose pose depends on time alone.
 
     Its methods work whichever esper world is current. Inside `with scene:`, and in processors and
@@ -182,7 +180,9 @@ class Scene(Displayed):
         if entity is None:
             self._clock.seek(finite(time, "scene time"))
         else:
-            clocks.set_clock(self._store, self._evaluated(entity), time, not self._dispatcher.firing)
+            clocks.set_clock(
+                self._store, self._evaluated(entity), time, not self._dispatcher.firing
+            )
         self._pipeline.evaluate()
 
     @property

@@ -20,6 +20,9 @@ from engine.motion.arrays import Array, frozen
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.splicing import splice
+from engine.routes.graph import Touch
+from engine.routes.nodes import TouchSensor
+from engine.routes.table import Routes
 from engine.storage.attributes import Attributes
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
@@ -47,7 +50,6 @@ class Playing(NamedTuple):
     """Curves that one clock plays."""
 
     priority: Priority
-    owner: Record
     clock: int
     """Its handle."""
     easing: Easing | None
@@ -81,15 +83,28 @@ class SceneView:
     clocks: Clocks
     markers: Events
 
-    def __init__(self, scene: object, pipeline: Pipeline, events: Dispatcher, keys: KeysView[str]) -> None:
+    def __init__(
+        self, scene: object, pipeline: Pipeline, events: Dispatcher, keys: KeysView[str]
+    ) -> None:
         _views[scene] = weakref.ref(self)
         self._pipeline, self._store = pipeline, pipeline.store
         store, registry = pipeline.store, pipeline.store.registry
-        self.evaluate, self.visiting = pipeline.evaluate, pipeline.visiting
+        self.evaluate, self.visiting, self.visit = (
+            pipeline.evaluate,
+            pipeline.visiting,
+            pipeline.visit,
+        )
         self.keys, self.kinds_heard = keys, events.kinds
         """The keys, and the kinds of event, that have handlers."""
-        self.records, self.children = MappingProxyType(registry.records), MappingProxyType(registry.children)
-        self.record, self.name_of, self.describe = registry.record, registry.name_of, registry.describe
+        self.records, self.children = (
+            MappingProxyType(registry.records),
+            MappingProxyType(registry.children),
+        )
+        self.record, self.name_of, self.describe = (
+            registry.record,
+            registry.name_of,
+            registry.describe,
+        )
         self.family, self.holding = registry.family, registry.holding
         attributes = store[Attributes]
         self.animated, self.value = attributes.animated, attributes.value
@@ -146,35 +161,58 @@ class SceneView:
                 sample[...] = self.values(records, name)
         return samples.reshape(times.shape + shape)
 
-    def playing(self, only_routes: bool = False) -> Iterator[Playing]:
-        """All keyframed motion, the writers that win last. Routes give what they play just now."""
-        store, known = self._store, self.records
+    def playing(self, owner: Record) -> Iterator[Playing]:
+        """The keyframed motion that an entity's clocks play. Routes give what they play just now."""
+        store, known, parts = self._store, self.records, owner.parts
+        easing, players = parts.get(Easing), store[Players].playing
 
         def on(entities: Any, clip: Any) -> list[tuple[int, str, Curve]]:
             return [(entities[n], name, c) for n, name, c in clip.channels if entities[n] in known]
 
-        for clock, (owner, clip, entities) in store[Players].playing.items():
-            if clock != owner.handle:
-                yield Playing(Priority.CLIP, owner, clock, None, on(entities, clip))
-            elif not only_routes:
-                yield Playing(Priority.CLIP, owner, clock, owner.parts.get(Easing), on(entities, clip))
-        if only_routes:
-            return
-        for character in store[Blends].characters.values():
+        for clock in (owner.handle, *store[Routes].clocks.get(owner, {}).values()):
+            if clock in players:
+                _, clip, entities = players[clock]
+                yield Playing(
+                    Priority.CLIP,
+                    clock,
+                    easing if clock == owner.handle else None,
+                    on(entities, clip),
+                )
+        if character := store[Blends].characters.get(owner.handle):
             for clock, layer in character.layers.items():
-                yield Playing(Priority.LAYER, character.record, clock, layer.easing, on(character.entities, layer.clip))
-        for record in known.values():
-            if (track := record.parts.get(KeyframeTrack)) is not None:
-                channels = [(record.entity, name, track[name]) for name in track]
-                yield Playing(Priority.TRACK, record, record.handle, record.parts.get(Easing), channels)
-        for record in known.values():
-            if (player := record.parts.get(TimelinePlayer)) is not None:
-                channels = [(*key, c) for key in player.pieces if key[0] in known for c in player.curves(*key)]
-                yield Playing(Priority.TIMELINE, record, record.handle, record.parts.get(Easing), channels)
-        for record in (tweens := store[Tweens]).tweened:
-            histories = tweens.histories(record).items()
-            channels = [(record.entity, n, c) for n, x in histories for c in splice(x.pieces, False)]
-            yield Playing(Priority.TWEEN, record, tweens.clock, None, channels)
+                if layer.key is not layer.clip:
+                    yield Playing(
+                        Priority.LAYER, clock, layer.easing, on(character.entities, layer.clip)
+                    )
+        if (track := parts.get(KeyframeTrack)) is not None:
+            channels = [(owner.entity, name, track[name]) for name in track]
+            yield Playing(Priority.TRACK, owner.handle, easing, channels)
+        if (player := parts.get(TimelinePlayer)) is not None:
+            channels = [
+                (*key, c) for key in player.pieces if key[0] in known for c in player.curves(*key)
+            ]
+            yield Playing(Priority.TIMELINE, owner.handle, easing, channels)
+        if histories := store[Tweens].histories(owner).items():
+            channels = [(owner.entity, n, c) for n, x in histories for c in splice(x.pieces, False)]
+            yield Playing(Priority.TWEEN, store[Tweens].clock, None, channels)
+
+    def movers_of(self, record: Record) -> list[Record]:
+        """The entity itself, and those whose clips, layers or timelines write to it."""
+        clocks = self._store[Clocks]
+        claims = (claim for each in record.claims.values() for claim in each)
+        rows = clocks.rows(
+            np.array([x.writer for x in claims if x.priority < Priority.TWEEN], np.intp)
+        )
+        sources = clocks["source"][rows]
+        owners = clocks["entity"][np.where(sources < 0, rows, clocks.rows(sources))].tolist()
+        return list(dict.fromkeys([record, *map(self.records.__getitem__, owners)]))
+
+    @property
+    def has_touch_sensors(self) -> bool:
+        """Whether any TouchSensor waits for the pointer."""
+        return bool(
+            self._store.registry.holders[Touch] or self._store.registry.holders[TouchSensor]
+        )
 
     def rebind(self) -> None:
         """Have all channels made again, after curves were swapped inside tracks or clips."""

@@ -7,7 +7,7 @@ import engine
 from engine.cli.main import make_parser
 
 NAMES = """
-    Scene load read export Asset Poses Event EngineError EngineWarning
+    Scene load read export render play plot check Asset Poses Event EngineError EngineWarning
     Curve AnimationCurve Keyframe unwrap_degrees Easing
     BSpline NURBS CatmullRom Bezier Hermite Polyline
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
@@ -18,8 +18,8 @@ NAMES = """
     ColorInterpolator CoordinateInterpolator NormalInterpolator
 """
 SCENE_MEMBERS = """
-    spawn spawn_many place despawn add remove find close
-    tick seek time duration speed paused playback time_of tween play cross_fade on
+    spawn spawn_many place despawn add remove find name_of parent_of children_of close
+    tick seek time duration speed paused playback time_of tween play cross_fade override on
     get entities world_matrices sample vertices
     route send click hover on_key press camera caption background
 """

@@ -27,6 +27,7 @@ from engine import (
     SplinePath,
     Transform,
 )  # fmt: skip
+from engine.storage.channels import Channels
 
 SLIDE = KeyframeTrack(translation=Curve([0, 1], [(0, 0, 0), (4, 0, 0)]))
 
@@ -265,7 +266,7 @@ def test_storage_does_not_grow_while_entities_come_and_go():
         assert scene.get(entity, "translation")[0] == turn
         assert scene.get(keeper, "translation")[0] == (turn + 1) % 4
         scene.despawn(entity)
-    assert max(len(bank.pool.starts) for bank in scene._storage.banks.values()) < 50
+    assert max(len(bank.pool.starts) for bank in scene._store[Channels].banks.values()) < 50
     assert scene._registry.handles.limit < 5
 
 

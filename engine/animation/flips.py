@@ -6,7 +6,7 @@ of its own for that fade, in which the jump is spread over the time that is left
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -39,7 +39,9 @@ class Corrections:
         # What lies under the fades is replaced as they age, which must not change the later ones.
         timings = {x.key: _timing(x) for x in layers if x.group or not fades}
         changed = any(self._timings.get(key, each) != each for key, each in timings.items())
-        known = {} if changed or timings.keys() - self._timings.keys() - fades.keys() else self._clips
+        known = (
+            {} if changed or timings.keys() - self._timings.keys() - fades.keys() else self._clips
+        )
         self._clips, self._timings = {}, timings
         found, clip, begins = [], None, [span[0] for span in spans.values()] + [math.inf]
         for number, (key, (begin, end)) in enumerate(spans.items()):
@@ -60,7 +62,9 @@ class Corrections:
 
 def _timing(layer: LayerClip) -> object:
     weight = layer.weight
-    keys = (weight.times.tobytes(), weight.values.tobytes()) if isinstance(weight, Curve) else weight
+    keys = (
+        (weight.times.tobytes(), weight.values.tobytes()) if isinstance(weight, Curve) else weight
+    )
     return layer.speed, layer.offset, layer.wrap, layer.easing, keys
 
 
@@ -99,7 +103,9 @@ def _correction(
     if not slots:
         return None
     steps = int(np.clip((end - begin) * _RATE, _FEWEST_STEPS, _MOST_STEPS))
-    readings = begin + (end - begin) / steps * np.arange(steps + 1 + int(steps * overrun / (end - begin)))
+    readings = begin + (end - begin) / steps * np.arange(
+        steps + 1 + int(steps * overrun / (end - begin))
+    )
     blender, channels = Blender(layers, readings), []
     weighed = (blender.weights[:, 1:] > 0) | (blender.weights[:, :-1] > 0)
     for slot in sorted(slots):
@@ -128,11 +134,15 @@ def _spread(blend: Array, jumps: list[tuple[int, Array]], steps: int) -> Array:
     places = np.arange(len(blend))
     offsets = np.tile([0.0, 0.0, 0.0, 1.0], (len(blend), 1))
     for at, before in jumps:
-        turn = quaternions.to_rotation_vector(quaternions.multiply(quaternions.inverse(blend[at]), before))
+        turn = quaternions.to_rotation_vector(
+            quaternions.multiply(quaternions.inverse(blend[at]), before)
+        )
         # The offset turns no faster than a whole turn in the span, if there is room for that.
         last = min(max(steps, at + steps * np.linalg.norm(turn) / math.tau), len(blend) - 1)
         left = np.where(places >= at, (last - places) / max(last - at, 1), 0).clip(0, 1)
-        offsets = quaternions.multiply(quaternions.from_rotation_vector(left[:, None] * turn), offsets)
+        offsets = quaternions.multiply(
+            quaternions.from_rotation_vector(left[:, None] * turn), offsets
+        )
     return quaternions.multiply(blend, offsets)
 
 
@@ -150,7 +160,9 @@ def _at_risk(layers: Sequence[LayerClip], rests: Mapping[Slot, Array]) -> list[S
     risky = [
         slot
         for slot, (centre, everywhere) in centres.items()
-        if slot not in rests or centre is None or ((resting or not everywhere) and abs(centre @ rests[slot]) < _QUARTER_TURN)
+        if slot not in rests
+        or centre is None
+        or ((resting or not everywhere) and abs(centre @ rests[slot]) < _QUARTER_TURN)
     ]
     for clip in added:
         risky += [s for s, q in _rotations(clip).items() if np.abs(q[:, 3]).min() < _QUARTER_TURN]
@@ -171,6 +183,8 @@ def _centres(clips: frozenset[Clip]) -> Mapping[Slot, tuple[Array | None, bool]]
 def _rotations(clip: Clip) -> dict[Slot, Array]:
     def sample(clip: Clip) -> dict[Slot, Array]:
         turning = (c for c in clip.channels if space_of(c.attribute) == "rotation")
-        return {c[:2]: c.curve(subdivide(c.curve.times, 1 + 64 // len(c.curve.times))) for c in turning}
+        return {
+            c[:2]: c.curve(subdivide(c.curve.times, 1 + 64 // len(c.curve.times))) for c in turning
+        }
 
     return clip.derived("rotations", sample)

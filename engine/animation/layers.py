@@ -87,7 +87,9 @@ class Blender:
 
     def __init__(self, layers: Sequence[LayerClip], readings: Array) -> None:
         count, keyed = len(readings), np.maximum(readings, 0)
-        given = [x.weight(keyed) if isinstance(x.weight, Curve) else [x.weight] * count for x in layers]
+        given = [
+            x.weight(keyed) if isinstance(x.weight, Curve) else [x.weight] * count for x in layers
+        ]
         columns = np.array([(x.group, x.mode, x.partial) for x in layers]).repeat(count, axis=0).T
         fades = np.array([layer.fade for layer in layers]).repeat(count, axis=0).T
         depths, instants = np.divmod(np.arange(len(layers) * count), count)
@@ -102,7 +104,7 @@ class Blender:
         """The (n, width) blend, and the (layers, n, width) values that went into it."""
         values = np.tile(rest.ravel(), (*self.weights.shape, 1))
         keyed = np.zeros(self.weights.shape, bool)
-        for depth in np.flatnonzero(self.weights.any(axis=1)):
+        for depth in np.flatnonzero(self.weights.any(axis=1)).tolist():
             curve = curves_by_slot(self._layers[depth].clip).get(slot)
             if curve is not None and np.shape(curve(0)) == rest.shape:
                 values[depth], keyed[depth] = curve(self._times[depth]).reshape(-1, rest.size), True
@@ -122,7 +124,9 @@ def _times(layer: LayerClip, readings: Array) -> Array:
     count = np.array(1 if wrap == "clamp" else repeats or math.inf)
     numbers = clocks.pass_numbers(count, period, np.array(np.nan))
     limit = None if wrap == "clamp" and layer.clip.endless else duration
-    clocks.wrap(clocks.Passes(period, numbers, np.array(wrap == "pingpong"), duration, limit), times)
+    clocks.wrap(
+        clocks.Passes(period, numbers, np.array(wrap == "pingpong"), duration, limit), times
+    )
     if layer.easing is None:
         return times
     eased = layer.easing(np.minimum(times / period, 1)) * duration

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.instance import ClipPlayer, Slaved
 from engine.components.path import SplinePath
+from engine.directing.compiler import path_curves
 from engine.formats.gltf.export.ports import DEFORMED, SHOWN
-from engine.formats.gltf.export.survey import Clock, Driver, _clock, survey
+from engine.formats.gltf.export.survey import Driver, survey
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.scene import Scene
-from engine.storage.choreography import _path_curves
-from engine.storage.records import Record
+from engine.timing import Clock, clock_of
+from engine.view import SceneView, view_of
 
 
 class Play(NamedTuple):
@@ -38,10 +38,10 @@ class Player(NamedTuple):
 
 def plays_of(scene: Scene) -> dict[Play, list[Player]]:
     plays: dict[Play, list[Player]] = defaultdict(list)
-    for entity, name, curves, path, clock, easing in _played(scene):
+    for entity, name, curves, path, clock in _played(view_of(scene)):
         if clock.speed:
             loops = clock.last_pass > clock.first_pass and not clock.mirrored
-            play = Play(name, curves, path, easing, clock.period, clock.limit, loops)
+            play = Play(name, curves, path, clock.easing, clock.period, clock.limit, loops)
             plays[play].append(Player(entity, clock))
     return plays
 
@@ -63,39 +63,28 @@ def first_meetings(clock: Clock, readings: Array, seam: bool = False) -> Array:
 
 
 def _played(
-    scene: Scene,
-) -> Iterator[tuple[int, str, tuple[Curve, ...], SplinePath | None, Clock, Easing | None]]:
-    storage, duration = scene._storage, scene.duration
-    drivers = survey(scene, duration if math.isfinite(duration) else 0.0).drivers
-    records = storage.registry.records
-    directors: dict[tuple[int, str, Clock], Record] = {}
-    for record in (each for each in records.values() if ClipPlayer in each.parts):
-        clock, _ = _clock(storage, record)
-        for entity, name in record.parts[ClipPlayer].subjects:
-            directors[entity, name, clock] = record
-
-    routes: dict[SplinePath, dict[str, Curve]] = {}
-    for record in (each for each in records.values() if SplinePath in each.parts):
-        path, (clock, _) = record.parts[SplinePath], _clock(storage, record)
-        if path not in routes:
-            routes[path] = _path_curves(path) if path.duration > 0 else {}
-        for name, curve in routes[path].items():
+    view: SceneView,
+) -> Iterator[tuple[int, str, tuple[Curve, ...], SplinePath | None, Clock]]:
+    with view.visiting():
+        duration = float(view.clocks.spans()[0].max(initial=0.0))
+        drivers = survey(view, duration if math.isfinite(duration) else 0.0).drivers
+    baked: dict[SplinePath, dict[str, Curve]] = {}
+    for record in (each for each in view.records.values() if SplinePath in each.parts):
+        path, clock = (
+            record.parts[SplinePath],
+            clock_of(view, record.handle, record.parts.get(Easing)),
+        )
+        if path not in baked:
+            baked[path] = path_curves(path) if path.duration > 0 else {}
+        for name, curve in baked[path].items():
             drivers.pop((record.entity, name), None)
-            yield record.entity, name, (curve,), path, clock, record.parts.get(Easing)
+            yield record.entity, name, (curve,), path, clock
 
     for (entity, name), writers in drivers.items():
-        if name in (SHOWN, DEFORMED) or entity not in records:
-            continue
-        for clock, curves in _heard(writers):
-            director = directors.get((entity, name, clock))
-            tweened = director is None and curves[0].form.spliced
-            easing = None if tweened else (director or records[entity]).parts.get(Easing)
-            if clock.first_pass == 0 and clock.last_pass == math.inf:
-                # Only a sensor's clock is like this, and its ceiling says how many cycles it runs.
-                slaved = director and director.parts.get(Slaved)
-                cycles = slaved.ceiling / slaved.period if slaved else 1
-                clock, easing = clock._replace(last_pass=float(np.ceil(cycles - 1e-9)) - 1), None
-            yield entity, name, curves, None, clock, easing
+        for clock, curves in () if name in (SHOWN, DEFORMED) else _heard(writers):
+            if clock.cycles is not None:
+                clock = clock._replace(last_pass=float(np.ceil(clock.cycles - 1e-9)) - 1)
+            yield entity, name, curves, None, clock
 
 
 def _heard(writers: list[Driver]) -> Iterator[tuple[Clock, tuple[Curve, ...]]]:

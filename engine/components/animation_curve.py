@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.components.base import Watched
+from engine.display import Displayable
 from engine.errors import EngineError, unknown, warn
 from engine.motion import tangents
 from engine.motion.arrays import numbers, within
@@ -19,14 +20,13 @@ from engine.motion.curve import Curve
 from engine.motion.key_list import KeyList
 from engine.motion.keyframe import Keyframe
 from engine.motion.keys import WRAPS
-from engine.shown import Shown
 
 __all__ = ["AnimationCurve", "Keyframe"]
 
 _FIELDS = ("keys", "pre_wrap_mode", "post_wrap_mode")
 
 
-class AnimationCurve(Watched, Shown):
+class AnimationCurve(Watched, Displayable):
     """Keys in order of time that can be edited while they play: an edit shows at the next tick.
 
     Takes Keyframes, or one list of them. With no keys, it is 0; its first key settles its shape.

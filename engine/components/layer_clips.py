@@ -54,11 +54,19 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
 
 
 def layer_clips(
-    blend: Blend, asset: Asset | None, own: Playback, easing: Easing | None, phases: Phases, reading: float
+    blend: Blend,
+    asset: Asset | None,
+    own: Playback,
+    easing: Easing | None,
+    phases: Phases,
+    reading: float,
 ) -> list[LayerClip]:
     """In the order in which they apply. `phases` is updated, so that none jumps at `reading`."""
     under = [layer for layer in blend.layers if not is_overlay(layer)]
-    fades, first = _fades(under), next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under))
+    fades, first = (
+        _fades(under),
+        next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under)),
+    )
     found = [LayerClip(REST, _NO_CLIP, fade=fades[0])]
     copies: dict[Layer, int] = {}
     for number, layer in enumerate([*under, *filter(is_overlay, blend.layers)], 1):

@@ -1,49 +1,15 @@
 """All the animated attributes of one entity."""
 
-import difflib
-import functools
 import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from engine.animation.attributes import is_built_in, likely_meant, suited
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Component
 from engine.errors import EngineError, warn
 from engine.motion.attribute_curve import AttributeCurve
-from engine.motion.curve import Curve, as_rotation, reshaped, shape_of
-
-_SHAPES: dict[str, tuple[int, ...]] = {
-    "translation": (3,),
-    "scale": (3,),
-    "color": (3,),
-    "emissive": (3,),
-    "opacity": (),
-    "roughness": (),
-    "metallic": (),
-    "intensity": (),
-    "fov_degrees": (),
-    "view_height": (),
-    "inner_degrees": (),
-    "outer_degrees": (),
-}
-_ROTATIONS = ("rotation", "scale_orientation")
-SETTINGS = frozenset(
-    {"vertices", "radius", "height", "size", "near", "far", "range", "center", "weights"}
-    | {"on", "ambient", "direction", "attenuation", "specular", "shininess"}
-    | {"texture_offset", "texture_scale", "texture_rotation", "texture_center"}
-    | {"choice", "axis", "visibility", "sky_colors", "sky_angles", "ground_colors", "ground_angles"}
-)
-"""Names that are built in only where the entity has a component with such a field."""
-_BUILT_IN = SETTINGS.union(_SHAPES, _ROTATIONS)
-_OTHER_ENGINES_WORDS = {
-    "position": "translation",
-    "location": "translation",
-    "orientation": "rotation",
-    "quaternion": "rotation",
-    "rotate": "rotation",
-    "scaling": "scale",
-    "fov": "fov_degrees",
-}
+from engine.motion.curve import Curve, shape_of
 
 
 class KeyframeTrack:
@@ -85,7 +51,7 @@ class KeyframeTrack:
                 attributes[name] = curve.bind(name, suited)
             else:
                 attributes[name] = suited(name, curve)
-            if name in named and (meant := _likely_meant(name)):
+            if name in named and (meant := likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
         self._measure()
 
@@ -122,7 +88,7 @@ class KeyframeTrack:
         match key:
             case (type() as owner, str(field)):
                 if issubclass(owner, Component) and field in owner.checks:
-                    if field not in _BUILT_IN:
+                    if not is_built_in(field):
                         raise EngineError(f"{owner.__name__}.{field} cannot be animated")
                     return field
                 name = f"{owner.__name__}.{field}"
@@ -197,42 +163,3 @@ class KeyframeTrack:
 
     def __repr__(self) -> str:
         return f"<KeyframeTrack of {', '.join(self.attributes) or 'nothing'}>"
-
-
-def is_built_in(name: str) -> bool:
-    return name in _BUILT_IN
-
-
-def suited(name: str, curve: object) -> Curve:
-    """The curve, with values of the shape that a built-in attribute needs."""
-    if not isinstance(curve, Curve):
-        raise EngineError(f"KeyframeTrack {name} must be a Curve, not a {type(curve).__name__}")
-    if name in _ROTATIONS:
-        return as_rotation(curve, f"{name} values")
-    shape = shape_of(curve)
-    if name == "texture_scale" and shape == ():
-        return reshaped(curve, [0, 0], (2,))
-    wanted = _SHAPES.get(name, shape)
-    if shape == wanted:
-        return curve
-    if name == "translation" and shape == (2,):
-        return reshaped(curve, [0, 1, -1], wanted)
-    if name == "scale" and shape == ():
-        return reshaped(curve, [0, 0, 0], wanted)
-    if wanted == () and shape == (1,):
-        return reshaped(curve, [0], wanted)
-    needs = f"{wanted[0]} numbers" if wanted else "one number"
-    raise EngineError(f"KeyframeTrack {name} needs {needs} per key, not values of shape {shape}")
-
-
-@functools.lru_cache(maxsize=1024)
-def _likely_meant(name: str) -> str | None:
-    if name in _BUILT_IN:
-        return None
-    name = name.lower()
-    if name in _OTHER_ENGINES_WORDS:
-        return _OTHER_ENGINES_WORDS[name]
-    # Short settings such as "near" and "height" are one letter from too many real words.
-    distinctive = [*_SHAPES, "rotation", "vertices", "radius"]
-    nearest = difflib.get_close_matches(name, distinctive, n=1, cutoff=0.8)
-    return nearest[0] if nearest and abs(len(nearest[0]) - len(name)) <= 1 else None

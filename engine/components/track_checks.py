@@ -13,7 +13,9 @@ from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, warn
 
 
-def check_track(track: KeyframeTrack, parts: Mapping[type, Any], components: Mapping[type, Any]) -> None:
+def check_track(
+    track: KeyframeTrack, parts: Mapping[type, Any], components: Mapping[type, Any]
+) -> None:
     for name, owner, field in track.fields:
         if owner in components:
             _check_field(name, components[owner], field)
@@ -62,7 +64,7 @@ def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:
             shape, owner = shapes[name], type(component).__name__
             wanted = (3,) if name == "attenuation" else np.shape(getattr(component, name))
             if name in editable and wanted and not len(editable[name]):
-                editable[name].require(wanted)
+                track.attributes[name].require(wanted)
             elif shape != wanted and not (name == "weights" and (shape, wanted) == ((), (1,))):
                 raise EngineError(
                     f"the track's {name} has shape {shape}, but this {owner}'s has shape {wanted}"

@@ -22,7 +22,9 @@ def set_clock(store: Store, record: Record, time: float | str, reopen: bool) -> 
     if isinstance(time, str):
         labels = {name: at for at, name in reversed(markers_of(record.parts))}
         if time not in labels:
-            raise unknown(f"label of {store.registry.describe(record.entity)}:", time, reversed(labels))
+            raise unknown(
+                f"label of {store.registry.describe(record.entity)}:", time, reversed(labels)
+            )
         time = labels[time]
     store[Clocks].set_reading(record, finite(time, "time"), reopen)
 

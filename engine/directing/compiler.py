@@ -1,6 +1,5 @@
 """Compile a timeline into pieces of curves, for each entity and attribute."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +25,6 @@ from engine.motion.curve import Curve, is_rotation, shape_of
 from engine.motion.easing import Easing
 from engine.motion.segments import Segments
 from engine.motion.splicing import Piece
-from engine.motion.spline import table_of
 
 Subject = tuple[int, str]
 """An entity and one of its attributes."""
@@ -91,7 +89,9 @@ def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
     return pieces
 
 
-def _lay_out(registry: Registry, item: Any, start: float, stretch: float, schedule: Schedule) -> float:
+def _lay_out(
+    registry: Registry, item: Any, start: float, stretch: float, schedule: Schedule
+) -> float:
     """Add an item at `start`, with its times multiplied by `stretch`. Returns when it ends."""
     if isinstance(item, str):
         schedule.labels.append((start, item))
@@ -140,7 +140,9 @@ def _lay_out_timeline(
         return splicing.repeated(pieces, start, length, passes, pingpong)
 
     for subject, moves in inner.moves.items():
-        schedule.moves[subject].append(Move(min(move.start for move in moves), partial(tiled, moves)))
+        schedule.moves[subject].append(
+            Move(min(move.start for move in moves), partial(tiled, moves))
+        )
     for number in range(passes):
         backward = pingpong and number % 2 == 1
         for time, name in inner.labels[:: -1 if backward else 1]:
@@ -200,7 +202,7 @@ def _eased(curve: Curve, length: float, easing: Easing) -> Curve:
 def path_curves(path: SplinePath) -> dict[str, Curve]:
     spline, distance = path.spline, path.distance
     if distance is None:
-        curves = {"translation": _from_cells(table_of(spline).cells, path.duration, None)}
+        curves = {"translation": _from_cells(spline.arc_length_table.cells, path.duration, None)}
         if path.frames is not None:
             curves["rotation"] = _from_cells(path.frames.cells, path.duration, "quaternion")
         return curves

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.animation.asset import Channel, Clip
-from engine.animation.layers import REST, Blender
+from engine.animation.layers import Blender
 from engine.components.blend import Blend, Fade, Layer, is_overlay
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
@@ -14,7 +14,6 @@ from engine.components.track import KeyframeTrack
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.errors import EngineError
-from engine.kernels.blending import NEGLIGIBLE
 from engine.motion.arrays import within
 from engine.motion.curve import Curve
 from engine.storage.blends import Blends, Character
@@ -37,7 +36,11 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
     else:
         layers = []
     # After scrubbing back, the fades that were still to come never happen.
-    layers = [x for x in layers if not (isinstance(x, Fade) and x.begin + 1e-9 * (x.duration > 0) > reading)]
+    layers = [
+        x
+        for x in layers
+        if not (isinstance(x, Fade) and x.begin + 1e-9 * (x.duration > 0) > reading)
+    ]
     if sum(isinstance(layer, Fade) for layer in layers) >= MOST_FADES:
         layers = _without_oldest(layers, store[Blends].characters[record.handle], reading)
     # The entity's own track would win over the Blend, so it becomes a layer that fades out.

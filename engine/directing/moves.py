@@ -1,31 +1,22 @@
 """Begin tweens and timelines from the present values."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority, space_of
+from engine.animation.attributes import Priority
 from engine.components.instance import TimelinePlayer
-from engine.components.skin import Morph
-from engine.components.track import KeyframeTrack
-from engine.components.track_checks import warn_if_out_of_range
 from engine.directing.compiler import check_can_direct, check_range, compile_timeline
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween, pieces_of
-from engine.ecs.features import KINDS
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.errors import EngineError
 from engine.motion import splicing
-from engine.motion.arrays import Array, finite_array, points_3d
-from engine.motion.colors import as_color
-from engine.motion.quaternions import check_rotations, normalized
 from engine.routes.table import Routes
 from engine.storage.attributes import Attributes
-from engine.storage.nodes import Nodes
 from engine.storage.overrides import Overrides
 from engine.storage.tweens import Tweens
 
@@ -54,7 +45,10 @@ def _value_when(pipeline: Pipeline, entity: int, name: str, time: float) -> Any:
     """An attribute's value at a scene time. Most are known without evaluating the scene."""
     store, attributes = pipeline.store, pipeline.store[Attributes]
     record = store.registry.record(entity)
-    history, others = store[Tweens].histories(record).get(name), _has_other_writers(store, record, name)
+    history, others = (
+        store[Tweens].histories(record).get(name),
+        _has_other_writers(store, record, name),
+    )
     overridden = time == store.time and store[Overrides].holds(record, name)
     if history and not overridden and (history.pieces[0].start <= time or not others):
         return splicing.value_at(history.pieces, time)

@@ -72,7 +72,11 @@ def spawn_many(
 
 
 def place(
-    registry: Registry, asset: Asset, components: tuple[object, ...], clip: int | str | None, name: str | None
+    registry: Registry,
+    asset: Asset,
+    components: tuple[object, ...],
+    clip: int | str | None,
+    name: str | None,
 ) -> int:
     if not isinstance(asset, Asset):
         raise EngineError(f"place takes an Asset, as from read(path), not {asset!r}")

@@ -39,7 +39,9 @@ class Tween:
         name, to, by = self.attribute, self.to, self.by
         if not isinstance(name, str):
             raise EngineError(f"a tween's attribute must be a name, not {name!r}")
-        if (to is not None and by is not None) or (to is None and by is None and self.from_ is None):
+        if (to is not None and by is not None) or (
+            to is None and by is None and self.from_ is None
+        ):
             raise EngineError(f"the tween of {name} needs `from_`, or one of `to` and `by`")
         fields = vars(self)
         for field in ("duration", "delay"):
@@ -61,7 +63,9 @@ def _checked(name: str, value: Any) -> Array:
     return checked
 
 
-def pieces_of(tween: Tween, present: Callable[[], Any], start: float, duration: float) -> list[Piece]:
+def pieces_of(
+    tween: Tween, present: Callable[[], Any], start: float, duration: float
+) -> list[Piece]:
     """A hold of its first value, the move, and a hold of its last. `present` is asked if need be."""
     name, first, last, by = tween.attribute, tween.from_, tween.to, tween.by
     if first is None:

@@ -112,7 +112,8 @@ class World:
         if esper._entities is self.entities:
             esper._cache_dirty, self._counter = False, esper._entity_count
         else:
-            esper._context_map[self.name] = (*tables[:_DIRTY], False, *tables[_DIRTY + 1 :])
+            clean: Any = (*tables[:_DIRTY], False, *tables[_DIRTY + 1 :])
+            esper._context_map[self.name] = clean
             self._counter = tables[_COUNTER]
         self._clear_caches()
         return self._counter is not before

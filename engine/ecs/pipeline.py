@@ -73,6 +73,8 @@ class Pipeline:
         ]
         self._counts = {system: number for number, system in enumerate(self.systems, 1)}
         self._valid = 0
+        self._left: list[float] = []
+        """The times to come back to from the visits under way."""
         for system in self.systems:
             system.pipeline = self
             store.world.add_processor(system, STAGES[system.stage])
@@ -153,19 +155,23 @@ class Pipeline:
     @contextlib.contextmanager
     def visiting(self) -> Iterator[Callable[[float], None]]:
         """Gives a function that evaluates the scene at any time. The present comes back after."""
-        store = self.store
         self.evaluate()
-        now, store.advancing = store.time, False
-
-        def visit(time: float) -> None:
-            if store.registry.has_changes():
-                store.time = now  # An edit belongs to the present.
-                self.pack()
-            store.time = float(time)
-            self.invalidate()
-            self.evaluate()
-
+        self._left.append(self.store.time)
+        self.store.advancing = False
         try:
-            yield visit
+            yield self.visit
         finally:
-            visit(now)
+            try:
+                self.visit(self._left[-1])
+            finally:
+                self._left.pop()
+
+    def visit(self, time: float) -> None:
+        """Only for use inside `visiting`."""
+        store, present = self.store, self._left[0]
+        if store.registry.has_changes():
+            store.time = present  # An edit belongs to the present.
+            self.pack()
+        store.time = float(time)
+        self.invalidate()
+        self.evaluate()

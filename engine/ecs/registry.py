@@ -82,7 +82,9 @@ class Registry:
     def select(self, entities: Any) -> list[Record]:
         """One entity or many, each given by its number or its name."""
         many = isinstance(entities, Iterable) and not isinstance(entities, str)
-        chosen = (self.find(x) if isinstance(x, str) else x for x in (entities if many else [entities]))
+        chosen = (
+            self.find(x) if isinstance(x, str) else x for x in (entities if many else [entities])
+        )
         return list(map(self.record, chosen))
 
     def holding(self, kind: type) -> list[Record]:
@@ -281,7 +283,8 @@ class Registry:
 
     def _swap_parts(self, record: Record, parts: Parts) -> None:
         old, record.parts = record.parts, parts
-        holder, listeners = (self._weak, record.entity), []
+        holder = (self._weak, record.entity)
+        listeners: list[Callable[[Record], None]] = []
         for these, those, follow in ((old, parts, unwatch), (parts, old, watch)):
             for kind, component in these.items():
                 if those.get(kind) is not component:

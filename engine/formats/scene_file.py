@@ -8,6 +8,8 @@ import types
 from pathlib import Path
 
 from engine.errors import EngineError
+from engine.formats.messages import reporting_to
+from engine.routes.builder import triggering
 from engine.scene import Scene
 
 _PACKAGE = Path(__file__).parents[1]
@@ -22,12 +24,14 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     folder = str(path.absolute().parent)
     if folder not in sys.path:
         sys.path.append(folder)
+    token = triggering.set(trigger)
     scene = Scene()
-    scene._switchboard.trigger = trigger
+    triggering.reset(token)
     try:
         # Compiled from the source each time, so a quick edit is never hidden by a cache.
         code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
-        with scene:
+        # Its calls are Python's, even when the command runs it.
+        with scene, reporting_to(None):
             exec(code, vars(module))
             build = getattr(module, "build", None)
             if not callable(build):

@@ -118,7 +118,9 @@ class Plan(NamedTuple):
     steps: list[Step]
 
 
-def plan_layers(characters: Array, depths: Array, groups: Array, modes: Array, partial: Array) -> Plan:
+def plan_layers(
+    characters: Array, depths: Array, groups: Array, modes: Array, partial: Array
+) -> Plan:
     """Arrays are (n,). A character's layers apply by depth; those of its group 0 are averaged."""
     order = np.lexsort((depths, characters))
     begins = np.diff(characters[order], prepend=-1) != 0

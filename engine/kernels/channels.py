@@ -147,7 +147,13 @@ def evaluate_segments(
 
 
 def overshoot(
-    form: Form, pool: Pool, cache: Cache, times: Array, cycles: Array | None, durations: Any, out: Array
+    form: Form,
+    pool: Pool,
+    cache: Cache,
+    times: Array,
+    cycles: Array | None,
+    durations: Any,
+    out: Array,
 ) -> None:
     """Carry those of (width, n) values on beyond their curves whose easing overshoots."""
     found = extend_ends(pool, cache.first, cache.last, cache.segment, times, durations)

@@ -17,7 +17,8 @@ class AttributeCurve:
     """
 
     def __init__(self, keys: KeyList, suit: Callable[[Curve], Curve]) -> None:
-        self._keys, self._suit = keys, suit
+        self._keys, self._convert = keys, suit
+        self._required: tuple[int, ...] | None = None
         self._models: dict[object, Curve | None] = {}
         if keys.shape is not None:
             self.check(keys.keys, keys.before, keys.after)
@@ -36,6 +37,16 @@ class AttributeCurve:
     @property
     def endless(self) -> bool:
         return self._keys.after != "clamp"
+
+    def require(self, shape: tuple[int, ...]) -> None:
+        """Take only keys of the shape that an entity's component gives the attribute."""
+        self._required, self._models = shape, {}
+
+    def _suit(self, curve: Curve) -> Curve:
+        suited = self._convert(curve)
+        if self._required not in (None, shape_of(suited)):
+            raise EngineError(f"its attribute has shape {self._required}, not {shape_of(suited)}")
+        return suited
 
     def check(self, keys: Sequence[Keyframe], before: str, after: str) -> None:
         """Raise unless these keys, of the list's shape if it has one, and these wraps suit."""

@@ -34,10 +34,3 @@ def lookup_table_of(spline: Spline) -> Array | None:
             return np.ascontiguousarray(table.T, np.float32)
         steps = math.ceil(1.1 * steps * math.sqrt(error / allowed))
     return None
-
-
-def read_lookup_table(table: Array, fractions: Array, out: Array) -> None:
-    """Write the (3, n) points at float32 fractions from 0 to 1."""
-    lines = table.take((fractions * (table.shape[1] - 1)).astype(np.intp), axis=1, mode="clip")
-    np.multiply(lines[3:], fractions, out=out)
-    out += lines[:3]

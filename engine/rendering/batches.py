@@ -7,6 +7,7 @@ import numpy as np
 from engine.components.material import ClassicMaterial
 from engine.geometry.skinning import deformed_positions
 from engine.graphics.frame import Batch, Style
+from engine.kernels.rows import gather
 from engine.motion.arrays import Array
 from engine.rendering.deforming import posture
 from engine.rendering.layout import Layout, camera_matrix, lay_out
@@ -20,23 +21,20 @@ from engine.storage.drawables import (
     textures_of,
     two_sided,
 )
-from engine.storage.store import Storage
-from engine.storage.table import gather
 from engine.view import SceneView
 
 _VERTICES_AT_ONCE = 1 << 20
 
 
 def batches_of(
-    view: "SceneView | Storage", layout: Layout | None = None, scopes: Scopes | None = None
+    view: SceneView, layout: Layout | None = None, scopes: Scopes | None = None
 ) -> list[Batch]:
     """Without a layout: what the scene's camera would choose to show, with no billboard turned."""
-    storage = view.storage if isinstance(view, SceneView) else view
     if layout is None:
-        layout = lay_out(storage, camera_matrix(storage), turn_billboards=False)
+        layout = lay_out(view, camera_matrix(view, view.camera), turn_billboards=False)
     return [
-        _batch(storage, layout, part, lights)
-        for group in storage.drawables.groups()
+        _batch(view, layout, part, lights)
+        for group in view.drawables.groups()
         for part, lights in _shown(group, layout, scopes)
     ]
 
@@ -60,10 +58,10 @@ def _shown(
         yield group.only(members == scope) if len(present) > 1 else group, scopes.lights[scope]
 
 
-def _batch(storage: Storage, layout: Layout, group: Group, lights: tuple[int, ...] | None) -> Batch:
-    drawables, record = storage.drawables, storage.registry.records[group.entity]
+def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...] | None) -> Batch:
+    drawables, record = view.drawables, view.records[group.entity]
     shape, material = group.shape, group.material
-    geometry, world, positions, weights, palettes = posture(storage, layout.world, group)
+    geometry, world, positions, weights, palettes = posture(view, layout.world, group)
     textured, classic = any(textures_of(material)), isinstance(material, ClassicMaterial)
     names = MATERIAL_ATTRIBUTES | CLASSIC_ATTRIBUTES if classic else MATERIAL_ATTRIBUTES
     style = Style(
@@ -84,8 +82,8 @@ def _batch(storage: Storage, layout: Layout, group: Group, lights: tuple[int, ..
         palettes=palettes,
         positions=positions,
         fleeting=geometry is not group.geometry,
-        entities=gather(storage.nodes["entity"], group.nodes),
-        uv_transform=uv_transform(storage, record) if textured else None,
+        entities=gather(view.nodes["entity"], group.nodes),
+        uv_transform=uv_transform(view, record) if textured else None,
         lights=lights,
         **{name: gather(drawables[name], group.rows).T for name in names},
     )

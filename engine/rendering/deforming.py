@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.components.shapes import Shape, VertexShape
 from engine.components.surface import Surface
+from engine.ecs.records import Record
 from engine.errors import EngineError
 from engine.geometry.skinning import deformed_positions
 from engine.geometry.vertices import Geometry
+from engine.kernels.rows import gather
 from engine.motion.arrays import Array
 from engine.storage.drawables import Group, Skeletons
-from engine.storage.records import Record
-from engine.storage.store import Storage
-from engine.storage.table import gather
+from engine.view import SceneView
 
 
 class Posture(NamedTuple):
@@ -26,16 +26,16 @@ class Posture(NamedTuple):
     palettes: Array | None
 
 
-def world_vertices(storage: Storage, record: Record) -> Array:
+def world_vertices(view: SceneView, record: Record) -> Array:
     """(v, 3) float64: an entity's vertices in the world, after morphing and skinning."""
     if Shape not in record.parts:
-        owner, known = storage.registry.describe(record.entity), storage.registry.records
-        children = storage.registry.children.get(record.entity, ())
+        owner, known = view.describe(record.entity), view.records
+        children = view.children.get(record.entity, ())
         shaped = [str(child) for child in children if Shape in known[child].parts]
         hint = f"; these of its children have: {', '.join(shaped[:20])}" if shaped else ""
         raise EngineError(f"{owner} has no shape, and so no vertices{hint}")
-    group = storage.drawables.group_of(storage.drawables.rows([record.handle]))
-    geometry, world, positions, weights, palettes = posture(storage, storage.nodes["world"], group)
+    group = view.drawables.group_of(view.drawables.rows([record.handle]))
+    geometry, world, positions, weights, palettes = posture(view, view.nodes["world"], group)
     if positions is None:
         positions = deformed_positions(
             geometry,
@@ -47,21 +47,21 @@ def world_vertices(storage: Storage, record: Record) -> Array:
     return vertices
 
 
-def posture(storage: Storage, matrices: Array, group: Group) -> Posture:
+def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     """`matrices`, (4, 4, nodes), say where every node is."""
-    record, shape, geometry = storage.registry.records[group.entity], group.shape, group.geometry
+    record, shape, geometry = view.records[group.entity], group.shape, group.geometry
     world, positions, palettes = gather(matrices, group.nodes), None, None
     if isinstance(shape, Surface):
-        geometry = _rebuilt(storage, record, shape)
+        geometry = _rebuilt(view, record, shape)
     if group.skeletons is not None and geometry.joints is not None:
-        world, palettes = _palettes(matrices, group.skeletons, storage.drawables.extents(group))
+        world, palettes = _palettes(matrices, group.skeletons, view.drawables.extents(group))
     elif not isinstance(shape, VertexShape):
-        world = _stretched(world, storage.drawables.extents(group))
-    elif "vertices" in record.loose or "vertices" in record.driven:
-        positions = storage.value(record, "vertices").astype(np.float32)
+        world = _stretched(world, view.drawables.extents(group))
+    elif "vertices" in record.loose:
+        positions = view.value(record, "vertices").astype(np.float32)
     weights = None
-    if group.blends is not None and geometry.morphs is not None:
-        weights = group.blends.weights()[group.members]
+    if group.morphs is not None and geometry.morphs is not None:
+        weights = group.morphs.weights()[group.members]
     return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
 
 
@@ -72,12 +72,8 @@ def _stretched(world: Array, extents: Array) -> Array:
     return stretched
 
 
-def _rebuilt(storage: Storage, record: Record, surface: Surface) -> Geometry:
-    values = {
-        name: storage.value(record, name)
-        for name in surface.inputs
-        if name in record.loose or name in record.driven
-    }
+def _rebuilt(view: SceneView, record: Record, surface: Surface) -> Geometry:
+    values = {name: view.value(record, name) for name in surface.inputs if name in record.loose}
     return surface.deform(values) if values and surface.deform else surface.geometry
 
 

@@ -1,105 +1,79 @@
-"""Describe the scene as a Frame, and hand it to a window or an offscreen target."""
+"""Describe a scene as a Frame."""
 
-import contextlib
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
-import esper
 import numpy as np
 
 from engine.components.camera import Camera
+from engine.ecs.records import Record
 from engine.graphics.frame import Batch, Frame, Target, View
 from engine.motion.arrays import Array
 from engine.rendering import framing
 from engine.rendering.batches import batches_of, rough_bounds
 from engine.rendering.layout import camera_matrix, lay_out
 from engine.rendering.lighting import fog_of, lights_of, sky_of
-from engine.storage.records import Record
-from engine.storage.store import Storage
-from engine.systems.base import System
-from engine.systems.hierarchy import Hierarchy
+from engine.systems.rendering import Rendering
 from engine.view import SceneView
 
 
 class FrameBuilder:
     """Describes the scene as it is now."""
 
-    def __init__(self, evaluation: System) -> None:
-        self._evaluation, self._storage = evaluation, evaluation.storage
+    def __init__(self, scene: SceneView, camera: int | None = None) -> None:
+        """`camera` is an entity to look through in place of the scene's own choice."""
+        self._scene, self._camera = scene, camera
         self._motion: Array | None = None
 
     def outline(self) -> Array:
         """The outermost points of the whole motion, surveyed once there is something to see."""
         if self._motion is None:
-            self._motion = framing.survey_motion(self._evaluation)
+            self._motion = framing.survey_motion(self._scene)
         return np.zeros((1, 3)) if self._motion is None else self._motion
 
     def frame(
         self, size: tuple[int, int], view: View | None = None, guides: Sequence[Batch] = ()
     ) -> Frame:
         """A `view` stands in for the scene's camera. `guides` are drawn but never framed."""
-        storage = self._storage
-        self._evaluation.catch_up()
+        scene = self._scene
+        scene.evaluate()
         width, height = (max(side, 1) for side in size)
-        camera = storage.active_camera()
-        eye = camera_matrix(storage) if view is None else view.world
+        camera = scene.camera if self._camera is None else scene.record(self._camera)
+        eye = camera_matrix(scene, camera) if view is None else view.world
         if eye is None:
             eye = framing.framing_matrix(self.outline(), width / height)
-        layout = lay_out(storage, eye)
-        lights, scopes = lights_of(storage, layout, eye)
-        batches = [*batches_of(storage, layout, scopes), *guides]
+        layout = lay_out(scene, eye)
+        lights, scopes = lights_of(scene, layout, eye)
+        batches = [*batches_of(scene, layout, scopes), *guides]
         if view is not None:
             view = View(eye, view.fov_degrees, *_depth_range(eye, batches), view.height)
         elif camera is None:
             view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, batches))
         else:
-            record = storage.registry.records[camera]
-            view = _view_through(storage, record, eye, batches, width / height)
+            view = _view_through(scene, camera, eye, batches, width / height)
         return Frame(
             view,
             batches,
             lights,
-            storage.background,
-            storage.caption,
-            sky=sky_of(storage, layout),
-            fog=fog_of(storage, layout),
+            scene.background,
+            scene.caption,
+            sky=sky_of(scene, layout),
+            fog=fog_of(scene, layout),
             size=(width, height),
         )
 
 
-class Rendering(esper.Processor):
-    """Runs after processors of esper's default priority, so that it shows what they did."""
-
-    priority = -100
-
-    def __init__(self, evaluation: System, target: Target) -> None:
-        self._frames, self._target = FrameBuilder(evaluation), target
-
-    def process(self, *args: Any, **kwargs: Any) -> None:
-        self._target.draw(self._frames.frame(self._target.size))
-
-
-@contextlib.contextmanager
-def drawing(view: SceneView, target: Target) -> Iterator[None]:
+def drawing(scene: SceneView, target: Target) -> AbstractContextManager[None]:
     """Within the block, every tick of the scene ends by drawing to `target`."""
-    storage = view.storage
-    with storage.world:
-        evaluation = esper.get_processor(Hierarchy)
-        assert isinstance(evaluation, System)
-        esper.add_processor(Rendering(evaluation, target), Rendering.priority)
-    try:
-        yield
-    finally:
-        with storage.world:
-            esper.remove_processor(Rendering)
+    return scene.watched_by(Rendering(FrameBuilder(scene).frame, target))
 
 
 def _view_through(
-    storage: Storage, camera: Record, world: Array, batches: list[Batch], aspect: float
+    scene: SceneView, camera: Record, world: Array, batches: list[Batch], aspect: float
 ) -> View:
     fov, near, far, height = (
-        storage.value(camera, name) for name in ("fov_degrees", "near", "far", "view_height")
+        scene.value(camera, name) for name in ("fov_degrees", "near", "far", "view_height")
     )
     if near is None or far is None:
         fitted_near, fitted_far = _depth_range(world, batches)

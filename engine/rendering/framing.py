@@ -10,8 +10,7 @@ from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
-from engine.systems.base import System
-from engine.systems.sampling import visiting
+from engine.view import SceneView
 
 FOV_DEGREES = 35.0
 _MARGIN = 1.1
@@ -29,20 +28,19 @@ def corners_of(bounds: Array) -> Array:
     return np.array(list(itertools.product(*bounds.T)))
 
 
-def survey_motion(evaluation: System) -> Array | None:
+def survey_motion(view: SceneView) -> Array | None:
     """The outermost points that the scene shows over its duration. Leaves the scene as it was."""
-    storage = evaluation.storage
-    evaluation.catch_up()
-    duration = float(storage.clocks.spans()[0].max(initial=0.0))
+    view.evaluate()
+    duration = float(view.clocks.spans()[0].max(initial=0.0))
     # A crowd fills its space at any instant, and is costly to visit many times.
-    cost = storage.nodes.count + 100 * len(storage.drawables.groups())
+    cost = view.nodes.count + 100 * len(view.drawables.groups())
     count = int(np.clip(500_000 // max(cost, 1), 6, 97)) if duration > 0 else 0
     points = []
     outlines: dict[Geometry, Array] = {}
-    with visiting(evaluation) as visit:
-        for time in [*np.linspace(0, duration * (1 - 1e-9), count), storage.time]:
+    with view.visiting() as visit:
+        for time in [*np.linspace(0, duration * (1 - 1e-9), count), view.time]:
             visit(time)
-            batches = [batch for batch in batches_of(storage) if len(vertices_of(batch))]
+            batches = [batch for batch in batches_of(view) if len(vertices_of(batch))]
             if batches:
                 points.append(_outline(np.concatenate([_reach(b, outlines) for b in batches])))
     return np.concatenate(points) if points else None

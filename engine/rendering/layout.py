@@ -7,12 +7,11 @@ import numpy as np
 
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.placement import Parent
+from engine.ecs.records import Record
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.storage.nodes import Nodes
-from engine.storage.records import Record
-from engine.storage.store import Storage
-from engine.storage.table import gather, scatter
+from engine.view import SceneView
 
 
 class Layout(NamedTuple):
@@ -24,13 +23,12 @@ class Layout(NamedTuple):
     """(n,), or None where the scene has nothing that hides."""
 
 
-def camera_matrix(storage: Storage) -> Array | None:
-    """The active camera's place and direction, without the scale of its parents."""
-    camera = storage.active_camera()
+def camera_matrix(view: SceneView, camera: Record | None) -> Array | None:
+    """A camera's place and direction, without the scale of its parents."""
     if camera is None:
         return None
-    row = storage.nodes.rows(storage.registry.records[camera].handle)
-    world = storage.nodes["world"][..., row].astype(np.float64)
+    row = view.nodes.rows(camera.handle)
+    world = view.nodes["world"][..., row].astype(np.float64)
     backward = normalized(world[:3, 2])
     right = normalized(np.cross(world[:3, 1], backward))
     axes = np.column_stack([right, np.cross(backward, right), backward])
@@ -38,39 +36,28 @@ def camera_matrix(storage: Storage) -> Array | None:
     return world
 
 
-def lay_out(storage: Storage, eye: Array | None, turn_billboards: bool = True) -> Layout:
+def lay_out(view: SceneView, eye: Array | None, turn_billboards: bool = True) -> Layout:
     """`eye` is a camera's matrix. Without one, Levels show their first child and nothing turns."""
-    world = storage.nodes["world"]
-    if eye is not None and turn_billboards and (billboards := storage.holding(Billboard)):
-        world = _facing(storage, billboards, eye)
+    world = view.nodes["world"]
+    if eye is not None and turn_billboards and (billboards := view.holding(Billboard)):
+        world = _facing(view, billboards, eye)
     choices = [
-        (record, int(np.floor(storage.value(record, "choice"))))
-        for record in storage.holding(Switch)
+        (record, int(np.floor(view.value(record, "choice")))) for record in view.holding(Switch)
     ]
-    choices += [(record, _level(storage, record, world, eye)) for record in storage.holding(Levels)]
+    choices += [(record, _level(view, record, world, eye)) for record in view.holding(Levels)]
     if not choices:
         return Layout(world, None)
     unchosen = [
         child.handle
         for record, choice in choices
-        for number, child in enumerate(_children(storage, record))
+        for number, child in enumerate(_children(view, record))
         if number != choice
     ]
-    return Layout(world, nearest_above(storage.nodes, rows_of(storage.nodes, unchosen)) >= 0)
+    return Layout(world, view.nodes.nearest_above(rows_of(view.nodes, unchosen)) >= 0)
 
 
 def rows_of(nodes: Nodes, handles: Collection[int]) -> Array:
     return nodes.rows(np.fromiter(handles, np.intp, len(handles)))
-
-
-def nearest_above(nodes: Nodes, rows: Array) -> Array:
-    """For each node, the place in `rows` of itself or its nearest ancestor there, or -1."""
-    nearest = np.full(nodes.count, -1, np.intp)
-    nearest[rows] = np.arange(len(rows))
-    for children, ancestors in nodes.steps():
-        own = gather(nearest, children)
-        scatter(nearest, children, np.where(own < 0, gather(nearest, ancestors), own))
-    return nearest
 
 
 def enclosing(nodes: Nodes, rows: Array, nearest: Array) -> list[list[int]]:
@@ -84,37 +71,34 @@ def enclosing(nodes: Nodes, rows: Array, nearest: Array) -> list[list[int]]:
     return chains
 
 
-def _children(storage: Storage, record: Record) -> list[Record]:
-    registry = storage.registry
-    children = (
-        registry.records[child] for child in sorted(registry.children.get(record.entity, ()))
-    )
+def _children(view: SceneView, record: Record) -> list[Record]:
+    children = (view.records[child] for child in sorted(view.children.get(record.entity, ())))
     return [child for child in children if Parent in child.parts]
 
 
-def _level(storage: Storage, record: Record, world: Array, eye: Array | None) -> int:
+def _level(view: SceneView, record: Record, world: Array, eye: Array | None) -> int:
     if eye is None:
         return 0
-    matrix = world[..., storage.nodes.rows(record.handle)].astype(np.float64)
+    matrix = world[..., view.nodes.rows(record.handle)].astype(np.float64)
     local = np.linalg.pinv(matrix[:3, :3]) @ (eye[:3, 3] - matrix[:3, 3])
-    distance = np.linalg.norm(local - storage.setting(record, Levels, "center"))
+    distance = np.linalg.norm(local - view.setting(record, Levels, "center"))
     passed = np.count_nonzero(record.parts[Levels].ranges <= distance)
-    return min(int(passed), len(_children(storage, record)) - 1)
+    return min(int(passed), len(_children(view, record)) - 1)
 
 
-def _facing(storage: Storage, billboards: list[Record], eye: Array) -> Array:
+def _facing(view: SceneView, billboards: list[Record], eye: Array) -> Array:
     """The world matrices with every billboard turned, and its descendants with it."""
-    nodes = storage.nodes
+    nodes = view.nodes
     world: Array = nodes["world"].copy()
     rows = rows_of(nodes, [record.handle for record in billboards])
-    nearest = nearest_above(nodes, rows)
+    nearest = nodes.nearest_above(rows)
     moves = np.tile(np.eye(4), (len(rows), 1, 1))
     for place, *outer in sorted(enclosing(nodes, rows, nearest), key=len):
         inherited = moves[outer[0]] if outer else np.eye(4)
         matrix = inherited @ world[..., rows[place]]
         linear, origin = matrix[:3, :3], matrix[:3, 3]
         to_local = np.linalg.pinv(linear)
-        axis = storage.value(billboards[place], "axis")
+        axis = view.value(billboards[place], "axis")
         turn = _turn(axis, to_local @ (eye[:3, 3] - origin), to_local @ eye[:3, 1])
         move = np.eye(4)
         move[:3, :3] = linear @ turn @ to_local

@@ -7,12 +7,12 @@ import numpy as np
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.lights import Light
 from engine.components.placement import Parent
+from engine.ecs.records import Record
 from engine.graphics.frame import Sky, WorldFog, WorldLight
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
-from engine.rendering.layout import Layout, enclosing, nearest_above, rows_of
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.rendering.layout import Layout, enclosing, rows_of
+from engine.view import SceneView
 
 
 class Scopes(NamedTuple):
@@ -24,45 +24,45 @@ class Scopes(NamedTuple):
 
 
 def lights_of(
-    storage: Storage, layout: Layout, eye: Array
+    view: SceneView, layout: Layout, eye: Array
 ) -> tuple[list[WorldLight], Scopes | None]:
-    holders, headlights = storage.holding(Light), storage.holding(Headlight)
+    holders, headlights = view.holding(Light), view.holding(Headlight)
     if not holders and not headlights:
         return _default_lights(eye), None
     lights: list[WorldLight] = []
-    if headlights and _is_on(storage, min(headlights, key=_age)):
+    if headlights and _is_on(view, min(headlights, key=_age)):
         lights.append(WorldLight("directional", np.ones(3), 1.0, eye[:3, 3], -eye[:3, 2]))
     everywhere = list(range(len(lights)))
     below: dict[int, list[int]] = {}
     for record in holders:
-        row = storage.nodes.rows(record.handle)
-        if not _is_on(storage, record) or (layout.hidden is not None and layout.hidden[row]):
+        row = view.nodes.rows(record.handle)
+        if not _is_on(view, record) or (layout.hidden is not None and layout.hidden[row]):
             continue
         if getattr(record.parts[Light], "scoped", False) and Parent in record.parts:
-            below.setdefault(int(storage.nodes["parent"][row]), []).append(len(lights))
+            below.setdefault(int(view.nodes["parent"][row]), []).append(len(lights))
         else:
             everywhere.append(len(lights))
-        lights.append(_light(storage, record, layout.world[..., row].astype(np.float64)))
+        lights.append(_light(view, record, layout.world[..., row].astype(np.float64)))
     if not below:
         return lights, None
-    rows, own = rows_of(storage.nodes, below), list(below.values())
-    nearest = nearest_above(storage.nodes, rows)
+    rows, own = rows_of(view.nodes, below), list(below.values())
+    nearest = view.nodes.nearest_above(rows)
     reaching = [
         tuple(sorted(everywhere + [light for scope in chain for light in own[scope]]))
-        for chain in [*enclosing(storage.nodes, rows, nearest), []]
+        for chain in [*enclosing(view.nodes, rows, nearest), []]
     ]
     return lights, Scopes(nearest, reaching)
 
 
-def sky_of(storage: Storage, layout: Layout) -> Sky | None:
-    record = min(storage.holding(Backdrop), key=_age, default=None)
+def sky_of(view: SceneView, layout: Layout) -> Sky | None:
+    record = min(view.holding(Backdrop), key=_age, default=None)
     if record is None:
         return None
-    left, _, right = np.linalg.svd(_linear(storage, layout, record))
+    left, _, right = np.linalg.svd(_linear(view, layout, record))
     bands = []
     for half in ("sky", "ground"):
-        colors = np.reshape(storage.value(record, f"{half}_colors"), (-1, 3)).clip(0, 1)
-        angles = np.ravel(storage.value(record, f"{half}_angles"))[: max(len(colors) - 1, 0)]
+        colors = np.reshape(view.value(record, f"{half}_colors"), (-1, 3)).clip(0, 1)
+        angles = np.ravel(view.value(record, f"{half}_angles"))[: max(len(colors) - 1, 0)]
         if half == "sky" and not len(colors):
             colors = np.zeros((1, 3))
         bands += [colors[: len(angles) + 1], angles]
@@ -71,14 +71,14 @@ def sky_of(storage: Storage, layout: Layout) -> Sky | None:
     return Sky(left @ right, sky_colors, sky_angles, ground_colors, ground_angles, faces)
 
 
-def fog_of(storage: Storage, layout: Layout) -> WorldFog | None:
-    record = min(storage.holding(Fog), key=_age, default=None)
+def fog_of(view: SceneView, layout: Layout) -> WorldFog | None:
+    record = min(view.holding(Fog), key=_age, default=None)
     if record is None:
         return None
-    visibility = storage.value(record, "visibility") * _unit(_linear(storage, layout, record))
+    visibility = view.value(record, "visibility") * _unit(_linear(view, layout, record))
     if visibility <= 0:
         return None
-    color = storage.setting(record, Fog, "color")
+    color = view.setting(record, Fog, "color")
     return WorldFog(color, float(visibility), record.parts[Fog].exponential)
 
 
@@ -86,12 +86,12 @@ def _age(record: Record) -> int:
     return record.entity
 
 
-def _is_on(storage: Storage, record: Record) -> bool:
-    return bool(storage.value(record, "on") >= 0.5)
+def _is_on(view: SceneView, record: Record) -> bool:
+    return bool(view.value(record, "on") >= 0.5)
 
 
-def _linear(storage: Storage, layout: Layout, record: Record) -> Array:
-    return layout.world[:3, :3, storage.nodes.rows(record.handle)].astype(np.float64)
+def _linear(view: SceneView, layout: Layout, record: Record) -> Array:
+    return layout.world[:3, :3, view.nodes.rows(record.handle)].astype(np.float64)
 
 
 def _unit(linear: Array) -> float:
@@ -99,10 +99,10 @@ def _unit(linear: Array) -> float:
     return float(np.cbrt(abs(np.linalg.det(linear))))
 
 
-def _light(storage: Storage, record: Record, world: Array) -> WorldLight:
+def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
     light = record.parts[Light]
     names = light.checks.keys() - {"on", "scoped"}
-    settings = {name: storage.setting(record, Light, name) for name in names}
+    settings = {name: view.setting(record, Light, name) for name in names}
     direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
     if settings.get("attenuation") is not None:
         unit = _unit(world[:3, :3]) or 1.0

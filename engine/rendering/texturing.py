@@ -7,23 +7,23 @@ import numpy as np
 
 from engine.components.material import ClassicMaterial, Material
 from engine.components.shapes import Box, Cone, Cylinder, Shape, Sphere
+from engine.ecs.records import Record
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.view import SceneView
 
 _wrapped: weakref.WeakKeyDictionary[Geometry, Geometry] = weakref.WeakKeyDictionary()
 
 
-def uv_transform(storage: Storage, record: Record) -> Array:
+def uv_transform(view: SceneView, record: Record) -> Array:
     """(2, 3), to apply to (u, v, 1)."""
     offset, scale, angle = (
-        storage.value(record, f"texture_{part}") for part in ("offset", "scale", "rotation")
+        view.value(record, f"texture_{part}") for part in ("offset", "scale", "rotation")
     )
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     if not isinstance(record.parts[Material], ClassicMaterial):
         return np.column_stack([turn * scale, offset])
-    center, linear = storage.value(record, "texture_center"), scale[:, None] * turn
+    center, linear = view.value(record, "texture_center"), scale[:, None] * turn
     return np.column_stack([linear, linear @ (offset + center) - center])
 
 

@@ -73,7 +73,10 @@ class RouteBuilder:
         ends = [self._end(stop) for stop in stops]
         routes = [self._checked(*source, *target) for source, target in pairwise(ends)]
         if self._root is None:
-            parts = {RoutePlayer: RoutePlayer(self._playback, self._entities), Playback: Playback(start=0)}
+            parts = {
+                RoutePlayer: RoutePlayer(self._playback, self._entities),
+                Playback: Playback(start=0),
+            }
             self._root = registry.record(registry.create(parts, parts))
         for stop, (node, _) in zip(stops, ends, strict=True):
             self._nodes.setdefault(stop[0] if isinstance(stop, tuple) else stop, node)
@@ -92,7 +95,11 @@ class RouteBuilder:
 
     def send(self, node: object, name: str, value: object) -> None:
         self._registry.reconcile()
-        if not isinstance(node, Node) or node not in self._nodes or self._root not in self._table.clocks:
+        if (
+            not isinstance(node, Node)
+            or node not in self._nodes
+            or self._root not in self._table.clocks
+        ):
             raise EngineError(f"{node!r} is not a sensor or interpolator in this scene's routes")
         name, kind = _port(node, name, _INPUTS, {"fraction": "number"})
         checked = flag(value, name) if kind == "boolean" else finite(value, name)
@@ -102,10 +109,16 @@ class RouteBuilder:
     def point(self, entity: int | None, clicking: bool) -> None:
         """Move the pointer onto an entity, or off all, and perhaps click. Evaluate first."""
         before, self._hovered = self._hovered, self._table.touched(entity, self._root)
-        sent: list[tuple[Any, ...]] = [(*x, "isOver", False) for x in before if x not in self._hovered]
+        sent: list[tuple[Any, ...]] = [
+            (*x, "isOver", False) for x in before if x not in self._hovered
+        ]
         sent += [(*x, "isOver", True) for x in self._hovered if x not in before]
         for each in self._hovered if clicking else ():
-            sent += [(*each, "isActive", True), (*each, "isActive", False), (*each, "touchTime", None)]
+            sent += [
+                (*each, "isActive", True),
+                (*each, "isActive", False),
+                (*each, "touchTime", None),
+            ]
         clocks = self._store[Clocks]
         for root, sensor, output, value in sent:
             if root in self._table.clocks:

@@ -67,14 +67,18 @@ class Routes:
         for source, timing, channels in player.playback.changes_at(time):
             if source not in own and not channels:
                 continue
-            clock = own[source] if source in own else own.setdefault(source, registry.handles.take())
+            clock = (
+                own[source] if source in own else own.setdefault(source, registry.handles.take())
+            )
             timings[clock] = timing
             if channels is not None:
                 entities = tuple(player.entities[node] for node, _, _ in channels)
                 records = map(registry.records.get, entities)
                 placeless = {i for i, each in enumerate(records) if each and Member in each.parts}
                 numbered = [Channel(i, name, curve) for i, (_, name, curve) in enumerate(channels)]
-                self._players.play(clock, Player(root, Clip("", numbered, verbatim=placeless), entities))
+                self._players.play(
+                    clock, Player(root, Clip("", numbered, verbatim=placeless), entities)
+                )
         if timings:
             self._clocks.derive(list(timings), root.handle, np.array(list(timings.values())))
             registry.refresh(root)

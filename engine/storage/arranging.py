@@ -46,7 +46,9 @@ class Arrangement:
         if len(levels) > nodes.count // 16:
             return
         crowds: list[Any] = [*self._channels.poses.values()]
-        crowds += [c for rig in self._blends.rigs.values() for c in rig.columns if c.destination is nodes]
+        crowds += [
+            c for rig in self._blends.rigs.values() for c in rig.columns if c.destination is nodes
+        ]
         crowd = np.zeros(nodes.count, np.intp)
         for number, each in enumerate(crowds, 1):
             crowd[each.targets.rows().ravel()] = number

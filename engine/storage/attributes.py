@@ -2,7 +2,7 @@
 
 import bisect
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +68,9 @@ class Attributes:
             self._claimed[priority, writer] = entities, shapes
         if old == (entities, shapes):
             return
-        claims = {shape: Claim(priority, writer, shape) for shape in (*old[1].values(), *shapes.values())}
+        claims = {
+            shape: Claim(priority, writer, shape) for shape in (*old[1].values(), *shapes.values())
+        }
         for adding, (targets, named) in enumerate((old, (entities, shapes))):
             for (node, name), shape in named.items():
                 record = self._registry.records.get(node if targets is None else targets[node])

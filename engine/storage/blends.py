@@ -1,18 +1,16 @@
 """Every Blend: the rig that each character is in, and the clocks and weights of its layers."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from engine.animation.flips import Corrections
-from engine.animation.asset import Clip, Shapes
+from engine.animation.asset import Shapes
 from engine.animation.attributes import Priority
-from engine.animation.layers import REST, LayerClip, Slot
-from engine.components.blend import Blend, Fade
+from engine.animation.flips import Corrections
+from engine.animation.layers import LayerClip, Slot
+from engine.components.blend import Blend
 from engine.components.instance import Instance
 from engine.components.layer_clips import Phases, layer_clips, shapes_of
 from engine.components.playback import Playback
@@ -73,7 +71,9 @@ class Blends:
     def pack(self, records: list[Record]) -> None:
         if not self.characters:
             return
-        moved = {writer for priority, writer in self._attributes.moved if priority == Priority.LAYER}
+        moved = {
+            writer for priority, writer in self._attributes.moved if priority == Priority.LAYER
+        }
         edited = [r for r in records if r.handle in self.characters and (r.edited or r.rebind)]
         for record in edited:
             if record.rebind and Blend in record.parts:
@@ -81,7 +81,9 @@ class Blends:
         moved, self._unplaced = moved | self._unplaced, set()
         rows: dict[Rig, list[tuple[int, int, int, LayerClip]]] = defaultdict(list)
         characters, new = [], []
-        for handle in sorted((moved | {record.handle for record in edited}) & self.characters.keys()):
+        for handle in sorted(
+            (moved | {record.handle for record in edited}) & self.characters.keys()
+        ):
             character = self.characters[handle]
             if Blend not in character.record.parts:
                 self._phases_for(character.record, {})
@@ -151,7 +153,10 @@ class Blends:
         rows = clocks.ensure([handle for handle, _, _ in members])
         roots = clocks.rows([record.handle for _, _, record in members])
         speeds, offsets = np.array([(layer.speed, layer.offset) for _, layer, _ in members]).T
-        clocks["anchor"][rows], clocks["speed"][rows] = clocks["anchor"][roots], clocks["speed"][roots] * speeds
+        clocks["anchor"][rows], clocks["speed"][rows] = (
+            clocks["anchor"][roots],
+            clocks["speed"][roots] * speeds,
+        )
         for name in ("base", "offset", "opens"):
             clocks[name][rows] = clocks[name][roots] * speeds + offsets
         clocks["backwards"][rows] = clocks["backwards"][roots] != (speeds < 0)
@@ -184,10 +189,15 @@ class Blends:
                 if isinstance(curve, Curve):
                     table = character.rig.layers
                     self._channels.bind_column(Priority.LAYER, table, name, handle, curve, clock)
-                    duration, endless = max(duration, curve.duration), endless or curve.form.after != "clamp"
+                    duration, endless = (
+                        max(duration, curve.duration),
+                        endless or curve.form.after != "clamp",
+                    )
         return duration, endless
 
-    def _heard(self, root: int, layer: LayerClip, depth: int, time: float) -> tuple[str, int] | None:
+    def _heard(
+        self, root: int, layer: LayerClip, depth: int, time: float
+    ) -> tuple[str, int] | None:
         reading = self._clocks.reading(root, time)
         weight = layer.weight(max(reading, 0)) if isinstance(layer.weight, Curve) else layer.weight
         # At the very ends of a fade, rounding must not decide.

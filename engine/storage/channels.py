@@ -40,7 +40,9 @@ class ChannelBank(Table):
     Each keeps a copy of its present segment: the textbook previous and next key, vectorised.
     """
 
-    def __init__(self, form: Form, clocks: KeyedTable, destination: KeyedTable, column: str) -> None:
+    def __init__(
+        self, form: Form, clocks: KeyedTable, destination: KeyedTable, column: str
+    ) -> None:
         super().__init__()
         for name in ("clock", "target", "first", "last", "segment"):
             self.add_column(name, np.intp)
@@ -110,7 +112,13 @@ class Channels:
         self._waiting[key].append((curve, clock, target, record.handle, ends))
 
     def bind_column(
-        self, priority: Priority, table: KeyedTable, column: str, target: int, curve: Curve, clock: int
+        self,
+        priority: Priority,
+        table: KeyedTable,
+        column: str,
+        target: int,
+        curve: Curve,
+        clock: int,
     ) -> None:
         """The same for a column that is no attribute."""
         key = BankKey(priority, 0, False, table, column, curve.form)

@@ -101,7 +101,9 @@ class Clocks(KeyedTable):
         rows, now = self.ensure([record.handle for record in playing]), self._store.time
         self["entity"][rows] = [record.entity for record in playing]
         playbacks = [record.parts.get(Playback, DEFAULT_PLAYBACK) for record in playing]
-        starts = np.array([_restart_time(r, p, now) for r, p in zip(playing, playbacks, strict=True)])
+        starts = np.array(
+            [_restart_time(r, p, now) for r, p in zip(playing, playbacks, strict=True)]
+        )
         running = np.isnan(starts)
         if not running.all():
             self._restart(rows[~running], list(compress(playbacks, ~running)), starts[~running])
@@ -150,7 +152,9 @@ class Clocks(KeyedTable):
 
         old_starts = self["start"][rows]
         moved = (starts != old_starts) & ~(np.isnan(starts) & np.isnan(old_starts))
-        self["anchor"][rows] = anchor = np.where(moved, np.where(np.isnan(starts), now, starts), anchor)
+        self["anchor"][rows] = anchor = np.where(
+            moved, np.where(np.isnan(starts), now, starts), anchor
+        )
         self["base"][rows] = np.where(moved, offsets, base)
         self["born"][rows] = np.where(moved, anchor, np.minimum(self["born"][rows], anchor))
         self["speed"][rows], self["offset"][rows], self["start"][rows] = new_speed, offsets, starts
@@ -179,7 +183,7 @@ class Clocks(KeyedTable):
 
         numbers = {each: number for number, each in enumerate(dict.fromkeys(easings))}
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
-        recipes = [easing.recipe_of(each) if each else plain for each in numbers]
+        recipes = [each.recipe if each else plain for each in numbers]
         kernels, parameters = zip(*recipes, strict=True)
         chosen = np.fromiter(map(numbers.__getitem__, easings), np.intp, len(easings))
         self._may_be_eased |= any(numbers)
@@ -227,14 +231,19 @@ class Clocks(KeyedTable):
         speed = self["speed"][rows]
         passes = np.where(speed > 0, self["last_pass"][rows] + 1, self["first_pass"][rows])
         way = passes * self["period"][rows] - self["base"][rows]
-        return np.asarray(self["anchor"][rows] + np.divide(way, speed, where=speed != 0, out=np.full(len(rows), np.inf)))
+        return np.asarray(
+            self["anchor"][rows]
+            + np.divide(way, speed, where=speed != 0, out=np.full(len(rows), np.inf))
+        )
 
     def spans(self) -> tuple[Array, Array]:
         """For each running clock: when it finishes or first repeats, and whether it repeats."""
         # A derived clock that stops is covered by its source's duration.
         derived = self["source"] >= 0
         repeating = np.isinf(self["limit"]) & (self["period"] == 1)
-        rows = np.flatnonzero((self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~derived))
+        rows = np.flatnonzero(
+            (self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~derived)
+        )
         cycle = self["period"][rows] * (1 + self["mirrored"][rows]) / np.abs(self["speed"][rows])
         ends = self.ends(rows)
         endless = np.isinf(ends) | derived[rows]

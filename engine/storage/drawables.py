@@ -5,23 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.animation.attributes import ATTRIBUTES
 from engine.components.material import ClassicMaterial, Material
 from engine.components.placement import Parent
 from engine.components.shapes import Shape, VertexShape
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
-from engine.errors import EngineError, warn
-from engine.geometry.skinning import joints_needed
-from engine.geometry.vertices import Geometry
-from engine.motion.arrays import Array
-from engine.storage.nodes import Nodes
 from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.ecs.store import Store
-from engine.storage.attributes import Attributes
-from engine.animation.attributes import ATTRIBUTES
-from engine.storage.table import KeyedTable
+from engine.errors import EngineError, warn
+from engine.geometry.skinning import joints_needed
+from engine.geometry.vertices import Geometry
 from engine.kernels.rows import Index, as_index, gather
+from engine.motion.arrays import Array
+from engine.storage.attributes import Attributes
+from engine.storage.nodes import Nodes
+from engine.storage.table import KeyedTable
 
 DEFAULT_MATERIAL = Material()
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})

@@ -19,7 +19,6 @@ from engine.storage.table import Table
 from engine.storage.tweens import Tweens
 
 _MARKED = frozenset({Markers, ClipPlayer, TimelinePlayer, Blend})
-_STEP_COLUMNS = ("anchor", "base", "speed", "duration", "period", "first_pass", "last_pass")
 
 
 def markers_of(parts: Parts) -> list[tuple[float, str]]:
@@ -79,21 +78,28 @@ class Events(Table):
             clocks.any_fresh = bool(fresh.any())
         return found
 
-    def _between(self, start: float, end: float, kinds: Container[str], sought: bool) -> list[Event]:
+    def _between(
+        self, start: float, end: float, kinds: Container[str], sought: bool
+    ) -> list[Event]:
         clocks = self._clocks
         setting_out = clocks["fresh"] | sought
         if clocks.any_fresh or sought:
             readings = clocks.readings(slice(None), start)
             nearest = np.minimum(np.abs(readings), np.abs(readings - clocks["opens"]))
             setting_out &= nearest <= events.SLACK
-        anchor, base, speed, *rest = (clocks[name] for name in _STEP_COLUMNS)
-        step = events.Step(start, end, anchor, base, speed * (clocks["entity"] > 0), *rest, setting_out)
+        columns = {name: clocks[name] for name in events.Step._fields[2:-1]}
+        columns["speed"] = columns["speed"] * (clocks["entity"] > 0)
+        step = events.Step(start, end, **columns, setting_out=setting_out)
 
         found: list[tuple[Any, ...]] = []
         if "marker" in kinds and self.count:
             rows = clocks.rows(self["clock"])
-            for some, ways, crossed in events.markers(step, rows, self["time"], clocks["mirrored"][rows]):
-                found += self._listed("marker", crossed, self["order"][some] * ways, self["name"][some])
+            for some, ways, crossed in events.markers(
+                step, rows, self["time"], clocks["mirrored"][rows]
+            ):
+                found += self._listed(
+                    "marker", crossed, self["order"][some] * ways, self["name"][some]
+                )
         if "loop" in kinds:
             found += self._listed("loop", events.loops(step))
         if "finish" in kinds:
@@ -116,9 +122,25 @@ class Events(Table):
         owners: list[Array] = [self._clocks[name][crossed.rows] for name in ("handle", "entity")]
         columns = np.broadcast_arrays(*owners, crossed.times, crossed.places, orders, names)
         listed = []
-        for clock, entity, time, place, order, name in zip(*(c.tolist() for c in columns), strict=True):
+        for clock, entity, time, place, order, name in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
             # A blended clip's events are its root's, while it has any weight.
-            source = self.layers[clock](time) if clock in self.layers else (self._store.registry.name_of(entity), 0)
+            source = (
+                self.layers[clock](time)
+                if clock in self.layers
+                else (self._store.registry.name_of(entity), 0)
+            )
             if source is not None:
-                listed.append((time, entity, source[1], place, order, kind, source[0] if name is None else name))
+                listed.append(
+                    (
+                        time,
+                        entity,
+                        source[1],
+                        place,
+                        order,
+                        kind,
+                        source[0] if name is None else name,
+                    )
+                )
         return listed

@@ -5,26 +5,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.animation.attributes import Priority
 from engine.components.path import SplinePath
+from engine.ecs.features import CLOCKED
+from engine.ecs.records import Record
+from engine.ecs.store import Store
+from engine.kernels.paths import BUCKETS_PER_CELL
+from engine.kernels.rows import Index, as_index, condensed
 from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
+from engine.motion.easing import Easing
 from engine.motion.forms import Form
 from engine.motion.frames import FRAME_FORM, FrameTable
 from engine.motion.lookup_table import lookup_table_of
 from engine.motion.segments import Segments
-from engine.motion.spline import Spline, table_of
+from engine.motion.spline import Spline
+from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
 from engine.storage.pool import SegmentPool
 from engine.storage.table import KeyedTable, Link, Table
-from engine.kernels.rows import Index, as_index, condensed
-from engine.kernels.paths import BUCKETS_PER_CELL
-from engine.animation.attributes import Priority
-from engine.ecs.features import CLOCKED
-from engine.ecs.records import Record
-from engine.ecs.store import Store
-from engine.motion.easing import Easing
-from engine.storage.channels import Channels
 
 _CACHED_CELLS = 2048
 # A lookup table takes some 10 ms to make, which this many followers win back within a second.
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
 
 def _cells(source: Spline | FrameTable) -> Segments:
-    return source.cells if isinstance(source, FrameTable) else table_of(source).cells
+    return source.cells if isinstance(source, FrameTable) else source.arc_length_table.cells
 
 
 def _pack(sources: Sequence[Spline | FrameTable]) -> Segments:
@@ -144,7 +144,9 @@ class Followers(CellReaders):
             self.oriented.attach(list(frames), list(frames.values()))
         for handle, path in zip(handles, paths, strict=True):
             if path.distance is not None:
-                self._channels.bind_column(Priority.PATH, self, "distance", handle, path.distance, handle)
+                self._channels.bind_column(
+                    Priority.PATH, self, "distance", handle, path.distance, handle
+                )
         self._channels.flush()
 
     def discard(self, handles: Any) -> None:

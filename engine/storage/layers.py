@@ -104,8 +104,13 @@ class Rig(KeyedTable):
                     misfits.append((node, name))
         at, self._active = table.ensure(handles), None
         table["root"][at], table["depth"][at], table["clip"][at] = roots, depths, numbers
-        plain = [(x.group, x.mode, x.partial, 0 if isinstance(x.weight, Curve) else x.weight) for x in layers]
-        for name, values in zip(("group", "mode", "partial", "weight"), zip(*plain, strict=True), strict=True):
+        plain = [
+            (x.group, x.mode, x.partial, 0 if isinstance(x.weight, Curve) else x.weight)
+            for x in layers
+        ]
+        for name, values in zip(
+            ("group", "mode", "partial", "weight"), zip(*plain, strict=True), strict=True
+        ):
             table[name][at] = values
         table["fade"][:, at], table["phase"][at] = np.array([x.fade for x in layers]).T, np.nan
         for (number, form), members in singles.items():
@@ -159,5 +164,8 @@ class Rig(KeyedTable):
             columns = (layers[name][rows] for name in ("depth", "group", "mode", "partial"))
             places = np.full(layers.count, -1)
             places[rows] = np.arange(len(rows))
-            self._active = key, Active(rows, places, characters, plan_layers(characters, *columns), poses)
+            self._active = (
+                key,
+                Active(rows, places, characters, plan_layers(characters, *columns), poses),
+            )
         return self._active[1]

@@ -79,5 +79,7 @@ class LookAts(KeyedTable):
                 ready = placed & np.isin(own[waiting], parents)
             rows, waiting = waiting[ready], waiting[~ready]
             done[rows], turning = True, own[rows]
-            waves.append(Wave(rows, turning, parents[turning], targets[rows], nodes.subtree(turning)))
+            waves.append(
+                Wave(rows, turning, parents[turning], targets[rows], nodes.subtree(turning))
+            )
         return waves

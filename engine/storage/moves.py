@@ -128,7 +128,11 @@ class Moves:
         now, claims = self._store.time, record.claims[name]
 
         def passed(time: float) -> bool:
-            window[:] = (max(window[0], time), window[1]) if now >= time else (window[0], min(window[1], time))
+            window[:] = (
+                (max(window[0], time), window[1])
+                if now >= time
+                else (window[0], min(window[1], time))
+            )
             return now >= time
 
         over_timelines = any(claim.priority == Priority.TIMELINE for claim in claims[-3:])
@@ -178,7 +182,10 @@ class Moves:
             for record in windows["record"][rows]:
                 self._store.registry.refresh(record)
             windows.discard(windows["handle"][rows])
-            self._low, self._high = windows["low"].max(initial=-np.inf), windows["high"].min(initial=np.inf)
+            self._low, self._high = (
+                windows["low"].max(initial=-np.inf),
+                windows["high"].min(initial=np.inf),
+            )
 
     def retire(self) -> None:
         """Drop the channels that have ended. They must have just been evaluated."""

@@ -73,7 +73,10 @@ class Nodes(KeyedTable):
         """Add these entities, or put them back in their rest pose."""
         children, known = self._registry.children, self._registry.records
         belongs = [
-            (KeyframeTrack in r.parts and not TRANSFORM_ATTRIBUTES.isdisjoint(r.parts[KeyframeTrack]))
+            (
+                KeyframeTrack in r.parts
+                and not TRANSFORM_ATTRIBUTES.isdisjoint(r.parts[KeyframeTrack])
+            )
             or not PLACING.isdisjoint(r.parts)
             or r.entity in children
             or not (Member in r.parts or TRANSFORM_ATTRIBUTES.isdisjoint(r.claims))
@@ -84,7 +87,8 @@ class Nodes(KeyedTable):
         rows = self.ensure([record.handle for record in records])
         self["entity"][rows] = [record.entity for record in records]
         parents = [
-            known[r.parts[Parent].entity].handle if Parent in r.parts else NO_PARENT for r in records
+            known[r.parts[Parent].entity].handle if Parent in r.parts else NO_PARENT
+            for r in records
         ]
         if moves := int(np.count_nonzero(self["parent"][rows] != parents)):
             self.disorder += moves

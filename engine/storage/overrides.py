@@ -59,7 +59,12 @@ class Overrides:
                 places = target.rows(handles)
                 if wanted == shape:
                     values = table["value"][:, rows[places >= 0]]
-                    yield name, target[column], places[places >= 0], values.reshape(*target[column].shape[:-1], -1)
+                    yield (
+                        name,
+                        target[column],
+                        places[places >= 0],
+                        values.reshape(*target[column].shape[:-1], -1),
+                    )
 
     def _forget_if_time_moved(self) -> None:
         if self._moves != self._store.moves:

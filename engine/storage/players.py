@@ -43,8 +43,8 @@ class Players:
             store.registry.on_swap[kind].append(self._follow_components)
 
     def _follow_components(self, record: Record) -> None:
-        clip = clip_played(record.parts)
-        self.play(record.handle, clip and Player(record, clip, record.parts[ClipPlayer].entities))
+        clip, own = clip_played(record.parts), record.parts.get(ClipPlayer)
+        self.play(record.handle, Player(record, clip, own.entities) if own and clip else None)
 
     def play(self, clock: int, player: Player | None) -> None:
         """Replace what a clock plays."""
@@ -62,7 +62,9 @@ class Players:
         stale = [*self._stale, *(r.handle for r in records if r.rebind and ClipPlayer in r.parts)]
         stale += [clock for priority, clock in self._attributes.moved if priority == Priority.CLIP]
         self._stale = {}
-        self._channels.unbind(Priority.CLIP, "clock", [each for each in stale if each in self._bound])
+        self._channels.unbind(
+            Priority.CLIP, "clock", [each for each in stale if each in self._bound]
+        )
         self._bound.difference_update(stale)
         poses: dict[PoseTable, dict[int, list[int]]] = defaultdict(dict)
         for clock in filter(self.playing.__contains__, dict.fromkeys(stale)):
@@ -83,7 +85,9 @@ class Players:
                     self._channels.bind(Priority.CLIP, member, name, curve, clock)
         self._channels.flush()
         for table, characters in poses.items():
-            self._channels.bind_poses(table, list(characters), np.array(list(characters.values())).T)
+            self._channels.bind_poses(
+                table, list(characters), np.array(list(characters.values())).T
+            )
 
     def discard(self, handles: Array) -> None:
         if self._bound:

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.asset import Channel, Clip
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
+from engine.kernels.channels import Pool
+from engine.kernels.rows import BLOCK, blocks
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
 from engine.motion.forms import Form
 from engine.motion.keys import MODES, PLAIN, STEP
 from engine.storage.table import KeyedTable, Link, Table
-from engine.animation.attributes import TRANSFORM_ATTRIBUTES
-from engine.kernels.channels import Pool
-from engine.kernels.rows import BLOCK, blocks
 
 # With fewer curves, the numpy calls of one more bank cost more than its gathers save.
 _FEWEST_CURVES = 4

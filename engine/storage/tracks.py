@@ -34,7 +34,11 @@ class Tracks:
             if (track := record.parts.get(KeyframeTrack)) is None:
                 continue
             names = track.attributes
-            if track.stack_row >= 0 and TRANSFORM_ATTRIBUTES.issuperset(names) and not record.claims:
+            if (
+                track.stack_row >= 0
+                and TRANSFORM_ATTRIBUTES.issuperset(names)
+                and not record.claims
+            ):
                 stacks[id(names)].append(record)
             elif (window := self._bind(record, track)) != ALWAYS:
                 windows[record] = window

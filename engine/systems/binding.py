@@ -27,5 +27,7 @@ class Binding(System):
         self._tracks.expire()
 
 
-register(Feature(TimelinePlayer, Moves, Binding, plays=lambda x, _: (x.duration, False), restarts=True))
+register(
+    Feature(TimelinePlayer, Moves, Binding, plays=lambda x, _: (x.duration, False), restarts=True)
+)
 register(Feature(table=Arrangement))

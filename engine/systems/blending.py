@@ -29,7 +29,11 @@ class Blending(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._rigs, self._clocks, self._channels = store[Blends].rigs, store[Clocks], store[Channels]
+        self._rigs, self._clocks, self._channels = (
+            store[Blends].rigs,
+            store[Clocks],
+            store[Channels],
+        )
 
     def run(self) -> None:
         if self._rigs or self.writes:
@@ -43,7 +47,9 @@ class Blending(System):
         layers, clocks = rig.layers, self._clocks
         readings = clocks.readings(rig.root_clocks.index(), self.store.time)
         weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
-        blending.fill_to_one(weights, layers["root"], layers["group"], np.flatnonzero(layers["depth"] == 0))
+        blending.fill_to_one(
+            weights, layers["root"], layers["group"], np.flatnonzero(layers["depth"] == 0)
+        )
         active = rig.active(weights > 0)
         weights = weights[active.rows]
         shares = blending.shares_of(active.plan, weights)
@@ -55,13 +61,17 @@ class Blending(System):
             samples, keyed = _sample(rig, number, active, times, clocks.overshoot_beyond(own))
             values, targets = np.atleast_2d(column.destination[column.name]), column.targets.index()
             shape, in_place = (*samples.shape[:2], rig.count), isinstance(targets, slice)
-            pose = gather(values, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
+            pose = (
+                gather(values, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
+            )
             blending.blend_layers(column.space, active.plan, weights, shares, samples, keyed, pose)
             if not in_place:
                 scatter(values, targets, pose.reshape(len(values), -1))
 
 
-def _sample(rig: Rig, number: int, active: Active, times: Array, durations: Array | None) -> tuple[Array, Array]:
+def _sample(
+    rig: Rig, number: int, active: Active, times: Array, durations: Array | None
+) -> tuple[Array, Array]:
     """The layers' values for one column, and which their clips animate; the others are at rest."""
     rests = rig[f"rest {number}"]
     samples = np.empty((*rests.shape[:2], len(times)), np.float32)
@@ -78,12 +88,19 @@ def _sample(rig: Rig, number: int, active: Active, times: Array, durations: Arra
     for form, bank in rig.columns[number].curves.items():
         layers = gather(active.places, bank.clocks.index())
         if len(rows := np.flatnonzero(layers >= 0)):
-            pool, layers, first, last = bank.pool.arrays(), layers[rows], bank["first"][rows], bank["last"][rows]
+            pool, layers, first, last = (
+                bank.pool.arrays(),
+                layers[rows],
+                bank["first"][rows],
+                bank["last"][rows],
+            )
             at, cycles = channels.wrap(form, pool, first, last, times[layers])
             found = channels.search(pool, first, last, at)
             if durations is not None:
                 found = channels.extend_ends(pool, first, last, found, at, durations[layers])
-            samples[:, bank["target"][rows], layers] = channels.evaluate_segments(form, pool, found, at, cycles)
+            samples[:, bank["target"][rows], layers] = channels.evaluate_segments(
+                form, pool, found, at, cycles
+            )
             keyed[bank["target"][rows], layers] = True
     if not keyed.all():
         slots, layers = np.nonzero(~keyed)
@@ -105,7 +122,9 @@ register(
         Blends,
         Blending,
         plays=lambda *_: (0.0, True),
-        check=lambda blend, parts, _: check_blend(blend, getattr(parts.get(Instance), "asset", None)),
+        check=lambda blend, parts, _: check_blend(
+            blend, getattr(parts.get(Instance), "asset", None)
+        ),
         watches=_editable_parts,
     )
 )

@@ -39,9 +39,13 @@ class Constraints(System):
         points = np.where(look_ats["target"][wave.rows] == 0, points, eyes)
         targets = np.where(wave.targets >= 0, world[:3, 3, wave.targets], points)
         parents = np.where(wave.parents >= 0, world[:3, :3, wave.parents], np.eye(3)[..., None])
-        seeing, rotations = aim(eyes, targets, ups, parents, turns, gather(nodes["scale"], wave.nodes))
+        seeing, rotations = aim(
+            eyes, targets, ups, parents, turns, gather(nodes["scale"], wave.nodes)
+        )
         rows = wave.nodes[seeing]
-        self.store.write(Priority.CONSTRAINT, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations)
+        self.store.write(
+            Priority.CONSTRAINT, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations
+        )
 
 
 register(Feature(LookAt, LookAts, Constraints, places=True, animates=lambda *_: ("rotation",)))

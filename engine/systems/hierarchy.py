@@ -34,7 +34,11 @@ class Hierarchy(System):
                 # A glance at a few rows settles most scenes that do scale things.
                 self._unscaled = not (scale[0, :8] != 1).any() and bool((scale == 1).all())
             for rows in blocks(nodes.count):
-                compose(rotation[:, rows], None if self._unscaled else scale[:, rows], world[:3, :3, rows])
+                compose(
+                    rotation[:, rows],
+                    None if self._unscaled else scale[:, rows],
+                    world[:3, :3, rows],
+                )
         world[:3, 3] = nodes["translation"]
         if "center" in nodes:
             rotation, scale, center, axes = (nodes[name] for name in _PIVOT_INPUTS)
@@ -47,7 +51,10 @@ def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
     """Make the world matrices of some nodes again, after their transforms have changed."""
     rows, above, steps = subtree
     matrices = np.empty((3, 4, len(rows) + len(above)), np.float32)
-    local, matrices[..., len(rows) :] = matrices[..., : len(rows)], gather(nodes["world"][:3], above)
+    local, matrices[..., len(rows) :] = (
+        matrices[..., : len(rows)],
+        gather(nodes["world"][:3], above),
+    )
     compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
     local[:, 3] = gather(nodes["translation"], rows)
     if "center" in nodes:

@@ -48,7 +48,9 @@ class Interpolation(System):
         shape = (len(column), len(table.nodes), bank.count)
         pose = gather(column, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
         times, durations = gather(self._clocks.eased, rows), self._clocks.overshoot_beyond(rows)
-        kernels.evaluate_poses(table.form, table.keys, table.blocks(bank.count), times, durations, pose)
+        kernels.evaluate_poses(
+            table.form, table.keys, table.blocks(bank.count), times, durations, pose
+        )
         if not in_place:
             scatter(column, targets, pose.reshape(len(column), -1))
 
@@ -62,7 +64,9 @@ def interpolate(bank: ChannelBank, clocks: Clocks) -> None:
     if column.ndim == 1:
         column = column[None]
     in_place = isinstance(targets, slice) and not form.masked
-    values = gather(column, targets) if in_place else np.empty((len(column), len(times)), column.dtype)
+    values = (
+        gather(column, targets) if in_place else np.empty((len(column), len(times)), column.dtype)
+    )
     kernels.evaluate_cached(form, cache, times, cycles, values)
     if clocks.overshooting:
         kernels.overshoot(form, pool, cache, times, cycles, clocks.overshoot_beyond(rows), values)

@@ -36,7 +36,11 @@ class PathFollowing(System):
 
         translations, targets = self._nodes["translation"], followers.targets.index()
         in_place = isinstance(targets, slice)
-        points = gather(translations, targets) if in_place else np.empty((3, followers.count), np.float32)
+        points = (
+            gather(translations, targets)
+            if in_place
+            else np.empty((3, followers.count), np.float32)
+        )
         for rows, table in plan.stretches:
             if table is None:
                 _look_up(followers, rows, fractions, points)
@@ -51,7 +55,9 @@ class PathFollowing(System):
         self.writes = {"translation"}
         if (oriented := followers.oriented).count:
             rotations = np.empty((4, oriented.count), np.float32)
-            _look_up(oriented, slice(None), gather(fractions, followers.oriented_rows.index()), rotations)
+            _look_up(
+                oriented, slice(None), gather(fractions, followers.oriented_rows.index()), rotations
+            )
             rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
             scatter(self._nodes["rotation"], oriented.targets.index(), rotations)
             self.writes = {"translation", "rotation"}

@@ -117,7 +117,9 @@ def _ease(clocks: Clocks, plan: ClockPlan) -> None:
         clocks.eased[:] = clocks.local
     for kernel, rows, parameters, period, duration, rough in plan.easings:
         local = gather(clocks.local, rows)
-        progress = np.divide(local, period, out=np.empty(len(local), np.float32 if rough else float))
+        progress = np.divide(
+            local, period, out=np.empty(len(local), np.float32 if rough else float)
+        )
         if plan.running_on or not (rough or plan.passes.limit is not None):
             np.minimum(progress, 1.0, out=progress)
         eased = kernel(progress, parameters)

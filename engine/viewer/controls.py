@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from engine.view import view_of
 from engine.viewer.session import Session
 from engine.viewer.window import Event, Point
 
@@ -78,7 +79,7 @@ class Controls:
         session, clicked = self._session, []
         with session.guarded():
             moves = [each for each in events if each.kind in ("move", "leave")]
-            hovering = bool(moves) and session.scene._has_touch_sensors()
+            hovering = bool(moves) and view_of(session.scene).has_touch_sensors
             # All picking comes first, as whatever changes the scene spoils the last frame.
             over = hovering and moves[-1].kind == "move" and _is_inside(moves[-1].point)
             hovered = session.entity_at(moves[-1].point if over else None)
@@ -90,7 +91,7 @@ class Controls:
             for entity in clicked:
                 session.select(entity)
                 session.scene.click(entity)
-        scene_keys = session.scene._key_handlers
+        scene_keys = view_of(session.scene).keys
         for event in events:
             if event.kind == "drop" and event.value:
                 session.open(event.value[0])

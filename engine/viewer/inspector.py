@@ -8,6 +8,7 @@ from slimgui import imgui
 
 from engine.components.placement import Name
 from engine.motion.arrays import Array
+from engine.view import view_of
 from engine.viewer import theme
 from engine.viewer.selection import Selection
 from engine.viewer.session import Session
@@ -64,9 +65,9 @@ def _label(text: str) -> None:
 
 
 def _entities(session: Session) -> Iterator[tuple[int, str]]:
-    storage = session.scene._storage
-    records = itertools.islice(storage.registry.records.values(), _MOST_SEARCHED)
-    notable = (each.entity for each in records if Name in each.parts or storage.animated(each))
+    scene_view = view_of(session.scene)
+    records = itertools.islice(scene_view.records.values(), _MOST_SEARCHED)
+    notable = (each.entity for each in records if Name in each.parts or scene_view.animated(each))
     for entity in list(itertools.islice(notable, _MOST_LISTED)):
         yield entity, session.label(entity)
 
@@ -74,7 +75,7 @@ def _entities(session: Session) -> Iterator[tuple[int, str]]:
 def _values(session: Session, selection: Selection) -> None:
     if selection.mover is not selection.record:
         imgui.text_disabled(f"Moved by {session.label(selection.mover.entity)}")
-    animated = session.scene._storage.animated(selection.mover)
+    animated = view_of(session.scene).animated(selection.mover)
     pen = imgui.get_window_draw_list()
     for name in dict.fromkeys(["translation", "rotation", "scale", *animated]):
         left, top = imgui.get_cursor_screen_pos()

@@ -2,16 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from engine.components.instance import ClipPlayer
-from engine.components.track import KeyframeTrack
+from engine.ecs.records import Record
 from engine.motion.arrays import Array
-from engine.storage.clocks import Clocks
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.timing import Clock, clock_of
+from engine.view import SceneView
 
 Span = tuple[float, float]
 _MOST_CLOCKS = 24
@@ -19,70 +16,64 @@ _MOST_PASSES = 200
 _MOST_MARKERS = 100
 
 
-def key_times(storage: Storage, record: Record | None, span: Span) -> Array:
+def key_times(view: SceneView, record: Record | None, span: Span) -> Array:
     """When an entity passes its keys; with None, when the scene's first few players do."""
-    clocks, found = storage.clocks, [np.empty(0)]
-    players = (
-        clocks["entity"][:_MOST_CLOCKS].tolist()
-        if record is None
-        else [record.entity, *record.directors]
+    if record is None:
+        first = dict.fromkeys(view.clocks["entity"][:_MOST_CLOCKS].tolist())
+        owners = [view.records[entity] for entity in first if entity]
+    else:
+        owners = view.movers_of(record)
+    played = (
+        (
+            each,
+            [
+                c.times
+                for entity, _, c in each.channels
+                if record is None or entity == record.entity
+            ],
+        )
+        for owner in owners
+        for each in view.playing(owner)
     )
-    for player in filter(None, map(storage.registry.records.get, players)):
-        row, keys = int(clocks.rows(player.handle)), list(_keys(player, record))
-        if row >= 0 and keys:
-            local = _before_easing(clocks, row, np.unique(np.concatenate(keys)))
-            found.append(_scene_times(clocks, row, local, span))
+    found = [np.empty(0)]
+    for playing, keys in itertools.islice(filter(lambda pair: pair[1], played), _MOST_CLOCKS):
+        clock = clock_of(view, playing.clock, playing.easing)
+        found.append(
+            _scene_times(clock, _before_easing(clock, np.unique(np.concatenate(keys))), span)
+        )
     return np.unique(np.concatenate(found))
 
 
-def marker_times(storage: Storage, span: Span) -> list[tuple[float, str]]:
-    cues, clocks = storage.cues, storage.clocks
-    some = zip(*(cues[name][:_MOST_MARKERS] for name in ("clock", "time", "name")), strict=True)
+def marker_times(view: SceneView, span: Span) -> list[tuple[float, str]]:
+    columns = (view.markers[name][:_MOST_MARKERS] for name in ("clock", "time", "name"))
     found = {
         (float(time), str(name))
-        for handle, local, name in some
-        if (row := int(clocks.rows(handle))) >= 0
-        for time in _scene_times(clocks, row, np.array([local]), span)
+        for handle, local, name in zip(*columns, strict=True)
+        for time in _scene_times(clock_of(view, handle), np.array([local]), span)
     }
     return sorted(found)[:_MOST_MARKERS]
 
 
-def _keys(player: Record, subject: Record | None) -> Iterator[Array]:
-    if (track := player.parts.get(KeyframeTrack)) is not None and subject in (None, player):
-        yield from (track[name].times for name in track)
-    if (performance := player.parts.get(ClipPlayer)) is not None:
-        for node, _, curve in performance.clip.channels:
-            if subject is None or performance.entities[node] == subject.entity:
-                yield curve.times
-
-
-def _before_easing(clocks: Clocks, row: int, times: Array) -> Array:
+def _before_easing(clock: Clock, times: Array) -> Array:
     """When a clock's easing first reaches each time."""
-    kernel, period = clocks["kernel"][row], clocks["period"][row]
-    if kernel is None:
+    if clock.easing is None:
         return times
     progress = np.linspace(0, 1, 513)
-    parameters = np.repeat(clocks["parameters"][:, row, None], len(progress), axis=1)
-    eased = np.maximum.accumulate(kernel(progress.copy(), parameters))
-    return np.asarray(np.interp(times, eased * period, progress * period))
+    eased = np.maximum.accumulate(clock.easing(progress))
+    return np.asarray(np.interp(times, eased * clock.period, progress * clock.period))
 
 
-def _scene_times(clocks: Clocks, row: int, local: Array, span: Span) -> Array:
-    anchor, base, speed, period = (clocks[c][row] for c in ("anchor", "base", "speed", "period"))
-    first, last = clocks["first_pass"][row], clocks["last_pass"][row]
-    if (master := clocks["master"][row]) >= 0:
-        lead = clocks.rows(master)
-        base = (clocks["base"][lead] - anchor) * speed
-        anchor, speed = clocks["anchor"][lead], speed * clocks["speed"][lead]
-        first, last = 0, np.ceil(clocks["limit"][row] / period) - 1
-    low, high = sorted((base + (time - anchor) * speed) / period for time in span)
+def _scene_times(clock: Clock, local: Array, span: Span) -> Array:
+    zero, speed, period, first, last, *_ = clock
+    last = last if clock.cycles is None else np.ceil(clock.cycles) - 1
+    low, high = sorted((zero + time * speed) / period for time in span)
     passes = range(int(max(math.floor(low), first)), int(min(math.floor(high), last)) + 1)
     if speed == 0 or not passes:
         return np.empty(0)
     local = local[(local >= 0) & (local <= period * (1 + 1e-9))]
     readings = [
-        number * period + (period - local if clocks["mirrored"][row] and number % 2 else local)
+        number * period + (period - local if clock.mirrored and number % 2 else local)
         for number in itertools.islice(passes, _MOST_PASSES)
     ]
-    times: Array = anchor + (np.concatenate(readings) - base) / speed
+    times: Array = (np.concatenate(readings) - zero) / speed
     return times[(times >= span[0] - 1e-9) & (times <= span[1] + 1e-9)]

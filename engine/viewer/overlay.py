@@ -5,6 +5,7 @@ from OpenGL import GL
 from slimgui import imgui
 from slimgui.integrations.opengl import OpenGLRenderer
 
+from engine.view import view_of
 from engine.viewer import inspector, theme, timeline
 from engine.viewer.controls import BINDINGS, GESTURES
 from engine.viewer.orbit import project
@@ -29,13 +30,13 @@ class Overlay:
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         theme.apply()
-        with window._current():
+        with window.current():
             self._renderer = OpenGLRenderer()  # type: ignore[no-untyped-call]
         if session.panels is None:
             session.panels = bool(np.greater_equal(self.size, _SMALLEST_WITH_PANELS).all())
 
     def close(self) -> None:
-        with self._window._current():
+        with self._window.current():
             self._renderer.shutdown()  # type: ignore[no-untyped-call]
         imgui.destroy_context(self._context)
 
@@ -148,7 +149,7 @@ class Overlay:
         imgui.pop_style_color()
 
     def _help(self) -> None:
-        (width, height), own = self.picture, self._session.scene._key_handlers
+        (width, height), own = self.picture, view_of(self._session.scene).keys
         imgui.set_next_window_size_constraints((0, 0), (width, height))
         theme.begin_panel("help", (width / 2, height / 2), (380, 0), (0.5, 0.5))
         imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (6, 3))

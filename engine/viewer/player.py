@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from engine.view import view_of
 from engine.viewer.controls import Controls
 from engine.viewer.session import Session
 from engine.viewer.window import Event, Window
@@ -98,9 +99,9 @@ class Player:
             self.controls.press(key)
 
     def _state(self) -> object:
-        session, storage = self.session, self.session.scene._storage
-        messages = (storage.caption, session.error, session.notice)
-        return storage, storage.time, storage.revision, messages
+        session, view = self.session, view_of(self.session.scene)
+        messages = (view.caption, session.error, session.notice)
+        return view, view.time, view.revision, messages
 
     def _is_idle(self) -> bool:
         session = self.session

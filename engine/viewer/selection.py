@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.skin import Skin
+from engine.ecs.records import Record
 from engine.errors import EngineError
 from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.scene import Scene
-from engine.storage.records import Record
-from engine.storage.store import Storage
-from engine.systems.sampling import visiting
+from engine.view import SceneView, view_of
 from engine.viewer import guides
 from engine.viewer.marks import Span
 
@@ -30,23 +29,23 @@ class Graphs(NamedTuple):
     trail: list[Batch]
 
 
-def mover_of(storage: Storage, record: Record) -> Record:
+def mover_of(view: SceneView, record: Record) -> Record:
     """What moves an entity: the first of itself, its joints and its ancestors to be animated."""
-    records, nodes = storage.registry.records, storage.nodes
+    records, nodes = view.records, view.nodes
     candidates = [record.entity, *(record.parts[Skin].joints if Skin in record.parts else ())]
     if (row := nodes.rows(record.handle)) >= 0:
         parents = nodes.parent_rows()
         while (row := parents[row]) >= 0:
             candidates.append(int(nodes["entity"][row]))
     present = (records[each] for each in candidates if each in records)
-    return next((each for each in present if storage.animated(each)), record)
+    return next((each for each in present if view.animated(each)), record)
 
 
 class Selection:
     """Keeps its last graphs on show while it samples newer ones."""
 
     def __init__(self, scene: Scene, entity: int) -> None:
-        self.record = scene._registry.record(entity)
+        self.record = view_of(scene).record(entity)
         self.mover = self.record
         self.attribute = ""
         self.graphs: Graphs | None = None
@@ -70,22 +69,22 @@ class Selection:
 
     def position(self) -> Array:
         """In the world; NaN for an entity that has no place."""
-        nodes = self._scene._storage.nodes
+        nodes = view_of(self._scene).nodes
         row = nodes.rows(self.followed.handle)
         return np.array(nodes["world"][:3, 3, row] if row >= 0 else [np.nan] * 3, np.float64)
 
     def value(self, attribute: str) -> Array:
         try:
-            value = self._scene._storage.value(self.mover, attribute)
+            value = view_of(self._scene).value(self.mover, attribute)
         except EngineError:  # Sensors animate some attributes only for a while.
             return np.empty(0)
         return np.asarray(value, np.float64).ravel()
 
     def work(self, span: Span) -> None:
-        scene, storage = self._scene, self._scene._storage
-        if storage.revision != self._revision:
-            self._stale, self.mover = True, mover_of(storage, self.record)
-            names = storage.animated(self.mover) or ["translation"]
+        view = view_of(self._scene)
+        if view.revision != self._revision:
+            self._stale, self.mover = True, mover_of(view, self.record)
+            names = view.animated(self.mover) or ["translation"]
             if self.attribute not in names:
                 self.choose(names[0])
         if not self._times and (self._stale or span != self._span):
@@ -97,14 +96,14 @@ class Selection:
         if self._times:
             allowed = _SECONDS_A_FRAME if self.graphs else _SECONDS_A_FRAME_AT_FIRST
             deadline = time.perf_counter() + allowed
-            with scene, visiting(scene._evaluation) as visit:
+            with view.visiting() as visit:
                 while self._times and time.perf_counter() < deadline:
                     visit(self._times.pop())
                     self._samples.append((self.position(), self.value(self.attribute)))
             if not self._times:
                 self.graphs = self._graphs()
         # Looking at other times can itself repack a world that has sensors.
-        self._revision = storage.revision
+        self._revision = view.revision
 
     def _graphs(self) -> Graphs:
         positions, samples = zip(*self._samples, strict=True)

@@ -22,6 +22,7 @@ from engine.rendering import framing
 from engine.rendering.frames import FrameBuilder
 from engine.rendering.picking import pick
 from engine.scene import Scene
+from engine.view import view_of
 from engine.viewer import guides
 from engine.viewer.orbit import Orbit
 from engine.viewer.reloading import Reloader
@@ -33,6 +34,7 @@ _NOTICE_SECONDS = 2.5
 
 
 class Session:
+    transport: Transport
     frame: Frame | None
     fault: str | None
     """The exception that stopped the scene."""
@@ -94,7 +96,7 @@ class Session:
         with self.guarded():
             if self.fault is None:
                 self.transport.advance(dt)
-        if self.selection and self.selection.record.entity not in self.scene._registry.records:
+        if self.selection and self.selection.record.entity not in view_of(self.scene).records:
             self.selection = None
         with self.guarded():
             if self.selection is not None:
@@ -121,13 +123,13 @@ class Session:
         return None if point is None or self.frame is None else pick(self.frame, *point)
 
     def select(self, entity: int | None) -> None:
-        if entity is None or entity not in self.scene._registry.records:
+        if entity is None or entity not in view_of(self.scene).records:
             self.selection = None
         elif self.selection is None or self.selection.record.entity != entity:
             self.selection = Selection(self.scene, entity)
 
     def label(self, entity: int) -> str:
-        record = self.scene._registry.records.get(entity)
+        record = view_of(self.scene).records.get(entity)
         name = record and record.parts.get(Name)
         kind = "camera" if record and Camera in record.parts else "entity"
         return str(name.text) if name and name.text else f"{kind} {entity}"
@@ -136,7 +138,7 @@ class Session:
 
     @property
     def cameras(self) -> list[int]:
-        return sorted(self.scene._registry.holders[Camera])
+        return sorted(each.entity for each in view_of(self.scene).holding(Camera))
 
     def look_through(self, camera: int | None) -> None:
         self.orbit = None
@@ -156,7 +158,7 @@ class Session:
 
     def frame_all(self) -> None:
         if self.frame is not None:
-            self._frames = FrameBuilder(self.scene._evaluation)
+            self._frames = FrameBuilder(view_of(self.scene))
             points, (width, height) = self._outline(), self.frame.size
             eye = framing.framing_matrix(points, width / height)
             self.orbit = Orbit(View(eye, framing.FOV_DEGREES, 0.1, 1.0), points)
@@ -211,12 +213,12 @@ class Session:
         self.transport.looping = looping
         self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
-        self._frames = FrameBuilder(scene._evaluation)
+        self._frames = FrameBuilder(view_of(scene))
         self._grid = []
         self.clips: list[str] = []
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.
-        placed = (r for r in reversed(scene._registry.records.values()) if Instance in r.parts)
+        placed = (r for r in reversed(list(view_of(scene).records.values())) if Instance in r.parts)
         for root in itertools.islice(placed, 0 if self._is_program() else 1):
             if ClipPlayer in root.parts:
                 clips, playing = root.parts[Instance].asset.clips, root.parts[ClipPlayer].clip
@@ -231,7 +233,7 @@ class Session:
             return self._frames.outline()
 
     def _suits_a_grid(self) -> bool:
-        records = self.scene._registry.records.values()
+        records = view_of(self.scene).records.values()
         formats = (each.parts[Instance].asset.format for each in records if Instance in each.parts)
         if self.cameras or any("VRML" in each for each in formats):
             return False
@@ -240,8 +242,8 @@ class Session:
 
 def _counterpart(before: Scene, entity: int, after: Scene) -> int | None:
     """The entity of the same name, or if it had none, the nameless one of the same number."""
-    old, new = before._registry.records.get(entity), after._registry.records.get(entity)
+    old, new = view_of(before).records.get(entity), view_of(after).records.get(entity)
     if old is None or Name not in old.parts:
         return entity if old and new and Name not in new.parts else None
-    namesakes = after._registry.named.get(old.parts[Name].text, {})
+    namesakes = view_of(after).named(old.parts[Name].text)
     return entity if entity in namesakes else next(iter(namesakes), None)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from slimgui import imgui
 
+from engine.view import view_of
 from engine.viewer import marks, theme
 from engine.viewer.guides import round_step
 from engine.viewer.session import Session
@@ -106,15 +107,15 @@ class Timeline:
         pen.add_triangle_filled((now - 6, top), (now + 6, top), (now, top + 8), theme.ACCENT)
 
     def _find_marks(self, span: marks.Span, width: float) -> None:
-        storage, selection = self._session.scene._storage, self._session.selection
+        view, selection = view_of(self._session.scene), self._session.selection
         subject = selection.mover if selection else None
-        if self._marked != (marked := (storage, storage.revision, subject, span, width)):
+        if self._marked != (marked := (view, view.revision, subject, span, width)):
             self._marked = marked
-            offsets = (marks.key_times(storage, subject, span) - span[0]) / (span[1] - span[0])
+            offsets = (marks.key_times(view, subject, span) - span[0]) / (span[1] - span[0])
             offsets *= width
             # A capture has more keys than the ruler has pixels.
             self._keys = offsets[np.unique(offsets // 4, return_index=True)[1]].tolist()
-            self._markers = marks.marker_times(storage, span)
+            self._markers = marks.marker_times(view, span)
 
 
 def _icon_button(icon: str, tip: str, width: float = 28) -> bool:

@@ -6,8 +6,11 @@ import time
 import esper
 import numpy as np
 
-from engine.components.instance import RoutePlayer
-from engine.scene import SYSTEM_ORDER, Scene
+from engine.ecs.adapter import current_processors
+from engine.ecs.pipeline import System
+from engine.routes.table import RoutePlayer
+from engine.scene import Scene
+from engine.view import view_of
 
 STEP = 1 / 60
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -30,12 +33,11 @@ class Transport:
         """Whether the scene comes to an end, and nothing would notice a jump back to its start."""
         scene = self.scene
         self._measure()
-        if self._endless or self._duration <= 0 or scene._has_touch_sensors():
+        if self._endless or self._duration <= 0 or view_of(scene).has_touch_sensors:
             return False
         with scene:
-            processed = any(type(each) not in SYSTEM_ORDER for each in esper._processors)
-            listening = scene._time_advance._kinds() or scene._key_handlers
-        return not (processed or listening)
+            processed = not all(isinstance(each, System) for each in current_processors())
+        return not (processed or view_of(scene).kinds_heard() or view_of(scene).keys)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -86,7 +88,7 @@ class Transport:
         with scene:
             esper.clear_dead_entities()
             # esper's own timed_process counts in whole milliseconds.
-            for processor in list(esper._processors):
+            for processor in current_processors():
                 began = time.perf_counter()
                 processor.process(0.0 if still else dt)
                 if not scene.paused:
@@ -112,18 +114,18 @@ class Transport:
     def _earliest(self) -> float:
         """An endless loop has a past, unless sensors began it."""
         self._measure()
-        return -math.inf if self._endless and not self.scene._registry.holders[RoutePlayer] else 0.0
+        return -math.inf if self._endless and not view_of(self.scene).holding(RoutePlayer) else 0.0
 
     def _measure(self) -> None:
-        storage = self.scene._storage
-        self.scene._settle()
-        if self._measured == storage.revision:
+        view = view_of(self.scene)
+        view.evaluate()
+        if self._measured == view.revision:
             return
-        clocks, wired = storage.clocks, list(storage.registry.holders[RoutePlayer])
+        clocks, worlds = view.clocks, [each.entity for each in view.holding(RoutePlayer)]
         ends, repeating = clocks.spans()
-        running_on = np.isinf(clocks["limit"]) & (clocks["duration"] > 0) & (clocks["master"] < 0)
+        running_on = np.isinf(clocks["limit"]) & (clocks["duration"] > 0) & (clocks["source"] < 0)
         self._duration = float(ends.max(initial=0.0))
         self._endless = bool(
-            repeating.any() or (running_on & ~np.isin(clocks["entity"], wired)).any()
+            repeating.any() or (running_on & ~np.isin(clocks["entity"], worlds)).any()
         )
-        self._measured = storage.revision
+        self._measured = view.revision

@@ -9,6 +9,7 @@ from engine import EngineError, EngineWarning, Scene, read
 from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.rendering.deforming import world_vertices
+from engine.view import view_of
 
 ARM = """HIERARCHY
 ROOT Hips
@@ -181,7 +182,7 @@ def test_one_shape_draws_bones_that_reach_their_joints(bvh):
     assert (len(asset.nodes), kinds.count(Surface), kinds.count(Skin)) == (2, 1, 1)
     scene.place(asset)
     scene.tick(0.5)
-    vertices = world_vertices(scene._storage, scene._registry.record(scene.find("Hips")))
+    vertices = world_vertices(view_of(scene), view_of(scene).record(scene.find("Hips")))
     # A quarter turn lays the arm, now 6 long, along -x, and its End Site along +y.
     for point in [(11.5, 21, 3), (5.5, 21, 3), (5.5, 23, 3)]:
         assert np.linalg.norm(vertices - point, axis=1).min() < 1e-4

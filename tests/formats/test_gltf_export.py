@@ -37,6 +37,7 @@ from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.formats.gltf.export import sampling
 from engine.geometry.vertices import Geometry, Morphs
+from engine.view import view_of
 
 POINTS = [(0, 0, 0), (1, 2, 0), (3, -1, 1), (4, 0, 2)]
 TURNS = [(0, 0, 0, 1), (0, 0.6, 0, 0.8), (-0.6, 0, 0, -0.8), (0, 0, 1, 0)]
@@ -68,8 +69,8 @@ def world(name):
 
 
 def shape_under(scene, name):
-    family = scene._registry.family(scene.find(name))
-    return scene.vertices(next(e for e in family if Shape in scene._registry.record(e).parts))
+    family = view_of(scene).family(scene.find(name))
+    return scene.vertices(next(e for e in family if Shape in view_of(scene).record(e).parts))
 
 
 @pytest.mark.parametrize(

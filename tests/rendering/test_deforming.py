@@ -39,7 +39,7 @@ QUARTER_ABOUT_Z = (0, 0, 0.5**0.5, 0.5**0.5)
 
 def vertices(scene, entity):
     scene.tick(0)
-    return world_vertices(scene._storage, scene._storage.registry.records[entity])
+    return world_vertices(view_of(scene), view_of(scene).records[entity])
 
 
 def drawn(scene):

@@ -28,6 +28,7 @@ from engine import (
     Tween,
     read,
 )  # fmt: skip
+from engine.view import view_of
 from tests.systems.test_mixing import ASSET
 
 WORLD = read("toy_world")
@@ -89,9 +90,9 @@ def edit(scene, random, known):
 
 def everything(scene):
     worlds = dict(zip(scene.entities, scene.world_matrices().copy(), strict=True))
-    storage = scene._storage
-    for entity, record in storage.registry.records.items():
-        worlds |= {(entity, name): storage.value(record, name) for name in storage.animated(record)}
+    view = view_of(scene)
+    for entity, record in view.records.items():
+        worlds |= {(entity, name): view.value(record, name) for name in view.animated(record)}
     return worlds
 
 
@@ -118,6 +119,5 @@ def test_random_edits_leave_nothing_stale(seed):
                 scene.seek(random.uniform(-1, 2 * abs(now)))
                 scene.seek(now)
             elif random.random() < 0.5:
-                for entity, record in scene._registry.records.items():
-                    scene._registry.pending[entity], record.recurved = record, True
+                view_of(scene).rebind()
             assert_same(everything(scene), expected)

@@ -17,6 +17,8 @@ from engine import (
     Transform,
 )
 from engine.animation.asset import Channel, Clip, Node
+from engine.storage.attributes import Attributes
+from engine.storage.channels import Channels
 
 SLIDE = Curve([0, 3], [(0, 0, 0), (6, 0, 0)])
 ASSET = Asset(
@@ -84,8 +86,8 @@ def test_deleting_the_root_deletes_the_asset(plainly):
         (esper.delete_entity if plainly else scene.despawn)(root)
         scene.tick(1)
         assert list(esper.get_entities()) == scene.entities == []
-        assert not scene._storage.banks
-        assert not scene._storage.loose
+        assert not scene._store[Channels].banks
+        assert not any(table.count for table in scene._store[Attributes].loose.values())
 
 
 def test_an_unknown_clip_lists_the_choices_and_places_nothing():

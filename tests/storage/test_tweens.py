@@ -12,6 +12,7 @@ from engine import (
     SplinePath,
     Transform,
 )
+from engine.storage.channels import Channels
 
 
 def test_a_newer_tween_takes_over_without_a_jump_and_the_past_stays():
@@ -35,11 +36,11 @@ def test_a_finished_tween_leaves_the_tick_but_keeps_its_value():
     scene.tween(box, "color", "white")
     scene.tween(box, "heat", 5, from_=1)
     scene.tick(2)
-    assert not scene._storage.banks
+    assert not scene._store[Channels].banks
     material.opacity = 0.5
     scene.tick(1)
     assert (scene.get(box, "color")[0], scene.get(other, "color")[0]) == (1, 0)
-    assert (scene.get(box, "heat"), scene._storage.banks) == (5, {})
+    assert (scene.get(box, "heat"), scene._store[Channels].banks) == (5, {})
     material.color = "black"
     assert scene.get(box, "color")[0] == 0
 

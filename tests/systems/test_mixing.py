@@ -14,6 +14,7 @@ from engine import (
     Transform,
 )
 from engine.animation.asset import Channel, Clip, Node
+from engine.storage.blends import Blends
 
 JOINTS = 6
 
@@ -36,6 +37,10 @@ ASSET = Asset(
         turning("wave", 1, (0, 0, 1), range(JOINTS), start=0.3),
     ),
 )
+
+
+def layer_rows(scene):
+    return sum(rig.layers.count for rig in scene._store[Blends].rigs.values())
 
 
 def pose(clip, time, node):
@@ -78,7 +83,7 @@ def test_interrupted_fades_never_jump_and_do_not_pile_up():
         before = scene.world_matrices().copy()
         scene.cross_fade(root, turn % 3, 0.2 if turn % 2 else 0.1)
         np.testing.assert_allclose(scene.world_matrices(), before, atol=1e-5)
-    assert scene._storage.layers.count <= 9
+    assert layer_rows(scene) <= 18
 
 
 def test_weights_are_normalised_above_one_and_filled_by_rest_below_it():
@@ -146,7 +151,7 @@ def test_only_clips_with_weight_fire_their_markers_and_as_the_root():
     scene.tick(9)
     assert log == [(root, 1), (root, 3)]
     scene.despawn(root)
-    assert (scene.entities, scene._storage.layers.count) == ([], 0)
+    assert (scene.entities, layer_rows(scene)) == ([], 0)
 
 
 @pytest.mark.parametrize(

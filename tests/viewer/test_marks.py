@@ -3,6 +3,7 @@ import math
 import pytest
 
 from engine import Easing, Markers, Playback, Scene
+from engine.view import view_of
 from engine.viewer.marks import key_times, marker_times
 from tests.viewer.sessions import slide
 
@@ -18,13 +19,13 @@ from tests.viewer.sessions import slide
 )
 def test_keys_are_marked_when_the_clock_reaches_them(component, expected):
     scene = Scene()
-    record = scene._registry.record(slide(scene, component()))
+    record = view_of(scene).record(slide(scene, component()))
     scene.seek(0)
-    assert key_times(scene._storage, record, (0, 4)) == pytest.approx(expected, abs=1e-4)
+    assert key_times(view_of(scene), record, (0, 4)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_markers_repeat_with_their_loop():
     scene = Scene()
     slide(scene, Playback(wrap="loop"), Markers([(1.5, "step")]))
     scene.seek(0)
-    assert marker_times(scene._storage, (2, 6)) == [(3.5, "step"), (5.5, "step")]
+    assert marker_times(view_of(scene), (2, 6)) == [(3.5, "step"), (5.5, "step")]

@@ -5,38 +5,16 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.animation.asset import Asset, Clip
+from engine.animation.asset import Clip
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
-from engine.errors import EngineError, unknown, warn
+from engine.errors import unknown, warn
 from engine.formats.output import whole_file
 from engine.motion.arrays import positive, within
 from engine.scene import Scene
+from engine.view import view_of
 
 SUFFIXES = (".glb", ".gltf")
-TOLERANCE = 0.001
-
-
-def export(
-    source: Scene | Asset,
-    path: str | os.PathLike[str],
-    *,
-    tolerance: float = TOLERANCE,
-    duration: float | None = None,
-) -> None:
-    """Write a .glb, or a .gltf with its data embedded. A scene is left as it was.
-
-    A scene becomes one animation and an asset keeps its clips; `duration` replaces their length.
-    Motion that glTF cannot hold exactly stays within `tolerance`, a distance in the world.
-    """
-    if isinstance(source, Asset):
-        scene = Scene()
-        root = scene.place(source)
-        export_clips(scene, root, source.clips, path, tolerance, duration)
-    elif isinstance(source, Scene):
-        export_clips(source, None, (), path, tolerance, duration)
-    else:
-        raise EngineError(f"export takes a Scene or an Asset, not {source!r}")
 
 
 def export_clips(
@@ -60,22 +38,17 @@ def export_clips(
     tolerance = positive(tolerance, "the tolerance")
     if duration is not None:
         duration = within(duration, 0, 1e9, "the duration to export")
-    storage, document = scene._storage, Document()
-    time, rounding = storage.time, storage.time_rounding
+    view, document = view_of(scene), Document()
     with whole_file(path) as file:
-        try:
-            surveys = [survey(scene, length) for _, length in _takes(scene, root, clips, duration)]
+        with view.visiting():
+            surveys = [survey(view, length) for _, length in _takes(scene, root, clips, duration)]
             if root is not None and clips:
                 scene.remove(root, ClipPlayer)
-            scene.seek(0)
-            ports = write_tree(document, storage, surveys)
-            animations = Animations(document, scene, ports, tolerance)
+            view.visit(0)
+            animations = Animations(document, view, write_tree(document, view, surveys), tolerance)
             for (name, _), found in zip(_takes(scene, root, clips, duration), surveys, strict=True):
                 animations.add(name, found)
             animations.finish()
-        finally:
-            scene.seek(time)
-            storage.time_rounding = rounding
         document.write(file, binary=suffix == ".glb")
     if animations.shortfall > tolerance:
         warn(
@@ -90,13 +63,13 @@ def _takes(
     scene: Scene, root: int | None, clips: Sequence[Clip], duration: float | None
 ) -> Iterator[tuple[str, float]]:
     """Set the scene to play each animation in turn, and give its name and length."""
-    scene.seek(0)
+    view_of(scene).visit(0)
     if root is None or not clips:
         yield "scene", scene.duration if duration is None else duration
         return
-    cast = scene._registry.record(root).parts[Instance].entities
+    entities = view_of(scene).record(root).parts[Instance].entities
     for clip in clips:
-        scene.add(root, ClipPlayer(clip, cast, shared=True))
+        scene.add(root, ClipPlayer(clip, entities))
         scene.add(root, Playback("clamp" if duration is None else clip.wrap, start=0))
         yield clip.name, clip.duration if duration is None else duration
 

@@ -25,7 +25,7 @@ from engine.formats.gltf.export.survey import Driver, Survey
 from engine.formats.gltf.export.thinning import thinned
 from engine.motion.arrays import Array
 from engine.progress import progress
-from engine.scene import Scene
+from engine.view import SceneView
 
 # Colours, angles and the like are no distances, so a loose tolerance must not coarsen them.
 _LOOSEST_SETTING = 0.001
@@ -33,9 +33,9 @@ _LOOSEST_SETTING = 0.001
 
 class Animations:
     def __init__(
-        self, document: Document, scene: Scene, ports: Sequence[Port], tolerance: float
+        self, document: Document, view: SceneView, ports: Sequence[Port], tolerance: float
     ) -> None:
-        self._document, self._scene, self._storage = document, scene, scene._storage
+        self._document, self._view = document, view
         self._ports, self._tolerance = ports, tolerance
         self._poses: dict[int, Poses] = {}
         self._deformations: list[tuple[Json, Port, Keys]] = []
@@ -44,7 +44,7 @@ class Animations:
 
     def add(self, name: str, found: Survey) -> None:
         """Add what the scene now plays."""
-        self._scene.seek(0)
+        self._view.visit(0)
         ports = [
             port
             for port in self._ports
@@ -62,7 +62,7 @@ class Animations:
         for port, keys in self._baked([p for i, p in enumerate(ports) if i not in copies], found):
             if DEFORMED in port.rule.sources:
                 poses = self._poses.setdefault(port.record.entity, Poses(port))
-                self._deformations.append((animation, port, poses.take(self._scene, keys)))
+                self._deformations.append((animation, port, poses.take(self._view, keys)))
             else:
                 self._channel(animation, port, keys)
 
@@ -106,7 +106,7 @@ class Animations:
         groups = self._bundles([ports[number] for number in numbers], found)
         seen: list[list[Array]] = [[] for _ in groups]
         for time in found.times if groups else ():
-            self._scene.seek(time)
+            self._view.visit(time)
             for (_, bundle), values in zip(groups, seen, strict=True):
                 values.append(bundle.read())
         for (members, bundle), values in zip(groups, seen, strict=True):
@@ -123,7 +123,7 @@ class Animations:
         sources = (
             values
             if each == name
-            else source_of(self._storage, port.record, each).repeat(len(values), axis=0)
+            else source_of(self._view, port.record, each).repeat(len(values), axis=0)
             for each in port.rule.sources
         )
         return port.rule.convert(*sources)
@@ -142,7 +142,7 @@ class Animations:
         groups = self._bundles(ports, found)
         bundles = [bundle for _, bundle in groups]
         with progress("Sampling", 0, "poses") as advance:
-            samples = sample(self._scene, bundles, found.duration, known, advance)
+            samples = sample(self._view, bundles, found.duration, known, advance)
         self.shortfall = max(self.shortfall, samples.excess * self._tolerance)
         for (members, bundle), values in zip(groups, samples.values, strict=True):
             for member, keys in zip(members, thinned(bundle, samples.times, values), strict=True):
@@ -151,16 +151,16 @@ class Animations:
     def _bundles(self, ports: Sequence[Port], found: Survey) -> list[tuple[list[int], Bundle]]:
         if not ports:
             return []
-        allowances = self._tolerance / sensitivities(self._storage, found, ports)
+        allowances = self._tolerance / sensitivities(self._view, found, ports)
         groups: dict[object, list[int]] = defaultdict(list)
         for number, (record, rule, target) in enumerate(ports):
             listed = target["path"] == "weights"
-            width = source_of(self._storage, record, rule.sources[0]).size if listed else 0
+            width = source_of(self._view, record, rule.sources[0]).size if listed else 0
             groups[rule, width].append(number)
         bundles = []
         for members in groups.values():
             rule, limits = ports[members[0]].rule, allowances[members]
-            read = reader(self._storage, [ports[member].record for member in members], rule)
+            read = reader(self._view, [ports[member].record for member in members], rule)
             limits = limits if rule.role else np.minimum(limits, _LOOSEST_SETTING)
             bundle = Bundle(read, limits, rule.role == "rotation", DEFORMED in rule.sources)
             bundles.append((members, bundle))

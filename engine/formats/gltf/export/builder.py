@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.components.placement import Name
+from engine.ecs.records import Record
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.ports import Port, Rule, pointer, present
 from engine.formats.gltf.export.survey import Survey
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.view import SceneView
 
 _NOTHING: frozenset[str] = frozenset()
 
@@ -17,13 +17,14 @@ _NOTHING: frozenset[str] = frozenset()
 class Builder:
     """Writes properties at their present values, and opens a port for each that ever moves."""
 
-    def __init__(self, document: Document, storage: Storage, surveys: Sequence[Survey]) -> None:
-        self.document, self.storage = document, storage
+    def __init__(self, document: Document, view: SceneView, surveys: Sequence[Survey]) -> None:
+        self.document, self.view = document, view
         self.ports: list[Port] = []
         self.animated: dict[int, set[str]] = defaultdict(set)
         for found in surveys:
             for entity, names in found.animated.items():
                 self.animated[entity] |= names
+        self.routed = set().union(*(found.routed for found in surveys))
         self.carried: dict[int, set[str]] = defaultdict(set)
 
     def moving(self, record: Record) -> set[str] | frozenset[str]:
@@ -40,7 +41,7 @@ class Builder:
     def setting(self, record: Record, rule: Rule, path: str) -> Any:
         """The value, as JSON, of the property that a pointer would name."""
         self.open(record, rule, pointer(path))
-        value = present(self.storage, record, rule).tolist()
+        value = present(self.view, record, rule).tolist()
         return value if len(value) > 1 else value[0]
 
     def node(self, record: Record, **rules: Rule) -> int:
@@ -48,7 +49,7 @@ class Builder:
         node: Json = {}
         number = self.document.add("nodes", node)
         for path, rule in rules.items():
-            node[path] = present(self.storage, record, rule).tolist()
+            node[path] = present(self.view, record, rule).tolist()
             self.open(record, rule, {"node": number, "path": path})
         return number
 

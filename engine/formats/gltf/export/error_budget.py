@@ -8,19 +8,19 @@ from engine.components.shapes import Shape
 from engine.components.skin import Skin
 from engine.formats.gltf.export.ports import Port
 from engine.formats.gltf.export.survey import Survey
+from engine.kernels.transforms import levels_of
 from engine.motion.arrays import Array
-from engine.storage.nodes import levels_of
-from engine.storage.store import Storage
+from engine.view import SceneView
 
 _ROLES = ("", "translation", "rotation", "scale", "shape")
 
 
-def sensitivities(storage: Storage, found: Survey, ports: Sequence[Port]) -> Array:
+def sensitivities(view: SceneView, found: Survey, ports: Sequence[Port]) -> Array:
     """For each port, how far a unit of its error can move anything in the world.
 
     That is multiplied by how many of the ports lie on one chain with it, since errors add up.
     """
-    nodes = storage.nodes
+    nodes = view.nodes
     parents = nodes.parent_rows()
     levels = levels_of(parents)[1:]
     offset, scale, center = (
@@ -30,7 +30,7 @@ def sensitivities(storage: Storage, found: Survey, ports: Sequence[Port]) -> Arr
     roles = np.array([_ROLES.index(port.rule.role) for port in ports], np.intp)
     above = np.bincount(rows[roles > 0], minlength=nodes.count)
     own, below = above.copy(), np.zeros_like(above)
-    outer, reach = np.ones(nodes.count), _sizes(storage) + center
+    outer, reach = np.ones(nodes.count), _sizes(view) + center
     for level in levels:
         outer[level] = (outer * scale)[parents[level]]
         above[level] += above[parents[level]]
@@ -46,14 +46,14 @@ def sensitivities(storage: Storage, found: Survey, ports: Sequence[Port]) -> Arr
     return np.asarray(np.maximum(arms[roles, rows], 1e-6))
 
 
-def _sizes(storage: Storage) -> Array:
+def _sizes(view: SceneView) -> Array:
     """By row, how far what a node carries lies from it; at least 1, the length of its axes."""
-    nodes, known = storage.nodes, storage.registry.records
+    nodes, known = view.nodes, view.records
     sizes = np.ones(nodes.count)
-    for group in storage.drawables.groups():
+    for group in view.drawables.groups():
         positions = group.geometry.positions
         radius = np.linalg.norm(positions, axis=1).max(initial=0)
-        extents = np.abs(storage.drawables.extents(group)).max(axis=0)
+        extents = np.abs(view.drawables.extents(group)).max(axis=0)
         sizes[group.nodes] = np.maximum(radius * extents, 1)
     reaches: dict[tuple[object, int], Array] = {}
     for record in known.values():

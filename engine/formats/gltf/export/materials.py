@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.components.material import ClassicMaterial, Material
 from engine.components.shapes import Shape
+from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
 from engine.formats.gltf.export.ports import Rule
@@ -14,7 +15,6 @@ from engine.geometry.texture import Texture
 from engine.motion.arrays import Array
 from engine.rendering.texturing import uv_transform
 from engine.storage.drawables import DEFAULT_MATERIAL, two_sided
-from engine.storage.records import Record
 
 _EDGES = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987
@@ -112,9 +112,7 @@ class Materials:
             (item, "emissiveTexture", material.emissive_texture),
         ]
         slots = [slot for slot in slots if slot[2] is not None]
-        matrix = (
-            tuple(uv_transform(builder.storage, record).ravel().tolist()) if slots else _UNMOVED
-        )
+        matrix = tuple(uv_transform(builder.view, record).ravel().tolist()) if slots else _UNMOVED
         sheared = classic and self._shears(record)
         placed = matrix != _UNMOVED or builder.moves(record, *_CLASSIC_OFFSET.sources)
         for owner, name, picture in slots:
@@ -126,7 +124,7 @@ class Materials:
 
     def _shears(self, record: Record) -> bool:
         """VRML scales after it turns and glTF before, which differs if the scale is uneven."""
-        builder, value = self._builder, self._builder.storage.value
+        builder, value = self._builder, self._builder.view.value
         turned = value(record, "texture_rotation") or builder.moves(record, "texture_rotation")
         uneven = np.ptp(value(record, "texture_scale")) or builder.moves(record, "texture_scale")
         return bool(turned and uneven)

@@ -8,6 +8,7 @@ import numpy as np
 from engine.components.placement import Parent
 from engine.components.shapes import Box, Cone, Cylinder, Shape, Sphere
 from engine.components.skin import Morph, Skin
+from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import INDICES, VERTICES, Json
 from engine.formats.gltf.export.materials import Look, Materials
@@ -19,7 +20,6 @@ from engine.motion.colors import to_linear_light
 from engine.motion.quaternions import normalized
 from engine.rendering.layout import lay_out
 from engine.rendering.texturing import with_uvs
-from engine.storage.records import Record
 
 Extent = tuple[float, ...]
 
@@ -46,9 +46,9 @@ class Meshes:
         self._materials = Materials(builder)
         self._meshes: dict[object, int] = {}
         self._primitives: dict[object, Json] = {}
-        storage = builder.storage
-        hidden = lay_out(storage, None).hidden
-        self._hidden = set() if hidden is None else set(storage.nodes["entity"][hidden].tolist())
+        view = builder.view
+        hidden = lay_out(view, None).hidden
+        self._hidden = set() if hidden is None else set(view.nodes["entity"][hidden].tolist())
         uses = Counter(record.parts[Shape] for record in records if Shape in record.parts)
         self._extents = {shape: tuple(map(float, shape.stretch)) for shape in uses}
         sizes: dict[Geometry, Counter[Extent]] = {}
@@ -60,7 +60,7 @@ class Meshes:
 
     def write(self, record: Record, number: int) -> None:
         builder, document, shape = self._builder, self._document, record.parts[Shape]
-        geometry, extent = geometry_of(builder.storage, record), self._extents[shape]
+        geometry, extent = geometry_of(builder.view, record), self._extents[shape]
         if not geometry.indices.size:
             return
         skinned = Skin in record.parts and geometry.joints is not None
@@ -100,10 +100,10 @@ class Meshes:
     def _weigh(self, record: Record, number: int, count: int) -> None:
         builder = self._builder
         if Morph not in record.parts and Parent in record.parts:
-            record = builder.storage.registry.records[record.parts[Parent].entity]
+            record = builder.view.records[record.parts[Parent].entity]
         if Morph not in record.parts:
             return
-        weights = np.ravel(builder.storage.value(record, "weights"))
+        weights = np.ravel(builder.view.value(record, "weights"))
         rule = _WEIGHTS
         if len(weights) != count:
             fit = np.eye(len(weights), count)

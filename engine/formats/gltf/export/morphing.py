@@ -6,7 +6,7 @@ from engine.formats.gltf.export.document import VERTICES, Document
 from engine.formats.gltf.export.ports import Keys, Port, geometry_of
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
-from engine.scene import Scene
+from engine.view import SceneView
 
 # Beyond this many poses, a few targets that they are all blends of take far less room.
 _MOST_PLAIN = 32
@@ -21,14 +21,14 @@ class Poses:
         self._positions: list[Array] = []
         self._normals: list[Array] = []
 
-    def take(self, scene: Scene, keys: Keys) -> Keys:
+    def take(self, view: SceneView, keys: Keys) -> Keys:
         """The keys, with the number of a pose in place of each list of positions."""
         for time, positions in zip(keys.times.tolist(), keys.values, strict=True):
             if positions.tobytes() not in self._numbers:
                 self._numbers[positions.tobytes()] = len(self._positions)
                 self._positions.append(positions)
-                scene.seek(time)
-                normals = geometry_of(scene._storage, self._port.record).normals
+                view.visit(time)
+                normals = geometry_of(view, self._port.record).normals
                 if normals is not None and normals.size == positions.size:
                     self._normals.append(normalized(normals).ravel())
         return keys._replace(values=np.array([self._numbers[row.tobytes()] for row in keys.values]))

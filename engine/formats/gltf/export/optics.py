@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.components.camera import Camera
 from engine.components.lights import Light
+from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
 from engine.formats.gltf.export.ports import SHOWN, Rule
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
-from engine.storage.records import Record
 
 # glTF needs these, where a Camera may leave them to fit the scene.
 _NEAR, _FAR = 0.01, 10_000.0
@@ -44,7 +44,7 @@ def write_camera(builder: Builder, record: Record, number: int) -> None:
     if flat:
         rules = {"xmag": _HALF_HEIGHT, "ymag": _HALF_HEIGHT}
     for name in ("near", "far"):
-        if builder.storage.value(record, name) is not None:
+        if builder.view.value(record, name) is not None:
             rules[f"z{name}"] = Rule((name,))
     lens = {name: builder.setting(record, rule, f"{path}/{name}") for name, rule in rules.items()}
     if flat and not lens["ymag"] > 0:
@@ -72,7 +72,7 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
         "color": np.clip(builder.setting(record, Rule(("color",)), f"{path}/color"), 0, 1).tolist(),
         "intensity": max(builder.setting(record, intensity, f"{path}/intensity"), 0),
     }
-    if "range" in light.checks and builder.storage.value(record, "range"):
+    if "range" in light.checks and builder.view.value(record, "range"):
         item["range"] = builder.setting(record, Rule(("range",)), f"{path}/range")
     if light.kind == "spot":
         inner, outer = (

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.components.shapes import Shape
 from engine.components.surface import Surface
+from engine.ecs.records import Record
 from engine.formats.gltf.export.document import Json
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
 from engine.rendering.layout import lay_out
 from engine.storage.drawables import MATERIAL_ATTRIBUTES
-from engine.storage.nodes import TRANSFORM_ATTRIBUTES
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.view import SceneView
 
 SHOWN = "(shown)"
 """A source that is 0 while a Switch hides the entity, and otherwise 1."""
@@ -66,58 +66,58 @@ def float32_below(times: Array) -> Array:
     return np.where(near > times, np.nextafter(near, np.float32(-np.inf)), near)
 
 
-def present(storage: Storage, record: Record, rule: Rule) -> Array:
-    sources = (source_of(storage, record, name) for name in rule.sources)
+def present(view: SceneView, record: Record, rule: Rule) -> Array:
+    sources = (source_of(view, record, name) for name in rule.sources)
     return np.asarray(rule.convert(*sources)[0])
 
 
-def source_of(storage: Storage, record: Record, name: str) -> Array:
+def source_of(view: SceneView, record: Record, name: str) -> Array:
     """(1, width), as the entity's components give it unless it is animated."""
     if name == SHOWN:
-        return _shown(storage, np.array([record.handle]))
+        return _shown(view, np.array([record.handle]))
     if name == DEFORMED:
-        return geometry_of(storage, record).positions.reshape(1, -1)
-    value = np.array(storage.value(record, name), np.float64).reshape(1, -1)
+        return geometry_of(view, record).positions.reshape(1, -1)
+    value = np.array(view.value(record, name), np.float64).reshape(1, -1)
     return to_linear_light(value) if name in COLORS else value
 
 
-def geometry_of(storage: Storage, record: Record) -> Geometry:
+def geometry_of(view: SceneView, record: Record) -> Geometry:
     """A shape's geometry now, before any morph or skin."""
     shape = record.parts[Shape]
     geometry: Geometry = shape.base_geometry
-    if not record.loose and not record.driven:
+    if not record.loose:
         return geometry
-    moving = {*record.loose, *record.driven}
+    moving = record.loose
     if isinstance(shape, Surface):
-        values = {name: storage.value(record, name) for name in shape.inputs if name in moving}
+        values = {name: view.value(record, name) for name in shape.inputs if name in moving}
         return shape.deform(values) if values and shape.deform else geometry
     if "vertices" not in moving or "vertices" not in shape.checks:
         return geometry
-    positions = storage.value(record, "vertices").astype(np.float32)
+    positions = view.value(record, "vertices").astype(np.float32)
     return Geometry(**{**vars(geometry), "positions": positions})
 
 
-def reader(storage: Storage, records: Sequence[Record], rule: Rule) -> Callable[[], Array]:
+def reader(view: SceneView, records: Sequence[Record], rule: Rule) -> Callable[[], Array]:
     """A function that gives (n, width): one rule's present values for many entities."""
-    sources = [_source_reader(storage, records, name) for name in rule.sources]
+    sources = [_source_reader(view, records, name) for name in rule.sources]
     return lambda: rule.convert(*(source() for source in sources))
 
 
-def _source_reader(storage: Storage, records: Sequence[Record], name: str) -> Callable[[], Array]:
+def _source_reader(view: SceneView, records: Sequence[Record], name: str) -> Callable[[], Array]:
     handles = np.array([record.handle for record in records])
-    nodes, drawables = storage.nodes, storage.drawables
+    nodes, drawables = view.nodes, view.drawables
     if name == SHOWN:
-        return lambda: _shown(storage, handles)
+        return lambda: _shown(view, handles)
     if name in TRANSFORM_ATTRIBUTES or (name == "center" and name in nodes):
         return lambda: nodes[name].take(nodes.rows(handles), axis=1).T
     if name in MATERIAL_ATTRIBUTES and all(Shape in record.parts for record in records):
         decode = to_linear_light if name in COLORS else same
         return lambda: decode(np.atleast_2d(drawables[name][..., drawables.rows(handles)]).T)
-    return lambda: np.concatenate([source_of(storage, record, name) for record in records])
+    return lambda: np.concatenate([source_of(view, record, name) for record in records])
 
 
-def _shown(storage: Storage, handles: Array) -> Array:
-    hidden = lay_out(storage, None).hidden
+def _shown(view: SceneView, handles: Array) -> Array:
+    hidden = lay_out(view, None).hidden
     if hidden is None:
         return np.ones((len(handles), 1))
-    return np.asarray(~hidden[storage.nodes.rows(handles), None], np.float64)
+    return np.asarray(~hidden[view.nodes.rows(handles), None], np.float64)

@@ -1,4 +1,4 @@
-"""Bake any motion by seeking the scene, knowing nothing of what drives it."""
+"""Bake any motion by visiting its times, knowing nothing of what drives it."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from engine.formats.gltf.export.exact import blended
 from engine.formats.gltf.export.ports import float32_below
 from engine.motion import quaternions
 from engine.motion.arrays import Array
-from engine.scene import Scene
+from engine.view import SceneView
 
 MOST_NUMBERS = 40_000_000
 """How many numbers all the samples may come to, which bounds memory and the file's size."""
@@ -65,7 +65,7 @@ def narrowest(times: Array) -> Array:
 
 
 def sample(
-    scene: Scene,
+    view: SceneView,
     bundles: Sequence[Bundle],
     duration: float,
     known: Array,
@@ -86,7 +86,7 @@ def sample(
         rows = np.arange(count, count + len(moments))
         times[rows], count = float32_below(moments), count + len(moments)
         for row, moment in zip(rows.tolist(), moments.tolist(), strict=True):
-            scene.seek(moment)
+            view.visit(moment)
             for bundle, taken in zip(bundles, values, strict=True):
                 taken[row] = bundle.read()
             advance(1)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.animation.attributes import is_built_in
 from engine.components.camera import Camera
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
-from engine.components.instance import Instance, Member, RoutePlayer, Slaved
+from engine.components.instance import Instance
 from engine.components.lights import Light
-from engine.components.placement import Name, Transform
+from engine.components.placement import Member, Name, Transform
 from engine.components.shapes import Shape
 from engine.components.skin import Skin
-from engine.components.track import is_built_in
+from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.meshes import Meshes
@@ -20,9 +21,9 @@ from engine.formats.gltf.export.optics import write_camera, write_light
 from engine.formats.gltf.export.ports import DEFORMED, SHOWN, Port, Rule
 from engine.formats.gltf.export.survey import Survey
 from engine.motion import quaternions
+from engine.routes.table import RoutePlayer
 from engine.storage.nodes import REST
-from engine.storage.records import Record
-from engine.storage.store import Storage
+from engine.view import SceneView
 
 _PLAIN = {name: Rule((name,), role=name) for name in ("translation", "rotation", "scale")}
 _TO_CENTER = Rule(("translation", "center"), np.add, role="translation")
@@ -37,11 +38,11 @@ _SCENERY = {
 }
 
 
-def write_tree(document: Document, storage: Storage, surveys: Sequence[Survey]) -> list[Port]:
+def write_tree(document: Document, view: SceneView, surveys: Sequence[Survey]) -> list[Port]:
     """Write the scene as it stands. Returns the properties that the surveys saw move."""
-    builder, nodes = Builder(document, storage, surveys), storage.nodes
+    builder, nodes = Builder(document, view, surveys), view.nodes
     rows = np.argsort(nodes["entity"])
-    records = [storage.registry.records[entity] for entity in nodes["entity"][rows].tolist()]
+    records = [view.records[entity] for entity in nodes["entity"][rows].tolist()]
     parents = nodes.parent_rows()[rows]
     above = np.where(parents < 0, -1, nodes["entity"][parents]).tolist()
     poses: list[Json] = [{} for _ in records]
@@ -94,7 +95,7 @@ def _is_bare_root(builder: Builder, record: Record) -> bool:
 def _pivots(builder: Builder, record: Record) -> tuple[bool, bool]:
     """Whether the entity has a centre, and whether it has a scale orientation."""
     transform = record.parts.get(Transform)
-    if transform is None or "center" not in builder.storage.nodes:
+    if transform is None or "center" not in builder.view.nodes:
         return False, False
     even = np.ptp(transform.scale) == 0 and not builder.moves(record, "scale")
     if even:
@@ -121,7 +122,7 @@ def _place(builder: Builder, record: Record, number: int) -> int:
         else:
             top = bottom = builder.node(record, **outer, scale=_PLAIN["scale"])
         builder.adopt(bottom, number)
-        node["translation"] = (0.0 - builder.storage.value(record, "center")).tolist()
+        node["translation"] = (0.0 - builder.view.value(record, "center")).tolist()
         builder.open(record, _FROM_CENTER, {"node": number, "path": "translation"})
     else:
         for path, rule in _PLAIN.items():
@@ -148,30 +149,22 @@ def _joints_lie_apart(records: Sequence[Record], above: dict[int, int]) -> bool:
 
 
 def _note_losses(builder: Builder) -> None:
-    storage = builder.storage
+    view = builder.view
     for kind, what in _SCENERY.items():
-        for record in storage.holding(kind):
+        for record in view.holding(kind):
             builder.lose(what, record)
-    if storage.holding(Light) and any(
-        each.parts[Headlight].on for each in storage.holding(Headlight)
-    ):
+    if view.holding(Light) and any(each.parts[Headlight].on for each in view.holding(Headlight)):
         builder.document.lose("the headlight")
     for entity, names in builder.animated.items():
-        if entity not in storage.registry.records:
+        if entity not in view.records:
             continue
-        record = storage.registry.records[entity]
-        owner = storage.registry.records.get(getattr(record.parts.get(Member), "entity", -1))
+        record = view.records[entity]
+        owner = view.records.get(getattr(record.parts.get(Member), "entity", -1))
         if owner is not None and RoutePlayer in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
         lost = names - builder.carried.get(entity, set()) - {SHOWN, DEFORMED}
-        if any(_plays_a_world(storage, director) for director in record.directors):
+        if entity in builder.routed:
             # The file's own names for fields, such as "orientation", stand beside the engine's.
             lost = set(filter(is_built_in, lost))
         for name in sorted(lost - {"choice"} if Switch in record.parts else lost):
             builder.lose(f"animated {name!r}", record)
-
-
-def _plays_a_world(storage: Storage, director: int) -> bool:
-    records = storage.registry.records
-    slaved = records[director].parts.get(Slaved)
-    return slaved is not None and Instance in records[slaved.master].parts
