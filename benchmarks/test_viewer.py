@@ -13,6 +13,7 @@ def measure(rounds):
     """Median seconds a frame, by turns. The ball is selected, with its trail and graphs."""
     from engine import load
     from engine.rendering.frames import FrameBuilder
+    from engine.view import view_of
     from engine.viewer.player import Player
     from engine.viewer.reloading import Reloader
     from engine.viewer.session import Session

@@ -18,7 +18,7 @@ from engine.directing import clocks, fades, moves, overriding, spawning
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
 from engine.display import Displayable
-from engine.ecs.adapter import World
+from engine.ecs.adapter import World, delete_world
 from engine.ecs.dispatch import Dispatcher, Event
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
@@ -45,7 +45,8 @@ class Scene(Displayable):
 
     def __init__(self, *, world: str | None = None) -> None:
         self._world = World(world)
-        weakref.finalize(self, self._world.delete)
+        if self._world.owned:
+            weakref.finalize(self, delete_world, self._world.name)
         self._store = Store(self._world)
         self._pipeline = Pipeline(self._store)
         self._dispatcher = dispatcher = Dispatcher(self._world)

@@ -162,7 +162,7 @@ class SceneView:
         return samples.reshape(times.shape + shape)
 
     def playing(self, owner: Record) -> Iterator[Playing]:
-        """The keyframed motion that an entity's clocks play. Routes give what they play just now."""
+        """The keyframed motion that an entity's clocks play; for routes, what they play now."""
         store, known, parts = self._store, self.records, owner.parts
         easing, players = parts.get(Easing), store[Players].playing
 

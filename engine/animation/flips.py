@@ -94,7 +94,7 @@ def _correction(
     earlier: Clip | None,
     rests: Mapping[Slot, Array],
 ) -> Clip | None:
-    """Curves against the reading, for the joints that would jump from `begin` to `end`; None if none would.
+    """Curves against the reading, for any joints that would jump from `begin` to `end`.
 
     They may go on for `overrun` seconds after it. An `earlier` correction is carried on from.
     """

@@ -36,7 +36,7 @@ def check_new_track(track: KeyframeTrack | None, components: Mapping[type, Any])
 
 
 def warn_if_out_of_range(whose: str, name: str, values: Any, components: Iterable[object]) -> None:
-    """On an entity that does not show the attribute, the name is the user's own and has no range."""
+    """Where no component shows the attribute, the name is the user's own and has no range."""
     if (problem := out_of_range(name, values)) is not None and any(
         name in getattr(each, "checks", ()) or (isinstance(each, Shape) and name in Material.checks)
         for each in components

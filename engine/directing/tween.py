@@ -66,7 +66,7 @@ def _checked(name: str, value: Any) -> Array:
 def pieces_of(
     tween: Tween, present: Callable[[], Any], start: float, duration: float
 ) -> list[Piece]:
-    """A hold of its first value, the move, and a hold of its last. `present` is asked if need be."""
+    """A hold of its first value, the move, and a hold of its last. It may ask for `present`."""
     name, first, last, by = tween.attribute, tween.from_, tween.to, tween.by
     if first is None:
         first = present()

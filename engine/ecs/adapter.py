@@ -39,6 +39,11 @@ def current_processors() -> list[esper.Processor]:
     return list(esper._processors)
 
 
+def delete_world(name: str) -> None:
+    if esper.current_world != name:
+        esper._context_map.pop(name, None)
+
+
 class World:
     """One esper world. Inside `with`, it is current and other threads wait to make theirs so."""
 
@@ -88,11 +93,8 @@ class World:
         if self._previous:
             raise EngineError("a scene cannot be closed inside its own tick or `with` block")
         self._closed = True
-        self.delete()
-
-    def delete(self) -> None:
-        if self.owned and esper.current_world != self.name:
-            esper._context_map.pop(self.name, None)
+        if self.owned:
+            delete_world(self.name)
 
     def _stored(self) -> Any:
         if self._closed or (tables := esper._context_map.get(self.name)) is None:

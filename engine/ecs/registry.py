@@ -43,6 +43,7 @@ class Registry:
         self._edits: dict[tuple[Record, str | None], bool] = {}
         self._newest = 0
         self._weak: weakref.ref[Any] = weakref.ref(self)
+        hash(self._weak)  # Components keep it in sets, and it could not be hashed once it is dead.
 
     # Reading
 

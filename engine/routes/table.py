@@ -91,7 +91,7 @@ class Routes:
         self._store.registry.edited(root.entity, root.parts[RoutePlayer])
 
     def touched(self, entity: int | None, own_root: Record | None) -> list[tuple[Record, Node]]:
-        """The nearest TouchSensors at or above an entity, each with the root whose clock it uses."""
+        """The nearest TouchSensors at or above an entity, each with the root of its clock."""
         sensors: tuple[Node, ...] = ()
         while entity is not None:
             record = self._store.registry.record(entity)

@@ -72,7 +72,7 @@ class ChannelBank(Table):
 
 
 class Channels:
-    """Every bank of a scene, in the order in which they write. Other tables bind and unbind them."""
+    """Every bank of a scene, in the order in which they write. Other tables fill them."""
 
     def __init__(self, store: Store) -> None:
         self.banks: dict[BankKey, ChannelBank] = {}

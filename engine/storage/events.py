@@ -28,7 +28,7 @@ def markers_of(parts: Parts) -> list[tuple[float, str]]:
 
 
 class Events(Table):
-    """A row for each marker: the handle of its `clock`, its `time` there, its `order` and `name`."""
+    """A row for each marker: its `clock`, its `time` there, its `order` and its `name`."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()

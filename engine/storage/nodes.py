@@ -130,7 +130,7 @@ class Nodes(KeyedTable):
         return np.where(known[found] == entities, found, -1)
 
     def steps(self) -> list[Step]:
-        """The multiplications that make world matrices; a new list whenever the hierarchy changes."""
+        """The multiplications that make world matrices; a new list after any change."""
         if self._steps_version != self.version:
             flat = self["parent"].max(initial=NO_PARENT) == NO_PARENT
             self._steps = [] if flat else plan_steps(self.parent_rows())

@@ -31,7 +31,7 @@ def clip_played(parts: Parts) -> Clip | None:
 
 
 class Players:
-    """By the handle of its clock, each player. An asset's clip is bound as pose rows where it can."""
+    """Each player, by the handle of its clock. An asset's clip is bound as pose rows."""
 
     def __init__(self, store: Store) -> None:
         self.playing: dict[int, Player] = {}
@@ -75,7 +75,7 @@ class Players:
             if clock == owner.handle:
                 tables, others = split(clip)
                 joints = [[m.handle for n in t.nodes if (m := members[n])] for t in tables]
-                # Pose rows need every joint, so what is left of a character goes by single channels.
+                # Pose rows need every joint, so a character that lacks one has single channels.
                 if all(len(each) == len(t.nodes) for each, t in zip(joints, tables, strict=True)):
                     singles = others
                     for table, handles in zip(tables, joints, strict=True):

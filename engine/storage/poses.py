@@ -45,7 +45,7 @@ class PoseTable:
         self._blocks: dict[int, list[tuple[slice, Array]]] = {}
 
     def blocks(self, characters: int) -> list[tuple[slice, Array]]:
-        """The coefficients in contiguous pieces whose gathered rows stay in the processor's cache."""
+        """The coefficients in pieces whose gathered rows stay in the processor's cache."""
         curves = min(1 << max(BLOCK // characters, 1).bit_length() - 1, len(self.nodes))
         if curves not in self._blocks:
             parts, whole = blocks(len(self.nodes), curves), self.coefficients

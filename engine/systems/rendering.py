@@ -1,7 +1,7 @@
 """Describe the scene as a Frame, and hand it to a window or an offscreen target."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import esper
 
@@ -14,8 +14,10 @@ from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import STAGES
-from engine.graphics.frame import Frame, Target
 from engine.storage.drawables import Drawables
+
+if TYPE_CHECKING:
+    from engine.graphics.frame import Frame, Target
 
 
 class Rendering(esper.Processor):
@@ -26,7 +28,7 @@ class Rendering(esper.Processor):
 
     priority = STAGES["rendering"]
 
-    def __init__(self, build_frame: Callable[[tuple[int, int]], Frame], target: Target) -> None:
+    def __init__(self, build_frame: Callable[[tuple[int, int]], "Frame"], target: "Target") -> None:
         self._build_frame, self._target = build_frame, target
 
     def process(self, *args: Any, **kwargs: Any) -> None:

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from engine import Box, Camera, Curve, KeyframeTrack, Parent, Scene, Transform
+from engine.view import SceneView
 from engine.viewer.controls import Controls
 from engine.viewer.orbit import project
 from engine.viewer.window import Event
@@ -92,7 +93,7 @@ def test_the_pointer_hovers_when_it_moves_and_only_if_there_are_sensors(monkeypa
     session = session_of(lambda scene: scene.spawn(Box(), name="box"))
     box, controls, middle = session.scene.find("box"), Controls(session), (0.5, 0.5)
     hovered, clicked = [], []
-    monkeypatch.setattr(Scene, "_has_touch_sensors", lambda _: sensors)
+    monkeypatch.setattr(SceneView, "has_touch_sensors", sensors)
     monkeypatch.setattr(Scene, "hover", lambda _, entity: hovered.append(entity))
     monkeypatch.setattr(Scene, "click", lambda _, entity: clicked.append(entity))
     session.build_frame(SIZE)
