@@ -36,12 +36,12 @@ class Corrections:
         fades = {x.key: (x.fade[0], x.fade[0] + x.fade[1]) for x in layers if x.fade[0] > -math.inf}
         first = min(fades.values(), default=(math.inf,))[0]
         spans = {span: span for span in _ramps(layers) if span[0] < first} | fades
-        # What lies under the fades is replaced as they age, which must not change the later ones.
-        timings = {x.key: _timing(x) for x in layers if x.group or not fades}
-        changed = any(self._timings.get(key, each) != each for key, each in timings.items())
-        known = (
-            {} if changed or timings.keys() - self._timings.keys() - fades.keys() else self._clips
-        )
+        timings, known = {x.key: _timing(x) for x in layers}, self._clips
+        # Merging the oldest fade brings in a new layer, which must not change the later fades.
+        merged = any(key not in spans for key in known)
+        added = not merged and timings.keys() - self._timings.keys() - fades.keys()
+        if added or any(self._timings.get(key, each) != each for key, each in timings.items()):
+            known = {}
         self._clips, self._timings = {}, timings
         found, clip, begins = [], None, [span[0] for span in spans.values()] + [math.inf]
         for number, (key, (begin, end)) in enumerate(spans.items()):
@@ -49,8 +49,7 @@ class Corrections:
                 clip = known[key]
             elif begin >= 0 and end - begin > 1e-6:
                 then = [_uninterrupted(x, begin) for x in layers if x.fade[0] <= begin]
-                overrun = 0 if key in fades else (end - begin) / 2
-                clip = _correction(then, begin, end, overrun, clip, rests)
+                clip = _correction(then, begin, end, clip, rests)
             else:
                 clip = None
             self._clips[key] = clip
@@ -87,26 +86,24 @@ def _ramps(layers: Sequence[LayerClip]) -> list[tuple[float, float]]:
 
 
 def _correction(
-    layers: Sequence[LayerClip],
-    begin: float,
-    end: float,
-    overrun: float,
-    earlier: Clip | None,
-    rests: Mapping[Slot, Array],
+    layers: Sequence[LayerClip], begin: float, end: float, earlier: Clip | None, rests: Mapping[Slot, Array]
 ) -> Clip | None:
     """Curves against the reading, for any joints that would jump from `begin` to `end`.
 
-    They may go on for `overrun` seconds after it. An `earlier` correction is carried on from.
+    An `earlier` correction is carried on from.
     """
     carried = {} if earlier is None or earlier.duration <= begin else curves_by_slot(earlier)
     slots = {*carried, *_at_risk([x for x in layers if x.fade[3] > begin], rests)} & rests.keys()
     if not slots:
         return None
     steps = int(np.clip((end - begin) * _RATE, _FEWEST_STEPS, _MOST_STEPS))
-    readings = begin + (end - begin) / steps * np.arange(
-        steps + 1 + int(steps * overrun / (end - begin))
-    )
+    readings = begin + (end - begin) / steps * np.arange(steps + 1)
     blender, channels = Blender(layers, readings), []
+    first, last = blender.weights[:, [0, -1]].T
+    if ((first != last) & (np.abs(last - 0.5) < 0.499)).any():
+        # Weights that stop part of the way may stop just after a flip, which then needs more time.
+        readings = begin + (end - begin) / steps * np.arange(steps * 3 // 2 + 1)
+        blender = Blender(layers, readings)
     weighed = (blender.weights[:, 1:] > 0) | (blender.weights[:, :-1] > 0)
     for slot in sorted(slots):
         blend, values = blender.blend(slot, rests[slot])

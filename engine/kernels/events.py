@@ -42,11 +42,12 @@ class Step(NamedTuple):
         return signs
 
     def crossings(
-        self, rows: Array, position: Array, period: Array, first: Array, last: Array
+        self, rows: Array, position: Array, period: Array, first: Array, last: Array, side: int = 1
     ) -> tuple[Array, Array, Array]:
         """Where readings pass `position + n * period`, for n from `first` to `last`.
 
         Gives the place in `rows`, n, and the scene time of each; those at the very start too.
+        `side` is -1 in the passes of a ping-pong whose time runs against the reading.
         """
         anchor, base, speed = self.anchor[rows], self.base[rows] - position, self.speed[rows]
         middle = base + ((self.start + self.end) / 2 - anchor) * speed
@@ -59,7 +60,14 @@ class Step(NamedTuple):
         counts = counts.astype(np.intp)
         which = np.repeat(some, counts)
         n = low[which] + np.arange(len(which)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return which, n, anchor[which] + (n * period[which] - base[which]) / speed[which]
+        anchor, speed, passed = anchor[which], speed[which], n * period[which]
+        times = anchor + (passed - base[which]) / speed
+        # A handler must see the pose at its marker, and not the one a rounding error before it.
+        readings = self.base[rows[which]] + (times - anchor) * speed
+        scale = np.maximum(np.abs(times), np.maximum(np.abs(anchor), np.abs(readings / speed)))
+        short = side * (readings - passed - position[which]) < 0
+        times += short * np.copysign(8 * np.spacing(scale), side * speed)
+        return which, n, times
 
     def covers(self, times: Array, with_start: Array | bool = False) -> Array:
         """Which times lie in the step. Its start counts only where `with_start` says so."""
@@ -88,7 +96,7 @@ def markers(
         last = np.where(duration > 0, step.last_pass[rows], 0)
         within = period - times[marker] if parity else times[marker]
         limits = np.ceil((first - parity) / stride), np.floor((last - parity) / stride)
-        which, n, when = step.crossings(rows, within + parity * period, stride * period, *limits)
+        which, n, when = step.crossings(rows, within + parity * period, stride * period, *limits, 1 - 2 * parity)
         rows, passes, direction = rows[which], stride * n + parity, step.direction(rows[which])
         entering = within[which] == np.where(direction > 0, 0, duration[which])
         leaving = (within[which] == np.where(direction > 0, duration[which], 0)) & ~entering

@@ -198,11 +198,10 @@ class Blends:
     def _heard(
         self, root: int, layer: LayerClip, depth: int, time: float
     ) -> tuple[str, int] | None:
-        reading = self._clocks.reading(root, time)
-        weight = layer.weight(max(reading, 0)) if isinstance(layer.weight, Curve) else layer.weight
-        # At the very ends of a fade, rounding must not decide.
-        around = reading + np.array([-5e-10, 5e-10])
-        weights = fade_weights(around, np.array(weight), np.array(layer.fade))
+        # Where a weight just reaches 0, rounding must not decide.
+        around = self._clocks.reading(root, time) + np.array([-5e-10, 5e-10])
+        weight = layer.weight(around.clip(0)) if isinstance(layer.weight, Curve) else layer.weight
+        weights = fade_weights(around, np.asarray(weight), np.array(layer.fade))
         return (layer.clip.name, depth) if weights.min() > 0 else None
 
     def _leave_rig(self, character: Character) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import Priority
 from engine.components.blend import Blend
-from engine.components.instance import ClipPlayer
+from engine.components.instance import ClipPlayer, Instance
 from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
@@ -72,7 +72,9 @@ class Players:
             owner, clip, entities = self.playing[clock]
             members = [self._registry.records.get(entity) for entity in entities]
             singles: Sequence[Channel] = clip.channels
-            if clock == owner.handle:
+            # A route wins over a clip, and the scene's own routes over those of a placed world.
+            order = 0 if clock == owner.handle else 1 if Instance in owner.parts else 2
+            if not order:
                 tables, others = split(clip)
                 joints = [[m.handle for n in t.nodes if (m := members[n])] for t in tables]
                 # Pose rows need every joint, so a character that lacks one has single channels.
@@ -82,7 +84,7 @@ class Players:
                         poses[table][clock] = handles
             for node, name, curve in singles:
                 if (member := members[node]) is not None:
-                    self._channels.bind(Priority.CLIP, member, name, curve, clock)
+                    self._channels.bind(Priority.CLIP, member, name, curve, clock, order)
         self._channels.flush()
         for table, characters in poses.items():
             self._channels.bind_poses(
