@@ -1,10 +1,9 @@
 """A packed component from outside the package, by the route that docs/architecture.md describes."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
-
-from tests.test_docs import examples_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "architecture.md"
 CHECKS = """
@@ -53,7 +52,7 @@ print("all is well")
 
 def test_the_manuals_feature_works_with_the_rest_and_under_edits_in_mid_tick():
     # In a process of its own, since a registration lasts.
-    program = "".join(examples_of(PAGE)) + CHECKS
+    program = re.findall(r"```py\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)[0] + CHECKS
     run = subprocess.run(
         [sys.executable, "-c", program], cwd=PAGE.parents[1], capture_output=True, text=True
     )

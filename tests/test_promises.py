@@ -143,7 +143,7 @@ class Script:
 
     def play(self, entity):
         tweens = [Tween(*subject, **options) for subject, options in map(self.tween, [entity] * 2)]
-        timeline = Timeline(self.pick([0, 0.23]), tweens[0], "label", tweens[1])
+        timeline = Timeline(self.pick([0, self.random.random() / 2]), tweens[0], "label", tweens[1])
         extras = [self.playback()] if self.random.random() < 0.3 else []
         self.entities.append(self.scene.play(timeline, *extras))
 

@@ -10,6 +10,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from engine import (
+    AnimationCurve,
     Box,
     BSpline,
     Camera,
@@ -27,7 +28,9 @@ from engine import (
     SplinePath,
     Transform,
 )  # fmt: skip
+from engine.animation.attributes import ATTRIBUTES
 from engine.storage.channels import Channels
+from engine.view import view_of
 
 SLIDE = KeyframeTrack(translation=Curve([0, 1], [(0, 0, 0), (4, 0, 0)]))
 
@@ -315,3 +318,55 @@ def test_a_scene_joins_a_world_and_leaves_it_whole():
         assert list(esper.get_entities()) == [early]
     esper.delete_world("arcade")
     assert host.entities == []
+
+
+def test_the_components_rest_where_the_schema_says():
+    for component in (Transform(), Material()):
+        for name in component.checks.keys() & ATTRIBUTES.keys():
+            if ATTRIBUTES[name].rest is not None:
+                np.testing.assert_array_equal(getattr(component, name), ATTRIBUTES[name].rest)
+
+
+def test_the_view_cannot_be_written_through():
+    scene = Scene()
+    scene.spawn(SLIDE)
+    scene.tick(0)
+    with pytest.raises(ValueError, match="read-only"):
+        view_of(scene).nodes["translation"][0] = 1
+    with pytest.raises(AttributeError, match="discard"):
+        view_of(scene).clocks.discard([0])
+
+
+def test_the_scenes_own_edits_are_seen_by_plain_queries():
+    with Scene() as scene:
+        assert esper.get_components(Box, Health) == esper.get_component(Box) == []
+        entity = scene.spawn(box := Box(), health := Health())
+        assert esper.get_components(Box, Health) == [(entity, (box, health))]
+        scene.remove(entity, Health)
+        assert (esper.get_components(Box, Health), esper.get_component(Box)) == (
+            [],
+            [(entity, box)],
+        )
+        scene.despawn(entity)
+        assert esper.get_component(Box) == []
+
+
+def test_an_empty_curve_on_a_setting_takes_its_components_shape():
+    scene, sizes = Scene(), AnimationCurve()
+    box = scene.spawn(Box(2), KeyframeTrack(size=sizes))
+    assert scene.get(box, "size").tolist() == [2, 2, 2]
+    with pytest.raises(EngineError, match=r"shape \(3,\)"):
+        sizes.add_key(0, 1)
+    sizes.add_key(0, (1, 2, 3))
+    assert scene.get(box, "size").tolist() == [1, 2, 3]
+
+
+def test_a_long_editable_curve_plays_and_scrubs_as_the_whole_curve():
+    random, curve, scene = np.random.default_rng(0), AnimationCurve(), Scene()
+    entity = scene.spawn(KeyframeTrack(translation=curve), Playback("pingpong"))
+    for key in range(300):
+        curve.add_key(key / 10, random.normal(size=3))
+        scene.tick(0.05)
+    times = random.uniform(0, 29.9, 40)
+    got = scene.sample(times, "translation", [entity])[:, 0]
+    np.testing.assert_allclose(got, curve.to_curve()(times), atol=1e-5)

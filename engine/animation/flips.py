@@ -86,7 +86,11 @@ def _ramps(layers: Sequence[LayerClip]) -> list[tuple[float, float]]:
 
 
 def _correction(
-    layers: Sequence[LayerClip], begin: float, end: float, earlier: Clip | None, rests: Mapping[Slot, Array]
+    layers: Sequence[LayerClip],
+    begin: float,
+    end: float,
+    earlier: Clip | None,
+    rests: Mapping[Slot, Array],
 ) -> Clip | None:
     """Curves against the reading, for any joints that would jump from `begin` to `end`.
 

@@ -96,7 +96,9 @@ def markers(
         last = np.where(duration > 0, step.last_pass[rows], 0)
         within = period - times[marker] if parity else times[marker]
         limits = np.ceil((first - parity) / stride), np.floor((last - parity) / stride)
-        which, n, when = step.crossings(rows, within + parity * period, stride * period, *limits, 1 - 2 * parity)
+        which, n, when = step.crossings(
+            rows, within + parity * period, stride * period, *limits, 1 - 2 * parity
+        )
         rows, passes, direction = rows[which], stride * n + parity, step.direction(rows[which])
         entering = within[which] == np.where(direction > 0, 0, duration[which])
         leaving = (within[which] == np.where(direction > 0, duration[which], 0)) & ~entering
