@@ -81,12 +81,12 @@ class Store:
 
         Rows that a writer of higher priority has already taken are left as they are.
         """
-        free = np.ones(len(rows), bool)
         for other in self.writes:
             if other.priority > priority and other.column is column:
-                free &= ~np.isin(rows, other.rows)
-        rows, shares = rows[free], np.broadcast_to(weights, free.shape)[free]
+                free = ~np.isin(rows, other.rows)
+                rows, values = rows[free], values[..., free]
+                weights = np.broadcast_to(weights, free.shape)[free]
         pose = column[..., rows]
         self.writes.append(Write(priority, attribute, column, rows, pose.copy()))
-        combine(mode, space_of(attribute), pose, values[..., free].astype(pose.dtype), shares)
+        combine(mode, space_of(attribute), pose, values.astype(pose.dtype), weights)
         column[..., rows] = pose

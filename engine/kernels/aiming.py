@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.motion import frames, quaternions
 from engine.motion.arrays import Array
-from engine.motion.quaternions import dot, normalized
+from engine.motion.quaternions import cross, dot, normalized
 
 # Places closer than this, relative to their size, differ only by float32 rounding.
 _SAME_PLACE = 2e-7
@@ -13,19 +13,20 @@ _HALF_TURNS = np.array([(1, -1, -1, 1), (-1, 1, -1, 1), (-1, -1, 1, 1), (1, 1, 1
 
 
 def aim(
-    eyes: Array, targets: Array, ups: Array, parents: Array, turns: Array, scales: Array
+    eyes: Array, targets: Array, ups: Array, parents: Array | None, turns: Array, scales: Array
 ) -> tuple[Array, Array]:
     """Which of n things can see their targets, and the (4, that many) local rotations that do.
 
-    `eyes`, `targets` and `ups` are (3, n) in the world, `parents` (3, 3, n) world matrices and
-    `scales` (3, n). Each of (4, n) `turns` takes a thing's forward axis to -z.
+    `eyes`, `targets` and `ups` are (3, n) in the world, and `scales` (3, n) local. `parents` are
+    (3, 3, n) world matrices, if any has one. Each of (4, n) `turns` takes a forward axis to -z.
     """
     places = eyes.T.astype(np.float64)
-    sights = targets.T - places
+    sights, ups = targets.T - places, ups.T
     visible = (dot(sights, sights) > _SAME_PLACE**2 * dot(places, places))[:, 0]
-    inward = _scaled_inverses(parents)
-    sights, ups = (np.einsum("nij,nj->ni", inward, each) for each in (sights, ups.T))
-    visible &= sights.any(axis=1)
+    if parents is not None:
+        inward = _scaled_inverses(parents)
+        sights, ups = (np.einsum("nij,nj->ni", inward, each) for each in (sights, ups))
+        visible &= sights.any(axis=1)
 
     sights, turns = normalized(sights[visible]), turns.T[visible]
     if (mirrored := scales.T[visible] < 0).any():
@@ -45,6 +46,6 @@ def _unmirroring(turns: Array, mirrored: Array) -> Array:
 def _scaled_inverses(matrices: Array) -> Array:
     """(n, 3, 3) inverses of (3, 3, n) matrices, but for a positive factor; zero if singular."""
     x, y, z = matrices.T.swapaxes(0, 1).astype(np.float64)
-    adjugates = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+    adjugates = np.stack([cross(y, z), cross(z, x), cross(x, y)], axis=1)
     inverses: Array = adjugates * np.sign(dot(adjugates[:, 0], x))[..., None]
     return inverses

@@ -35,6 +35,8 @@ def wrap(passes: Passes, times: Array) -> None:
         times -= done
         if mirrored is not None:
             times[:] = np.where(returning, duration - times, times)
+            # A last key that steps shows only at the turn itself, which rounding must not miss.
+            np.copyto(times, duration, where=mirrored & (times > duration * (1 - 1e-10)))
     if limit is not None:
         np.minimum(times, limit, out=times)
     # Even in an endless loop, rounding can leave a time just short of its pass.

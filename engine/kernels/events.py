@@ -65,7 +65,7 @@ class Step(NamedTuple):
         # A handler must see the pose at its marker, and not the one a rounding error before it.
         readings = self.base[rows[which]] + (times - anchor) * speed
         scale = np.maximum(np.abs(times), np.maximum(np.abs(anchor), np.abs(readings / speed)))
-        short = side * (readings - passed - position[which]) < 0
+        short = (side < 0) | (readings - passed < position[which])
         times += short * np.copysign(8 * np.spacing(scale), side * speed)
         return which, n, times
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.motion import arclength, quaternions, segments
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
-from engine.motion.quaternions import dot, normalized
+from engine.motion.quaternions import cross, dot, normalized
 from engine.motion.segments import Segments
 from engine.motion.spline import Spline
 
@@ -67,7 +67,7 @@ def upright(directions: Array, up: Array) -> tuple[Array, Array]:
 
 def facing(directions: Array, normals: Array) -> Array:
     """The rotations that take -z to unit `directions`, and +y to their unit `normals`."""
-    axes = [np.cross(directions, normals), normals, -directions]
+    axes = [cross(directions, normals), normals, -directions]
     return quaternions.from_matrix(np.stack(axes, axis=-1))
 
 

@@ -6,12 +6,19 @@ from engine.errors import EngineError
 from engine.motion.arrays import Array, frozen
 
 IDENTITY = frozen(np.array([0.0, 0.0, 0.0, 1.0]))
+_NEXT_AXES = np.array([1, 2, 0])
 
 
 def dot(a: Array, b: Array) -> Array:
     """Dot products along the last axis, which is kept."""
     products: Array = np.einsum("...i,...i->...", a, b)
     return products[..., None]
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Cross products along the last axis. For a few vectors, `np.cross` is several times slower."""
+    rolled: Array = a * b[..., _NEXT_AXES] - a[..., _NEXT_AXES] * b
+    return rolled[..., _NEXT_AXES]
 
 
 def normalized(vectors: Array) -> Array:
@@ -41,8 +48,8 @@ def consistent_signs(rotations: Array) -> Array:
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation b followed by the rotation a."""
-    ax, ay, az, aw = np.moveaxis(a, -1, 0)
-    bx, by, bz, bw = np.moveaxis(b, -1, 0)
+    ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
     parts = [
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,

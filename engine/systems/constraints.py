@@ -38,10 +38,10 @@ class Constraints(System):
         # One whose target has gone looks at its own place, and so does not turn.
         points = np.where(look_ats["target"][wave.rows] == 0, points, eyes)
         targets = np.where(wave.targets >= 0, world[:3, 3, wave.targets], points)
-        parents = np.where(wave.parents >= 0, world[:3, :3, wave.parents], np.eye(3)[..., None])
-        seeing, rotations = aim(
-            eyes, targets, ups, parents, turns, gather(nodes["scale"], wave.nodes)
-        )
+        scales, parents = gather(nodes["scale"], wave.nodes), None
+        if (children := wave.parents >= 0).any():
+            parents = np.where(children, world[:3, :3, wave.parents], np.eye(3)[..., None])
+        seeing, rotations = aim(eyes, targets, ups, parents, turns, scales)
         rows = wave.nodes[seeing]
         self.store.write(
             Priority.CONSTRAINT, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations
