@@ -15,7 +15,7 @@ from engine.rendering.frames import FrameBuilder
 from engine.systems.rendering import Rendering
 from engine.view import view_of
 from tests.display import require_opengl
-from tests.graphics.frames import batch, frame, light, placed
+from tests.graphics.frames import batch, frame, make_light, placed
 
 SIZE = (640, 360)
 
@@ -68,7 +68,7 @@ def one_by_one(whole):
 def test_impostors_against_meshes(race, picture):
     world = [placed((x / 5 - 5, y / 5 - 4, 0), 0.08) for x, y in np.ndindex(50, 40)]
     impostors, meshes = (
-        frame(batch(shape, world, unlit=False), lights=[light()])
+        frame(batch(shape, world, unlit=False), lights=[make_light()])
         for shape in (unit_sphere(), replace(unit_sphere()))
     )
     ours, theirs = race(
