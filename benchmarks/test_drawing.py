@@ -36,7 +36,7 @@ def describer(name):
 
     rendering = Rendering(FrameBuilder(view_of(scene)).frame, keeper)
 
-    def describe():
+    def describe(scene=scene):  # A view does not keep its scene alive.
         rendering.process()
         return keeper.frame
 

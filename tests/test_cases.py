@@ -32,7 +32,7 @@ from engine import (
 from engine.ecs.registry import Registry
 from engine.routes.table import Routes
 from engine.storage.channels import Channels
-from tests.systems.test_mixing import ASSET, layer_rows
+from tests.systems.test_blending import ASSET, layer_rows
 
 RAMP = KeyframeTrack(x=Curve([0, 128], [0, 128]))
 

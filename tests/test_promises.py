@@ -34,7 +34,7 @@ from engine import (
     Tween,
 )
 from engine.view import view_of
-from tests.systems.test_mixing import ASSET
+from tests.systems.test_blending import ASSET
 
 SEEDS = int(os.environ.get("PROMISE_SEEDS", "40"))
 PATH = SplinePath(Polyline([(0, 0), (1, 2), (3, 0)]), 2, orient=True)

@@ -32,7 +32,7 @@ def add_riding_camera(scene: Scene, root: int, up: Array, forward: str | None) -
     view = view_of(scene)
     view.evaluate()
     parts = view.record(root).parts
-    cast, channels = (
+    entities, channels = (
         parts[Instance].entities,
         parts[ClipPlayer].clip.channels if ClipPlayer in parts else (),
     )
@@ -43,15 +43,17 @@ def add_riding_camera(scene: Scene, root: int, up: Array, forward: str | None) -
     node = min(channel.node for channel in moving)
     curves = {channel.attribute: channel.curve for channel in moving if channel.node == node}
     if parts[Instance].asset.format == FORMAT:
-        _clear_the_view(scene, root, cast[node])
+        _clear_the_view(scene, root, entities[node])
 
     if "rotation" in curves:
         mount = Transform(rotation=_mounting(curves["rotation"], up, forward))
-        scene.camera = scene.spawn(Camera(60), mount, Parent(cast[node]), name="ride")
+        scene.camera = scene.spawn(Camera(60), mount, Parent(entities[node]), name="ride")
     else:
         heading = KeyframeTrack(rotation=_heading(curves["translation"], up))
         playback = parts[Playback]
-        scene.camera = scene.spawn(Camera(60), heading, playback, Parent(cast[node]), name="ride")
+        scene.camera = scene.spawn(
+            Camera(60), heading, playback, Parent(entities[node]), name="ride"
+        )
 
 
 def _clear_the_view(scene: Scene, root: int, body: int) -> None:

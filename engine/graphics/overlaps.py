@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.graphics.frame import View
-from engine.graphics.stage import projection
+from engine.graphics.uniforms import projection
 from engine.motion.arrays import Array
 
 _CELLS = 256

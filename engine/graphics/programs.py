@@ -7,7 +7,7 @@ import numpy as np
 from OpenGL import GL
 
 from engine.errors import EngineError
-from engine.graphics.stage import MAX_LIGHTS
+from engine.graphics.uniforms import MAX_LIGHTS
 from engine.motion.arrays import Array
 
 SAMPLERS = ("picture", "glow", "polish", "rigging", "poses")

@@ -26,8 +26,8 @@ from engine.graphics.ordering import (
 )
 from engine.graphics.programs import SAMPLERS, Program
 from engine.graphics.sky import SkyPainter
-from engine.graphics.stage import pack_stage
 from engine.graphics.textures import GpuTexture
+from engine.graphics.uniforms import pack_uniforms
 
 
 class Renderer:
@@ -39,11 +39,11 @@ class Renderer:
         self._textures = GpuCache(GpuTexture)
         self._solid_textures = GpuCache(partial(GpuTexture, solid=True))
         self._program = cache(Program)
-        self._stage, self._falloffs, self._instances = GL.glGenBuffers(3)
+        self._globals, self._falloffs, self._instances = GL.glGenBuffers(3)
         # For rectangles, whose corners the shaders work out from gl_VertexID.
         self._no_vertices = GL.glGenVertexArrays(1)
         self._stencil_mark = 0
-        self._stage_defines: dict[str, bool] = {}
+        self._frame_defines: dict[str, bool] = {}
 
     def draw(
         self,
@@ -90,15 +90,15 @@ class Renderer:
         upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
         if deformed := [run.batch for run in runs if run.batch.is_deformed]:
             self._poses.load(deformed)
-        self._stage_defines = {
+        self._frame_defines = {
             "FOGGY": frame.fog is not None,
             "LOCAL_LIGHTS": any(light.kind in ("point", "spot") for light in frame.lights),
         }
-        blocks = cache(partial(pack_stage, frame, size))
+        blocks = cache(partial(pack_uniforms, frame, size))
         for lighting, alike in groupby(
             runs, lambda run: (run.batch.lights, run.batch.style.classic)
         ):
-            for binding, buffer in enumerate((self._stage, self._falloffs)):
+            for binding, buffer in enumerate((self._globals, self._falloffs)):
                 upload(GL.GL_UNIFORM_BUFFER, buffer, blocks(*lighting)[binding], GL.GL_STREAM_DRAW)
                 GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, binding, buffer)
             for run in alike:
@@ -108,7 +108,7 @@ class Renderer:
         """In use, and told the batch's cutoff and where its poses are."""
         batch, cutoff = run.batch, run.batch.style.cutoff
         defines = {
-            **self._stage_defines,
+            **self._frame_defines,
             "CLASSIC": batch.style.classic,
             "DEFORMED": batch.is_deformed,
             "SOLID": cutoff is not None,

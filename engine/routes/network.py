@@ -66,7 +66,7 @@ class Network:
         self.waiting = {sensor for sensor in sensors if self._waits(sensor)}
         self.opening = {sensor: self._opening(sensor, trigger) for sensor in sensors}
         """Each sensor's fields as they stand at time 0."""
-        self.cues: dict[Node, list[tuple[float, Field, float]]] = defaultdict(list)
+        self.switches: dict[Node, list[tuple[float, Field, float]]] = defaultdict(list)
         """For each sensor, the fractions at which a sequencer sends a value to an event node."""
         self.sources = [
             Source(sensor, output, curves)
@@ -198,5 +198,5 @@ class Network:
         fractions = np.unique(np.clip(np.append(0.0, steps.times), 0, 1))
         values = np.round(steps(fractions))
         changes = np.diff(values, prepend=np.nan) != 0
-        cues = zip(fractions[changes].tolist(), values[changes].tolist(), strict=True)
-        self.cues[sensor] += [(fraction, field, value) for fraction, value in cues]
+        switches = zip(fractions[changes].tolist(), values[changes].tolist(), strict=True)
+        self.switches[sensor] += [(fraction, field, value) for fraction, value in switches]

@@ -166,7 +166,7 @@ class Schedule:
         self.runs[sensor].append(run)
         self._plan_end(sensor, run)
         self._emit(sensor, "time", self.now)
-        if (sensor, "cycleTime") in self._network.targets or sensor in self._network.cues:
+        if (sensor, "cycleTime") in self._network.targets or sensor in self._network.switches:
             self._cycle(sensor, run, math.floor((self.now - run.origin) / run.cycle))
 
     def _plan_end(self, sensor: Node, run: Run) -> None:
@@ -196,7 +196,7 @@ class Schedule:
         if self._active.get(sensor) is not run:
             return
         self._emit(sensor, "cycleTime", self.now)
-        for fraction, field, value in self._network.cues.get(sensor, ()):
+        for fraction, field, value in self._network.switches.get(sensor, ()):
             time = run.origin + (number + fraction) * run.cycle
             if time >= self.now - _SAME_TIME:
                 self._at(time, partial(self._cue, run, field, value))

@@ -1,7 +1,7 @@
 import numpy as np
 
 from engine import Box, Curve, KeyframeTrack, Playback, Scene, Timeline, Tween, export, load
-from tests.systems.test_mixing import ASSET
+from tests.systems.test_blending import ASSET
 
 
 def test_tweens_timelines_and_blends_export_as_they_play(tmp_path):

@@ -29,7 +29,7 @@ from engine import (
     read,
 )  # fmt: skip
 from engine.view import view_of
-from tests.systems.test_mixing import ASSET
+from tests.systems.test_blending import ASSET
 
 WORLD = read("toy_world")
 PATH = SplinePath(Polyline([(0, 0), (1, 2), (3, 0)]), 2, orient=True)

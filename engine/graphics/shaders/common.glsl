@@ -7,8 +7,8 @@ struct Light {
     vec4 cone;       // cosines of the outer and inner angles; z: the ambient intensity
 };
 
-// Filled by stage.py, in this order.
-layout(std140, row_major) uniform Stage {
+// Filled by uniforms.py, in this order.
+layout(std140, row_major) uniform Globals {
     mat4 projection;
     mat4 view_rotation;
     vec2 viewport;

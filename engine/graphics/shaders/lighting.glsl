@@ -2,7 +2,7 @@
 
 uniform bool unlit;
 
-// A block of its own, as Stage is full. xyz: VRML's attenuation; w: whether the light has one.
+// A block of its own, as Globals is full. xyz: VRML's attenuation; w: whether the light has one.
 layout(std140) uniform Falloffs {
     vec4 falloffs[MAX_LIGHTS];
 };

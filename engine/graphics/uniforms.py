@@ -13,10 +13,10 @@ MAX_LIGHTS = 250
 _HEADER_ROWS = 11
 
 
-def pack_stage(
+def pack_uniforms(
     frame: Frame, size: tuple[int, int], reaching: tuple[int, ...] | None, classic: bool
 ) -> tuple[Array, Array]:
-    """The Stage and Falloffs blocks, as rows of four float32, with the lights numbered."""
+    """The Globals and Falloffs blocks, as rows of four float32, with the lights numbered."""
     view = frame.view
     lights = frame.lights if reaching is None else [frame.lights[number] for number in reaching]
     direct = [
