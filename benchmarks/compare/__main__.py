@@ -1,4 +1,4 @@
-"""Race the engine against three.js, Panda3D and pygfx on the standard workloads.
+"""Race the engine against three.js, Panda3D, pygfx and its first release on the standard workloads.
 
 Each side lives in its own process and only one works at a time. They take turns in short bursts,
 so that a busy spell of the machine lands on both. Poses are compared before and after the timing.
@@ -18,9 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks import release
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-PEERS = {"three": "three.js", "panda3d": "Panda3D", "pygfx": "pygfx"}
+PEERS = {"three": "three.js", "panda3d": "Panda3D", "pygfx": "pygfx", "release": release.RELEASE}
 # Seconds between pose checks: long enough in all for every entity to loop.
 LEAPS = (1 / 60, 1.7, 3.4)
 # Wide enough for the peers' float32 keys, arc-length table and linear blend of close rotations.
@@ -33,7 +35,7 @@ class Workload(NamedTuple):
     kind: str
     count: int
     target: str
-    peers: tuple[str, ...] = ("three",)
+    peers: tuple[str, ...] = ("three", "release")
 
 
 WORKLOADS = {
@@ -73,10 +75,14 @@ def python(module):
 
 @contextmanager
 def started(name, kind, count, folder):
-    command = ["node", str(HERE / "three.mjs")] if name == "three" else [*python("worker"), name]
+    command, tree = [*python("worker"), name], ROOT
+    if name == "three":
+        command = ["node", str(HERE / "three.mjs")]
+    elif name == "release":
+        command, tree = [*python("worker"), "engine"], release.unpack(folder / "release")
     command += [kind, str(count), str(folder)]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=ROOT) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=tree) as process:
         yield Side(PEERS.get(name, name), process)
 
 
@@ -135,9 +141,15 @@ def compare(name, peers, options, folder):
                 peaks = ours.ask("peak"), peer.ask("peak")
             versions.append(peer.version)
             theirs *= count / share
-            goal = target if key == "three" and options.scale == 1 else "-"
-            figures = f"{mine * 1e3:.3f}", f"{theirs * 1e3:.2f}", f"{theirs / mine:.1f}"
-            row(title, peer.name + "*" * (share != count), *figures, goal, f"{gap:.0e}")
+            goals = {"three": target, "release": "0.91"} if options.scale == 1 else {}
+            figures = f"{mine * 1e3:.3f}", f"{theirs * 1e3:.2f}", f"{theirs / mine:.2f}"
+            row(
+                title,
+                peer.name + "*" * (share != count),
+                *figures,
+                goals.get(key, "-"),
+                f"{gap:.0e}",
+            )
             if share != count:
                 notes.append(f"* {peer.name} ran {share:,} entities; its time is scaled up.")
             if key == "panda3d":

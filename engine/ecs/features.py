@@ -97,7 +97,7 @@ def parts_of(components: Components) -> Parts:
     return parts
 
 
-# The registry itself keeps the hierarchy and the names.
-register(Feature(Parent, places=True))
-register(Feature(Member))
-register(Feature(Name))
+# The registry lists these by the entity or the text that they hold.
+register(Feature(Parent, places=True, listed=True))
+register(Feature(Member, listed=True))
+register(Feature(Name, listed=True))

@@ -117,7 +117,9 @@ class Registry:
         shared_parts = {kind: part for kind, part in parts.items() if kind not in kinds}
         watched = [kind for kind, part in parts.items() if isinstance(part, Watched)]
         plain = not any(
-            self._index_for(kind, part) or self.on_swap.get(kind) or self._inside(kind, part)
+            KINDS[kind].listed
+            or self.on_swap.get(kind)
+            or ((watches := KINDS[kind].watches) and watches(part))
             for kind, part in parts.items()
         )
         entities = []
@@ -291,26 +293,22 @@ class Registry:
                 if those.get(kind) is not component:
                     if isinstance(component, Watched):
                         follow(component, holder)
-                    for thing in self._inside(kind, component):
+                    feature = KINDS[kind]
+                    for thing in feature.watches(component) if feature.watches else ():
                         follow(thing, holder)
-                    if place := self._index_for(kind, component):
-                        self._index(record.entity, *place, present=these is parts)
-                    listeners += self.on_swap.get(kind, ())
+                    if feature.listed:
+                        self._index(record.entity, kind, component, present=these is parts)
+                    if kind in self.on_swap:
+                        listeners += self.on_swap[kind]
         for listener in dict.fromkeys(listeners) if listeners else ():
             listener(record)
 
-    def _inside(self, kind: type, component: Any) -> Iterable[Watched]:
-        watches = KINDS[kind].watches
-        return watches(component) if watches else ()
-
-    def _index_for(self, kind: type, component: Any) -> tuple[dict[Any, Any], Any] | None:
+    def _index(self, entity: int, kind: type, component: Any, present: bool) -> None:
+        index: dict[Any, dict[int, None]]
         if kind is Parent or kind is Member:
-            return self.children, component.entity
-        if kind is Name:
-            return self.named, component.text
-        return (self.holders, kind) if KINDS[kind].listed else None
-
-    def _index(self, entity: int, index: dict[Any, Any], key: Any, present: bool) -> None:
+            index, key = self.children, component.entity
+        else:
+            index, key = (self.named, component.text) if kind is Name else (self.holders, kind)
         members = index.setdefault(key, {})
         if present:
             members[entity] = None

@@ -83,7 +83,8 @@ class Channels:
         self.writes: set[str] = set()
         self._store, self._attributes = store, store[Attributes]
         self._clocks, self._nodes = store[Clocks], store[Nodes]
-        self._waiting: dict[BankKey, list[tuple[Any, ...]]] = defaultdict(list)
+        self._waiting: dict[tuple[Any, ...], list[tuple[Any, ...]]] = defaultdict(list)
+        """By the fields of a BankKey, which are quicker to make than one."""
 
     def pack(self, records: list[Record]) -> None:
         """It has no component of its own."""
@@ -107,8 +108,8 @@ class Channels:
             message = f"two curves of different shapes animate {name!r}; the second is left out"
             self._store.warnings.append(message)
             return
-        over = priority > Priority.LAYER and is_blended(record, name)
-        key = BankKey(priority, order, over, table, column, curve.form)
+        over = name in record.claims and priority > Priority.LAYER and is_blended(record, name)
+        key = priority, order, over, table, column, curve.form
         self._waiting[key].append((curve, clock, target, record.handle, ends))
 
     def bind_column(
@@ -121,12 +122,13 @@ class Channels:
         clock: int,
     ) -> None:
         """The same for a column that is no attribute."""
-        key = BankKey(priority, 0, False, table, column, curve.form)
+        key = priority, 0, False, table, column, curve.form
         self._waiting[key].append((curve, clock, target, target, math.inf))
 
     def flush(self) -> None:
         while self._waiting:
-            key, members = self._waiting.popitem()
+            fields, members = self._waiting.popitem()
+            key = BankKey(*fields)
             curves, clocks, targets, owners, ends = zip(*members, strict=True)
             key.table.ensure(targets)
             self._bank(key).add(curves, clock=clocks, target=targets, owner=owners, ends=ends)
