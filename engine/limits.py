@@ -32,7 +32,8 @@ def check_limit(name: str, amount: float, what: str) -> None:
     """`what` names the place and the thing counted, as in "world.wrl: the number of nodes"."""
     if amount > limit(name):
         raise OverLimit(
-            f"{what} is over the limit of {limit(name):,}; raise it with --limit {name}=N"
+            f"{what} is over the limit of {limit(name):,}; raise it with --limit {name}=N "
+            f"or, in Python, limits={{{name!r}: N}}"
         )
 
 

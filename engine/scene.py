@@ -7,7 +7,9 @@ from typing import Any, NoReturn, Self
 import esper
 from numpy.typing import ArrayLike
 
-import engine.routes.system  # noqa: F401  It registers its features.
+# These register their features.
+import engine.routes.system
+import engine.systems  # noqa: F401
 from engine.animation.asset import Asset
 from engine.components.base import whole_number
 from engine.components.camera import Camera
@@ -31,7 +33,7 @@ from engine.motion.colors import as_color
 from engine.rendering.deforming import world_vertices
 from engine.routes.builder import RouteBuilder
 from engine.storage.nodes import Nodes
-from engine.systems.time_advance import TimeAdvance
+from engine.systems.stepping import Stepping
 from engine.view import SceneView
 
 
@@ -50,8 +52,8 @@ class Scene(Displayable):
         self._store = Store(self._world)
         self._pipeline = Pipeline(self._store)
         self._dispatcher = dispatcher = Dispatcher(self._world)
-        self._clock = next(x for x in self._pipeline.systems if isinstance(x, TimeAdvance))
-        self._clock.dispatcher = weakref.ref(dispatcher) if world is None else lambda: dispatcher
+        self._stepping = next(x for x in self._pipeline.systems if isinstance(x, Stepping))
+        self._stepping.dispatcher = weakref.ref(dispatcher) if world is None else lambda: dispatcher
         self._routes, self._nodes = RouteBuilder(self._store), self._store[Nodes]
         self._keys: dict[str, list[Callable[[], object]]] = {}
         self._view = SceneView(self, self._pipeline, dispatcher, self._keys.keys())
@@ -163,13 +165,13 @@ class Scene(Displayable):
 
     def tick(self, dt: float) -> None:
         """Advance by `dt` seconds, which may be negative, and run every processor."""
-        if len(self._world.processors) > len(self._pipeline.systems):
+        if self._view.has_user_processors:
             with self._world:
                 esper.process(dt)
         else:
             # With no processor of the user's, other threads need not wait for this one.
             self._world.clear_dead()
-            self._clock.advance(dt)
+            self._stepping.advance(dt)
             self._pipeline.evaluate()
 
     def seek(self, time: float | str, entity: int | None = None) -> None:
@@ -179,7 +181,7 @@ class Scene(Displayable):
         """
         self._world.clear_dead()
         if entity is None:
-            self._clock.seek(finite(time, "scene time"))
+            self._stepping.seek(finite(time, "scene time"))
         else:
             clocks.set_clock(
                 self._store, self._evaluated(entity), time, not self._dispatcher.firing
@@ -278,6 +280,8 @@ class Scene(Displayable):
         `entities` may be names, and by default are `scene.entities`. The scene is left as it was,
         and no events fire.
         """
+        if not isinstance(attribute, str):
+            raise EngineError(f"{attribute!r} names no attribute; give entities as `entities=`")
         records = self._registry.select(self.entities if entities is None else entities)
         return self._view.sample(finite_array(times, "times"), attribute, records)
 

@@ -36,7 +36,7 @@ class Clock(NamedTuple):
         held = local.clip(0, self.limit)
         return held, np.where(returning, -self.speed, self.speed) * (held == local)
 
-    def meetings(self, keys: Array, duration: float) -> Array | None:
+    def key_times(self, keys: Array, duration: float) -> Array | None:
         """The scene times within a duration at which it meets a key or ends a pass, if not many."""
         if not self.speed:
             return np.empty(0)

@@ -29,6 +29,7 @@ from engine.storage.clocks import Clocks
 from engine.storage.drawables import Drawables
 from engine.storage.events import Events
 from engine.storage.nodes import Nodes
+from engine.storage.overrides import Overrides
 from engine.storage.players import Players
 from engine.storage.tweens import Tweens
 
@@ -72,11 +73,12 @@ class _ReadOnly:
     def __getattr__(self, name: str) -> Any:
         if name not in _QUERIES:
             raise AttributeError(f"a view of a table has no {name!r}")
-        return getattr(self._table, name)
+        found = getattr(self._table, name)
+        return frozen(found.view()) if isinstance(found, np.ndarray) else found
 
 
 class SceneView:
-    """Nothing done through it changes what the scene plays. Call `evaluate` before reading."""
+    """It has no way to edit the scene, though it can tick it. Call `evaluate` before reading."""
 
     nodes: Nodes
     drawables: Drawables
@@ -94,7 +96,8 @@ class SceneView:
             pipeline.visiting,
             pipeline.visit,
         )
-        self.keys, self.kinds_heard = keys, events.kinds
+        self.timed_tick = pipeline.timed_tick
+        self.keys, self.event_kinds = keys, events.kinds
         """The keys, and the kinds of event, that have handlers."""
         self.records, self.children = (
             MappingProxyType(registry.records),
@@ -213,6 +216,21 @@ class SceneView:
         return bool(
             self._store.registry.holders[Touch] or self._store.registry.holders[TouchSensor]
         )
+
+    @property
+    def has_user_processors(self) -> bool:
+        return len(self._store.world.processors) > len(self._pipeline.systems)
+
+    @contextlib.contextmanager
+    def without_overrides(self) -> Iterator[None]:
+        """Within the block, the scene shows its motion alone."""
+        self.evaluate()
+        try:
+            with self._store[Overrides].suspended():
+                self._pipeline.invalidate()
+                yield
+        finally:
+            self._pipeline.invalidate()
 
     def rebind(self) -> None:
         """Have all channels made again, after curves were swapped inside tracks or clips."""

@@ -5,6 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from engine import EngineError, Scene
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+
 PAGE = Path(__file__).parents[1] / "docs" / "architecture.md"
 CHECKS = """
 import esper
@@ -57,3 +63,12 @@ def test_the_manuals_feature_works_with_the_rest_and_under_edits_in_mid_tick():
         [sys.executable, "-c", program], cwd=PAGE.parents[1], capture_output=True, text=True
     )
     assert (run.stderr, run.stdout) == ("", "all is well\n")
+
+
+def test_a_misspelt_stage_is_refused_and_spoils_no_later_scene():
+    class Late(System):
+        stage = "constraint"
+
+    with pytest.raises(EngineError, match="constraints"):
+        register(Feature(system=Late))
+    assert Scene().time == 0

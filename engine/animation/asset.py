@@ -97,7 +97,7 @@ class Asset:
     def clip(self, clip: int | str) -> Clip:
         """A clip by its name or its number, which counts from 0."""
         for number, each in enumerate(self.clips):
-            if clip == each.name or (isinstance(clip, int | np.integer) and clip == number):
+            if clip in (each, each.name) or (isinstance(clip, int | np.integer) and clip == number):
                 return each
         names = [f"{number} ({each.name})" for number, each in enumerate(self.clips)]
         raise unknown(f"clip of {self.name}:", clip, names)

@@ -35,13 +35,15 @@ class Attribute(NamedTuple):
     high: float = math.inf
     space: str = "linear"
     """How values are blended: "linear", "rotation", or "scale", which multiplies when added."""
+    uniform: int = 0
+    """How many numbers one number stands for, if it may stand for all."""
 
 
 _ROTATION = Attribute((4,), (0.0, 0.0, 0.0, 1.0), space="rotation")
 ATTRIBUTES = {
     "translation": Attribute((3,), (0.0, 0.0, 0.0)),
     "rotation": _ROTATION,
-    "scale": Attribute((3,), (1.0, 1.0, 1.0), space="scale"),
+    "scale": Attribute((3,), (1.0, 1.0, 1.0), space="scale", uniform=3),
     "center": Attribute(rest=(0.0, 0.0, 0.0)),
     "scale_orientation": _ROTATION,
     "color": Attribute((3,), (0.8, 0.8, 0.8), 0, 1),
@@ -55,7 +57,8 @@ ATTRIBUTES = {
     **dict.fromkeys(("ambient", "specular", "shininess"), Attribute(low=0, high=1)),
     **dict.fromkeys(("radius", "height", "size", "near", "far", "range"), Attribute(low=0)),
     **dict.fromkeys(("vertices", "weights", "on", "direction", "attenuation"), Attribute()),
-    **dict.fromkeys(("texture_offset", "texture_scale", "texture_rotation"), Attribute()),
+    "texture_scale": Attribute(uniform=2),
+    **dict.fromkeys(("texture_offset", "texture_rotation"), Attribute()),
     **dict.fromkeys(("texture_center", "choice", "axis", "visibility"), Attribute()),
     **dict.fromkeys(("sky_colors", "sky_angles", "ground_colors", "ground_angles"), Attribute()),
 }
@@ -83,6 +86,10 @@ def space_of(name: str) -> str:
     return ATTRIBUTES.get(name, _OWN).space
 
 
+def uniform_width(name: str) -> int:
+    return ATTRIBUTES.get(name, _OWN).uniform
+
+
 def suited(name: str, curve: object) -> Curve:
     """The curve, with values of the shape that a built-in attribute needs."""
     if not isinstance(curve, Curve):
@@ -91,14 +98,12 @@ def suited(name: str, curve: object) -> Curve:
     if attribute.space == "rotation":
         return as_rotation(curve, f"{name} values")
     shape, wanted = shape_of(curve), attribute.shape
-    if name == "texture_scale" and shape == ():
-        return reshaped(curve, [0, 0], (2,))
+    if attribute.uniform and shape == ():
+        return reshaped(curve, [0] * attribute.uniform, (attribute.uniform,))
     if wanted is None or shape == wanted:
         return curve
     if name == "translation" and shape == (2,):
         return reshaped(curve, [0, 1, -1], wanted)
-    if name == "scale" and shape == ():
-        return reshaped(curve, [0, 0, 0], wanted)
     if wanted == () and shape == (1,):
         return reshaped(curve, [0], wanted)
     needs = f"{wanted[0]} numbers" if wanted else "one number"
@@ -109,7 +114,7 @@ def out_of_range(name: str, values: Any) -> str | None:
     """What to say of values that a built-in attribute cannot show; None if it can show all."""
     if name not in BOUNDED or not np.size(values):
         return None
-    _, _, low, high, _ = ATTRIBUTES[name]
+    low, high = ATTRIBUTES[name].low, ATTRIBUTES[name].high
     least, most = float(np.min(values)), float(np.max(values))
     if low - 1e-6 <= least and most <= high + 1e-6:
         return None

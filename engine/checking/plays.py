@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.path import SplinePath
-from engine.directing.compiler import path_curves
-from engine.formats.gltf.export.ports import DEFORMED, SHOWN
+from engine.components.path_curves import path_curves
+from engine.formats.gltf.export.ports import DEFORMED, VISIBLE
 from engine.formats.gltf.export.survey import Driver, survey
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
@@ -81,13 +81,13 @@ def _played(
             yield record.entity, name, (curve,), path, clock
 
     for (entity, name), writers in drivers.items():
-        for clock, curves in () if name in (SHOWN, DEFORMED) else _heard(writers):
+        for clock, curves in () if name in (VISIBLE, DEFORMED) else _not_overruled(writers):
             if clock.cycles is not None:
                 clock = clock._replace(last_pass=float(np.ceil(clock.cycles - 1e-9)) - 1)
             yield entity, name, curves, None, clock
 
 
-def _heard(writers: list[Driver]) -> Iterator[tuple[Clock, tuple[Curve, ...]]]:
+def _not_overruled(writers: list[Driver]) -> Iterator[tuple[Clock, tuple[Curve, ...]]]:
     """The writers that are not overruled, with the masked curves of one clock put together."""
     winner = max((number for number, writer in enumerate(writers) if writer.steady), default=0)
     masked: dict[Clock, list[Curve]] = defaultdict(list)

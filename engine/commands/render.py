@@ -51,5 +51,5 @@ def render(
             motion_blur=motion_blur,
             sheet=sheet,
         )
-        with checked.opened() as scene, job.target() as target:
+        with checked.opened(overridden=True) as scene, job.target() as target:
             return job.run(scene, target, ticking=checked.given is None)

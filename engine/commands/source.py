@@ -67,11 +67,15 @@ class Source:
         return open_scene(self._source, self.options._replace(**changes))
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[Scene]:
-        """The scene, which is closed afterwards unless it is the caller's."""
+    def opened(self, overridden: bool = False) -> Iterator[Scene]:
+        """The scene, which is closed afterwards unless it is the caller's.
+
+        An override is of one instant, and no part of the motion, so only pictures are `overridden`.
+        """
         scene = self.open()
         try:
-            yield scene
+            with contextlib.nullcontext() if overridden else view_of(scene).without_overrides():
+                yield scene
         finally:
             if self.given is None:
                 scene.close()

@@ -108,6 +108,10 @@ class Fade(Layer):
         super().__setattr__(name, value)
 
 
+class Baked(Layer):
+    """Earlier layers, sampled into one clip. It has their easing in it already, and no events."""
+
+
 def clips_of(layer: Layer) -> list[Any]:
     return [clip for _, clip in layer.clip] if isinstance(layer.clip, tuple) else [layer.clip]
 

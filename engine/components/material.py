@@ -94,3 +94,6 @@ class ClassicMaterial(Material):
         "ambient": fraction,
         "texture_center": _pair,
     }
+
+
+DEFAULT_MATERIAL = Material()

@@ -53,6 +53,9 @@ class Transform(Component):
     }
 
 
+REST = Transform()
+
+
 @dataclass(eq=False)
 class Parent(Component):
     """Makes the entity's transform relative to another's. They share no clock."""

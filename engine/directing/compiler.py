@@ -11,6 +11,7 @@ from engine.animation.attributes import BOUNDED
 from engine.components.blend import clip_named
 from engine.components.instance import Instance, TimelinePlayer
 from engine.components.path import SplinePath
+from engine.components.path_curves import path_curves
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
 from engine.directing.timeline import Timeline
@@ -23,7 +24,6 @@ from engine.motion.arrays import Array
 from engine.motion.baking import bake
 from engine.motion.curve import Curve, is_rotation, shape_of
 from engine.motion.easing import Easing
-from engine.motion.segments import Segments
 from engine.motion.splicing import Piece
 
 Subject = tuple[int, str]
@@ -197,35 +197,3 @@ def _eased(curve: Curve, length: float, easing: Easing) -> Curve:
     size = 1.0 if is_rotation(curve) else float(np.ptp(curve.values, axis=0).max()) or 1.0
     times = np.linspace(0, length, 4 * len(curve.times) + 33)
     return bake(value, times, _TOLERANCE * size, "quaternion" if is_rotation(curve) else None)
-
-
-def path_curves(path: SplinePath) -> dict[str, Curve]:
-    spline, distance = path.spline, path.distance
-    if distance is None:
-        curves = {"translation": _from_cells(spline.arc_length_table.cells, path.duration, None)}
-        if path.frames is not None:
-            curves["rotation"] = _from_cells(path.frames.cells, path.duration, "quaternion")
-        return curves
-    times = np.union1d(np.linspace(0, path.duration, 257), np.maximum(distance.times, 0))
-    size = _TOLERANCE * spline.length
-    curves = {
-        "translation": bake(lambda t: spline.point_at(distance(t) / spline.length), times, size)
-    }
-    if path.orient:
-        curves["rotation"] = bake(
-            lambda t: path.rotation_at(distance(t) / spline.length), times, _TOLERANCE, "quaternion"
-        )
-    return curves
-
-
-def _from_cells(cells: Segments, duration: float, space: str | None) -> Curve:
-    """At constant speed a path's cells are cubics in time. Each has two keys, for the corners."""
-    edges, rates = cells.starts[1:-1] * duration, cells.rates[1:-2, None] / duration
-    a, b, c, d = cells.coefficients[1:-2].reshape(len(rates), 4, -1).swapaxes(0, 1)
-
-    def paired(first: Array, second: Array) -> Array:
-        return np.stack([first, second], axis=1).reshape(-1, *first.shape[1:])
-
-    slopes = paired(b * rates, (b + 2 * c + 3 * d) * rates)
-    times, values = paired(edges[:-1], edges[1:]), paired(a, a + b + c + d)
-    return Curve(times, values, "hermite", slopes=slopes, space=space)

@@ -1,13 +1,15 @@
 """Begin a cross-fade."""
 
 import math
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 
 from engine.animation.asset import Channel, Clip
-from engine.animation.layers import Blender
-from engine.components.blend import Blend, Fade, Layer, is_overlay
+from engine.animation.attributes import space_of
+from engine.animation.layers import Blender, LayerClip
+from engine.components.blend import Baked, Blend, Fade, Layer, is_overlay
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
@@ -20,7 +22,9 @@ from engine.storage.blends import Blends, Character
 from engine.storage.clocks import DEFAULT_PLAYBACK, Clocks
 
 MOST_FADES = 16
-"""A Blend keeps this many, so that they can be scrubbed back through."""
+"""A Blend keeps at least this many, so that they can be scrubbed back through."""
+_MOST_WAITING = 4
+_STEP, _MOST_STEPS = 1 / 120, 1024
 
 
 def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -> None:
@@ -65,16 +69,37 @@ def _reading(clocks: Clocks, record: Record, now: float) -> float:
 
 
 def _without_oldest(layers: list[Layer], character: Character, reading: float) -> list[Layer]:
-    """The oldest fade and all below it become one layer, which shows what they show now."""
-    place, oldest = next((i, x) for i, x in enumerate(layers) if isinstance(x, Fade))
-    later = [x for i, x in enumerate(layers) if i > place or is_overlay(x)]
+    """Make room for a fade, by merging old ones and all below them into one layer."""
+    fades = [(place, x) for place, x in enumerate(layers) if isinstance(x, Fade)]
+    spare = len(fades) + 1 - MOST_FADES
+    whole = [x.begin + x.duration <= y.begin + 1e-9 for (_, x), (_, y) in pairwise(fades)]
+
+    def above(place: int) -> list[Layer]:
+        return [x for i, x in enumerate(layers) if i > place or is_overlay(x)]
+
+    if any(whole[:spare]):
+        place, fade = list(compress(fades, whole[:spare]))[-1]
+        return [Layer(fade.clip, offset=fade.offset), *above(place)]
+    # Sampling is dear, so it is worth waiting a little for a fade that ran to its end.
+    if any(whole[:_MOST_WAITING]):
+        return layers
     clips = list(character.layers.values())
     merged = clips[: 1 + next(i for i, x in enumerate(clips) if x.fade[0] > -math.inf)]
-    if merged[0].fade[3] <= reading:
-        return [Layer(oldest.clip, offset=oldest.offset), *later]
-    blender = Blender(merged, np.array([reading]))
-    channels = [
-        Channel(*slot, Curve([0], blender.blend(slot, rest)[0].reshape(1, *rest.shape)))
-        for slot, rest in character.rests.items()
-    ]
-    return [Layer(Clip("", channels)), *later]
+    (place, _), (_, following) = fades[:2]
+    end = min(reading, merged[-1].fade[3])
+    return [_baked(merged, character, following.begin, end), *above(place)]
+
+
+def _baked(merged: list[LayerClip], character: Character, begin: float, end: float) -> Baked:
+    """What these layers show between two readings; after that, it holds still."""
+    # Samples keep to one grid, so that sampling them again loses nothing.
+    step = _STEP * 2 ** max(math.ceil(math.log2(max(end - begin, _STEP) / _STEP / _MOST_STEPS)), 0)
+    grid = np.arange(math.floor(begin / step), math.ceil(end / step - 1e-6)) * step
+    readings = np.append(grid, end)
+    blender = Blender([x._replace(fade=(*x.fade[:3], math.inf)) for x in merged], readings)
+    channels = []
+    for slot, rest in character.rests.items():
+        values = blender.blend(slot, rest)[0].reshape(-1, *rest.shape)
+        space = "quaternion" if space_of(slot[1]) == "rotation" else None
+        channels.append(Channel(*slot, Curve(readings - readings[0], values, space=space)))
+    return Baked(Clip("", channels), offset=-readings[0], wrap="clamp")

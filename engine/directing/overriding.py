@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, space_of
+from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, space_of, uniform_width
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
 from engine.ecs.pipeline import Pipeline
@@ -62,8 +62,8 @@ def _checked(name: str, values: Any, count: int, shape: tuple[int, ...]) -> Arra
     elif isinstance(values, list | tuple) and any(isinstance(each, str) for each in values):
         values = [as_color(each, what) for each in values]
     array = points_3d(values, what) if name == "translation" else finite_array(values, what)
-    if name == "scale" and array.shape in ((), (count,)) and array.shape != shape:
-        array = array[..., None].repeat(3, axis=-1)
+    if uniform_width(name) and array.shape in ((), (count,)) and array.shape != shape:
+        array = array[..., None].repeat(uniform_width(name), axis=-1)
     if array.shape not in (shape, (count, *shape)):
         raise EngineError(
             f"{what} needs values of shape {shape} or {(count, *shape)}, not {array.shape}"

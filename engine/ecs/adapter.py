@@ -35,10 +35,6 @@ class _MethodHandler(weakref.WeakMethod[Any]):
     """The same for a bound method."""
 
 
-def current_processors() -> list[esper.Processor]:
-    return list(esper._processors)
-
-
 def delete_world(name: str) -> None:
     if esper.current_world != name:
         esper._context_map.pop(name, None)

@@ -8,7 +8,24 @@ from engine.components.base import Watched
 from engine.components.placement import Member, Name, Parent
 from engine.ecs.adapter import Components
 from engine.ecs.records import Parts
-from engine.errors import EngineError
+from engine.errors import EngineError, unknown
+
+STAGES = {
+    "stepping": 400,
+    "time advance": 400,
+    "routes": 400,
+    "binding": 300,
+    "interpolation": 300,
+    "blending": 300,
+    "retirement": 300,
+    "fields": 300,
+    "path following": 200,
+    "overrides": 200,
+    "hierarchy": 100,
+    "constraints": 100,
+    "rendering": -100,
+}
+"""In the order in which they run, each with its priority among esper's processors."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +72,8 @@ def register(feature: Feature) -> None:
     kind = feature.component
     if kind in KINDS:
         raise EngineError(f"{kind.__name__} is registered already")
+    if feature.system and (stage := getattr(feature.system, "stage", None)) not in STAGES:
+        raise unknown(f"stage of {feature.system.__name__}:", stage, STAGES)
     FEATURES.append(feature)
     if kind is not None:
         KINDS[kind] = feature

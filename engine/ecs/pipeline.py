@@ -3,31 +3,16 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from collections.abc import Set as AbstractSet
+from time import perf_counter
 from typing import Any
 
 import esper
 import numpy as np
 
 from engine.collector import paused_collector
-from engine.ecs.features import FEATURES
+from engine.ecs.features import FEATURES, STAGES
 from engine.ecs.store import Store
-from engine.errors import EngineError, unknown, warn
-
-STAGES = {
-    "time advance": 400,
-    "routes": 400,
-    "binding": 300,
-    "interpolation": 300,
-    "blending": 300,
-    "retirement": 300,
-    "fields": 300,
-    "path following": 200,
-    "overrides": 200,
-    "hierarchy": 100,
-    "constraints": 100,
-    "rendering": -100,
-}
-"""In the order in which they run, each with its priority among esper's processors."""
+from engine.errors import EngineError, warn
 
 
 class System(esper.Processor):
@@ -41,7 +26,8 @@ class System(esper.Processor):
     reads: AbstractSet[str] = frozenset({"clocks"})
     """Names of attributes, or "time", "clocks" or "world"."""
     writes: AbstractSet[str] = frozenset()
-    """Likewise; or "bindings", if it may have entities packed again. `run` may narrow it."""
+    """Likewise; or "bindings", if it may have entities packed again. Where this depends on the
+    scene, `run` sets it to what it wrote."""
     pipeline: "Pipeline"
 
     def __init__(self, store: Store) -> None:
@@ -62,9 +48,6 @@ class Pipeline:
         if any(isinstance(each, System) for each in store.world.processors):
             raise EngineError(f"esper world {store.world.name!r} already has a scene")
         kinds: list[Any] = list(dict.fromkeys(each.system for each in FEATURES if each.system))
-        for kind in kinds:
-            if kind.stage not in STAGES:
-                raise unknown(f"stage of {kind.__name__}:", kind.stage, STAGES)
         for feature in FEATURES:
             if feature.table is not None:
                 store[feature.table]
@@ -101,6 +84,17 @@ class Pipeline:
             self._valid += 1
         if self._valid == len(systems):
             changed.clear()
+
+    def timed_tick(self, dt: float) -> dict[str, float]:
+        """Tick, and give each processor's seconds. esper's own counts in whole milliseconds."""
+        world, seconds = self.store.world, {}
+        with world:
+            world.clear_dead()
+            for processor in list(world.processors):
+                began = perf_counter()
+                processor.process(dt)
+                seconds[type(processor).__name__] = perf_counter() - began
+        return seconds
 
     def invalidate(self) -> None:
         """Make every system stale, and take back what was written for one evaluation alone."""
@@ -148,7 +142,7 @@ class Pipeline:
         store = self.store
         if store.registry.has_changes():
             self.pack()
-        store.moves += time != store.time
+        store.time_changes += time != store.time
         store.time, store.advancing = time, advancing
         self.invalidate()
 

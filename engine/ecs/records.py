@@ -10,6 +10,8 @@ NOTHING: dict[Any, Any] = {}
 
 
 class Record:
+    """One entity. Its `handle` finds its row in any table."""
+
     __slots__ = (
         *("before", "claims", "edited", "entity", "handle"),
         *("instant", "loose", "packed", "parts", "rebind"),

@@ -1,6 +1,6 @@
 """All of one scene's state: its entities, its tables and its time."""
 
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -8,11 +8,12 @@ from engine.animation.attributes import Priority, space_of
 from engine.ecs.adapter import World
 from engine.ecs.records import Record
 from engine.ecs.registry import Registry
+from engine.errors import EngineError
 from engine.kernels.blending import Mode, combine
 from engine.motion.arrays import Array, frozen
 
 
-class Packed(Protocol):
+class Packed:
     """A table that follows the components. It is made with the Store as its only argument.
 
     Tables are packed in the order in which they were made, so after those that they asked for,
@@ -26,7 +27,7 @@ class Packed(Protocol):
         """Forget these handles, which are about to be reused."""
 
 
-Table = TypeVar("Table", bound=Packed)
+T = TypeVar("T")
 
 
 class Write(NamedTuple):
@@ -38,6 +39,8 @@ class Write(NamedTuple):
 
 
 class Store:
+    """The registry, each table by its class, scene time, and what the pipeline notes of changes."""
+
     def __init__(self, world: World) -> None:
         self.world, self.registry = world, Registry(world)
         self.tables: dict[type, Any] = {}
@@ -45,7 +48,7 @@ class Store:
         self.speed, self.paused = 1.0, False
         self.steps = 0
         """Counts the steps of time that ticks have begun. With `time`, it names an instant."""
-        self.moves = 0
+        self.time_changes = 0
         """Counts the times that a tick or a seek has changed `time`."""
         self.advancing = False
         """Whether time last moved by a tick forwards."""
@@ -60,11 +63,11 @@ class Store:
         self.camera: Record | None = None
         self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
 
-    def __getitem__(self, kind: type[Table]) -> Table:
+    def __getitem__(self, kind: type[T]) -> T:
         """The scene's one table of this class."""
         if kind not in self.tables:
             self.tables[kind] = kind(self)  # type: ignore[call-arg]
-        table: Table = self.tables[kind]
+        table: T = self.tables[kind]
         return table
 
     def write(
@@ -79,8 +82,11 @@ class Store:
     ) -> None:
         """Combine (..., n) values with n rows of an attribute's column, for this evaluation alone.
 
-        Rows that a writer of higher priority has already taken are left as they are.
+        It is for systems from "path following" on. Rows that an earlier call has taken with a
+        higher priority are left as they are.
         """
+        if priority < Priority.PATH:
+            raise EngineError(f"a writer of priority {priority.name} must bind a channel instead")
         for other in self.writes:
             if other.priority > priority and other.column is column:
                 free = ~np.isin(rows, other.rows)

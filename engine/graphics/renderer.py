@@ -127,9 +127,9 @@ class Renderer:
         opaque = style.cutoff is not None and style.cutoff <= 0
         for sampler, texture in reversed(textures.items()):
             solid = texture.translucent and (opaque or sampler != "picture")
-            residents = self._solid_textures if solid else self._textures
+            cached = self._solid_textures if solid else self._textures
             # Making a copy binds it, so the first unit is filled last.
-            residents.of(texture).bind(texture.edges, SAMPLERS.index(sampler))
+            cached.of(texture).bind(texture.edges, SAMPLERS.index(sampler))
         mapping = np.eye(3)
         if batch.uv_transform is not None:
             mapping[:2] = batch.uv_transform

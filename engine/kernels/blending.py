@@ -94,7 +94,7 @@ def fill_to_one(weights: Array, characters: Array, groups: Array, rests: Array) 
     weights[rests] *= np.where(left < NEGLIGIBLE, 0, left)
 
 
-class Step(NamedTuple):
+class BlendStep(NamedTuple):
     """Combine some layers, each of another character, with the poses so far."""
 
     mode: Mode
@@ -115,7 +115,7 @@ class Plan(NamedTuple):
     added: Array
     averages: list[Array]
     """(k, m) layers that are averaged into the first of the k, where k is 3 or more."""
-    steps: list[Step]
+    steps: list[BlendStep]
 
 
 def plan_layers(
@@ -134,12 +134,13 @@ def plan_layers(
         stepped[members[1:]] = False
     layers, begins = order[stepped], begins[stepped]
     ranks = np.arange(len(layers)) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
-    kinds = np.where(begins, 0, 8 * ranks + 2 * modes[layers] + partial[layers])
-    steps = []
-    for kind in np.unique(kinds).tolist():
-        some = layers[kinds == kind]
+    # A step takes the layers of one rank that agree in their mode and in being partial.
+    keys = np.array([ranks, np.where(begins, Mode.REPLACE, modes[layers]), partial[layers]])
+    kinds, steps = np.ravel_multi_index(tuple(keys), (len(layers), len(Mode), 2)), []
+    for first in np.unique(kinds, return_index=True)[1].tolist():
+        some, (_, mode, is_partial) = layers[kinds == kinds[first]], keys[:, first].tolist()
         steps.append(
-            Step(Mode(kind % 8 // 2), as_index(some), as_index(characters[some]), bool(kind % 2))
+            BlendStep(Mode(mode), as_index(some), as_index(characters[some]), bool(is_partial))
         )
     return Plan(order, np.cumsum(opens) - 1, firsts, modes == Mode.ADD, averages, steps)
 

@@ -22,7 +22,7 @@ class Crossings(NamedTuple):
     """What orders the events of one clock at one time: the place among its passes."""
 
 
-class Step(NamedTuple):
+class TimeStep(NamedTuple):
     """A step of scene time, and n clocks. The arrays are (n,) columns of `Clocks`."""
 
     start: float
@@ -34,7 +34,7 @@ class Step(NamedTuple):
     period: Array
     first_pass: Array
     last_pass: Array
-    setting_out: Array
+    at_start: Array
     """Which clocks are about to leave their starting point, whose events then fire."""
 
     def direction(self, rows: Array) -> Array:
@@ -78,7 +78,7 @@ class Step(NamedTuple):
 
 
 def markers(
-    step: Step, clocks: Array, times: Array, mirrored: Array
+    step: TimeStep, clocks: Array, times: Array, mirrored: Array
 ) -> Iterator[tuple[Array, Array, Crossings]]:
     """Markers at `times` on `clocks`, which are rows, and may be `mirrored`; all (m,).
 
@@ -102,7 +102,7 @@ def markers(
         rows, passes, direction = rows[which], stride * n + parity, step.direction(rows[which])
         entering = within[which] == np.where(direction > 0, 0, duration[which])
         leaving = (within[which] == np.where(direction > 0, duration[which], 0)) & ~entering
-        keep = step.covers(when, step.setting_out[rows] & ~leaving)
+        keep = step.covers(when, step.at_start[rows] & ~leaving)
         if stride == 2:
             # A turning point belongs to two passes; it fires in the one that arrives there.
             outermost = passes == np.where(direction > 0, first[which], last[which])
@@ -111,7 +111,7 @@ def markers(
         yield marker[which][keep], (direction * (1 - 2 * parity))[keep], found
 
 
-def loops(step: Step) -> Crossings:
+def loops(step: TimeStep) -> Crossings:
     """Where one pass gives way to the next."""
     rows = np.flatnonzero((step.last_pass > step.first_pass) & (step.duration > 0))
     first, last = step.first_pass[rows] + 1, step.last_pass[rows]
@@ -120,11 +120,11 @@ def loops(step: Step) -> Crossings:
     return Crossings(rows[keep], times[keep], ((2 * n - 1) * step.direction(rows))[keep])
 
 
-def finishes(step: Step, limit: Array) -> Crossings:
+def finishes(step: TimeStep, limit: Array) -> Crossings:
     """Where the last pass ends, on the clocks whose (n,) `limit` is finite."""
     rows = np.flatnonzero(np.isfinite(step.last_pass + limit))
     period, duration = step.period[rows], step.duration[rows]
     passes = np.where(step.direction(rows) > 0, step.last_pass[rows] + 1, step.first_pass[rows])
     which, _, times = step.crossings(rows, passes * duration, period, 0 * period, 0 * period)
-    keep = step.covers(times, step.setting_out[rows[which]] & (duration[which] == 0))
+    keep = step.covers(times, step.at_start[rows[which]] & (duration[which] == 0))
     return Crossings(rows[which][keep], times[keep], np.full(keep.sum(), np.inf))

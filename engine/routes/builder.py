@@ -90,7 +90,7 @@ class RouteBuilder:
                 node.fields[name] = not is_built_in(name)
                 self._bindings[node, name] = [Binding(self._numbers[node], name)]
         self._routes += routes
-        self._playback.rewire()
+        self._playback.invalidate()
         registry.edited(self._root.entity, self._root.parts[RoutePlayer])
 
     def send(self, node: object, name: str, value: object) -> None:

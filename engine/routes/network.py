@@ -122,7 +122,7 @@ class Network:
             value = interpolators.from_axis_angle(np.asarray(value, np.float64))
         return self.constant(value)
 
-    def shown(self, field: Field, curve: Curve) -> list[tuple[int, str, Curve]]:
+    def channels_for(self, field: Field, curve: Curve) -> list[tuple[int, str, Curve]]:
         """The curve for each attribute that shows a field."""
         converted: dict[Any, Curve] = {None: curve}
         for binding in self.bindings[field]:

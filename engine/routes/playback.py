@@ -11,7 +11,7 @@ from engine.routes.graph import Node
 from engine.routes.network import Field, Network
 from engine.routes.schedule import Run, Schedule
 
-Channels = list[tuple[int, str, Curve]]
+ChannelList = list[tuple[int, str, Curve]]
 """The number of an entity, an attribute and its curve."""
 
 UNFED = -1
@@ -21,29 +21,31 @@ _LONGEST_SURVEY = 2000
 
 
 class Timing(NamedTuple):
-    """A clock's origin, speed, period and ceiling."""
+    """A clock's anchor, speed, period and limit."""
 
-    origin: float = 0.0
+    anchor: float = 0.0
     speed: float = 0.0
     period: float = 1.0
-    ceiling: float = 0.0
+    limit: float = 0.0
 
 
 class Change(NamedTuple):
     source: int
     timing: Timing
-    channels: Channels | None
+    channels: ChannelList | None
     """None if they are as before."""
 
 
 class RoutePlayback:
+    """Gives, for any time, the curves and the timing that each sensor of a network then plays."""
+
     def __init__(self, make_network: Callable[[], Network]) -> None:
         self._make_network = make_network
         self._inputs: list[tuple[float, Field, Any]] = []
         self._played: dict[int, dict[Field, Curve]] = {}
-        self.rewire()
+        self.invalidate()
 
-    def rewire(self) -> None:
+    def invalidate(self) -> None:
         """Forget the network, which is made again when next needed."""
         for name in ("network", "duration"):
             vars(self).pop(name, None)
@@ -140,7 +142,9 @@ class RoutePlayback:
         if played == self._played.get(number, {}):
             return Change(number, timing, None)
         self._played[number] = played
-        return Change(number, timing, [c for pair in played.items() for c in network.shown(*pair)])
+        return Change(
+            number, timing, [c for pair in played.items() for c in network.channels_for(*pair)]
+        )
 
     def _latest_run(self, sensor: Node, time: float) -> Run | None:
         runs = self._schedule.runs.get(sensor, [])
@@ -176,5 +180,5 @@ class RoutePlayback:
 def _timing(run: Run, output: str) -> Timing:
     if output == "fraction":
         return Timing(run.origin, 1 / run.cycle, 1.0, run.cycles)
-    origin = 0.0 if output == "time" else run.origin
-    return Timing(origin, 1.0, 1e30, run.end - origin)
+    anchor = 0.0 if output == "time" else run.origin
+    return Timing(anchor, 1.0, 1e30, run.end - anchor)

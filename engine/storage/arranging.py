@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 
 from engine.ecs.records import Record
-from engine.ecs.store import Store
+from engine.ecs.store import Packed, Store
 from engine.kernels.transforms import levels_of
-from engine.motion.arrays import Array
 from engine.storage.blends import Blends
 from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
 from engine.storage.drawables import Drawables
 from engine.storage.followers import Followers
-from engine.storage.moves import Moves
 from engine.storage.nodes import Nodes
 from engine.storage.players import Players
 from engine.storage.tracks import Tracks
+from engine.storage.tween_channels import TweenChannels
 
 # In a smaller scene, numpy's cost per call outweighs what any order saves.
 _FEWEST_NODES = 2048
@@ -24,17 +23,14 @@ _FEWEST_NODES = 2048
 _TOLERATED_SHARE = 1 / 64
 
 
-class Arrangement:
+class Arrangement(Packed):
     """Sorts nodes by depth, then by the clip that they play, then joint by joint."""
 
     def __init__(self, store: Store) -> None:
         self._nodes, self._channels, self._blends = store[Nodes], store[Channels], store[Blends]
         self._beside_nodes = store[Clocks], store[Followers], store[Drawables]
         # It sorts what these bind, so it must be packed after them.
-        _ = store[Tracks], store[Players], store[Moves]
-
-    def discard(self, handles: Array) -> None:
-        """It has no rows of its own."""
+        _ = store[Tracks], store[Players], store[TweenChannels]
 
     def pack(self, records: list[Record]) -> None:
         nodes = self._nodes

@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.animation.asset import Shapes
 from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority
-from engine.components.material import Material
-from engine.components.placement import Member, Transform
+from engine.components.material import DEFAULT_MATERIAL
+from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import DESCRIBING, KINDS
@@ -19,8 +19,6 @@ from engine.ecs.store import Store
 from engine.errors import EngineError, unknown
 from engine.motion.arrays import Array
 from engine.storage.table import KeyedTable
-
-_REST, _DEFAULT_MATERIAL = Transform(), Material()
 
 
 class Claim(NamedTuple):
@@ -230,8 +228,8 @@ class Attributes:
 def _describing(record: Record) -> list[Any]:
     parts = record.parts
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
-    components.append(parts.get(Transform, _REST))
-    return [*components, _DEFAULT_MATERIAL] if Shape in parts else components
+    components.append(parts.get(Transform, REST))
+    return [*components, DEFAULT_MATERIAL] if Shape in parts else components
 
 
 def _writers(record: Record, lowest: Priority) -> list[tuple[Priority, int]]:

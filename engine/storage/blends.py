@@ -12,7 +12,6 @@ from engine.animation.flips import Corrections
 from engine.animation.layers import LayerClip, Slot
 from engine.components.blend import Blend
 from engine.components.instance import Instance
-from engine.components.layer_clips import Phases, layer_clips, shapes_of
 from engine.components.playback import Playback
 from engine.ecs.records import Record
 from engine.ecs.store import Store
@@ -24,6 +23,7 @@ from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
 from engine.storage.clocks import DEFAULT_PLAYBACK, Clocks
 from engine.storage.events import Events
+from engine.storage.layer_clips import Phases, layer_clips, shapes_of
 from engine.storage.layers import Layout, Rig
 
 
@@ -43,6 +43,8 @@ class Character:
 
 
 class Blends:
+    """Packs each Blend into a row of a `Rig`, with a layer and a clock for each clip."""
+
     def __init__(self, store: Store) -> None:
         self.rigs: dict[Layout, Rig] = {}
         self.characters: dict[int, Character] = {}
@@ -98,8 +100,7 @@ class Blends:
                 rows[character.rig] += [(own, handle, depth, each) for depth, (own, each) in layers]
         for rig, members in rows.items():
             for _, name in rig.set_layers(members):
-                message = f"two curves of different shapes animate {name!r}; the second is left out"
-                self._store.warnings.append(message)
+                self._channels.warn_of_misfit(name)
         if characters:
             self._set_clocks(characters, new)
 
@@ -157,13 +158,13 @@ class Blends:
             clocks["anchor"][roots],
             clocks["speed"][roots] * speeds,
         )
-        for name in ("base", "offset", "opens"):
+        for name in ("base", "offset", "start_reading"):
             clocks[name][rows] = clocks[name][roots] * speeds + offsets
         clocks["backwards"][rows] = clocks["backwards"][roots] != (speeds < 0)
-        clocks["fresh"][rows] |= clocks["fresh"][roots]
-        clocks["fresh"][clocks.rows(new)], clocks.any_fresh = True, True
-        heard = [isinstance(layer.key, tuple) for _, layer, _ in members]
-        clocks["entity"][rows] = clocks["entity"][roots] * heard
+        clocks["at_start"][rows] |= clocks["at_start"][roots]
+        clocks["at_start"][clocks.rows(new)], clocks.any_at_start = True, True
+        has_events = [isinstance(layer.key, tuple) for _, layer, _ in members]
+        clocks["entity"][rows] = clocks["entity"][roots] * has_events
 
         firsts = [next(iter(character.layers)) for character in characters]
         self._channels.unbind(Priority.LAYER, "clock", firsts)
@@ -171,7 +172,9 @@ class Blends:
         for first, character in zip(firsts, characters, strict=True):
             extents[first] = self._bind_weights(first, character)
             for depth, (handle, layer) in enumerate(character.layers.items(), 1):
-                events.layers[handle] = partial(self._heard, character.record.handle, layer, depth)
+                events.layers[handle] = partial(
+                    self._event_source, character.record.handle, layer, depth
+                )
         self._channels.flush()
         durations, endless = zip(*extents.values(), strict=True)
         wraps, easings = zip(*((layer.wrap, layer.easing) for _, layer, _ in members), strict=True)
@@ -195,7 +198,7 @@ class Blends:
                     )
         return duration, endless
 
-    def _heard(
+    def _event_source(
         self, root: int, layer: LayerClip, depth: int, time: float
     ) -> tuple[str, int] | None:
         # Where a weight just reaches 0, rounding must not decide.

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ import numpy as np
 from engine.animation.attributes import Priority
 from engine.components.bulk import CurveStack
 from engine.ecs.records import Record
-from engine.ecs.store import Store
+from engine.ecs.store import Packed, Store
+from engine.ecs.threads import share_work
 from engine.kernels.channels import Cache
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, pack, shape_of
@@ -71,7 +72,7 @@ class ChannelBank(Table):
         self.cache = Cache(*map(self.__getitem__, Cache._fields))
 
 
-class Channels:
+class Channels(Packed):
     """Every bank of a scene, in the order in which they write. Other tables fill them."""
 
     def __init__(self, store: Store) -> None:
@@ -86,8 +87,14 @@ class Channels:
         self._waiting: dict[tuple[Any, ...], list[tuple[Any, ...]]] = defaultdict(list)
         """By the fields of a BankKey, which are quicker to make than one."""
 
-    def pack(self, records: list[Record]) -> None:
-        """It has no component of its own."""
+    def for_each(self, work: Callable[[ChannelBank], object]) -> None:
+        """Work on each bank before the layers, in order for each column, and on two threads."""
+        largest = max([bank.count for bank in self.banks.values()], default=0)
+        share_work(lambda banks: list(map(work, banks)), self.before_layers, largest)
+
+    def warn_of_misfit(self, name: str) -> None:
+        message = f"two curves of different shapes animate {name!r}; the second is left out"
+        self._store.warnings.append(message)
 
     def bind(
         self,
@@ -105,8 +112,7 @@ class Channels:
         """
         table, column, target, shape = self._attributes.locate(record, name)
         if shape != shape_of(curve):
-            message = f"two curves of different shapes animate {name!r}; the second is left out"
-            self._store.warnings.append(message)
+            self.warn_of_misfit(name)
             return
         over = name in record.claims and priority > Priority.LAYER and is_blended(record, name)
         key = priority, order, over, table, column, curve.form

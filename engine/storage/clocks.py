@@ -21,7 +21,17 @@ from engine.storage.table import KeyedTable
 
 DEFAULT_PLAYBACK = Playback()
 _SHAPE = ("duration", "period", "first_pass", "last_pass", "limit")
-_STATE = ("anchor", "base", "speed", "born", "opens", "fresh", "offset", "start", "backwards")
+_STATE = (
+    "anchor",
+    "base",
+    "speed",
+    "start_time",
+    "start_reading",
+    "at_start",
+    "offset",
+    "start",
+    "backwards",
+)
 
 
 class EasingGroup(NamedTuple):
@@ -30,7 +40,7 @@ class EasingGroup(NamedTuple):
     parameters: Array
     period: Array
     duration: Array
-    rough: bool
+    single: bool
     """Whether float32 progress will do, which makes a sine six times as quick."""
 
 
@@ -67,9 +77,9 @@ class Clocks(KeyedTable):
         self.add_column("entity", np.int64)
         # The scene time at which it set out, the reading that it set out from, and whether it has
         # yet to leave that, and so to fire the markers there.
-        self.add_column("born", np.float64)
-        self.add_column("opens", np.float64)
-        self.add_column("fresh", bool)
+        self.add_column("start_time", np.float64)
+        self.add_column("start_reading", np.float64)
+        self.add_column("at_start", bool)
         # Playback's own numbers as last seen, to tell which of its fields an edit changed.
         self.add_column("offset", np.float64)
         self.add_column("start", np.float64)
@@ -80,7 +90,7 @@ class Clocks(KeyedTable):
         self.local = self.eased = np.empty(0)
         self.overshooting = False
         """Whether an easing has carried any clock outside its duration."""
-        self.any_fresh = False
+        self.any_at_start = False
         self._store = store
         self._plan: ClockPlan | None = None
         self._plan_version = -1
@@ -129,9 +139,15 @@ class Clocks(KeyedTable):
         """Make each clock read its Playback's offset at the given scene time."""
         offsets, speeds = np.array([playback.offset for playback in playbacks]), _speeds(playbacks)
         self["anchor"][rows], self["speed"][rows] = at, speeds
-        self["base"][rows] = self["offset"][rows] = self["opens"][rows] = offsets
-        self["born"][rows] = at - np.maximum(offsets, 0) / np.where(speeds > 0, speeds, np.inf)
-        self["start"][rows], self["fresh"][rows], self.any_fresh = _starts(playbacks), True, True
+        self["base"][rows] = self["offset"][rows] = self["start_reading"][rows] = offsets
+        self["start_time"][rows] = at - np.maximum(offsets, 0) / np.where(
+            speeds > 0, speeds, np.inf
+        )
+        self["start"][rows], self["at_start"][rows], self.any_at_start = (
+            _starts(playbacks),
+            True,
+            True,
+        )
         self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
 
     def _retime(self, rows: Array, playbacks: Sequence[Playback], now: float) -> None:
@@ -156,7 +172,9 @@ class Clocks(KeyedTable):
             moved, np.where(np.isnan(starts), now, starts), anchor
         )
         self["base"][rows] = np.where(moved, offsets, base)
-        self["born"][rows] = np.where(moved, anchor, np.minimum(self["born"][rows], anchor))
+        self["start_time"][rows] = np.where(
+            moved, anchor, np.minimum(self["start_time"][rows], anchor)
+        )
         self["speed"][rows], self["offset"][rows], self["start"][rows] = new_speed, offsets, starts
 
     def shape(
@@ -196,8 +214,8 @@ class Clocks(KeyedTable):
         """Make a packed entity's clock read this now. With `reopen`, markers at 0 fire again."""
         row, store = self.rows(record.handle), self._store
         self["base"][row], self["anchor"][row] = reading, store.time
-        self["born"][row] = min(self["born"][row], store.time)
-        self["fresh"][row], self.any_fresh = reopen, True
+        self["start_time"][row] = min(self["start_time"][row], store.time)
+        self["at_start"][row], self.any_at_start = reopen, True
         self._saved.pop(record.handle, None)
         record.before, record.instant, record.edited = record.parts, (store.time, store.steps), True
         store.registry.refresh(record)
@@ -290,9 +308,9 @@ class Clocks(KeyedTable):
             parameters = gather(self["parameters"], index)
             # Progress along a path is like time within a segment: it needs no float64.
             kernel = self["kernel"][rows[0]]
-            rough = kernel is sine and bool(self["path_only"][index].all())
+            single = kernel is sine and bool(self["path_only"][index].all())
             period, duration = (condensed(self[name][index]) for name in ("period", "duration"))
-            groups.append(EasingGroup(kernel, index, parameters, period, duration, rough))
+            groups.append(EasingGroup(kernel, index, parameters, period, duration, single))
         return groups
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES
-from engine.components.material import ClassicMaterial, Material
+from engine.components.material import DEFAULT_MATERIAL, ClassicMaterial, Material
 from engine.components.placement import Parent
 from engine.components.shapes import Shape, VertexShape
 from engine.components.skin import Morph, Skin
@@ -23,7 +23,6 @@ from engine.storage.attributes import Attributes
 from engine.storage.nodes import Nodes
 from engine.storage.table import KeyedTable
 
-DEFAULT_MATERIAL = Material()
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})
 CLASSIC_ATTRIBUTES = frozenset({"specular", "shininess", "ambient"})
 SIZE_ATTRIBUTES = frozenset({"radius", "height", "size"})

@@ -71,25 +71,25 @@ class Events(Table):
         clocks, sought = self._clocks, start != self.reached
         found = self._between(start, end, kinds, sought) if kinds and clocks.count else []
         self._store.steps += 1
-        self._tweens.set_out()
-        if clocks.any_fresh or sought:
+        self._tweens.begin_step()
+        if clocks.any_at_start or sought:
             # A paused clock has yet to leave its starting point.
-            clocks["fresh"][:] = fresh = (clocks["fresh"] | sought) & (clocks["speed"] == 0)
-            clocks.any_fresh = bool(fresh.any())
+            clocks["at_start"][:] = fresh = (clocks["at_start"] | sought) & (clocks["speed"] == 0)
+            clocks.any_at_start = bool(fresh.any())
         return found
 
     def _between(
         self, start: float, end: float, kinds: Container[str], sought: bool
     ) -> list[Event]:
         clocks = self._clocks
-        setting_out = clocks["fresh"] | sought
-        if clocks.any_fresh or sought:
+        at_start = clocks["at_start"] | sought
+        if clocks.any_at_start or sought:
             readings = clocks.readings(slice(None), start)
-            nearest = np.minimum(np.abs(readings), np.abs(readings - clocks["opens"]))
-            setting_out &= nearest <= events.SLACK
-        columns = {name: clocks[name] for name in events.Step._fields[2:-1]}
+            nearest = np.minimum(np.abs(readings), np.abs(readings - clocks["start_reading"]))
+            at_start &= nearest <= events.SLACK
+        columns = {name: clocks[name] for name in events.TimeStep._fields[2:-1]}
         columns["speed"] = columns["speed"] * (clocks["entity"] > 0)
-        step = events.Step(start, end, **columns, setting_out=setting_out)
+        step = events.TimeStep(start, end, **columns, at_start=at_start)
 
         found: list[tuple[Any, ...]] = []
         if "marker" in kinds and self.count:

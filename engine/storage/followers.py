@@ -62,7 +62,7 @@ class CellPool(SegmentPool):
 
     def _store(self, segments: Segments) -> int:
         begin = super()._store(segments)
-        self._chart(begin, self._used)
+        self._fill_guide(begin, self._used)
         small = self._used <= _CACHED_CELLS
         self.lines = np.ascontiguousarray(self.records[: self._used].T) if small else None
         return begin
@@ -70,9 +70,9 @@ class CellPool(SegmentPool):
     def _make_room(self, needed: int) -> None:
         super()._make_room(needed)
         self.guide = np.empty(len(self.starts) * BUCKETS_PER_CELL, np.intp)
-        self._chart(0, self._used)
+        self._fill_guide(0, self._used)
 
-    def _chart(self, begin: int, end: int) -> None:
+    def _fill_guide(self, begin: int, end: int) -> None:
         starts = self.starts[begin:end]
         sizes = np.diff(np.flatnonzero(starts == np.inf), prepend=-1)
         first = np.repeat(np.cumsum(sizes) - sizes, sizes)

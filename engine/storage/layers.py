@@ -61,7 +61,7 @@ class Rig(KeyedTable):
         layers.add_column("weight", np.float64)
         layers.add_column("fade", np.float64, (4,))
         layers.add_column("phase", np.float32, default=np.nan)
-        self.layer_clocks, self.root_clocks = (Link(layers, c, clocks) for c in ("handle", "root"))
+        self.root_clocks = Link(layers, "root", clocks)
         self.layout, self.columns = layout, []
         self._shapes = {slot: shape for slot, _, _, shape in layout}
         self._places: dict[Slot, tuple[int, int]] = {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES
-from engine.components.placement import Member, Parent, Transform
+from engine.components.placement import REST, Member, Parent, Transform
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import PLACING
 from engine.ecs.records import Record
@@ -17,7 +17,6 @@ from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes
 from engine.storage.table import KeyedTable
 
-REST = Transform()
 PIVOT_ATTRIBUTES = ("center", "scale_orientation")
 NO_PARENT = -1
 

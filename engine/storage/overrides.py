@@ -1,18 +1,19 @@
 """Values set by hand, which stand until time next moves."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
 from engine.ecs.records import Record
-from engine.ecs.store import Store
+from engine.ecs.store import Packed, Store
 from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes, Claim
 from engine.storage.table import KeyedTable
 
 
-class Overrides:
+class Overrides(Packed):
     """For each attribute and shape, a table of the `record` and its flat float32 `value`."""
 
     def __init__(self, store: Store) -> None:
@@ -33,10 +34,14 @@ class Overrides:
         rows = table.rows(handles)
         table["record"][rows], table["value"][:, rows] = records, values.reshape(len(rows), -1).T
         self._time = self._store.time
-        # The claim stays, so that overriding in every tick does not pack the entity each time.
+        self._claim(records, name, shape)
+
+    def _claim(self, records: Iterable[Record], name: str, shape: tuple[int, ...]) -> None:
+        """A claim gives the attribute a row. Transforms have theirs already."""
+        claim = Claim(Priority.OVERRIDE, -1, shape)
         for record in () if name in TRANSFORM_ATTRIBUTES else records:
-            if name not in record.claims or record.claims[name][-1].priority != Priority.OVERRIDE:
-                self._attributes.add_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
+            if claim not in record.claims.get(name, ()):
+                self._attributes.add_claim(record, name, claim)
 
     def holds(self, record: Record, name: str) -> bool:
         self._forget_if_time_moved()
@@ -67,11 +72,27 @@ class Overrides:
                     )
 
     def _forget_if_time_moved(self) -> None:
-        if self._moves != self._store.moves:
-            self._tables, self._moves = {}, self._store.moves
+        if self._moves != self._store.time_changes:
+            self._moves = self._store.time_changes
+            self._clear()
 
-    def pack(self, records: list[Record]) -> None:
-        """It has no component of its own."""
+    def _clear(self) -> None:
+        for (name, shape), table in self._tables.items():
+            for record in () if name in TRANSFORM_ATTRIBUTES else table["record"].tolist():
+                self._attributes.drop_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
+        self._tables = {}
+
+    @contextlib.contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Within the block there are none. No entity may be deleted there."""
+        tables = self._tables
+        self._clear()
+        try:
+            yield
+        finally:
+            self._tables = tables
+            for (name, shape), table in tables.items():
+                self._claim(table["record"].tolist(), name, shape)
 
     def discard(self, handles: Array) -> None:
         for table in self._tables.values():

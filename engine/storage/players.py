@@ -17,6 +17,9 @@ from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
 from engine.storage.poses import PoseTable, split
 
+# A route wins over a clip, and the scene's own routes over those of a placed world.
+_CLIP, _WORLD_ROUTE, _OWN_ROUTE = range(3)
+
 
 class Player(NamedTuple):
     owner: Record
@@ -72,9 +75,9 @@ class Players:
             owner, clip, entities = self.playing[clock]
             members = [self._registry.records.get(entity) for entity in entities]
             singles: Sequence[Channel] = clip.channels
-            # A route wins over a clip, and the scene's own routes over those of a placed world.
-            order = 0 if clock == owner.handle else 1 if Instance in owner.parts else 2
-            if not order:
+            order = _WORLD_ROUTE if Instance in owner.parts else _OWN_ROUTE
+            if clock == owner.handle:
+                order = _CLIP
                 tables, others = split(clip)
                 joints = [[m.handle for n in t.nodes if (m := members[n])] for t in tables]
                 # Pose rows need every joint, so a character that lacks one has single channels.

@@ -15,7 +15,10 @@ from engine.storage.windows import ALWAYS, Windows
 
 
 class Tracks:
-    """Of a long editable curve, only the keys near the present are bound, so edits stay cheap."""
+    """Binds a channel for each curve of each track, on the clock of the track's entity.
+
+    Of a long editable curve, only the keys near the present are bound, so edits stay cheap.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store, self._channels, self._clocks = store, store[Channels], store[Clocks]

@@ -134,7 +134,7 @@ class Tweens:
         reached = [*found, *self._finishes[first:last]] if end > start else []
         return list({each[:3]: each for each in filter(self._stands, reached)}.values())
 
-    def set_out(self) -> None:
+    def begin_step(self) -> None:
         """A step has begun."""
         self._unfired.clear()
 

@@ -11,5 +11,6 @@ from engine.systems import (  # noqa: F401
     path_following,
     rendering,
     retirement,
+    stepping,
     time_advance,
 )

@@ -5,8 +5,8 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.storage.arranging import Arrangement
-from engine.storage.moves import Moves
 from engine.storage.tracks import Tracks
+from engine.storage.tween_channels import TweenChannels
 
 
 class Binding(System):
@@ -20,14 +20,20 @@ class Binding(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._moves, self._tracks = store[Moves], store[Tracks]
+        self._channels, self._tracks = store[TweenChannels], store[Tracks]
 
     def run(self) -> None:
-        self._moves.expire()
+        self._channels.expire()
         self._tracks.expire()
 
 
 register(
-    Feature(TimelinePlayer, Moves, Binding, plays=lambda x, _: (x.duration, False), restarts=True)
+    Feature(
+        TimelinePlayer,
+        TweenChannels,
+        Binding,
+        plays=lambda x, _: (x.duration, False),
+        restarts=True,
+    )
 )
 register(Feature(table=Arrangement))

@@ -11,7 +11,6 @@ from engine.ecs.records import Parts
 from engine.ecs.store import Store
 from engine.kernels import channels as kernels
 from engine.kernels.rows import gather, scatter
-from engine.kernels.threads import share_work
 from engine.storage.channels import ChannelBank, Channels
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
@@ -33,13 +32,8 @@ class Interpolation(System):
         channels = self._channels
         for poses in channels.poses.values():
             self._pose(poses)
-        largest = max([bank.count for bank in channels.banks.values()], default=0)
-        share_work(self._write_column, channels.before_layers, largest)
+        channels.for_each(lambda bank: interpolate(bank, self._clocks))
         self.writes = channels.writes
-
-    def _write_column(self, banks: list[ChannelBank]) -> None:
-        for bank in banks:
-            interpolate(bank, self._clocks)
 
     def _pose(self, bank: PoseBank) -> None:
         """The characters that share a clip each find one segment, and gather a whole pose."""
@@ -56,6 +50,7 @@ class Interpolation(System):
 
 
 def interpolate(bank: ChannelBank, clocks: Clocks) -> None:
+    """Find the segment at each of n channels' times, and write its (width, n) value there."""
     form, pool, cache, rows = bank.form, bank.pool.arrays(), bank.cache, bank.clocks.index()
     times, cycles = kernels.wrap(form, pool, cache.first, cache.last, gather(clocks.eased, rows))
     kernels.refill(pool, cache, times)

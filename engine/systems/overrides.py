@@ -19,7 +19,8 @@ class Overriding(System):
         self._overrides = store[Overrides]
 
     def run(self) -> None:
-        self.writes = written = set()
+        # An override that has expired gives up its row.
+        self.writes = written = {"bindings"}
         for name, column, rows, values in self._overrides.present():
             self.store.write(Priority.OVERRIDE, Mode.REPLACE, name, column, rows, values)
             written.add(name)

@@ -12,8 +12,7 @@ from engine.components.lights import Light
 from engine.components.material import Material
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
-from engine.ecs.features import Feature, register
-from engine.ecs.pipeline import STAGES
+from engine.ecs.features import STAGES, Feature, register
 from engine.storage.drawables import Drawables
 
 if TYPE_CHECKING:

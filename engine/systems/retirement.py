@@ -3,7 +3,7 @@
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.storage.moves import Moves
+from engine.storage.tween_channels import TweenChannels
 
 
 class Retirement(System):
@@ -13,11 +13,11 @@ class Retirement(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._moves = store[Moves]
+        self._channels = store[TweenChannels]
 
     def run(self) -> None:
         if self.store.advancing:
-            self._moves.retire()
+            self._channels.retire()
 
 
 register(Feature(system=Retirement))

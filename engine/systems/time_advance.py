@@ -1,27 +1,15 @@
-"""Move scene time on, and work out each entity's own time from it."""
-
-from collections.abc import Callable
-from typing import Any
+"""Work out each entity's own time from scene time: scale it, wrap it and ease it."""
 
 import numpy as np
 
-from engine.components.markers import Markers
 from engine.components.playback import Playback
-from engine.ecs.dispatch import Dispatcher
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.errors import EngineError
 from engine.kernels.clocks import wrap
-from engine.kernels.events import SLACK
 from engine.kernels.rows import gather
-from engine.motion.arrays import finite, within
 from engine.motion.easing import Easing
 from engine.storage.clocks import ClockPlan, Clocks
-from engine.storage.events import Events
-
-_LATEST = 1e30
-_MOST_INTERRUPTIONS = 100_000
 
 
 class TimeAdvance(System):
@@ -36,11 +24,7 @@ class TimeAdvance(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._clocks, self._events = store[Clocks], store[Events]
-        self.dispatcher: Callable[[], Dispatcher | None] = lambda: None
-        """The handlers may refer to the scene, which esper must not keep alive through them."""
-        self._rounding = 0.0
-        """What adding up ticks has lost from the time, to be given back in later ones."""
+        self._clocks = store[Clocks]
 
     def run(self) -> None:
         clocks = self._clocks
@@ -54,76 +38,19 @@ class TimeAdvance(System):
             if plan.easings:
                 _ease(clocks, plan)
 
-    def process(self, dt: float = 0.0, *args: Any, **kwargs: Any) -> None:
-        self.advance(dt)
-        super().process()
-
-    def advance(self, dt: float) -> None:
-        """Move on by `dt`, stopping at each event for its handlers."""
-        dispatcher = self.dispatcher() or Dispatcher(self.store.world)
-        if dispatcher.firing:
-            raise EngineError("an event's handler cannot tick the scene")
-        remaining: float | None = finite(dt, "dt")
-        if dispatcher.waiting:
-            dispatcher.fire()
-        for _ in range(_MOST_INTERRUPTIONS):
-            if remaining is None:
-                return
-            remaining = self._step(remaining, dispatcher)
-        raise EngineError(f"handlers changed the scene {_MOST_INTERRUPTIONS:,} times in one tick")
-
-    def seek(self, time: float) -> None:
-        self.pipeline.move(within(time, -_LATEST, _LATEST, "scene time"))
-        self._rounding = 0.0
-        if (dispatcher := self.dispatcher()) and dispatcher.firing:
-            self._events.reached = time
-
-    def _step(self, dt: float, dispatcher: Dispatcher) -> float | None:
-        """Gives what is left of `dt` if a handler changes the scene, and otherwise None."""
-        store, pipeline = self.store, self.pipeline
-        if store.registry.has_changes():
-            pipeline.pack()
-        start, rate = store.time, 0.0 if store.paused else store.speed
-        # Compensated summation: sixty ticks of 1/60 land on 1 exactly, as a seek does.
-        step = dt * rate
-        rough = start + step
-        taken = rough - start
-        lost = (start - (rough - taken)) + (step - taken) + self._rounding
-        if not abs(end := rough + lost) <= _LATEST:
-            within(end, -_LATEST, _LATEST, "scene time")
-        if end != start:
-            kinds = dispatcher.kinds()
-            events, first = self._events.begin_step(start, end, kinds), 0
-            while first < len(events):
-                time, last = events[first].time, first
-                while last < len(events) and abs(events[last].time - time) <= SLACK:
-                    last += 1
-                pipeline.move(time)
-                self._events.reached, self._rounding = time, 0.0
-                before = (time, store.speed, store.paused, store.revision, kinds)
-                dispatcher.fire(events[first:last])
-                after = (store.time, store.speed, store.paused, store.revision, dispatcher.kinds())
-                if after != before or store.registry.has_changes():
-                    return 0.0 if time == end else dt - (time - start) / rate
-                first = last
-            self._events.reached = end
-        pipeline.move(end, advancing=step > 0)
-        self._rounding = lost - (end - rough)
-        return None
-
 
 def _ease(clocks: Clocks, plan: ClockPlan) -> None:
     if sum(group.parameters.shape[1] for group in plan.easings) < clocks.count:
         clocks.eased[:] = clocks.local
-    for kernel, rows, parameters, period, duration, rough in plan.easings:
+    for kernel, rows, parameters, period, duration, single in plan.easings:
         local = gather(clocks.local, rows)
         progress = np.divide(
-            local, period, out=np.empty(len(local), np.float32 if rough else float)
+            local, period, out=np.empty(len(local), np.float32 if single else float)
         )
-        if plan.running_on or not (rough or plan.passes.limit is not None):
+        if plan.running_on or not (single or plan.passes.limit is not None):
             np.minimum(progress, 1.0, out=progress)
         eased = kernel(progress, parameters)
-        clocks.overshooting |= not rough and bool(eased.min() < 0 or eased.max() > 1)
+        clocks.overshooting |= not single and bool(eased.min() < 0 or eased.max() > 1)
         times = np.multiply(eased, duration, out=clocks.eased[rows])
         if plan.running_on:
             times += np.maximum(local - duration, 0.0)
@@ -131,10 +58,5 @@ def _ease(clocks: Clocks, plan: ClockPlan) -> None:
             clocks.eased[rows] = times
 
 
-def _last_marker(markers: Markers, _: object) -> tuple[float, bool]:
-    return max((time for time, _ in markers.markers), default=0.0), False
-
-
 register(Feature(Playback, Clocks, TimeAdvance))
 register(Feature(Easing))
-register(Feature(Markers, Events, plays=_last_marker))

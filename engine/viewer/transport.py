@@ -1,13 +1,9 @@
 """Play, pause, step and loop a scene, and time its processors."""
 
 import math
-import time
 
-import esper
 import numpy as np
 
-from engine.ecs.adapter import current_processors
-from engine.ecs.pipeline import System
 from engine.routes.table import RoutePlayer
 from engine.scene import Scene
 from engine.view import view_of
@@ -35,9 +31,8 @@ class Transport:
         self._measure()
         if self._endless or self._duration <= 0 or view_of(scene).has_touch_sensors:
             return False
-        with scene:
-            processed = not all(isinstance(each, System) for each in current_processors())
-        return not (processed or view_of(scene).kinds_heard() or view_of(scene).keys)
+        view = view_of(scene)
+        return not (view.has_user_processors or view.event_kinds() or view.keys)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -85,14 +80,9 @@ class Transport:
         scene = self.scene
         # Processors that count `dt` for themselves should stop when the user pauses.
         still = self.scrubbing or (self._held and scene.paused)
-        with scene:
-            esper.clear_dead_entities()
-            # esper's own timed_process counts in whole milliseconds.
-            for processor in current_processors():
-                began = time.perf_counter()
-                processor.process(0.0 if still else dt)
-                if not scene.paused:
-                    self.note_cost(type(processor).__name__, time.perf_counter() - began)
+        for name, seconds in view_of(scene).timed_tick(0.0 if still else dt).items():
+            if not scene.paused:
+                self.note_cost(name, seconds)
         if still or scene.paused or not self._has_run_out():
             return
         if self.looping and self.restartable:

@@ -6,6 +6,7 @@ from engine import (
     Asset,
     Blend,
     Curve,
+    Easing,
     EngineError,
     KeyframeTrack,
     Layer,
@@ -83,7 +84,7 @@ def test_interrupted_fades_never_jump_and_do_not_pile_up():
         before = scene.world_matrices().copy()
         scene.cross_fade(root, turn % 3, 0.2 if turn % 2 else 0.1)
         np.testing.assert_allclose(scene.world_matrices(), before, atol=1e-5)
-    assert layer_rows(scene) <= 18
+    assert layer_rows(scene) <= 2 + 16 + 3  # The rest pose, the base, and the fades.
 
 
 def test_weights_are_normalised_above_one_and_filled_by_rest_below_it():
@@ -170,3 +171,19 @@ def test_an_entity_fades_from_its_own_track_into_another():
     scene.tick(1)
     scene.cross_fade(entity, KeyframeTrack(x=Curve([0, 2], [10, 20])), 2)
     assert scene.sample([0.5, 2, 3], "x", [entity]).ravel().tolist() == [0.5, 8.5, 20]
+
+
+@pytest.mark.parametrize("gaps", [(0.1,), (0.1, 0.07, 0.45, 0.2), (0.5,), (0.1,) * 9 + (0.4,)])
+@pytest.mark.parametrize("eased", [False, True])
+def test_the_last_sixteen_fades_scrub_back_as_they_played(gaps, eased):
+    scene, seen = Scene(), []
+    root = scene.place(ASSET, Playback("loop"), *[Easing("sinusoidal")] * eased)
+    for turn in range(45):
+        scene.cross_fade(root, turn % 3, 0.3)
+        # On the samples of any recording, where not even a clip that jumps as it loops is blurred.
+        for steps in (3, round(gaps[turn % len(gaps)] * 120) - 3):
+            scene.tick(steps / 120)
+            seen.append((scene.time, scene.world_matrices().copy()))
+    for time, matrices in seen[-32:]:
+        scene.seek(time)
+        np.testing.assert_allclose(scene.world_matrices(), matrices, atol=1e-4)

@@ -7,6 +7,7 @@ from engine import (
     EngineError,
     KeyframeTrack,
     LookAt,
+    Material,
     Mesh,
     Parent,
     PointLight,
@@ -15,7 +16,11 @@ from engine import (
     Sphere,
     SplinePath,
     Transform,
+    export,
+    load,
 )
+from engine.components.lights import Light
+from engine.view import view_of
 from tests.storage.test_placing import ASSET
 from tests.systems.frames_of import frame_of
 from tests.test_scene import SLIDE, Health
@@ -111,3 +116,26 @@ def test_names_and_families():
     assert scene.sample([1], "translation", ["body", root]).tolist() == [[[2, 0, 0], [0, 0, 0]]]
     with pytest.raises(EngineError, match="did you mean 'body'"):
         scene.sample([1], entities=["bdy"])
+
+
+def test_an_override_that_has_expired_leaves_no_trace():
+    scene = Scene()
+    lamp = scene.spawn(Material("red"), PointLight("blue"))
+    scene.override(lamp, "color", "green")
+    scene.override(lamp, "on", 0)
+    scene.tick(1)
+    view = view_of(scene)
+    assert view.setting(view.record(lamp), Light, "color").tolist() == [0, 0, 1]
+    assert scene.get(lamp, "on") is True
+    assert view.animated(view.record(lamp)) == []
+
+
+def test_export_ignores_overrides_and_leaves_them_standing(tmp_path):
+    scene = Scene()
+    box = scene.spawn(Box(), Material("red"), name="box")
+    scene.spawn(KeyframeTrack(translation=Curve([0, 2], [(0, 0, 0), (2, 0, 0)])))
+    scene.override(box, "translation", (0, 9, 0))
+    scene.override(box, "opacity", 0.25)
+    export(scene, tmp_path / "box.glb")
+    assert not load(tmp_path / "box.glb").sample([0, 1], "translation", ["box"]).any()
+    assert (scene.get(box, "translation")[1], scene.get(box, "opacity")) == (9, 0.25)

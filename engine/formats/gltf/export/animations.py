@@ -13,7 +13,7 @@ from engine.formats.gltf.export.morphing import Poses
 from engine.formats.gltf.export.ports import (
     COLORS,
     DEFORMED,
-    SHOWN,
+    VISIBLE,
     Keys,
     Port,
     reader,
@@ -93,7 +93,7 @@ class Animations:
         for number, (record, rule, _) in enumerate(ports):
             name, *others = found.animated[record.entity].intersection(rule.sources)
             drivers = found.drivers.get((record.entity, name))
-            if others or not drivers or not rule.affine or name in (SHOWN, DEFORMED):
+            if others or not drivers or not rule.affine or name in (VISIBLE, DEFORMED):
                 continue
             if (keys := unrolled(drivers[-1], found.duration, name in COLORS)) is None:
                 continue
@@ -137,8 +137,8 @@ class Animations:
             for name in rule.sources
             for driver in found.drivers.get((record.entity, name), ())
         }
-        meetings = [clock.meetings(curve.times, found.duration) for curve, clock, _ in drivers]
-        known = np.concatenate([[], *(times for times in meetings if times is not None)])
+        key_times = [clock.key_times(curve.times, found.duration) for curve, clock, _ in drivers]
+        known = np.concatenate([[], *(times for times in key_times if times is not None)])
         groups = self._bundles(ports, found)
         bundles = [bundle for _, bundle in groups]
         with progress("Sampling", 0, "poses") as advance:

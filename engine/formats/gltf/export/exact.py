@@ -23,11 +23,11 @@ def exact_keys(driver: Driver, duration: float, color: bool) -> Keys | None:
     decoders = ("", "unit") if rotation else ("", "linear_light") if color else ("",)
     if not steady or form.warps or form.decoder not in decoders:
         return None
-    meetings = clock.meetings(curve.times, duration)
-    if meetings is None or (form.basis == "arc" and not rotation):
+    key_times = clock.key_times(curve.times, duration)
+    if key_times is None or (form.basis == "arc" and not rotation):
         return None
     # One cell from each time to the next, and a last one of no length.
-    starts = np.unique(np.concatenate([[0, duration], meetings]))
+    starts = np.unique(np.concatenate([[0, duration], key_times]))
     starts = starts[np.diff(starts, append=np.inf) > 1e-12 * duration]
     starts[0] = 0
     spans = np.diff(starts, append=starts[-1])

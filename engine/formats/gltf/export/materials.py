@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.material import ClassicMaterial, Material
+from engine.components.material import DEFAULT_MATERIAL, ClassicMaterial, Material
 from engine.components.shapes import Shape
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
@@ -14,7 +14,7 @@ from engine.formats.gltf.export.ports import Rule
 from engine.geometry.texture import Texture
 from engine.motion.arrays import Array
 from engine.rendering.texturing import uv_transform
-from engine.storage.drawables import DEFAULT_MATERIAL, two_sided
+from engine.storage.drawables import two_sided
 
 _EDGES = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987

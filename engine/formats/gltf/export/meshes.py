@@ -12,7 +12,7 @@ from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import INDICES, VERTICES, Json
 from engine.formats.gltf.export.materials import Look, Materials
-from engine.formats.gltf.export.ports import DEFORMED, SHOWN, Rule, geometry_of
+from engine.formats.gltf.export.ports import DEFORMED, VISIBLE, Rule, geometry_of
 from engine.formats.gltf.export.survey import deforming
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
@@ -28,15 +28,15 @@ _UNIT: Extent = (1.0, 1.0, 1.0)
 # A geometry's commonest sizes get vertices of their own; any other takes a scaled node.
 _MOST_SIZES = 8
 _UPRIGHT = Rule(
-    ("radius", "height", SHOWN), lambda r, h, on: np.hstack([r, h / 2, r]) * on, role="shape"
+    ("radius", "height", VISIBLE), lambda r, h, on: np.hstack([r, h / 2, r]) * on, role="shape"
 )
 _SIZES: dict[type, Rule] = {
-    Sphere: Rule(("radius", SHOWN), lambda r, on: (r * on).repeat(3, axis=1), role="shape"),
-    Box: Rule(("size", SHOWN), lambda size, on: size * on * np.full(3, 0.5), role="shape"),
+    Sphere: Rule(("radius", VISIBLE), lambda r, on: (r * on).repeat(3, axis=1), role="shape"),
+    Box: Rule(("size", VISIBLE), lambda size, on: size * on * np.full(3, 0.5), role="shape"),
     Cylinder: _UPRIGHT,
     Cone: _UPRIGHT,
 }
-_GATE = Rule((SHOWN,), lambda on: on.repeat(3, axis=1))
+_GATE = Rule((VISIBLE,), lambda on: on.repeat(3, axis=1))
 _WEIGHTS = Rule(("weights",), role="scale")
 
 
@@ -65,7 +65,7 @@ class Meshes:
             return
         skinned = Skin in record.parts and geometry.joints is not None
         deformed = builder.moves(record, DEFORMED)
-        gated = record.entity in self._hidden or builder.moves(record, SHOWN)
+        gated = record.entity in self._hidden or builder.moves(record, VISIBLE)
         size = _SIZES.get(type(shape))
         if skinned:
             if gated:

@@ -9,7 +9,7 @@ from engine.components.lights import Light
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
-from engine.formats.gltf.export.ports import SHOWN, Rule
+from engine.formats.gltf.export.ports import VISIBLE, Rule
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 
@@ -31,7 +31,7 @@ def _intensity(intensity: Array, on: Array, shown: Array) -> Array:
 
 
 _AIM = Rule(("direction",), _aim, affine=False, role="rotation")
-_INTENSITY = Rule(("intensity", "on", SHOWN), _intensity)
+_INTENSITY = Rule(("intensity", "on", VISIBLE), _intensity)
 _HALF_HEIGHT = Rule(("view_height",), lambda height: height / 2)
 
 

@@ -17,7 +17,7 @@ from engine.rendering.layout import lay_out
 from engine.storage.drawables import MATERIAL_ATTRIBUTES
 from engine.view import SceneView
 
-SHOWN = "(shown)"
+VISIBLE = "(shown)"
 """A source that is 0 while a Switch hides the entity, and otherwise 1."""
 DEFORMED = "(deformed)"
 """A source that holds the positions of a shape's vertices."""
@@ -73,7 +73,7 @@ def present(view: SceneView, record: Record, rule: Rule) -> Array:
 
 def source_of(view: SceneView, record: Record, name: str) -> Array:
     """(1, width), as the entity's components give it unless it is animated."""
-    if name == SHOWN:
+    if name == VISIBLE:
         return _shown(view, np.array([record.handle]))
     if name == DEFORMED:
         return geometry_of(view, record).positions.reshape(1, -1)
@@ -106,7 +106,7 @@ def reader(view: SceneView, records: Sequence[Record], rule: Rule) -> Callable[[
 def _source_reader(view: SceneView, records: Sequence[Record], name: str) -> Callable[[], Array]:
     handles = np.array([record.handle for record in records])
     nodes, drawables = view.nodes, view.drawables
-    if name == SHOWN:
+    if name == VISIBLE:
         return lambda: _shown(view, handles)
     if name in TRANSFORM_ATTRIBUTES or (name == "center" and name in nodes):
         return lambda: nodes[name].take(nodes.rows(handles), axis=1).T

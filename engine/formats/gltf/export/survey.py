@@ -13,7 +13,7 @@ from engine.components.instance import Instance
 from engine.components.shapes import Shape, VertexShape
 from engine.components.surface import Surface
 from engine.ecs.records import Record
-from engine.formats.gltf.export.ports import DEFORMED, SHOWN
+from engine.formats.gltf.export.ports import DEFORMED, VISIBLE
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.routes.table import RoutePlayer
@@ -83,8 +83,8 @@ def survey(view: SceneView, duration: float) -> Survey:
     for switch in view.holding(Switch):
         if "choice" in found.animated.get(switch.entity, ()):
             for entity in view.family(switch.entity):
-                found.animated[entity].add(SHOWN)
-                found.drivers[entity, SHOWN] += found.drivers[switch.entity, "choice"]
+                found.animated[entity].add(VISIBLE)
+                found.drivers[entity, VISIBLE] += found.drivers[switch.entity, "choice"]
     return found
 
 

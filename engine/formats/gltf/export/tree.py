@@ -10,7 +10,7 @@ from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.instance import Instance
 from engine.components.lights import Light
-from engine.components.placement import Member, Name, Transform
+from engine.components.placement import REST, Member, Name, Transform
 from engine.components.shapes import Shape
 from engine.components.skin import Skin
 from engine.ecs.records import Record
@@ -18,11 +18,10 @@ from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.meshes import Meshes
 from engine.formats.gltf.export.optics import write_camera, write_light
-from engine.formats.gltf.export.ports import DEFORMED, SHOWN, Port, Rule
+from engine.formats.gltf.export.ports import DEFORMED, VISIBLE, Port, Rule
 from engine.formats.gltf.export.survey import Survey
 from engine.motion import quaternions
 from engine.routes.table import RoutePlayer
-from engine.storage.nodes import REST
 from engine.view import SceneView
 
 _PLAIN = {name: Rule((name,), role=name) for name in ("translation", "rotation", "scale")}
@@ -162,7 +161,7 @@ def _note_losses(builder: Builder) -> None:
         owner = view.records.get(getattr(record.parts.get(Member), "entity", -1))
         if owner is not None and RoutePlayer in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
-        lost = names - builder.carried.get(entity, set()) - {SHOWN, DEFORMED}
+        lost = names - builder.carried.get(entity, set()) - {VISIBLE, DEFORMED}
         if entity in builder.routed:
             # The file's own names for fields, such as "orientation", stand beside the engine's.
             lost = set(filter(is_built_in, lost))

@@ -11,6 +11,7 @@ from engine.animation import layers
 from engine.animation.asset import Asset, Channel, Clip, Shapes
 from engine.animation.layers import NO_FADE, REST, LayerClip
 from engine.components.blend import (
+    Baked,
     Blend,
     Fade,
     Layer,
@@ -82,7 +83,9 @@ def layer_clips(
             timings = list(_in_step(layer, clips, phases, reading))
         for place, (weight, speed, offset, wrap, phase) in enumerate(timings):
             clip, shared = clips[place], isinstance(given[place], int | str)
-            key, timing = (layer, copy, place, clip), (weight, speed, offset, wrap, easing)
+            baked = isinstance(layer, Baked)
+            key = layer if baked else (layer, copy, place, clip)
+            timing = weight, speed, offset, wrap, None if baked else easing
             found.append(LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared))
     return found
 

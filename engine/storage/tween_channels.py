@@ -1,4 +1,4 @@
-"""The channels of timelines and tweens. However many there have been, only those that show are."""
+"""The channels of timelines and tweens. Only those that affect the present have any."""
 
 import math
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class _Timeline:
     """A playing timeline, and its clock in scene time."""
 
     player: TimelinePlayer
-    born: float = math.nan
+    began: float = math.nan
     ends: float = math.inf
     zero: float = math.inf
     pace: float = 1.0
@@ -41,7 +41,7 @@ class _Timeline:
     """The entities whose windows were worked out from this clock."""
 
 
-class Moves:
+class TweenChannels:
     """For each attribute, binds the top timeline or tween, and those below that it lets through.
 
     That choice holds within a window of scene time. A move that has ended, with nothing below it,
@@ -85,16 +85,21 @@ class Moves:
 
     def _follow_clock(self, record: Record, timeline: _Timeline) -> None:
         clocks, registry = self._clocks, self._store.registry
-        rows, new = clocks.rows([record.handle]), math.isnan(timeline.born)
-        born, speed, first, last = (
-            float(clocks[name][rows[0]]) for name in ("born", "speed", "first_pass", "last_pass")
+        rows, new = clocks.rows([record.handle]), math.isnan(timeline.began)
+        began, speed, first, last = (
+            float(clocks[name][rows[0]])
+            for name in ("start_time", "speed", "first_pass", "last_pass")
         )
         stale: Any = timeline.dependents
-        if born != timeline.born and not new:
+        if began != timeline.began and not new:
             stale = [registry.records.get(entity) for entity, _ in timeline.player.pieces]
         for target in filter(None, stale):
             registry.refresh(target)
-        timeline.born, timeline.ends, timeline.dependents = born, float(clocks.ends(rows)[0]), set()
+        timeline.began, timeline.ends, timeline.dependents = (
+            began,
+            float(clocks.ends(rows)[0]),
+            set(),
+        )
         timeline.zero = math.inf
         if speed > 0 and first == last == 0 and Easing not in record.parts:
             timeline.zero, timeline.pace = -clocks.reading(record.handle, 0) / speed, 1 / speed
@@ -114,6 +119,7 @@ class Moves:
             if showing:
                 self._moved[record.handle] = record
             alone = len(showing) == 1 and not below
+            # Order 0 is kept for moves that hide nothing, since only those can be retired.
             for order, (priority, clock, curves, ends) in enumerate(reversed(showing), not alone):
                 for curve in curves:
                     self._channels.bind(priority, record, name, curve, clock, order, ends)
@@ -135,6 +141,7 @@ class Moves:
             )
             return now >= time
 
+        # Claims are sorted, and only a tween and an override can come after the timelines.
         over_timelines = any(claim.priority == Priority.TIMELINE for claim in claims[-3:])
         if history is not None:
             pieces, start = self._nearby(history, passed), history.pieces[0].start
@@ -149,7 +156,7 @@ class Moves:
                 continue
             timeline = self._timelines[clock := claims[place].writer]
             stacked = place > 0 and claims[place - 1].priority == Priority.TIMELINE
-            if (stacked or below) and not passed(timeline.born):
+            if (stacked or below) and not passed(timeline.began):
                 continue
             start = timeline.player.pieces[record.entity, name][0].start
             covers = start <= 0 or not (stacked or below)
