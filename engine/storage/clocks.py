@@ -20,6 +20,7 @@ from engine.motion.easing_kernels import sine
 from engine.storage.table import KeyedTable
 
 DEFAULT_PLAYBACK = Playback()
+_RETIRING_TICKS = 32
 _SHAPE = ("duration", "period", "first_pass", "last_pass", "limit")
 _STATE = (
     "anchor",
@@ -48,7 +49,7 @@ class ClockPlan(NamedTuple):
     """What a tick has to do for these clocks, so that it skips the rest."""
 
     free: Index
-    """The clocks that read scene time. `anchor`, `speed` and `passes` are theirs, condensed."""
+    """The running clocks that read scene time. `anchor`, `speed` and `passes` are theirs."""
     anchor: Array
     speed: Array
     passes: Passes
@@ -94,6 +95,8 @@ class Clocks(KeyedTable):
         self._store = store
         self._plan: ClockPlan | None = None
         self._plan_version = -1
+        # The earliest scene time for which the plan holds, and how many ticks it has served.
+        self._plan_from, self._plan_ticks = -math.inf, 0
         self._saved: dict[int, Array] = {}
         """The state of each edited clock before the first edit at `_instant`."""
         self._instant: object = None
@@ -268,19 +271,35 @@ class Clocks(KeyedTable):
         return np.where(endless, cycle, ends), endless
 
     def plan(self) -> ClockPlan:
-        if self._plan is None or self._plan_version != self.version:
+        stale = self._plan_version != self.version or self._store.time < self._plan_from
+        if self._plan is None or stale:
             self._plan, self._plan_version = self._make_plan(), self.version
+            self._plan_from, self._plan_ticks = -math.inf, 0
             if len(self.local) != self.count:
                 self.local = np.empty(self.count)
             self.eased = np.empty(self.count) if self._plan.easings else self.local
         return self._plan
 
-    def _make_plan(self) -> ClockPlan:
+    def retire(self) -> None:
+        """Now and then, leave the clocks that have ended out of the plan. They keep their times."""
+        plan, self._plan_ticks = self.plan(), self._plan_ticks + 1
+        if self._plan_ticks % _RETIRING_TICKS or plan.passes.limit is None:
+            return
+        rows = np.arange(self.count)[plan.free]
+        ends = np.where(np.isinf(self["limit"][rows]), np.inf, self.ends(rows)) + 1e-6
+        ended = ends < self._store.time
+        # Gathering the others must cost less than running these.
+        if np.count_nonzero(ended) > 0.75 * len(rows):
+            self._plan = self._make_plan(as_index(rows[~ended]))
+            self._plan_from = max(self._plan_from, float(ends[ended].max()))
+
+    def _make_plan(self, running: Index | None = None) -> ClockPlan:
         free: Index = slice(0, self.count)
         derived = None
         if self._may_be_derived and (following := self["source"] >= 0).any():
             rows, free = np.flatnonzero(following), as_index(np.flatnonzero(~following))
             derived = as_index(rows), as_index(self.rows(self["source"][rows]))
+        free = free if running is None else running
         duration, period, first, last, limit = (self[name][free] for name in _SHAPE)
         wrapping = first[:1].any() or first.any() or last.any()
         bounded = last.min(initial=np.inf) < np.inf or duration.min(initial=1) == 0
@@ -293,7 +312,7 @@ class Clocks(KeyedTable):
         )
         anchor, speed = condensed(self["anchor"][free]), condensed(self["speed"][free])
         easings = self._easing_groups() if self._may_be_eased else []
-        running_on = bool(easings and limit.max(initial=0) == np.inf)
+        running_on = bool(easings and self["limit"].max(initial=0) == np.inf)
         return ClockPlan(free, anchor, speed, passes, running_on, easings, derived)
 
     def _easing_groups(self) -> list[EasingGroup]:

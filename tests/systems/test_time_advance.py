@@ -142,3 +142,18 @@ def test_duration_is_when_everything_has_played_through():
     assert scene.duration == 2
     scene.spawn(KeyframeTrack(x=Curve([0, 1], np.ones(2))), Playback("loop", repeats=3, start=1))
     assert scene.duration == 4
+
+
+@pytest.mark.parametrize("ease", ["linear", "back-out"])
+def test_clocks_that_ended_long_ago_hold_their_ends_and_run_again_when_scrubbed(ease):
+    scene, track = Scene(), KeyframeTrack(opacity=Curve([0, 1], [0, 1]))
+    looping = scene.spawn(track, Playback("loop"))
+    ended = [scene.spawn(track, Easing(ease), Playback(start=0.1 * n)) for n in range(9)]
+    for time in (0.85, 1.25):
+        for _ in range(200):
+            scene.tick(0.0301)
+        assert [scene.get(each, "opacity") for each in ended] == pytest.approx([1] * 9)
+        assert scene.time_of(looping) == pytest.approx(scene.time % 1)
+        scene.seek(time)
+        expected = [min(time - 0.1 * n, 1) for n in range(9)]
+        assert [scene.time_of(each) for each in ended] == pytest.approx(expected)
