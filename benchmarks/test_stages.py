@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import workloads
 from engine import BSpline, Easing
-from engine.kernels.channels import search
+from engine.kernels.pools import search
 from engine.storage.channels import Channels
 from engine.systems.interpolation import Interpolation
 from engine.systems.path_following import PathFollowing

@@ -27,6 +27,7 @@ from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.ecs.store import Store
 from engine.errors import EngineError
+from engine.kernels.selection import Selection
 from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen
 from engine.motion.colors import as_color
@@ -43,13 +44,16 @@ class Scene(Displayable):
     Its methods work whichever esper world is current. Inside `with scene:`, and in processors and
     handlers, plain esper calls reach it too. With `world`, it joins that esper world of yours
     instead of making one, and your own `esper.process(dt)` ticks it.
+
+    `kernels` is "auto", "numpy" or "compiled"; by default it is KEYFRAME_KERNELS, or else "auto".
     """
 
-    def __init__(self, *, world: str | None = None) -> None:
+    def __init__(self, *, world: str | None = None, kernels: str | None = None) -> None:
+        selection = Selection(kernels)
         self._world = World(world)
         if self._world.owned:
             weakref.finalize(self, delete_world, self._world.name)
-        self._store = Store(self._world)
+        self._store = Store(self._world, selection)
         self._pipeline = Pipeline(self._store)
         self._dispatcher = dispatcher = Dispatcher(self._world)
         self._stepping = next(x for x in self._pipeline.systems if isinstance(x, Stepping))
@@ -86,6 +90,11 @@ class Scene(Displayable):
     def _evaluated(self, entity: int) -> Record:
         self._pipeline.evaluate()
         return self._store.registry.record(entity)
+
+    @property
+    def kernels(self) -> str:
+        """The kind of kernel in use now: "numpy" or "compiled"."""
+        return self._store.kernels.kind
 
     # Structure
 

@@ -111,7 +111,9 @@ class Blender:
         samples = values.reshape(-1, rest.size)[self._active].T[:, None].copy()
         weights, out = self.weights.ravel()[self._active], np.empty((rest.size, 1, values.shape[1]))
         shares, keyed = blending.shares_of(self._plan, weights), keyed.ravel()[None, self._active]
-        blending.blend_layers(space_of(slot[1]), self._plan, weights, shares, samples, keyed, out)
+        blending.average_groups(space := space_of(slot[1]), self._plan, weights, samples)
+        for step in self._plan.steps:
+            blending.blend_step(space, step, shares, samples, keyed, out)
         return out[:, 0].T, values
 
 

@@ -54,6 +54,20 @@ def watch(thing: Watched, holder: Holder) -> None:
             object.__setattr__(thing, "holders", holder if holders is None else {holders, holder})
 
 
+def watch_many(things: Watched | list[Watched], holders: list[Holder]) -> None:
+    """Give all the holders to one thing, or one to each of some new things."""
+    if isinstance(things, list):
+        for thing, holder in zip(things, holders, strict=True):
+            object.__setattr__(thing, "holders", holder)
+        return
+    with _watching:
+        old = things.holders
+        if isinstance(old, set):
+            old.update(holders)
+        else:
+            object.__setattr__(things, "holders", {*holders, old} if old else set(holders))
+
+
 def unwatch(thing: Watched, holder: Holder) -> None:
     with _watching:
         if isinstance(thing.holders, set):

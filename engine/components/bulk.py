@@ -6,70 +6,16 @@ from typing import Any
 import numpy as np
 
 from engine.components.base import Component
+from engine.components.curve_stack import CurveStack
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
-from engine.motion.arrays import Array, finite_array, frozen, points_3d
-from engine.motion.building import build_segments
-from engine.motion.curve import Curve, shape_of, with_keys
-from engine.motion.keys import PLAIN
+from engine.motion.arrays import finite_array, frozen
 from engine.motion.quaternions import check_rotations, normalized
-from engine.motion.segments import Segments
 
 _WHEN_ABSENT = (Transform, Playback, Material)
-
-
-class CurveStack:
-    """One curve for each of many entities, all with as many keys."""
-
-    def __init__(self, name: str, count: int, keys: Any) -> None:
-        if not isinstance(keys, tuple) or len(keys) not in (2, 3):
-            raise EngineError(
-                f"track {name!r} must be (times, values) or (times, values, interpolation)"
-            )
-        times, values = (
-            finite_array(keys[0], f"{name} times"),
-            finite_array(keys[1], f"{name} values"),
-        )
-        if (
-            values.ndim < 2
-            or len(values) != count
-            or times.shape not in (values.shape[:2], values.shape[1:2])
-        ):
-            raise EngineError(
-                f"track {name!r} needs values of shape ({count}, keys, ...) and times of shape "
-                f"(keys,) or ({count}, keys), not {values.shape} and {times.shape}"
-            )
-        self.times = np.broadcast_to(times, values.shape[:2])
-        if (decreasing := self.times[:, 1:] < self.times[:, :-1]).any():
-            row, key = np.argwhere(decreasing)[0]
-            raise EngineError(f"{name} times[{row}][{key + 1}] is less than the one before it")
-        if len(keys) == 3 and not isinstance(keys[2], str):
-            raise EngineError(f"track {name!r} takes one interpolation for all its keys")
-        self.first = KeyframeTrack(**{name: Curve(self.times[0], values[0], *keys[2:])})[name]
-        if self.first.space == "quaternion":
-            check_rotations(values, f"{name} values")
-        if name == "translation":
-            values = points_3d(values, name) if values.shape[2] == 2 else values
-        elif values.size < count * self.first.values.size:
-            values = np.broadcast_to(values[..., None], (count, *self.first.values.shape))
-        self.values = values.reshape(count, *self.first.values.shape)
-        self.shape = shape_of(self.first)
-        self._curves: dict[int, Curve] = {}
-
-    def curve(self, row: int) -> Curve:
-        """One entity's curve, which is the same object each time."""
-        return self._curves.get(row) or self._curves.setdefault(
-            row, with_keys(self.first, self.times[row], self.values[row])
-        )
-
-    def pack(self, rows: Array) -> Segments:
-        counts = np.full(len(rows), self.times.shape[1])
-        modes = np.full(len(rows), self.first.mode)
-        keys = self.times[rows].ravel(), self.values[rows]
-        return build_segments(self.first.form, counts, *keys, modes, [PLAIN])
 
 
 class Stacks(dict[str, CurveStack]):

@@ -129,6 +129,15 @@ class World:
         self._hold(entity, components)
         return entity
 
+    def create_alike(self, components: list[Components]) -> list[int]:
+        """Create one entity or more, all with the same types of component."""
+        entities = list(itertools.islice(self._counter, len(components)))
+        self.entities.update(zip(entities, map(dict.copy, components), strict=True))
+        self._hold(entities[0], components[0])
+        for each in components[0]:
+            self._holders[each].update(entities)
+        return entities
+
     def write(self, entity: int, components: Components) -> None:
         """Give an entity exactly these components."""
         own = self.entities[entity]

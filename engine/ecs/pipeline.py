@@ -14,6 +14,8 @@ from engine.ecs.features import FEATURES, STAGES
 from engine.ecs.store import Store
 from engine.errors import EngineError, warn
 
+_NO_MOTION = frozenset({"time", "clocks", "bindings"})
+
 
 class System(esper.Processor):
     """One step of evaluation. It takes the tables that it needs from the store when it is made.
@@ -82,7 +84,9 @@ class Pipeline:
                     self.pack()
                     continue
             self._valid += 1
-        if self._valid == len(systems):
+        if changed and self._valid == len(systems):
+            if store.selection.undecided and not changed <= _NO_MOTION:
+                store.selection.count_tick(len(store.registry.records))
             changed.clear()
 
     def timed_tick(self, dt: float) -> dict[str, float]:

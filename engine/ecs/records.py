@@ -59,3 +59,8 @@ class Handles:
             return self.free.pop()
         self.limit += 1
         return self.limit - 1
+
+    def take_many(self, count: int) -> list[int]:
+        reused = [self.free.pop() for _ in range(min(count, len(self.free)))]
+        begin, self.limit = self.limit, self.limit + count - len(reused)
+        return [*reused, *range(begin, self.limit)]

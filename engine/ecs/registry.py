@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from engine.components.base import Watched, unwatch, watch
+from engine.components.base import Watched, unwatch, watch, watch_many
 from engine.components.placement import Member, Name, Parent
 from engine.ecs.adapter import Components, World
 from engine.ecs.features import KINDS, kind_of, parts_of
@@ -113,30 +113,31 @@ class Registry:
         """Create entities that differ only in the values of their `own` components."""
         first = {**shared, **{kind: each[0] for kind, each in own.items()}}
         parts = self.check(None, first)
-        kinds = [kind_of(component_type) for component_type in own]
-        shared_parts = {kind: part for kind, part in parts.items() if kind not in kinds}
-        watched = [kind for kind, part in parts.items() if isinstance(part, Watched)]
         plain = not any(
             KINDS[kind].listed
             or self.on_swap.get(kind)
             or ((watches := KINDS[kind].watches) and watches(part))
             for kind, part in parts.items()
         )
-        entities = []
-        for row in zip(*own.values(), strict=True) if own else [()] * count:
-            components = shared.copy()
-            components.update(zip(own, row, strict=True))
-            record = self._enrol(entity := self.world.create(components))
-            entities.append(entity)
-            mine: Any = components
-            if parts is not first:
-                mine = shared_parts | dict(zip(kinds, row, strict=True))
-            if plain:
-                self.pending[entity], self._mirror[entity], record.parts = record, components, mine
-                for kind in watched:
-                    watch(mine[kind], (self._weak, entity))
-            else:
-                self._update(record, components, mine)
+        components = _copies(first, count, own)
+        by_kind = dict(zip(map(kind_of, own), own.values(), strict=True))
+        mine = components if parts is first else _copies(parts, count, by_kind)
+        entities = self.world.create_alike(components)
+        records = list(map(Record, entities, self.handles.take_many(count)))
+        self.records.update(zip(entities, records, strict=True))
+        self._newest = entities[-1]
+        if not plain:
+            for each in zip(records, components, mine, strict=True):
+                self._update(*each)
+            return entities
+        self._mirror.update(zip(entities, components, strict=True))
+        self.pending.update(zip(entities, records, strict=True))
+        for record, own_parts in zip(records, mine, strict=True):
+            record.parts = own_parts
+        holders = list(zip(itertools.repeat(self._weak), entities))
+        for kind, part in parts.items():
+            if isinstance(part, Watched):
+                watch_many(by_kind.get(kind, part), holders)
         return entities
 
     def replace(self, entity: int, components: Components) -> None:
@@ -319,6 +320,14 @@ class Registry:
             self.pending[key] = self.records[key]
         if not members:
             del index[key]
+
+
+def _copies(first: Components, count: int, own: dict[Any, list[Any]]) -> list[Components]:
+    copies = [first.copy() for _ in range(count)]
+    for kind, components in own.items():
+        for each, component in zip(copies, components, strict=True) if kind else ():
+            each[kind] = component
+    return copies
 
 
 def _without_parent(components: Components) -> Components:

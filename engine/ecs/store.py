@@ -10,6 +10,7 @@ from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.errors import EngineError
 from engine.kernels.blending import Mode, combine
+from engine.kernels.selection import Kernels, Selection
 from engine.motion.arrays import Array, frozen
 
 
@@ -41,7 +42,8 @@ class Write(NamedTuple):
 class Store:
     """The registry, each table by its class, scene time, and what the pipeline notes of changes."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, selection: Selection) -> None:
+        self.selection = selection
         self.world, self.registry = world, Registry(world)
         self.tables: dict[type, Any] = {}
         self.time = 0.0
@@ -62,6 +64,10 @@ class Store:
         self.caption = ""
         self.camera: Record | None = None
         self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
+
+    @property
+    def kernels(self) -> Kernels:
+        return self.selection.kernels
 
     def __getitem__(self, kind: type[T]) -> T:
         """The scene's one table of this class."""

@@ -159,24 +159,29 @@ def shares_of(plan: Plan, weights: Array) -> Array:
     return np.where(plan.added, weights, shares).astype(np.float32)
 
 
-def blend_layers(
-    space: str, plan: Plan, weights: Array, shares: Array, samples: Array, keyed: Array, out: Array
-) -> None:
-    """Write (width, slots, characters) poses, from the (width, slots, n) `samples` of n layers.
-
-    `keyed`, (slots, n), says which slots each layer's clip animates. The samples are used up.
-    """
+def average_groups(space: str, plan: Plan, weights: Array, samples: Array) -> None:
+    """Among the (width, slots, n) samples of n layers, put each average in its first layer."""
     for members in plan.averages:
         samples[..., members[0]] = average(space, samples[..., members], weights[members])
-    for slots in blocks(out.shape[1], max(BLOCK // out.shape[2], 1)):
-        poses = out[:, slots]
-        for mode, layers, characters, partial in plan.steps:
-            values = gather(samples[:, slots], layers)
-            if mode != Mode.REPLACE:
-                pulls = shares[layers] * gather(keyed[slots], layers) if partial else shares[layers]
-                pose = gather(poses, characters)
-                combine(mode, space, pose, values, pulls)
-                if isinstance(characters, slice):
-                    continue
-                values = pose
-            scatter(poses, characters, values)
+
+
+def blend_step(
+    space: str, step: BlendStep, shares: Array, samples: Array, keyed: Array, out: Array
+) -> None:
+    """Apply one step to (width, slots, characters) poses, using up its layers' samples.
+
+    `samples` are (width, slots, n), and `keyed`, (slots, n), says which each layer's clip animates.
+    """
+    mode, layers, characters, partial = step
+    own = shares[layers]
+    for slots in blocks(out.shape[1], max(BLOCK // len(own), 1)):
+        values, poses = gather(samples[:, slots], layers), out[:, slots]
+        if mode != Mode.REPLACE:
+            pose = gather(poses, characters)
+            combine(
+                mode, space, pose, values, own * gather(keyed[slots], layers) if partial else own
+            )
+            if isinstance(characters, slice):
+                continue
+            values = pose
+        scatter(poses, characters, values)

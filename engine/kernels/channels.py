@@ -4,26 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.kernels.rows import Index, blocks
+from engine.kernels.pools import Pool, rates_at, records_at, search, starts_at
+from engine.kernels.rows import BLOCK, Index, blocks
 from engine.motion import segments
 from engine.motion.arrays import Array
 from engine.motion.forms import Form, evaluate
 
 # The share of the channels beyond which all are refilled.
 _MOST_STEPPED = 0.6
-# Up to this many comparisons, looking at every key takes fewer numpy calls than bisecting.
-_SCAN_LIMIT = 8192
-
-
-class Pool(NamedTuple):
-    """The segments of many curves, end to end. Each curve ends with a sentinel."""
-
-    starts: Array
-    """(segments,) float64."""
-    records: Array
-    """(segments, width) float32: the rate, then the coefficients."""
-    longest: int
-    """The most segments that any curve has."""
 
 
 class Cache(NamedTuple):
@@ -38,23 +26,29 @@ class Cache(NamedTuple):
     """(1 + form.size, n) float32."""
 
 
-def ends_of(records: Array) -> Array:
-    """The end times that a pool of keys keeps in the last two columns of its records."""
-    return records.view(np.float64)[:, -1]
+class PoseRows:
+    """Curves that share their `keys`, with (size, curves, segments) float32 `coefficients`."""
+
+    def __init__(self, form: Form, keys: Pool, coefficients: Array) -> None:
+        self.form, self.keys, self.coefficients = form, keys, coefficients
+        self._blocks: dict[int, list[tuple[slice, Array]]] = {}
+
+    def blocks(self, characters: int) -> list[tuple[slice, Array]]:
+        """The coefficients in pieces whose gathered rows stay in the processor's cache."""
+        whole = self.coefficients
+        curves = min(1 << max(BLOCK // characters, 1).bit_length() - 1, whole.shape[1])
+        if curves not in self._blocks:
+            parts = blocks(whole.shape[1], curves)
+            self._blocks[curves] = [(part, np.ascontiguousarray(whole[:, part])) for part in parts]
+        return self._blocks[curves]
 
 
-def search(pool: Pool, first: Array, last: Array, times: Array) -> Array:
-    """For each curve, the last segment that starts at or before its time."""
-    if len(times) * pool.longest <= _SCAN_LIMIT:
-        starts = pool.starts.take(first[:, None] + np.arange(1, pool.longest), mode="clip")
-        # Each curve's sentinel stops the scan before it reaches the next curve.
-        found: Array = first + (starts > times[:, None]).argmax(axis=1)
-        return found
-    found = first.copy()
-    for power in reversed(range(int((last - first).max() - 1).bit_length())):
-        reached = pool.starts.take(np.minimum(found + (1 << power), last)) <= times
-        found += reached * (1 << power)
-    return found
+def interpolate(
+    form: Form, pool: Pool, cache: Cache, times: Array, cycles: Array | None, out: Array
+) -> None:
+    """Find the segment at each channel's time, and write its value there to (width, n) `out`."""
+    refill(pool, cache, times)
+    evaluate_cached(form, cache, times, cycles, out)
 
 
 def wrap(
@@ -73,7 +67,7 @@ def refill(pool: Pool, cache: Cache, times: Array) -> None:
     rows = outside.nonzero()[0]
     if len(rows) > _MOST_STEPPED * len(times) > 64:
         # After a seek, or when all loop at once, refilling whole lines beats picking out rows.
-        for block in blocks(len(times)):
+        for block in blocks(len(times), BLOCK // 2):
             _refill(pool, cache, block, times[block])
     elif len(rows):
         _refill(pool, cache, rows, times.take(rows))
@@ -87,18 +81,18 @@ def _refill(pool: Pool, cache: Cache, rows: Index, times: Array) -> None:
     looped = (times < start).nonzero()[0]
     if len(looped):
         firsts = found[looped] = cache.first[_some(rows, looped)] + 1
-        start[looped] = pool.starts.take(firsts)
-    records = pool.records.take(found, axis=0, mode="clip")
-    end = ends_of(records).copy()
+        start[looped] = starts_at(pool, firsts)
+    # Making a record from keys costs far more than reading it, so those wait for the search.
+    records, end = (None, starts_at(pool, found + 1)) if pool.keys else records_at(pool, found)
     missed = ((times < start) | (times >= end)).nonzero()[0]
     if len(missed):
         lost = _some(rows, missed)
         searched = search(pool, cache.first[lost], cache.last[lost], times.take(missed))
-        found[missed], start[missed] = searched, pool.starts.take(searched)
-        records = pool.records.take(found, axis=0)
-        end = ends_of(records)
+        found[missed], start[missed] = searched, starts_at(pool, searched)
+    if records is None or len(missed):
+        records, end = records_at(pool, found)
     cache.segment[rows], cache.start[rows], cache.end[rows] = found, start, end
-    cache.record[:, rows] = records[:, : len(cache.record)].T
+    cache.record[:, rows] = records[: len(cache.record)]
 
 
 def _some(rows: Index, chosen: Array) -> Array:
@@ -126,20 +120,22 @@ def extend_ends(
 
     `found` are the segments that hold the times, and `durations` those of the clocks.
     """
-    starts, rates = pool.starts, pool.records[:, 0]
-    early = (times < 0) & (found == first) & (starts[first + 1] <= 0)
-    late = (times > durations) & (found == last - 1) & (starts[last - 1] >= durations)
+    early = (times < 0) & (found == first) & (starts_at(pool, first + 1) <= 0)
+    late = (times > durations) & (found == last - 1) & (starts_at(pool, last - 1) >= durations)
     inner = np.where(early, first + 1, np.where(late, last - 2, found))
+    rows = np.flatnonzero(inner != found)
     # A step or a jump has no slope to go on along, and a linear wrap has its own.
-    return np.where((rates[inner] != 0) & (rates[found] == 0), inner, found)
+    kept = rows[(rates_at(pool, inner[rows]) == 0) | (rates_at(pool, found[rows]) != 0)]
+    inner[kept] = found[kept]
+    return inner
 
 
 def evaluate_segments(
     form: Form, pool: Pool, found: Array, times: Array, cycles: Array | None
 ) -> Array:
     """The (width, n) float32 values of the segments `found`, with no cache."""
-    records = pool.records.take(found, axis=0).T
-    origins = segments.origins(pool.starts.take(found), pool.starts.take(found + 1))
+    records, ends = records_at(pool, found)
+    origins = segments.origins(starts_at(pool, found), ends)
     u = (times - origins).astype(np.float32) * records[0]
     values = np.empty((form.value_width, len(found)), np.float32)
     evaluate(form, records[1 : 1 + form.size], u, values, cycles)
@@ -162,27 +158,20 @@ def overshoot(
         out[:, rows] = evaluate_segments(form, pool, found[rows], times[rows], turns)
 
 
-def evaluate_poses(
-    form: Form,
-    keys: Pool,
-    coefficients: list[tuple[slice, Array]],
-    times: Array,
-    durations: Array | None,
-    out: Array,
-) -> None:
-    """Write (width, curves, n) values of curves that share their `keys`, at n times.
+def find_poses(keys: Pool, times: Array, durations: Array | None) -> Array:
+    """The segment of shared keys at each time. `durations` are the clocks', if any overshoots."""
+    found = np.searchsorted(keys.starts[:-1], times, side="right") - 1
+    if durations is None:
+        return found
+    return extend_ends(keys, np.array(0), np.array(len(keys.starts) - 1), found, times, durations)
 
-    `coefficients` holds (size, some curves, segments) for each stretch of the curves.
-    `durations` are the clocks', and are given only while an easing overshoots.
-    """
-    starts = keys.starts
-    if len(starts) == 3:
-        for curves, block in coefficients:
-            out[:, curves] = block[: len(out), :, 1:2]
+
+def evaluate_poses(poses: PoseRows, times: Array, durations: Array | None, out: Array) -> None:
+    """Write the (width, curves, n) values of some curves at n times."""
+    if len(poses.keys.starts) == 3:
+        out[...] = poses.coefficients[: len(out), :, 1:2]
         return
-    found = np.searchsorted(starts[:-1], times, side="right") - 1
-    if durations is not None:
-        found = extend_ends(keys, np.array(0), np.array(len(starts) - 1), found, times, durations)
-    u = ((times - starts[found]) * keys.records[found, 0]).astype(np.float32)
-    for curves, block in coefficients:
-        evaluate(form, block.take(found, axis=2, mode="clip"), u, out[:, curves])
+    found = find_poses(poses.keys, times, durations)
+    u = ((times - poses.keys.starts[found]) * poses.keys.records[found, 0]).astype(np.float32)
+    for curves, block in poses.blocks(len(times)):
+        evaluate(poses.form, block.take(found, axis=2, mode="clip"), u, out[:, curves])

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.kernels.rows import Index
 from engine.motion.arrays import Array
+from engine.motion.easing_kernels import Kernel
 
 
 class Passes(NamedTuple):
@@ -18,6 +20,41 @@ class Passes(NamedTuple):
     duration: Array
     limit: Array | None
     """The latest time within a pass."""
+
+
+class EasingGroup(NamedTuple):
+    """The clocks that have one easing, whatever its parameters."""
+
+    kernel: Kernel
+    rows: Index
+    parameters: Array
+    period: Array
+    duration: Array
+    single: bool
+    """Whether float32 progress will do, which makes a sine six times as quick."""
+
+
+def advance(
+    base: Array, anchor: Array, speed: Array, passes: Passes, time: float, out: Array
+) -> None:
+    """Write each clock's time within its pass, at a scene time."""
+    wrap(passes, np.add(base, (time - anchor) * speed, out=out))
+
+
+def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool:
+    """Write a group's eased times. Returns whether any lies outside its duration.
+
+    Some clocks may be `running_on` past their durations, and go on from there at their own pace.
+    """
+    kernel, _, parameters, period, duration, single = group
+    progress = np.divide(local, period, out=np.empty(len(local), np.float32 if single else float))
+    if running_on or not single:
+        np.minimum(progress, 1.0, out=progress)
+    eased = kernel(progress, parameters)
+    np.multiply(eased, duration, out=out)
+    if running_on:
+        out += np.maximum(local - duration, 0.0)
+    return not single and bool(eased.min() < 0 or eased.max() > 1)
 
 
 def wrap(passes: Passes, times: Array) -> None:

@@ -1,8 +1,11 @@
-"""Look up points along splines, by fraction of length. Fractions are float64 and (n,)."""
+"""Look up points along splines, by fraction of length: a time over a duration, both float64.
+
+Times are (n,), and durations (n,) or one for all.
+"""
 
 import numpy as np
 
-from engine.kernels.channels import Pool, search
+from engine.kernels.pools import Pool, search
 from engine.kernels.rows import blocks
 from engine.motion.arrays import Array
 from engine.motion.forms import Form, evaluate
@@ -25,15 +28,17 @@ def look_up(
     form: Form,
     cells: tuple[Pool, Array, Array | None],
     splines: tuple[Array, Array, Array],
-    fractions: Array,
+    times: Array,
+    durations: Array,
     out: Array,
 ) -> None:
-    """Write (width, n) values from arc-length cells.
+    """Write (3, n) points, or (4, n) unit quaternions, from arc-length cells.
 
     `cells` is the pool, the guide from buckets to cells, and perhaps the records transposed.
     `splines` gives each follower's first cell, last cell and last bucket.
     """
     (pool, guide, lines), (firsts, lasts, last_buckets) = cells, splines
+    fractions = times / durations
     for rows in blocks(len(fractions), _BLOCK):
         first, along = firsts[rows], fractions[rows].clip(0.0, 1.0)
         buckets = (along * last_buckets[rows]).astype(np.intp)
@@ -54,12 +59,15 @@ def look_up(
         u = along.astype(np.float32)
         u *= records[0]
         evaluate(form, records[1:], u, out[:, rows])
+    if form.width == 4:
+        out /= np.sqrt(np.einsum("in,in->n", out, out))
 
 
-def look_up_steps(table: Array, fractions: Array, out: Array) -> None:
+def look_up_steps(table: Array, times: Array, durations: Array, out: Array) -> None:
     """Write (3, n) points from one spline's (6, steps + 1) lookup table of straight steps."""
+    fractions = np.divide(times, durations, out=np.empty(len(times), np.float32))
     for rows in blocks(len(fractions)):
-        along = fractions[rows].astype(np.float32)
+        along = fractions[rows]
         along.clip(0, 1, out=along)
         lines = table.take((along * (table.shape[1] - 1)).astype(np.intp), axis=1, mode="clip")
         points = np.multiply(lines[3:], along, out=out[:, rows])

@@ -31,6 +31,11 @@ def condensed(column: Array) -> Array:
     return column[:1].reshape(()) if agree else column
 
 
+def rows_of(column: Array, index: "Rows") -> Array:
+    """Some rows of a column that may have been condensed."""
+    return gather(column, index) if column.ndim else column
+
+
 def as_index(rows: Array) -> Index:
     count = len(rows)
     if count and rows[-1] - rows[0] == count - 1 and (rows[1:] > rows[:-1]).all():
@@ -89,5 +94,8 @@ def scatter(column: Array, index: Rows, values: Array) -> None:
     if isinstance(index, Runs):
         for rows, part in index.pieces:
             column[..., rows] = values[..., part]
-    else:
+    elif isinstance(index, slice) or column.ndim == 1 or len(index) < 256:
         column[..., index] = values
+    else:
+        for line in np.ndindex(column.shape[:-1]):
+            column[line][index] = values[line]

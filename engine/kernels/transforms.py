@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.kernels.rows import Index, as_index, gather, scatter, stretches
+from engine.kernels.rows import BLOCK, Index, as_index, blocks, gather, scatter, stretches
+from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 from engine.motion.quaternions import to_matrix
 
@@ -22,8 +23,21 @@ class Step(NamedTuple):
     """One for each child, or one for all."""
 
 
-def compose(rotation: Array, scale: Array | None, out: Array) -> None:
-    """Write (4, n) rotations times (3, n) scales, if there are any, into (3, 3, n)."""
+def compose(translation: Array, rotation: Array | None, scale: Array | None, out: Array) -> None:
+    """Write the matrices of (3, n) translations, (4, n) rotations and any (3, n) scales.
+
+    With no rotations, only the last column is written.
+    """
+
+    def work(begin: int, end: int) -> None:
+        for rows in blocks(slice(begin, end), 2 * BLOCK) if rotation is not None else ():
+            _turn(rotation[:, rows], None if scale is None else scale[:, rows], out[:, :3, rows])
+        out[:, 3, begin:end] = translation[:, begin:end]
+
+    share_rows(work, out.shape[2], 0.25 if rotation is None else 1)
+
+
+def _turn(rotation: Array, scale: Array | None, out: Array) -> None:
     vector = rotation[:3]
     twice = vector + vector
     # Indexing, because unpacking an array ends in an exception, which a small scene notices.

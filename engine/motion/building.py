@@ -8,7 +8,16 @@ from engine.motion import colors, quaternions, rotation_spline, segments, tangen
 from engine.motion.arrays import Array
 from engine.motion.easing import PARAMETERS
 from engine.motion.forms import Form
-from engine.motion.keys import HERMITE, KOCHANEK_BARTELS, LINEAR, MODES, STEP, UNWEIGHTED, Details
+from engine.motion.keys import (
+    HERMITE,
+    KOCHANEK_BARTELS,
+    LINEAR,
+    MODES,
+    PLAIN,
+    STEP,
+    UNWEIGHTED,
+    Details,
+)
 from engine.motion.quaternions import dot, normalized
 from engine.motion.segments import Segments
 from engine.motion.tangents import Neighbours, ratio
@@ -74,6 +83,18 @@ def build_segments(
         ends = None if form.basis == "arc" else (leaving * (moving > 0), arriving * (moving > 0))
         _extrapolate(form, packed, counts, ends)
     return packed
+
+
+def slopes_at_keys(form: Form, times: Array, values: Array, mode: int) -> Array:
+    """The slopes that a rule gives to plain (curves, k, width) values at (curves, k) times."""
+    counts, first = np.full(len(times), times.shape[1]), values.reshape(times.size, -1)
+    successors = segments.following(counts)
+    spans = (times.ravel()[successors] - times.ravel())[:, None]
+    spans[spans < 1e-37] = 0
+    modes = np.full(times.size, mode)
+    leaving, arriving = _slopes(form, first, first[successors], spans, modes, [PLAIN], counts)
+    # A key that ends a curve, or a run before a jump, is only arrived at.
+    return np.where(spans > 0, leaving, np.roll(arriving, 1, axis=0)).reshape(values.shape)
 
 
 def _per_key(given: Sequence[Array | None], counts: Array, default: Array) -> Array:

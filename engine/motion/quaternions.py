@@ -34,7 +34,7 @@ def check_rotations(values: Array, what: str) -> None:
         raise EngineError(
             f"{what} must be quaternions of 4 numbers (x, y, z, w), not of shape {values.shape}"
         )
-    squares = np.square(values).sum(axis=-1)
+    squares = np.einsum("...i,...i->...", values, values, dtype=np.float64)
     if not squares.all():
         place = "".join(f"[{i}]" for i in np.argwhere(squares == 0)[0])
         raise EngineError(f"{what}{place} is (0, 0, 0, 0), which is no rotation; use (0, 0, 0, 1)")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.attributes import Priority
-from engine.components.bulk import CurveStack
+from engine.components.curve_stack import CurveStack
 from engine.ecs.records import Record
 from engine.ecs.store import Packed, Store
-from engine.ecs.threads import share_work
 from engine.kernels.channels import Cache
+from engine.kernels.threads import share_work
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, pack, shape_of
 from engine.motion.forms import Form
@@ -22,6 +22,9 @@ from engine.storage.nodes import Nodes
 from engine.storage.pool import KeyPool
 from engine.storage.poses import PoseBank, PoseTable
 from engine.storage.table import KeyedTable, Link, Table
+
+# Packed segments are quicker to read, but take up to five times the memory of their keys.
+MOST_PACKED_KEYS = 1 << 19
 
 
 class BankKey(NamedTuple):
@@ -60,12 +63,14 @@ class ChannelBank(Table):
         first, last = self.pool.add(curves, [len(curve.times) + 2 for curve in curves])
         self.append(len(curves), first=first, last=last, segment=first, **columns)
 
-    def add_stacked(self, stack: CurveStack, rows: Array, handles: Array) -> None:
-        """Add the given rows of a stack, each for the entity that is its clock and its target."""
+    def add_stacked(self, stack: CurveStack, rows: Array, in_place: bool, **columns: Any) -> None:
+        """Add the given rows of a stack, whose keys are packed or else read in place."""
         size = stack.times.shape[1] + 2
-        first = self.pool.add_packed(len(rows), size, lambda some: stack.pack(rows[some]))
-        last = first + size - 1
-        self.append(len(rows), clock=handles, target=handles, first=first, last=last, segment=first)
+        if in_place and stack.keys:
+            first = self.pool.add_keys(stack.keys, size, rows)
+        else:
+            first = self.pool.add_packed(len(rows), size, lambda some: stack.pack(rows[some]))
+        self.append(len(rows), first=first, last=first + size - 1, segment=first, **columns)
 
     def _resize(self, count: int) -> None:
         super()._resize(count)
@@ -139,10 +144,17 @@ class Channels(Packed):
             key.table.ensure(targets)
             self._bank(key).add(curves, clock=clocks, target=targets, owner=owners, ends=ends)
 
-    def bind_stack(self, name: str, stack: CurveStack, rows: Array, handles: Array) -> None:
-        """Bind some rows of a stack of curves to the transforms of the entities that hold them."""
-        key = BankKey(Priority.TRACK, 0, False, self._nodes, name, stack.first.form)
-        self._bank(key).add_stacked(stack, rows, handles)
+    def bind_stack(
+        self, table: KeyedTable, column: str, stack: CurveStack, rows: Array, **columns: Array
+    ) -> None:
+        """Bind some rows of a stack of curves, each with its `clock` and its `target`."""
+        key = BankKey(Priority.TRACK, 0, False, table, column, stack.first.form)
+        in_place = len(rows) * stack.times.shape[1] > MOST_PACKED_KEYS
+        # A bank reads one stack in place. An entity has one track, so order among them is free.
+        while in_place and key in self.banks and self.banks[key].pool.keys is not None:
+            key = key._replace(order=key.order + 1)
+        table.ensure(columns["target"])
+        self._bank(key).add_stacked(stack, rows, in_place, **columns)
 
     def bind_poses(self, table: PoseTable, clocks: Sequence[int], joints: Array) -> None:
         """Bind a clip's pose table to (curves, characters) handles of nodes."""

@@ -11,11 +11,11 @@ from engine.components.playback import Playback
 from engine.ecs.features import CLOCKED, KINDS
 from engine.ecs.records import Record
 from engine.ecs.store import Store
-from engine.kernels.clocks import Passes, pass_numbers
+from engine.kernels.clocks import EasingGroup, Passes, pass_numbers
 from engine.kernels.rows import Index, Rows, as_index, condensed, gather
 from engine.motion import easing
 from engine.motion.arrays import Array
-from engine.motion.easing import Easing, Kernel
+from engine.motion.easing import Easing
 from engine.motion.easing_kernels import sine
 from engine.storage.table import KeyedTable
 
@@ -33,16 +33,6 @@ _STATE = (
     "start",
     "backwards",
 )
-
-
-class EasingGroup(NamedTuple):
-    kernel: Kernel
-    rows: Index
-    parameters: Array
-    period: Array
-    duration: Array
-    single: bool
-    """Whether float32 progress will do, which makes a sine six times as quick."""
 
 
 class ClockPlan(NamedTuple):

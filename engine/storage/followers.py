@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     stretches: list[tuple[slice, Array | None]]
     """All rows, in order, cut where a run of followers on one spline is worth a lookup table."""
     durations: Array
+    """1 for those that go `by_distance`, whose fractions stand in for their times."""
     by_distance: Index | None
 
 
@@ -104,6 +105,11 @@ class CellReaders(KeyedTable):
         self["last_bucket"][rows] = (last - first + 1) * BUCKETS_PER_CELL - 1
         return rows
 
+    def cells(self, rows: slice) -> tuple[Any, ...]:
+        """The form, the cells and the splines of some rows, as `paths.look_up` takes them."""
+        splines = self["first"][rows], self["last"][rows], self["last_bucket"][rows]
+        return self.form, (self.pool.arrays(), self.pool.guide, self.pool.lines), splines
+
 
 class Followers(CellReaders):
     """Each has a `duration`, or if that is infinite a `distance` that a channel writes."""
@@ -167,6 +173,9 @@ class Followers(CellReaders):
             stretches.append((slice(done, self.count), None))
             keyed = np.flatnonzero(np.isinf(self["duration"]))
             by_distance = as_index(keyed) if len(keyed) else None
-            self._plan = Plan(stretches, condensed(self["duration"]), by_distance)
+            durations = self["duration"].copy()
+            durations[keyed] = 1
+            stretches = [each for each in stretches if each[0].stop > each[0].start]
+            self._plan = Plan(stretches, condensed(durations), by_distance)
             self._tables, self._plan_version = tables, self.version
         return self._plan

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.kernels.channels import Pool, ends_of
+from engine.kernels.pools import Keys, Pool, ends_of
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
 from engine.motion.segments import Segments
@@ -25,6 +25,7 @@ class SegmentPool:
         self.starts = np.empty(0)
         self.records = np.empty((0, 1 + form.size), np.float32)
         """The rate, then the coefficients."""
+        self.keys: Keys | None = None
         self._users, self._pack = users, pack
         self._used = 0
         self._longest = 0
@@ -57,8 +58,13 @@ class SegmentPool:
         self._longest = max(self._longest, size)
         return first
 
+    def add_keys(self, keys: Keys, size: int, rows: Array) -> Array:
+        """The first segment of some curves of `keys`, the one set that is read in place."""
+        self.keys, self._longest = keys, max(self._longest, size)
+        return np.asarray(rows * size - len(keys.values))
+
     def arrays(self) -> Pool:
-        return Pool(self.starts, self.records, self._longest)
+        return Pool(self.starts, self.records, self._longest, self.keys)
 
     def _store(self, segments: Segments) -> int:
         rows = slice(self._used, self._used + len(segments.starts))
@@ -70,13 +76,16 @@ class SegmentPool:
 
     def _make_room(self, needed: int) -> None:
         users = self._users
-        first, where, inverse = np.unique(users["first"], return_index=True, return_inverse=True)
-        sizes = users["last"][where] - first + 1
+        rows = np.flatnonzero(users["first"] >= 0)
+        if len(rows) == users.count:
+            self.keys = None
+        first, where, inverse = np.unique(users["first"][rows], True, True)
+        sizes = users["last"][rows[where]] - first + 1
         shifts = np.cumsum(sizes) - sizes - first
         kept = np.arange(sizes.sum()) - np.repeat(shifts, sizes)
         for column in ("first", "last", "segment"):
             if column in users:
-                users[column][:] += shifts[inverse]
+                users[column][rows] += shifts[inverse]
 
         capacity = (len(kept) + needed) * 3 // 2
         starts = np.empty(capacity)
@@ -85,7 +94,7 @@ class SegmentPool:
             self.starts.take(kept, out=starts[: len(kept)], mode="clip")
             self.records.take(kept, axis=0, out=records[: len(kept)], mode="clip")
         self.starts, self.records, self._used = starts, records, len(kept)
-        self._longest = int(sizes.max(initial=0))
+        self._longest = int((users["last"] - users["first"]).max(initial=-1)) + 1
         moved = dict(zip(first.tolist(), (first + shifts).tolist(), strict=True))
         self._first_of = {
             curve: moved[old] for curve, old in self._first_of.items() if old in moved

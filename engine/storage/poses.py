@@ -12,11 +12,11 @@ import numpy as np
 
 from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES
-from engine.kernels.channels import Pool
-from engine.kernels.rows import BLOCK, blocks
+from engine.kernels.channels import PoseRows
+from engine.kernels.pools import Pool
+from engine.kernels.rows import blocks
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
-from engine.motion.forms import Form
 from engine.motion.keys import MODES, PLAIN, STEP
 from engine.storage.table import KeyedTable, Link, Table
 
@@ -27,30 +27,19 @@ _MOST_GROWTH, _FREE_KEYS = 4, 100_000
 _CURVES_AT_ONCE = 1 << 18
 
 
-class PoseTable:
-    """The segments of several curves, side by side."""
+class PoseTable(PoseRows):
+    """The segments of one attribute of several nodes, side by side."""
 
     def __init__(self, attribute: str, nodes: Sequence[int], curves: Sequence[Curve]) -> None:
         self.attribute, self.nodes = attribute, tuple(nodes)
-        self.form: Form = curves[0].form
-        rows = len(curves[0].times) + 2
-        self.coefficients = np.empty((self.form.size, len(curves), rows), np.float32)
-        """(size, curve, segment)."""
-        step = max(1, _CURVES_AT_ONCE // rows)
-        for begin in range(0, len(curves), step):
-            packed = pack(curves[begin : begin + step])
-            block = packed.coefficients.reshape(-1, rows, self.form.size)
-            self.coefficients[:, begin : begin + step] = block.transpose(2, 0, 1)
-        self.keys = Pool(packed.starts[:rows].copy(), packed.rates[:rows, None].copy(), rows)
-        self._blocks: dict[int, list[tuple[slice, Array]]] = {}
-
-    def blocks(self, characters: int) -> list[tuple[slice, Array]]:
-        """The coefficients in pieces whose gathered rows stay in the processor's cache."""
-        curves = min(1 << max(BLOCK // characters, 1).bit_length() - 1, len(self.nodes))
-        if curves not in self._blocks:
-            parts, whole = blocks(len(self.nodes), curves), self.coefficients
-            self._blocks[curves] = [(part, np.ascontiguousarray(whole[:, part])) for part in parts]
-        return self._blocks[curves]
+        form, rows = curves[0].form, len(curves[0].times) + 2
+        coefficients = np.empty((form.size, len(curves), rows), np.float32)
+        for some in blocks(len(curves), max(1, _CURVES_AT_ONCE // rows)):
+            packed = pack(curves[some])
+            block = packed.coefficients.reshape(-1, rows, form.size)
+            coefficients[:, some] = block.transpose(2, 0, 1)
+        keys = Pool(packed.starts[:rows].copy(), packed.rates[:rows, None].copy(), rows)
+        super().__init__(form, keys, coefficients)
 
 
 class Split(NamedTuple):

@@ -1,6 +1,7 @@
 """The channels of every KeyframeTrack."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from engine.components.track import KeyframeTrack
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
+from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
+from engine.storage.nodes import Nodes
+from engine.storage.table import KeyedTable
 from engine.storage.windows import ALWAYS, Windows
 
 
@@ -36,22 +40,37 @@ class Tracks:
         for record in changed:
             if (track := record.parts.get(KeyframeTrack)) is None:
                 continue
-            names = track.attributes
-            if (
-                track.stack_row >= 0
-                and TRANSFORM_ATTRIBUTES.issuperset(names)
-                and not record.claims
-            ):
-                stacks[id(names)].append(record)
+            if track.stack_row >= 0 and not record.claims:
+                stacks[id(track.attributes)].append(record)
             elif (window := self._bind(record, track)) != ALWAYS:
                 windows[record] = window
         self._channels.flush()
         self._windows.set(windows)
         for stacked in stacks.values():
-            rows = np.array([record.parts[KeyframeTrack].stack_row for record in stacked])
-            handles = np.array([record.handle for record in stacked])
-            for name, stack in stacked[0].parts[KeyframeTrack].attributes.items():
-                self._channels.bind_stack(name, stack, rows, handles)
+            self._bind_stacks(stacked)
+
+    def _bind_stacks(self, records: list[Record]) -> None:
+        """Bind tracks that were spawned together, without making a Curve for each."""
+        rows = np.array([record.parts[KeyframeTrack].stack_row for record in records])
+        handles = np.array([record.handle for record in records])
+        for name, stack in records[0].parts[KeyframeTrack].attributes.items():
+            for (table, column), (some, targets) in self._columns(records, name).items():
+                clocks = handles[some]
+                self._channels.bind_stack(
+                    table, column, stack, rows[some], clock=clocks, target=targets or clocks
+                )
+
+    def _columns(self, records: list[Record], name: str) -> dict[tuple[KeyedTable, str], Any]:
+        """For each column that keeps the attribute: whose it keeps, and any handles of its own."""
+        if name in TRANSFORM_ATTRIBUTES:
+            return {(self._store[Nodes], name): (slice(None), None)}
+        found: dict[tuple[KeyedTable, str], Any] = defaultdict(lambda: ([], []))
+        for place, record in enumerate(records):
+            location = self._store[Attributes].locate(record, name)
+            places, targets = found[location[:2]]
+            places.append(place)
+            targets.append(location.handle)
+        return found
 
     def _bind(self, record: Record, track: KeyframeTrack) -> tuple[float, float]:
         low, high, time = *ALWAYS, 0.0

@@ -11,8 +11,9 @@ from engine.components.track import KeyframeTrack
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels import blending, channels
+from engine.kernels import blending, channels, pools
 from engine.kernels.rows import as_index, gather, scatter
+from engine.kernels.selection import Kernels
 from engine.motion.arrays import Array
 from engine.storage.blends import Blends
 from engine.storage.channels import Channels
@@ -40,11 +41,11 @@ class Blending(System):
             for rig in self._rigs.values():
                 self._blend(rig)
             for bank in self._channels.over_layers:
-                interpolate(bank, self._clocks)
+                interpolate(bank, self._clocks, self.store.kernels)
             self.writes = {column.name for rig in self._rigs.values() for column in rig.columns}
 
     def _blend(self, rig: Rig) -> None:
-        layers, clocks = rig.layers, self._clocks
+        layers, clocks, kernels = rig.layers, self._clocks, self.store.kernels
         readings = clocks.readings(rig.root_clocks.index(), self.store.time)
         weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
         blending.fill_to_one(
@@ -58,19 +59,23 @@ class Blending(System):
         times, phases = clocks.eased[own], layers["phase"][active.rows]
         times = np.where(np.isnan(phases), times, phases % 1 * clocks["duration"][own])
         for number, column in enumerate(rig.columns):
-            samples, keyed = _sample(rig, number, active, times, clocks.overshoot_beyond(own))
+            samples, keyed = _sample(
+                kernels, rig, number, active, times, clocks.overshoot_beyond(own)
+            )
             values, targets = np.atleast_2d(column.destination[column.name]), column.targets.index()
             shape, in_place = (*samples.shape[:2], rig.count), isinstance(targets, slice)
             pose = (
                 gather(values, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
             )
-            blending.blend_layers(column.space, active.plan, weights, shares, samples, keyed, pose)
+            blending.average_groups(column.space, active.plan, weights, samples)
+            for step in active.plan.steps:
+                kernels.blend_step(column.space, step, shares, samples, keyed, pose)
             if not in_place:
                 scatter(values, targets, pose.reshape(len(values), -1))
 
 
 def _sample(
-    rig: Rig, number: int, active: Active, times: Array, durations: Array | None
+    kernels: Kernels, rig: Rig, number: int, active: Active, times: Array, durations: Array | None
 ) -> tuple[Array, Array]:
     """The layers' values for one column, and which their clips animate; the others are at rest."""
     rests = rig[f"rest {number}"]
@@ -80,8 +85,7 @@ def _sample(
         if column == number:
             slots = as_index(places)
             pose, beyond = samples[:, slots, some], None if durations is None else durations[some]
-            blocks = table.blocks(pose.shape[2])
-            channels.evaluate_poses(table.form, table.keys, blocks, times[some], beyond, pose)
+            kernels.evaluate_poses(table, times[some], beyond, pose)
             keyed[slots, some] = True
             if not isinstance(slots, slice):
                 samples[:, slots, some] = pose
@@ -95,7 +99,7 @@ def _sample(
                 bank["last"][rows],
             )
             at, cycles = channels.wrap(form, pool, first, last, times[layers])
-            found = channels.search(pool, first, last, at)
+            found = pools.search(pool, first, last, at)
             if durations is not None:
                 found = channels.extend_ends(pool, first, last, found, at, durations[layers])
             samples[:, bank["target"][rows], layers] = channels.evaluate_segments(

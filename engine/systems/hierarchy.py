@@ -7,7 +7,7 @@ from engine.components.placement import Transform
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels.rows import blocks, gather, scatter
+from engine.kernels.rows import gather, scatter
 from engine.kernels.transforms import compose, inherit, pivot
 from engine.storage.nodes import PIVOT_ATTRIBUTES, Nodes, Subtree
 
@@ -27,24 +27,19 @@ class Hierarchy(System):
 
     def run(self) -> None:
         nodes, changed = self._nodes, self.store.changed
-        steps, world = nodes.steps(), nodes["world"]
+        steps, world, kernels = nodes.steps(), nodes["world"][:3], self.store.kernels
+        rotation = scale = None
         if steps or "center" in nodes or not changed.isdisjoint(_PIVOT_INPUTS):
             rotation, scale = nodes["rotation"], nodes["scale"]
             if "scale" in changed:
                 # A glance at a few rows settles most scenes that do scale things.
-                self._unscaled = not (scale[0, :8] != 1).any() and bool((scale == 1).all())
-            for rows in blocks(nodes.count):
-                compose(
-                    rotation[:, rows],
-                    None if self._unscaled else scale[:, rows],
-                    world[:3, :3, rows],
-                )
-        world[:3, 3] = nodes["translation"]
+                self._unscaled = set(scale[0, :8].tolist()) <= {1} and bool((scale == 1).all())
+        kernels.compose(nodes["translation"], rotation, None if self._unscaled else scale, world)
         if "center" in nodes:
             rotation, scale, center, axes = (nodes[name] for name in _PIVOT_INPUTS)
-            pivot(rotation, scale, center, axes, world[:3])
+            pivot(rotation, scale, center, axes, world)
         if steps:
-            inherit(world[:3], steps)
+            kernels.inherit(world, steps)
 
 
 def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
@@ -55,8 +50,7 @@ def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
         matrices[..., : len(rows)],
         gather(nodes["world"][:3], above),
     )
-    compose(gather(nodes["rotation"], rows), gather(nodes["scale"], rows), local[:, :3])
-    local[:, 3] = gather(nodes["translation"], rows)
+    compose(*(gather(nodes[name], rows) for name in ("translation", "rotation", "scale")), local)
     if "center" in nodes:
         rotation, scale, center, axes = (gather(nodes[name], rows) for name in _PIVOT_INPUTS)
         pivot(rotation, scale, center, axes, local)

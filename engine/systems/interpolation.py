@@ -9,8 +9,9 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.records import Parts
 from engine.ecs.store import Store
-from engine.kernels import channels as kernels
+from engine.kernels.channels import overshoot, wrap
 from engine.kernels.rows import gather, scatter
+from engine.kernels.selection import Kernels
 from engine.storage.channels import ChannelBank, Channels
 from engine.storage.clocks import Clocks
 from engine.storage.nodes import Nodes
@@ -32,7 +33,7 @@ class Interpolation(System):
         channels = self._channels
         for poses in channels.poses.values():
             self._pose(poses)
-        channels.for_each(lambda bank: interpolate(bank, self._clocks))
+        channels.for_each(lambda bank: interpolate(bank, self._clocks, self.store.kernels))
         self.writes = channels.writes
 
     def _pose(self, bank: PoseBank) -> None:
@@ -42,19 +43,15 @@ class Interpolation(System):
         shape = (len(column), len(table.nodes), bank.count)
         pose = gather(column, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
         times, durations = gather(self._clocks.eased, rows), self._clocks.overshoot_beyond(rows)
-        kernels.evaluate_poses(
-            table.form, table.keys, table.blocks(bank.count), times, durations, pose
-        )
+        self.store.kernels.evaluate_poses(table, times, durations, pose)
         if not in_place:
             scatter(column, targets, pose.reshape(len(column), -1))
 
 
-def interpolate(bank: ChannelBank, clocks: Clocks) -> None:
+def interpolate(bank: ChannelBank, clocks: Clocks, kernels: Kernels) -> None:
     """Find the segment at each of n channels' times, and write its (width, n) value there."""
     form, pool, cache, rows = bank.form, bank.pool.arrays(), bank.cache, bank.clocks.index()
-    times, cycles = kernels.wrap(form, pool, cache.first, cache.last, gather(clocks.eased, rows))
-    kernels.refill(pool, cache, times)
-
+    times, cycles = wrap(form, pool, cache.first, cache.last, gather(clocks.eased, rows))
     column, targets = bank.destination[bank.column], bank.targets.index()
     if column.ndim == 1:
         column = column[None]
@@ -62,9 +59,9 @@ def interpolate(bank: ChannelBank, clocks: Clocks) -> None:
     values = (
         gather(column, targets) if in_place else np.empty((len(column), len(times)), column.dtype)
     )
-    kernels.evaluate_cached(form, cache, times, cycles, values)
+    kernels.interpolate(form, pool, cache, times, cycles, values)
     if clocks.overshooting:
-        kernels.overshoot(form, pool, cache, times, cycles, clocks.overshoot_beyond(rows), values)
+        overshoot(form, pool, cache, times, cycles, clocks.overshoot_beyond(rows), values)
     if form.masked:
         # A curve that is silent just now leaves its attribute to the writers below it.
         values = np.where(cache.record[2] != 0, values, gather(column, targets))

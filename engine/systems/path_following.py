@@ -7,10 +7,9 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels import paths
-from engine.kernels.rows import gather, scatter
-from engine.motion.arrays import Array
+from engine.kernels.rows import gather, rows_of, scatter
 from engine.storage.clocks import Clocks
-from engine.storage.followers import CellReaders, Followers
+from engine.storage.followers import Followers
 from engine.storage.nodes import Nodes
 
 
@@ -28,11 +27,12 @@ class PathFollowing(System):
         if not followers.count:
             self.writes = frozenset()
             return
-        plan, own = followers.plan(), followers.clocks.index()
-        fractions = gather(self._clocks.eased, own) / plan.durations
+        plan, own, kernels = followers.plan(), followers.clocks.index(), self.store.kernels
+        times = gather(self._clocks.eased, own)
         if (keyed := plan.by_distance) is not None:
             columns = (followers[name][keyed] for name in ("distance", "length", "closed"))
-            fractions[keyed] = paths.fractions_of(*columns)
+            times = times.copy()
+            times[keyed] = paths.fractions_of(*columns)
 
         translations, targets = self._nodes["translation"], followers.targets.index()
         in_place = isinstance(targets, slice)
@@ -42,31 +42,25 @@ class PathFollowing(System):
             else np.empty((3, followers.count), np.float32)
         )
         for rows, table in plan.stretches:
+            progress = times[rows], rows_of(plan.durations, rows)
             if table is None:
-                _look_up(followers, rows, fractions, points)
+                kernels.look_up(*followers.cells(rows), *progress, points[:, rows])
             else:
-                paths.look_up_steps(table, fractions[rows], points[:, rows])
+                kernels.look_up_steps(table, *progress, points[:, rows])
         if (durations := self._clocks.overshoot_beyond(own)) is not None:
             ends = followers.pool.arrays(), followers["first"], followers["last"]
-            paths.extend_ends(*ends, fractions, followers["duration"] >= durations, points)
+            may_overrun = followers["duration"] >= durations
+            paths.extend_ends(*ends, times / plan.durations, may_overrun, points)
         if not in_place:
             scatter(translations, targets, points)
 
         self.writes = {"translation"}
         if (oriented := followers.oriented).count:
-            rotations = np.empty((4, oriented.count), np.float32)
-            _look_up(
-                oriented, slice(None), gather(fractions, followers.oriented_rows.index()), rotations
-            )
-            rotations /= np.sqrt(np.einsum("in,in->n", rotations, rotations))
+            some, rotations = followers.oriented_rows.index(), np.empty((4, oriented.count), "f4")
+            progress = gather(times, some), rows_of(plan.durations, some)
+            kernels.look_up(*oriented.cells(slice(None)), *progress, rotations)
             scatter(self._nodes["rotation"], oriented.targets.index(), rotations)
             self.writes = {"translation", "rotation"}
-
-
-def _look_up(readers: CellReaders, rows: slice, fractions: Array, out: Array) -> None:
-    cells = readers.pool.arrays(), readers.pool.guide, readers.pool.lines
-    splines = readers["first"][rows], readers["last"][rows], readers["last_bucket"][rows]
-    paths.look_up(readers.form, cells, splines, fractions[rows], out[:, rows])
 
 
 def _extent(path: SplinePath, _: object) -> tuple[float, bool]:

@@ -1,15 +1,12 @@
 """Work out each entity's own time from scene time: scale it, wrap it and ease it."""
 
-import numpy as np
-
 from engine.components.playback import Playback
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels.clocks import wrap
 from engine.kernels.rows import gather
 from engine.motion.easing import Easing
-from engine.storage.clocks import ClockPlan, Clocks
+from engine.storage.clocks import Clocks
 
 
 class TimeAdvance(System):
@@ -29,33 +26,20 @@ class TimeAdvance(System):
     def run(self) -> None:
         clocks = self._clocks
         plan, clocks.overshooting = clocks.plan(), False
-        if clocks.count:
-            rows, elapsed = plan.free, (self.store.time - plan.anchor) * plan.speed
-            local = np.add(clocks["base"][rows], elapsed, out=clocks.local[rows])
-            wrap(plan.passes, local)
-            if not isinstance(rows, slice):
-                clocks.local[rows] = local
-            if plan.easings:
-                _ease(clocks, plan)
-
-
-def _ease(clocks: Clocks, plan: ClockPlan) -> None:
-    if sum(group.parameters.shape[1] for group in plan.easings) < clocks.count:
-        clocks.eased[:] = clocks.local
-    for kernel, rows, parameters, period, duration, single in plan.easings:
-        local = gather(clocks.local, rows)
-        progress = np.divide(
-            local, period, out=np.empty(len(local), np.float32 if single else float)
-        )
-        if plan.running_on or not (single or plan.passes.limit is not None):
-            np.minimum(progress, 1.0, out=progress)
-        eased = kernel(progress, parameters)
-        clocks.overshooting |= not single and bool(eased.min() < 0 or eased.max() > 1)
-        times = np.multiply(eased, duration, out=clocks.eased[rows])
-        if plan.running_on:
-            times += np.maximum(local - duration, 0.0)
-        if not isinstance(rows, slice):
-            clocks.eased[rows] = times
+        if not clocks.count:
+            return
+        kernels, local = self.store.kernels, clocks.local[plan.free]
+        base = clocks["base"][plan.free]
+        kernels.advance(base, plan.anchor, plan.speed, plan.passes, self.store.time, local)
+        if not isinstance(plan.free, slice):
+            clocks.local[plan.free] = local
+        if 0 < sum(group.parameters.shape[1] for group in plan.easings) < clocks.count:
+            clocks.eased[:] = clocks.local
+        for group in plan.easings:
+            times, eased = gather(clocks.local, group.rows), clocks.eased[group.rows]
+            clocks.overshooting |= kernels.ease(group, times, plan.running_on, eased)
+            if not isinstance(group.rows, slice):
+                clocks.eased[group.rows] = eased
 
 
 register(Feature(Playback, Clocks, TimeAdvance))

@@ -1,0 +1,169 @@
+"""Refill and evaluate channels in one pass, and gather poses."""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from engine.kernels import channels
+from engine.kernels.channels import Cache, PoseRows
+from engine.kernels.compiled.forms import evaluate, layout_of
+from engine.kernels.compiled.jit import (
+    TILE,
+    Blocks,
+    BlocksOut,
+    Doubles,
+    Indices,
+    IndicesOut,
+    LinesOut,
+    Times,
+    TimesOut,
+    has_lines,
+    inline,
+    kernel,
+    line,
+    part,
+    scratch,
+)
+from engine.kernels.compiled.pools import (
+    Arrays,
+    copy_record,
+    end_at,
+    prefetch_segment,
+    search,
+    start_at,
+    unpacked,
+)
+from engine.kernels.pools import Pool
+from engine.kernels.threads import share_rows
+from engine.motion.arrays import Array
+from engine.motion.forms import Form
+
+_Cache = tuple[Indices, Indices, IndicesOut, TimesOut, TimesOut, LinesOut]
+_REFILL_ONLY = np.empty(0, np.intp), np.empty((0, 0), np.float32)
+_LARGEST_POSE_FORM = 16
+
+
+def interpolate(
+    form: Form, pool: Pool, cache: Cache, times: Array, cycles: Array | None, out: Array
+) -> None:
+    layout = layout_of(form)
+    known = len(layout) and has_lines(out) and has_lines(cache.record)
+    arguments = unpacked(pool), tuple(cache), times, *((layout, out) if known else _REFILL_ONLY)
+    share_rows(lambda begin, end: _interpolate(*arguments, begin, end), len(times))
+    if not known:
+        channels.evaluate_cached(form, cache, times, cycles, out)
+
+
+def evaluate_poses(poses: PoseRows, times: Array, durations: Array | None, out: Array) -> None:
+    layout = layout_of(poses.form)
+    if not len(layout) or poses.form.size > _LARGEST_POSE_FORM or not has_lines(out):
+        channels.evaluate_poses(poses, times, durations, out)
+        return
+    if durations is None:
+        found = np.empty(len(times), np.intp)
+        _find(poses.keys.starts, times, found)
+    else:
+        found = channels.find_poses(poses.keys, times, durations)
+    arguments = layout, poses.keys.starts, poses.keys.records, poses.coefficients, found, times, out
+    share_rows(lambda *curves: _gather_poses(*arguments, *curves), out.shape[1], len(times))
+
+
+@inline
+def _list_stale(times: Any, starts: Any, ends: Any, stale: Any) -> int:
+    """List the rows whose time has left their segment, with no branch for each row."""
+    count = 0
+    for begin in range(0, len(times), 64):
+        now, low, high = times[begin : begin + 64], starts[begin:], ends[begin:]
+        bits = np.uint64(0)
+        for i in range(len(now)):
+            bits |= np.uint64((now[i] < low[i]) | (now[i] >= high[i])) << np.uint64(i)
+        while bits:
+            stale[count] = begin + np.intp(trailing_zeros(bits))
+            bits &= bits - np.uint64(1)
+            count += 1
+    return count
+
+
+@part
+def _refill(pool: Any, cache: Any, times: Any, begin: int, end: int, stale: Any) -> None:
+    """Refilling waits on memory, so each step asks for all that the next will read."""
+    first, last, segment, starts, ends, record = cache
+    count = _list_stale(times[begin:end], starts[begin:end], ends[begin:end], stale)
+    for number in range(count):
+        row = np.uintp(begin + stale[number])
+        # Nearly always it is the next segment, or else the first, after a loop.
+        if times[row] >= ends[row]:
+            segment[row], starts[row] = segment[row] + 1, ends[row]
+        else:
+            segment[row], starts[row] = first[row] + 1, np.inf
+        prefetch_segment(pool, segment[row])
+    for number in range(count):
+        row = np.uintp(begin + stale[number])
+        time, found, start = times[row], segment[row], starts[row]
+        start = start_at(pool, found) if start == np.inf else start
+        stop = end_at(pool, found)
+        if not start <= time < stop:
+            found = segment[row] = search(pool, first[row], last[row], time)
+            start, stop = start_at(pool, found), start_at(pool, found + 1)
+            prefetch_segment(pool, found)
+        starts[row], ends[row] = start, stop
+    for number in range(count):
+        row = np.uintp(begin + stale[number])
+        copy_record(pool, segment[row], starts[row], ends[row], record[:, row])
+
+
+@kernel
+def _interpolate(
+    pool: Arrays, cache: _Cache, times: Times, layout: Indices, out: LinesOut, start: int, stop: int
+) -> None:
+    stale, work = scratch(np.intp, 1)[0], scratch(np.float32, 3)
+    for begin in range(start, stop, TILE):
+        end = min(begin + TILE, stop)
+        _refill(pool, cache, times, begin, end, stale)
+        if len(layout):
+            now, origins, record = times[begin:end], cache[3][begin:end], cache[5][:, begin:end]
+            u, rates = work[0], line(record, 0)
+            for i in range(end - begin):
+                u[i] = np.float32(now[i] - origins[i]) * rates[i]
+            evaluate(layout, record[1:], work, out[:, begin:end])
+
+
+@kernel
+def _find(starts: Times, times: Times, found: IndicesOut) -> None:
+    for i in range(len(times)):
+        first, count = 0, len(starts) - 1
+        while count > 1:
+            half = count >> 1
+            first += half * (starts[first + half] <= times[i])
+            count -= half
+        found[i] = first
+
+
+@kernel
+def _gather_poses(
+    layout: Indices,
+    starts: Times,
+    rates: Doubles,
+    coefficients: Blocks,
+    found: Indices,
+    times: Times,
+    out: BlocksOut,
+    first_curve: int,
+    last_curve: int,
+) -> None:
+    work, progress = scratch(np.float32, 3), scratch(np.float32, 1)[0]
+    gathered = scratch(np.float32, _LARGEST_POSE_FORM)[: len(coefficients)]
+    for begin in range(0, len(times), TILE):
+        end = min(begin + TILE, len(times))
+        segments, u = found[begin:end], work[0]
+        for i in range(end - begin):
+            progress[i] = (times[begin + i] - starts[segments[i]]) * rates[segments[i], 0]
+        for curve in range(first_curve, last_curve):
+            for number in range(len(coefficients)):
+                source, target = line(coefficients[number], curve), gathered[number]
+                for i in range(end - begin):
+                    target[i] = source[np.uintp(segments[i])]
+            for i in range(end - begin):
+                u[i] = progress[i]
+            evaluate(layout, gathered[:, : end - begin], work, out[:, curve, begin:end])

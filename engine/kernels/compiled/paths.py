@@ -1,0 +1,114 @@
+"""Look up points and frames along splines."""
+
+import numpy as np
+
+from engine.kernels.compiled.clocks import tile_of
+from engine.kernels.compiled.jit import (
+    TILE,
+    Indices,
+    Lines,
+    LinesOut,
+    Times,
+    kernel,
+    line,
+    prefetch,
+    scratch,
+)
+from engine.kernels.compiled.maths import ONE, ZERO
+from engine.kernels.paths import BUCKETS_PER_CELL
+from engine.kernels.pools import Pool
+from engine.kernels.threads import share_rows
+from engine.motion.arrays import Array
+from engine.motion.forms import Form
+
+
+def look_up(
+    form: Form,
+    cells: tuple[Pool, Array, Array | None],
+    splines: tuple[Array, Array, Array],
+    times: Array,
+    durations: Array,
+    out: Array,
+) -> None:
+    (pool, guide, _), (firsts, _, last_buckets) = cells, splines
+    arguments = (
+        pool.starts,
+        pool.records,
+        guide,
+        firsts,
+        last_buckets,
+        times,
+        durations.ravel(),
+        out,
+    )
+    share_rows(lambda *rows: _look_up(*arguments, *rows), len(times), 2)
+
+
+def look_up_steps(table: Array, times: Array, durations: Array, out: Array) -> None:
+    arguments = table, times, durations.ravel(), out
+    share_rows(lambda *rows: _look_up_steps(*arguments, *rows), len(times))
+
+
+@kernel
+def _look_up(
+    starts: Times,
+    records: Lines,
+    guide: Indices,
+    firsts: Indices,
+    last_buckets: Times,
+    times: Times,
+    duration: Times,
+    out: LinesOut,
+    start: int,
+    stop: int,
+) -> None:
+    spare, cells, width = scratch(np.float64, 2), scratch(np.intp, 1)[0], len(out)
+    spare[0, 0], fractions = np.nan, spare[1]
+    for begin in range(start, stop, TILE):
+        end = min(begin + TILE, stop)
+        now, durations = times[begin:end], tile_of(duration, begin, end, spare[0])
+        first, buckets, values = firsts[begin:end], last_buckets[begin:end], out[:, begin:end]
+        for i in range(end - begin):
+            fractions[i] = min(max(now[i] / durations[i], 0.0), 1.0)
+        for i in range(end - begin):
+            cells[i] = guide[
+                np.uintp(np.intp(fractions[i] * buckets[i]) + first[i] * BUCKETS_PER_CELL)
+            ]
+            prefetch(records, cells[i])
+            prefetch(starts, cells[i])
+        for i in range(end - begin):
+            cell = cells[i]
+            while starts[cell + 1] <= fractions[i]:
+                cell += 1
+            record, squares = line(records, cell), ZERO
+            u = np.float32(fractions[i] - starts[cell]) * record[0]
+            for axis in range(width):
+                terms = record[1 + axis :]
+                value = ((terms[3 * width] * u + terms[2 * width]) * u + terms[width]) * u + terms[
+                    0
+                ]
+                values[axis, i], squares = value, squares + value * value
+            for axis in range(4 if width == 4 else 0):
+                values[axis, i] /= np.sqrt(squares)
+
+
+@kernel
+def _look_up_steps(
+    table: Lines, times: Times, duration: Times, out: LinesOut, start: int, stop: int
+) -> None:
+    spare, steps = scratch(np.float64, 1)[0], scratch(np.uint32, 1)[0]
+    spare[0], fractions, count = np.nan, scratch(np.float32, 1)[0], np.float32(table.shape[1] - 1)
+    for begin in range(start, stop, TILE):
+        end = min(begin + TILE, stop)
+        now, durations = times[begin:end], tile_of(duration, begin, end, spare)
+        for i in range(end - begin):
+            fractions[i] = min(max(np.float32(now[i] / durations[i]), ZERO), ONE)
+            steps[i] = np.int32(fractions[i] * count)
+        for axis in range(3):
+            points, intercepts, slopes = (
+                line(out[:, begin:end], axis),
+                line(table, axis),
+                line(table, 3 + axis),
+            )
+            for i in range(end - begin):
+                points[i] = slopes[steps[i]] * fractions[i] + intercepts[steps[i]]

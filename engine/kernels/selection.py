@@ -1,0 +1,76 @@
+"""Which kind of kernel a scene runs: the numpy ones, or their compiled twins."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from engine.errors import EngineError, unknown
+from engine.kernels import blending, channels, clocks, paths, transforms
+
+KINDS = ("auto", "numpy", "compiled")
+# Loading takes about a second, which so many entities win back within a minute or two of play.
+_FEWEST_ENTITIES = 5000
+# One that is only looked at a few times, as most commands do, would never win it back.
+_FEWEST_TICKS = 8
+
+
+class Kernels(NamedTuple):
+    """The kernels that have twins. The numpy ones document them, and are the reference."""
+
+    kind: str = "numpy"
+    advance: Callable[..., None] = clocks.advance
+    ease: Callable[..., bool] = clocks.ease
+    interpolate: Callable[..., None] = channels.interpolate
+    evaluate_poses: Callable[..., None] = channels.evaluate_poses
+    blend_step: Callable[..., None] = blending.blend_step
+    look_up: Callable[..., None] = paths.look_up
+    look_up_steps: Callable[..., None] = paths.look_up_steps
+    compose: Callable[..., None] = transforms.compose
+    inherit: Callable[..., None] = transforms.inherit
+
+
+NUMPY = Kernels()
+
+
+def compiled_kernels() -> Kernels:
+    """Raises, with the remedy, if they cannot be had."""
+    if isinstance(found := _load(), str):
+        raise EngineError(found)
+    return found
+
+
+@functools.cache
+def _load() -> Kernels | str:
+    try:
+        from engine.kernels import compiled
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "numba":
+            return 'compiled kernels need numba; pip install ".[fast]"'
+        cause = " ".join(str(error).split())[:300]
+        return (
+            f"numba cannot run the compiled kernels ({type(error).__name__}: {cause}); "
+            'pip install --force-reinstall ".[fast]", or use the kernels "numpy"'
+        )
+    modules = (getattr(compiled, each.__module__.rpartition(".")[2]) for each in NUMPY[1:])
+    return Kernels("compiled", *map(getattr, modules, Kernels._fields[1:]))
+
+
+class Selection:
+    """One scene's `kernels`. Under "auto" they may change, once, to the compiled ones."""
+
+    def __init__(self, kind: str | None) -> None:
+        what = "kernels"
+        if kind is None:
+            kind, what = os.environ.get("KEYFRAME_KERNELS") or "auto", "KEYFRAME_KERNELS"
+        if kind not in KINDS:
+            raise unknown(what, kind, KINDS)
+        self.kernels = compiled_kernels() if kind == "compiled" else NUMPY
+        self.undecided, self._ticks = kind == "auto", 0
+
+    def count_tick(self, entities: int) -> None:
+        """Note an evaluation in which something moved."""
+        self._ticks += entities >= _FEWEST_ENTITIES
+        if self._ticks >= _FEWEST_TICKS:
+            found, self.undecided = _load(), False
+            self.kernels = NUMPY if isinstance(found, str) else found
