@@ -166,12 +166,19 @@ def find_poses(keys: Pool, times: Array, durations: Array | None) -> Array:
     return extend_ends(keys, np.array(0), np.array(len(keys.starts) - 1), found, times, durations)
 
 
-def evaluate_poses(poses: PoseRows, times: Array, durations: Array | None, out: Array) -> None:
-    """Write the (width, curves, n) values of some curves at n times."""
+def evaluate_poses(
+    poses: PoseRows, times: Array, durations: Array | None, out: Array, slots: Index
+) -> None:
+    """Write the values of some curves at n times to their `slots` of (width, slots, n) `out`."""
     if len(poses.keys.starts) == 3:
-        out[...] = poses.coefficients[: len(out), :, 1:2]
+        out[:, slots] = poses.coefficients[: len(out), :, 1:2]
         return
     found = find_poses(poses.keys, times, durations)
     u = ((times - poses.keys.starts[found]) * poses.keys.records[found, 0]).astype(np.float32)
     for curves, block in poses.blocks(len(times)):
-        evaluate(poses.form, block.take(found, axis=2, mode="clip"), u, out[:, curves])
+        rows = block.take(found, axis=2, mode="clip")
+        if isinstance(slots, slice):
+            evaluate(poses.form, rows, u, out[:, slots][:, curves])
+        else:
+            evaluate(poses.form, rows, u, values := np.empty((len(out), *rows.shape[1:]), "f4"))
+            out[:, slots[curves]] = values

@@ -9,6 +9,7 @@ from engine.kernels.pools import Pool, search
 from engine.kernels.rows import blocks
 from engine.motion.arrays import Array
 from engine.motion.forms import Form, evaluate
+from engine.motion.lookup_table import LookupTable
 
 BUCKETS_PER_CELL = 8
 # A cell has many coefficients, so fewer rows than usual fill the cache.
@@ -63,13 +64,14 @@ def look_up(
         out /= np.sqrt(np.einsum("in,in->n", out, out))
 
 
-def look_up_steps(table: Array, times: Array, durations: Array, out: Array) -> None:
-    """Write (3, n) points from one spline's (6, steps + 1) lookup table of straight steps."""
+def look_up_steps(table: LookupTable, times: Array, durations: Array, out: Array) -> None:
+    """Write (3, n) points from one spline's lookup table of straight steps."""
     fractions = np.divide(times, durations, out=np.empty(len(times), np.float32))
     for rows in blocks(len(fractions)):
         along = fractions[rows]
         along.clip(0, 1, out=along)
-        lines = table.take((along * (table.shape[1] - 1)).astype(np.intp), axis=1, mode="clip")
+        steps = (along * (len(table.records) - 1)).astype(np.intp)
+        lines = table.lines.take(steps, axis=1, mode="clip")
         points = np.multiply(lines[3:], along, out=out[:, rows])
         points += lines[:3]
 

@@ -43,6 +43,10 @@ def as_index(rows: Array) -> Index:
     return rows
 
 
+def listed(index: Index) -> Array:
+    return np.arange(index.start, index.stop) if isinstance(index, slice) else index
+
+
 class Runs(NamedTuple):
     """Rows that are consecutive in a few long stretches, each of which is one quick copy."""
 

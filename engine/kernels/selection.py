@@ -27,7 +27,6 @@ class Kernels(NamedTuple):
     look_up: Callable[..., None] = paths.look_up
     look_up_steps: Callable[..., None] = paths.look_up_steps
     compose: Callable[..., None] = transforms.compose
-    inherit: Callable[..., None] = transforms.inherit
 
 
 NUMPY = Kernels()

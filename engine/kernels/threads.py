@@ -15,7 +15,7 @@ Job = TypeVar("Job")
 FEWEST_ROWS = 25_000
 """For each thread. With fewer, waking it costs more than its core gives."""
 ALIGNMENT = 1024
-"""Rows are cut at multiples of this, so each is computed alike however many threads there are."""
+"""Many rows are cut at multiples of this, so that no two threads write to one line of cache."""
 
 
 def share_work(work: Callable[[Job], object], jobs: Sequence[Job], rows: int) -> None:
@@ -50,7 +50,8 @@ def share_rows(work: Callable[[int, int], object], count: int, weight: float = 1
     if (threads := _threads_for(rows := int(count * weight))) == 1:
         work(0, count)
     else:
-        size = -(-count // (threads * ALIGNMENT)) * ALIGNMENT
+        grain = ALIGNMENT if count > threads * ALIGNMENT else 1
+        size = -(-count // (threads * grain)) * grain
         share_work(lambda some: work(some.start, some.stop), blocks(count, size), rows)
 
 

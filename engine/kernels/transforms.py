@@ -23,10 +23,25 @@ class Step(NamedTuple):
     """One for each child, or one for all."""
 
 
-def compose(translation: Array, rotation: Array | None, scale: Array | None, out: Array) -> None:
-    """Write the matrices of (3, n) translations, (4, n) rotations and any (3, n) scales.
+class Levels(NamedTuple):
+    """A hierarchy, in an order in which to multiply it."""
 
-    With no rotations, only the last column is written.
+    roots: Index
+    steps: list[Step]
+    doubling: bool = False
+    """Whether steps reach ever further up, rather than each taking one level."""
+
+
+def flat(count: int) -> Levels:
+    return Levels(slice(0, count), [])
+
+
+def compose(
+    translation: Array, rotation: Array | None, scale: Array | None, levels: Levels, out: Array
+) -> None:
+    """Write world matrices from (3, n) translations, (4, n) rotations and any (3, n) scales.
+
+    A flat hierarchy may have None for its rotations, and then only its last column is written.
     """
 
     def work(begin: int, end: int) -> None:
@@ -34,7 +49,8 @@ def compose(translation: Array, rotation: Array | None, scale: Array | None, out
             _turn(rotation[:, rows], None if scale is None else scale[:, rows], out[:, :3, rows])
         out[:, 3, begin:end] = translation[:, begin:end]
 
-    share_rows(work, out.shape[2], 0.25 if rotation is None else 1)
+    share_rows(work, out.shape[2], 0.1 if rotation is None else 1)
+    inherit(out, levels.steps)
 
 
 def _turn(rotation: Array, scale: Array | None, out: Array) -> None:
@@ -59,7 +75,7 @@ def _turn(rotation: Array, scale: Array | None, out: Array) -> None:
         out *= scale
 
 
-def pivot(rotation: Array, scale: Array, center: Array, axes: Array, local: Array) -> None:
+def pivot(local: Array, rotation: Array, scale: Array, center: Array, axes: Array) -> None:
     """Turn matrices T R S into T C R O S O⁻¹ C⁻¹, for (3, n) centres C and (4, n) scale axes O."""
     skewed = np.flatnonzero(axes[:3].any(axis=0))
     if len(skewed):
@@ -81,13 +97,16 @@ def inherit(world: Array, steps: list[Step]) -> None:
         scatter(world, children, product)
 
 
-def plan_steps(parents: Array) -> list[Step]:
-    """The multiplications for `inherit`, from the (n,) row of each parent, or -1."""
+def plan_levels(parents: Array) -> Levels:
+    """From the (n,) row of each parent, or -1."""
     depths, doublings = _depths(parents)
     deepest = int(depths.max(initial=0))
     if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
-        return doublings
-    return [step for level in _levels(depths)[1:] for step in _steps(level, parents[level])]
+        return Levels(np.flatnonzero(parents < 0), doublings, True)
+    roots, *levels = _levels(depths)
+    return Levels(
+        as_index(roots), [step for each in levels for step in _steps(each, parents[each])]
+    )
 
 
 def nearest_above(steps: list[Step], count: int, rows: Array) -> Array:

@@ -1,6 +1,7 @@
 """A spline as very many equal straight steps: the quickest lookup, for a great many followers."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,17 @@ _MOST_STEPS = 20_000
 _ROUNDING = 2e-7
 
 
-def lookup_table_of(spline: Spline) -> Array | None:
-    """(6, steps + 1) float32 intercepts and slopes against fraction of length.
+class LookupTable(NamedTuple):
+    """Float32 intercepts and slopes against fraction of length, in the order best for each kernel."""
 
-    None if no such table is within what the cells leave of the tolerance, as at a corner.
-    """
+    lines: Array
+    """(6, steps + 1)."""
+    records: Array
+    """(steps + 1, 6)."""
+
+
+def lookup_table_of(spline: Spline) -> LookupTable | None:
+    """None if no table is within what the cells leave of the tolerance, as at a corner."""
     allowed = (spline.tolerance - spline.error - _ROUNDING) * spline.length
     steps = 1024
     while allowed > 0 and steps <= _MOST_STEPS:
@@ -31,6 +38,6 @@ def lookup_table_of(spline: Spline) -> Array | None:
             slopes = np.diff(ends, axis=0) * steps
             intercepts = ends[:-1] - sags / 2 - slopes * (np.arange(steps) / steps)[:, None]
             table = np.vstack([np.hstack([intercepts, slopes]), [*ends[-1], 0, 0, 0]])
-            return np.ascontiguousarray(table.T, np.float32)
+            return LookupTable(np.ascontiguousarray(table.T, np.float32), table.astype(np.float32))
         steps = math.ceil(1.1 * steps * math.sqrt(error / allowed))
     return None

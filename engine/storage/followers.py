@@ -17,7 +17,7 @@ from engine.motion.arrays import Array
 from engine.motion.easing import Easing
 from engine.motion.forms import Form
 from engine.motion.frames import FRAME_FORM, FrameTable
-from engine.motion.lookup_table import lookup_table_of
+from engine.motion.lookup_table import LookupTable, lookup_table_of
 from engine.motion.segments import Segments
 from engine.motion.spline import Spline
 from engine.storage.channels import Channels
@@ -32,7 +32,7 @@ _WORTH_A_TABLE = 16_384
 
 
 class Plan(NamedTuple):
-    stretches: list[tuple[slice, Array | None]]
+    stretches: list[tuple[slice, LookupTable | None]]
     """All rows, in order, cut where a run of followers on one spline is worth a lookup table."""
     durations: Array
     """1 for those that go `by_distance`, whose fractions stand in for their times."""
@@ -125,7 +125,7 @@ class Followers(CellReaders):
         self.oriented = CellReaders(FRAME_FORM, nodes)
         self.oriented_rows = Link(self.oriented, "handle", self)
         self._plan, self._plan_version = Plan([], self["duration"], None), -1
-        self._tables: dict[Spline, Array | None] = {}
+        self._tables: dict[Spline, LookupTable | None] = {}
 
     def pack(self, records: list[Record]) -> None:
         gone = [r.handle for r in records if SplinePath in r.packed and r.replaced(SplinePath)]

@@ -58,9 +58,9 @@ class LookAts(KeyedTable):
 
     def waves(self) -> list[Wave]:
         """Each look-at comes after those that move it or its target, circles apart."""
-        steps = self._nodes.steps()
-        if self._planned[0] is not steps or self._planned[1] != self.version:
-            self._waves, self._planned = self._plan_waves(), (steps, self.version)
+        levels = self._nodes.levels()
+        if self._planned[0] is not levels or self._planned[1] != self.version:
+            self._waves, self._planned = self._plan_waves(), (levels, self.version)
         return self._waves
 
     def _plan_waves(self) -> list[Wave]:

@@ -12,7 +12,7 @@ from engine.ecs.features import PLACING
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.errors import EngineError
-from engine.kernels.transforms import Step, nearest_above, plan_steps
+from engine.kernels.transforms import Levels, flat, nearest_above, plan_levels
 from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes
 from engine.storage.table import KeyedTable
@@ -27,7 +27,7 @@ class Subtree(NamedTuple):
     rows: Array
     above: Array
     """The rows of their parents that lie outside it."""
-    steps: list[Step]
+    levels: Levels
     """For `rows` followed by `above`."""
 
 
@@ -48,8 +48,7 @@ class Nodes(KeyedTable):
         self.disorder = 0
         """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
         self._registry, self._changed = store.registry, store.changed
-        self._steps: list[Step] = []
-        self._steps_version = -1
+        self._levels, self._levels_version = flat(0), -1
         self._by_entity = (-1, np.zeros(0, np.intp))
 
     def _add_attributes(self, names: Any) -> None:
@@ -91,7 +90,7 @@ class Nodes(KeyedTable):
         ]
         if moves := int(np.count_nonzero(self["parent"][rows] != parents)):
             self.disorder += moves
-            self["parent"][rows], self._steps_version = parents, -1
+            self["parent"][rows], self._levels_version = parents, -1
         given = [(i, r.parts[Transform]) for i, r in enumerate(records) if Transform in r.parts]
         for name in (*TRANSFORM_ATTRIBUTES, *PIVOT_ATTRIBUTES):
             rest = getattr(REST, name)
@@ -128,17 +127,17 @@ class Nodes(KeyedTable):
         found = order.take(np.searchsorted(known, entities, sorter=order), mode="clip")
         return np.where(known[found] == entities, found, -1)
 
-    def steps(self) -> list[Step]:
-        """The multiplications that make world matrices; a new list after any change."""
-        if self._steps_version != self.version:
-            flat = self["parent"].max(initial=NO_PARENT) == NO_PARENT
-            self._steps = [] if flat else plan_steps(self.parent_rows())
-            self._steps_version = self.version
-        return self._steps
+    def levels(self) -> Levels:
+        """The multiplications that make world matrices; a new object after any change."""
+        if self._levels_version != self.version:
+            nested = self["parent"].max(initial=NO_PARENT) != NO_PARENT
+            self._levels = plan_levels(self.parent_rows()) if nested else flat(self.count)
+            self._levels_version = self.version
+        return self._levels
 
     def nearest_above(self, rows: Array) -> Array:
         """For each node, the place in `rows` of itself or its nearest ancestor there, or -1."""
-        return nearest_above(self.steps(), self.count, rows)
+        return nearest_above(self.levels().steps, self.count, rows)
 
     def subtree(self, tops: Array) -> Subtree:
         rows = np.flatnonzero(self.nearest_above(tops) >= 0)
@@ -148,4 +147,6 @@ class Nodes(KeyedTable):
         # One entry more than there are nodes, which answers for row -1.
         places = np.full(self.count + 1, -1)
         places[np.append(rows, above)] = np.arange(len(rows) + len(above))
-        return Subtree(rows, above, plan_steps(np.append(places[parents], np.full(len(above), -1))))
+        return Subtree(
+            rows, above, plan_levels(np.append(places[parents], np.full(len(above), -1)))
+        )

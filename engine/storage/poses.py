@@ -18,7 +18,7 @@ from engine.kernels.rows import blocks
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
 from engine.motion.keys import MODES, PLAIN, STEP
-from engine.storage.table import KeyedTable, Link, Table
+from engine.storage.table import GridLink, KeyedTable, Link, Table
 
 # With fewer curves, the numpy calls of one more bank cost more than its gathers save.
 _FEWEST_CURVES = 4
@@ -117,4 +117,4 @@ class PoseBank(Table):
         self.add_column("clock", np.intp)
         self.add_column("target", np.intp, (len(table.nodes),))
         self.table, self.clocks = table, Link(self, "clock", clocks)
-        self.targets = Link(self, "target", nodes)
+        self.targets = GridLink(self, "target", nodes)

@@ -1,13 +1,14 @@
 """Growable columns of numbers, and links between them."""
 
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 from engine.ecs.records import Record
-from engine.kernels.rows import Rows, as_rows, gather
+from engine.kernels.rows import Rows, as_rows, gather, scatter
 from engine.motion.arrays import Array
 
 # Beyond this many numbers per row, rows are few and long, and numpy should run along each.
@@ -163,3 +164,44 @@ class Link:
             if np.array_equal(handles, self._target["handle"][span]):
                 return span
         return as_rows(self._target.rows(handles))
+
+
+class Grid(NamedTuple):
+    """The rows of some slots of each of many characters."""
+
+    regular: int
+    """How many characters, from the first on, lie in consecutive rows for every slot."""
+    firsts: Array
+    """(slots,): the rows of the first character."""
+    others: Array
+    """(slots, characters - regular): the rows of the rest."""
+
+    def windows(self, column: Array) -> Array:
+        """A (width, rows, regular) view. `[:, firsts]` holds the regular characters' values."""
+        lines, step = np.atleast_2d(column), column.strides[-1]
+        shape = len(lines), lines.shape[1] - self.regular + 1, self.regular
+        return as_strided(lines, shape, (lines.strides[0], step, step))
+
+    def write(self, column: Array, values: Array) -> None:
+        """Write (width, slots, characters) values."""
+        self.windows(column)[:, self.firsts] = values[..., : self.regular]
+        if self.others.size:
+            rest = values[..., self.regular :].reshape(len(values), -1)
+            scatter(np.atleast_2d(column), self.others.ravel(), rest)
+
+
+class GridLink(Link):
+    """A link from a (slots,) column of handles."""
+
+    def __init__(self, source: Table, column: str, target: KeyedTable) -> None:
+        super().__init__(source, column, target)
+        self._grid: tuple[int, Grid] | None = None
+
+    def grid(self) -> Grid:
+        version = self._source.version + self._target.version
+        if self._grid is None or self._grid[0] != version:
+            rows = self.rows()
+            breaks = np.append((np.diff(rows) != 1).any(axis=0), True)
+            regular = int(breaks.argmax()) + 1
+            self._grid = version, Grid(regular, rows[:, 0].copy(), rows[:, regular:])
+        return self._grid[1]

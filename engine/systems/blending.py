@@ -83,12 +83,9 @@ def _sample(
     keyed = np.zeros(samples.shape[1:], bool)
     for table, column, places, some in active.poses:
         if column == number:
-            slots = as_index(places)
-            pose, beyond = samples[:, slots, some], None if durations is None else durations[some]
-            kernels.evaluate_poses(table, times[some], beyond, pose)
+            slots, beyond = as_index(places), None if durations is None else durations[some]
+            kernels.evaluate_poses(table, times[some], beyond, samples[..., some], slots)
             keyed[slots, some] = True
-            if not isinstance(slots, slice):
-                samples[:, slots, some] = pose
     for form, bank in rig.columns[number].curves.items():
         layers = gather(active.places, bank.clocks.index())
         if len(rows := np.flatnonzero(layers >= 0)):

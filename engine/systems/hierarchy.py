@@ -8,9 +8,10 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels.rows import gather, scatter
-from engine.kernels.transforms import compose, inherit, pivot
+from engine.kernels.transforms import compose, flat, inherit, pivot
 from engine.storage.nodes import PIVOT_ATTRIBUTES, Nodes, Subtree
 
+_TRANSFORM = ("translation", "rotation", "scale")
 _PIVOT_INPUTS = ("rotation", "scale", *PIVOT_ATTRIBUTES)
 
 
@@ -27,34 +28,33 @@ class Hierarchy(System):
 
     def run(self) -> None:
         nodes, changed = self._nodes, self.store.changed
-        steps, world, kernels = nodes.steps(), nodes["world"][:3], self.store.kernels
+        levels, world = nodes.levels(), nodes["world"][:3]
         rotation = scale = None
-        if steps or "center" in nodes or not changed.isdisjoint(_PIVOT_INPUTS):
+        if levels.steps or "center" in nodes or not changed.isdisjoint(_PIVOT_INPUTS):
             rotation, scale = nodes["rotation"], nodes["scale"]
             if "scale" in changed:
                 # A glance at a few rows settles most scenes that do scale things.
                 self._unscaled = set(scale[0, :8].tolist()) <= {1} and bool((scale == 1).all())
-        kernels.compose(nodes["translation"], rotation, None if self._unscaled else scale, world)
+        transforms = nodes["translation"], rotation, None if self._unscaled else scale
         if "center" in nodes:
-            rotation, scale, center, axes = (nodes[name] for name in _PIVOT_INPUTS)
-            pivot(rotation, scale, center, axes, world)
-        if steps:
-            kernels.inherit(world, steps)
+            self.store.kernels.compose(*transforms, flat(nodes.count), world)
+            pivot(world, *(nodes[name] for name in _PIVOT_INPUTS))
+            inherit(world, levels.steps)
+        else:
+            self.store.kernels.compose(*transforms, levels, world)
 
 
 def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
     """Make the world matrices of some nodes again, after their transforms have changed."""
-    rows, above, steps = subtree
+    rows, above, levels = subtree
     matrices = np.empty((3, 4, len(rows) + len(above)), np.float32)
-    local, matrices[..., len(rows) :] = (
-        matrices[..., : len(rows)],
-        gather(nodes["world"][:3], above),
-    )
-    compose(*(gather(nodes[name], rows) for name in ("translation", "rotation", "scale")), local)
+    local = matrices[..., : len(rows)]
+    matrices[..., len(rows) :] = gather(nodes["world"][:3], above)
+    translation, rotation, scale = (gather(nodes[name], rows) for name in _TRANSFORM)
+    compose(translation, rotation, scale, flat(len(rows)), local)
     if "center" in nodes:
-        rotation, scale, center, axes = (gather(nodes[name], rows) for name in _PIVOT_INPUTS)
-        pivot(rotation, scale, center, axes, local)
-    inherit(matrices, steps)
+        pivot(local, *(gather(nodes[name], rows) for name in _PIVOT_INPUTS))
+    inherit(matrices, levels.steps)
     scatter(nodes["world"][:3], rows, local)
 
 

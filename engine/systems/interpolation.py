@@ -38,14 +38,15 @@ class Interpolation(System):
 
     def _pose(self, bank: PoseBank) -> None:
         """The characters that share a clip each find one segment, and gather a whole pose."""
-        table, rows, targets = bank.table, bank.clocks.index(), bank.targets.index()
-        column, in_place = self._nodes[table.attribute], isinstance(targets, slice)
-        shape = (len(column), len(table.nodes), bank.count)
-        pose = gather(column, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
+        table, rows, grid = bank.table, bank.clocks.index(), bank.targets.grid()
         times, durations = gather(self._clocks.eased, rows), self._clocks.overshoot_beyond(rows)
-        self.store.kernels.evaluate_poses(table, times, durations, pose)
-        if not in_place:
-            scatter(column, targets, pose.reshape(len(column), -1))
+        column, evaluate = self._nodes[table.attribute], self.store.kernels.evaluate_poses
+        if not grid.others.size:
+            evaluate(table, times, durations, grid.windows(column), grid.firsts)
+            return
+        pose = np.empty((len(column), len(table.nodes), bank.count), np.float32)
+        evaluate(table, times, durations, pose, slice(0, len(table.nodes)))
+        grid.write(column, pose)
 
 
 def interpolate(bank: ChannelBank, clocks: Clocks, kernels: Kernels) -> None:

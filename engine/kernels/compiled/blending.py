@@ -1,7 +1,6 @@
 """Combine layers with the poses so far."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from engine.kernels.compiled.jit import (
     scratch,
 )
 from engine.kernels.compiled.maths import ONE, ZERO, arccosine_32, sine_32
+from engine.kernels.rows import listed
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 
@@ -30,7 +30,7 @@ def blend_step(
     if step.mode == Mode.ADD or out.dtype != np.float32:
         blending.blend_step(space, step, shares, samples, keyed, out)
         return
-    layers, characters = _listed(step.layers), _listed(step.characters)
+    layers, characters = listed(step.layers), listed(step.characters)
     if step.mode == Mode.REPLACE:
         work = partial(_replace, layers, characters, samples, out)
     else:
@@ -39,10 +39,6 @@ def blend_step(
             _mix, layers, characters, samples, out, shares, keyed, step.partial, rotating
         )
     share_rows(work, out.shape[1], len(layers))
-
-
-def _listed(rows: Any) -> Array:
-    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
 
 @kernel

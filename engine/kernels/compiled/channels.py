@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from engine.kernels import channels
 from engine.kernels.channels import Cache, PoseRows
-from engine.kernels.compiled.forms import evaluate, layout_of
+from engine.kernels.compiled.forms import ARC, evaluate, layout_of
 from engine.kernels.compiled.jit import (
     TILE,
     Blocks,
@@ -23,8 +23,10 @@ from engine.kernels.compiled.jit import (
     kernel,
     line,
     part,
+    prefetch,
     scratch,
 )
+from engine.kernels.compiled.maths import cosine_and_sine_32
 from engine.kernels.compiled.pools import (
     Arrays,
     copy_record,
@@ -35,6 +37,7 @@ from engine.kernels.compiled.pools import (
     unpacked,
 )
 from engine.kernels.pools import Pool
+from engine.kernels.rows import Index, listed
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
@@ -55,10 +58,12 @@ def interpolate(
         channels.evaluate_cached(form, cache, times, cycles, out)
 
 
-def evaluate_poses(poses: PoseRows, times: Array, durations: Array | None, out: Array) -> None:
+def evaluate_poses(
+    poses: PoseRows, times: Array, durations: Array | None, out: Array, slots: Index
+) -> None:
     layout = layout_of(poses.form)
     if not len(layout) or poses.form.size > _LARGEST_POSE_FORM or not has_lines(out):
-        channels.evaluate_poses(poses, times, durations, out)
+        channels.evaluate_poses(poses, times, durations, out, slots)
         return
     if durations is None:
         found = np.empty(len(times), np.intp)
@@ -66,7 +71,10 @@ def evaluate_poses(poses: PoseRows, times: Array, durations: Array | None, out: 
     else:
         found = channels.find_poses(poses.keys, times, durations)
     arguments = layout, poses.keys.starts, poses.keys.records, poses.coefficients, found, times, out
-    share_rows(lambda *curves: _gather_poses(*arguments, *curves), out.shape[1], len(times))
+    slots = listed(slots)
+    share_rows(
+        lambda *curves: _gather_poses(*arguments, slots, *curves), len(slots), len(times) / 2
+    )
 
 
 @inline
@@ -98,6 +106,8 @@ def _refill(pool: Any, cache: Any, times: Any, begin: int, end: int, stale: Any)
         else:
             segment[row], starts[row] = first[row] + 1, np.inf
         prefetch_segment(pool, segment[row])
+        for each in range(len(record)):
+            prefetch(record[each], row)
     for number in range(count):
         row = np.uintp(begin + stale[number])
         time, found, start = times[row], segment[row], starts[row]
@@ -140,6 +150,24 @@ def _find(starts: Times, times: Times, found: IndicesOut) -> None:
         found[i] = first
 
 
+@part
+def _gather_arcs(rows: Any, segments: Any, u: Any, out: Any) -> None:
+    """Nearly all of a crowd's curves are plain rotations, which are worth not copying first."""
+    work, angles = scratch(np.float32, 2), line(rows, 8)
+    cosines, sines = work[0], work[1]
+    for i in range(len(segments)):
+        cosines[i] = angles[np.uintp(segments[i])]
+    for i in range(len(segments)):
+        cosines[i], sines[i] = cosine_and_sine_32(cosines[i] * u[i])
+    x, y, z, w = line(out, 0), line(out, 1), line(out, 2), line(out, 3)
+    a = line(rows, 0), line(rows, 1), line(rows, 2), line(rows, 3)
+    b = line(rows, 4), line(rows, 5), line(rows, 6), line(rows, 7)
+    for i in range(len(segments)):
+        at, cosine, sine = np.uintp(segments[i]), cosines[i], sines[i]
+        x[i], y[i] = a[0][at] * cosine + b[0][at] * sine, a[1][at] * cosine + b[1][at] * sine
+        z[i], w[i] = a[2][at] * cosine + b[2][at] * sine, a[3][at] * cosine + b[3][at] * sine
+
+
 @kernel
 def _gather_poses(
     layout: Indices,
@@ -149,6 +177,7 @@ def _gather_poses(
     found: Indices,
     times: Times,
     out: BlocksOut,
+    slots: Indices,
     first_curve: int,
     last_curve: int,
 ) -> None:
@@ -160,10 +189,14 @@ def _gather_poses(
         for i in range(end - begin):
             progress[i] = (times[begin + i] - starts[segments[i]]) * rates[segments[i], 0]
         for curve in range(first_curve, last_curve):
-            for number in range(len(coefficients)):
-                source, target = line(coefficients[number], curve), gathered[number]
+            rows, values = coefficients[:, curve], out[:, slots[curve], begin:end]
+            if len(layout) == 2 and layout[0] == ARC and len(out) == 4 and not layout[1]:
+                _gather_arcs(rows, segments, progress, values)
+                continue
+            for number in range(len(rows)):
+                source, target = line(rows, number), gathered[number]
                 for i in range(end - begin):
                     target[i] = source[np.uintp(segments[i])]
             for i in range(end - begin):
                 u[i] = progress[i]
-            evaluate(layout, gathered[:, : end - begin], work, out[:, curve, begin:end])
+            evaluate(layout, gathered[:, : end - begin], work, values)

@@ -14,7 +14,6 @@ from engine.kernels.compiled.jit import (
     Flags,
     Times,
     TimesOut,
-    inline,
     kernel,
     scratch,
 )
@@ -34,7 +33,7 @@ def advance(
         *(_NO_FLAGS if mirrored is None else mirrored, duration),
         *(_NO_TIMES if limit is None else limit, time, out),
     )
-    share_rows(lambda begin, end: _advance(*arguments, begin, end), len(out), 0.25)
+    share_rows(lambda begin, end: _advance(*arguments, begin, end), len(out), 0.15)
 
 
 def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool:
@@ -43,7 +42,7 @@ def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool
     arguments = number, group.parameters, group.period.ravel(), group.duration.ravel(), local
     beyond: list[bool] = []
     share_rows(
-        lambda *rows: beyond.append(_ease(*arguments, running_on, out, *rows)), len(out), 0.5
+        lambda *rows: beyond.append(_ease(*arguments, running_on, out, *rows)), len(out), 0.2
     )
     return any(beyond)
 

@@ -127,7 +127,9 @@ def _array_at(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]
 
 def _fetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(builder, context.make_array(array)(context, builder, values[0]), values[1])
+        address = _address(
+            builder, context.make_array(array)(context, builder, values[0]), values[1]
+        )
         shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
         # For reading, into every level of cache, as data.

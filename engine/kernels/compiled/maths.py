@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
@@ -20,7 +21,7 @@ ZERO, HALF, ONE, TWO = map(np.float32, (0, 0.5, 1, 2))
 _PI, _PER_PI = np.float32(math.pi), np.float32(1 / math.pi)
 
 
-@inline
+@numba.njit(fastmath={"contract"}, forceinline=True)
 def _horner(terms: Any, x: Any) -> Any:
     total = terms[0]
     for term in terms[1:]:

@@ -6,6 +6,7 @@ from engine.kernels.compiled.clocks import tile_of
 from engine.kernels.compiled.jit import (
     TILE,
     Indices,
+    Line,
     Lines,
     LinesOut,
     Times,
@@ -20,6 +21,7 @@ from engine.kernels.pools import Pool
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 from engine.motion.forms import Form
+from engine.motion.lookup_table import LookupTable
 
 
 def look_up(
@@ -44,8 +46,8 @@ def look_up(
     share_rows(lambda *rows: _look_up(*arguments, *rows), len(times), 2)
 
 
-def look_up_steps(table: Array, times: Array, durations: Array, out: Array) -> None:
-    arguments = table, times, durations.ravel(), out
+def look_up_steps(table: LookupTable, times: Array, durations: Array, out: Array) -> None:
+    arguments = table.records.ravel(), times, durations.ravel(), out
     share_rows(lambda *rows: _look_up_steps(*arguments, *rows), len(times))
 
 
@@ -94,21 +96,19 @@ def _look_up(
 
 @kernel
 def _look_up_steps(
-    table: Lines, times: Times, duration: Times, out: LinesOut, start: int, stop: int
+    table: Line, times: Times, duration: Times, out: LinesOut, start: int, stop: int
 ) -> None:
     spare, steps = scratch(np.float64, 1)[0], scratch(np.uint32, 1)[0]
-    spare[0], fractions, count = np.nan, scratch(np.float32, 1)[0], np.float32(table.shape[1] - 1)
+    spare[0], fractions, count = np.nan, scratch(np.float32, 1)[0], np.float32(len(table) // 6 - 1)
     for begin in range(start, stop, TILE):
         end = min(begin + TILE, stop)
         now, durations = times[begin:end], tile_of(duration, begin, end, spare)
         for i in range(end - begin):
             fractions[i] = min(max(np.float32(now[i] / durations[i]), ZERO), ONE)
-            steps[i] = np.int32(fractions[i] * count)
-        for axis in range(3):
-            points, intercepts, slopes = (
-                line(out[:, begin:end], axis),
-                line(table, axis),
-                line(table, 3 + axis),
-            )
-            for i in range(end - begin):
-                points[i] = slopes[steps[i]] * fractions[i] + intercepts[steps[i]]
+            steps[i] = np.int32(fractions[i] * count) * 6
+        values = out[:, begin:end]
+        x, y, z = line(values, 0), line(values, 1), line(values, 2)
+        for i in range(end - begin):
+            at, along = np.intp(steps[i]), fractions[i]
+            a, b, c = table[at + 3] * along, table[at + 4] * along, table[at + 5] * along
+            x[i], y[i], z[i] = a + table[at], b + table[at + 1], c + table[at + 2]

@@ -1,100 +1,151 @@
-"""Compose local matrices, and multiply them down a hierarchy."""
+"""Compose local matrices and multiply them by their parents', in one pass."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from engine.kernels import transforms
 from engine.kernels.compiled.jit import (
     TILE,
-    Blocks,
-    BlocksOut,
+    Indices,
     Lines,
+    LinesOut,
+    inline,
     kernel,
     line,
+    part,
     scratch,
 )
-from engine.kernels.compiled.maths import ONE
-from engine.kernels.rows import gather, scatter
+from engine.kernels.compiled.vectors import LANES, load, ones, store
+from engine.kernels.rows import Index
 from engine.kernels.threads import share_rows
-from engine.kernels.transforms import Step
+from engine.kernels.transforms import Levels
 from engine.motion.arrays import Array
 
-_UNCHANGED = np.empty((0, 0), np.float32)
+_Rows = tuple[int, Indices]
+"""The first of consecutive rows, or else -1 and a list. A list of one stands for all."""
+_NO_LINES, _NO_LIST = np.empty((0, 0), np.float32), np.empty(0, np.intp)
+_NO_ROWS = -1, _NO_LIST
 
 
-def compose(translation: Array, rotation: Array | None, scale: Array | None, out: Array) -> None:
-    given = [_UNCHANGED if each is None else each for each in (translation, rotation, scale)]
-    weight = 0.25 if rotation is None else 1
-    share_rows(lambda begin, end: _compose(*given, out, begin, end), out.shape[2], weight)
+def compose(
+    translation: Array, rotation: Array | None, scale: Array | None, levels: Levels, out: Array
+) -> None:
+    if rotation is None:
+        out[:, 3] = translation
+        return
+    lines = out.reshape(12, out.shape[2])  # A view, as each line follows the last.
+    work = partial(_compose, translation, rotation, _NO_LINES if scale is None else scale, lines)
+    roots, count = _rows(slice(0, out.shape[2]) if levels.doubling else levels.roots)
+    share_rows(partial(work, roots, _NO_ROWS), count)
+    if levels.doubling:
+        transforms.inherit(out, levels.steps)
+        return
+    for step in levels.steps:
+        (children, count), (parents, others) = _rows(step.children), _rows(step.ancestors)
+        if others < count:
+            parents = -1, np.array([parents[0]])
+        share_rows(partial(work, children, parents), count)
 
 
-def inherit(world: Array, steps: list[Step]) -> None:
-    for children, ancestors in steps:
-        above, own = _lines(world, ancestors), _lines(world, children)
-        share_rows(partial(_multiply, above, own), own.shape[2])
-        if not isinstance(children, slice):
-            scatter(world, children, own)
+def _rows(index: Index) -> tuple[_Rows, int]:
+    if isinstance(index, slice):
+        return (index.start, _NO_LIST), index.stop - index.start
+    return (-1, index), len(index)
 
 
-def _lines(world: Array, rows: Any) -> Array:
+@inline
+def _local(turns: Any, sizes: Any, i: int) -> Any:
+    """The columns of rotations times any scales."""
+    x, y, z, w = load(turns, 0, i), load(turns, 1, i), load(turns, 2, i), load(turns, 3, i)
+    xx, yy, zz = (x + x) * x, (y + y) * y, (z + z) * z
+    xy, xz, yz = (x + x) * y, (x + x) * z, (y + y) * z
+    wx, wy, wz = (x + x) * w, (y + y) * w, (z + z) * w
+    a = b = c = one = ones()
+    if len(sizes):
+        a, b, c = load(sizes, 0, i), load(sizes, 1, i), load(sizes, 2, i)
     return (
-        world[..., rows] if isinstance(rows, slice) else np.ascontiguousarray(gather(world, rows))
+        ((one - (yy + zz)) * a, (xy + wz) * a, (xz - wy) * a),
+        ((xy - wz) * b, (one - xx - zz) * b, (yz + wx) * b),
+        ((xz + wy) * c, (yz - wx) * c, (one - xx - yy) * c),
     )
+
+
+@inline
+def _write_row(columns: Any, axis: int, above: Any, out: Any, i: int) -> None:
+    """One row of the matrices with these columns, after any that are `above`."""
+    if not len(above):
+        for j in range(4):
+            store(out, 4 * axis + j, i, columns[j][axis])
+        return
+    a, b, c = load(above, 4 * axis, i), load(above, 4 * axis + 1, i), load(above, 4 * axis + 2, i)
+    for j in range(4):
+        total = a * columns[j][0] + b * columns[j][1] + c * columns[j][2]
+        store(out, 4 * axis + j, i, total + load(above, 4 * axis + 3, i) if j == 3 else total)
+
+
+@part
+def _compose_lines(places: Any, turns: Any, sizes: Any, above: Any, out: Any) -> None:
+    """For at least LANES rows. The last vector overlaps the one before, and writes it again."""
+    for begin in range(0, out.shape[1], LANES):
+        i = min(begin, out.shape[1] - LANES)
+        a, b, c = _local(turns, sizes, i)
+        columns = a, b, c, (load(places, 0, i), load(places, 1, i), load(places, 2, i))
+        _write_row(columns, 0, above, out, i)
+        _write_row(columns, 1, above, out, i)
+        _write_row(columns, 2, above, out, i)
+
+
+@part
+def _gather(column: Any, rows: Any, count: int, out: Any) -> None:
+    for number in range(len(column)):
+        source, target = line(column, number), line(out, number)
+        for i in range(count):
+            target[i] = source[np.uintp(rows[i])]
+
+
+@inline
+def _list(rows: Any, begin: int, count: int, out: Any) -> None:
+    """Some of the rows, and then the last of those again until `out` is full."""
+    first, listed = rows
+    for i in range(len(out)):
+        place = begin + min(i, count - 1)
+        out[i] = first + place if first >= 0 else listed[min(place, len(listed) - 1)]
 
 
 @kernel
 def _compose(
-    translation: Lines, rotation: Lines, scale: Lines, out: BlocksOut, start: int, stop: int
+    translation: Lines,
+    rotation: Lines,
+    scale: Lines,
+    world: LinesOut,
+    rows: _Rows,
+    parents: _Rows,
+    start: int,
+    stop: int,
 ) -> None:
-    ones = scratch(np.float32, 1)[0]
-    for i in range(min(TILE, stop - start)):
-        ones[i] = 1
+    above = world[: 12 if parents[0] >= 0 or len(parents[1]) else 0]
+    if rows[0] >= 0 and not len(parents[1]) and stop - start >= LANES:
+        own = slice(rows[0] + start, rows[0] + stop)
+        above = above[:, parents[0] + start : parents[0] + stop]
+        _compose_lines(translation[:, own], rotation[:, own], scale[:, own], above, world[:, own])
+        return
+    copies, listed = scratch(np.float32, 34), scratch(np.intp, 2)
+    places, turns, sizes = copies[:3], copies[3:7], copies[7 : 7 + len(scale)]
+    higher, result = copies[10 : 10 + len(above)], copies[22:]
     for begin in range(start, stop, TILE):
-        end = min(begin + TILE, stop)
-        matrices, turns = out[:, :, begin:end], rotation[:, begin:end]
-        for axis in range(3):
-            source, target = line(translation[:, begin:end], axis), line(matrices[axis], 3)
-            for i in range(end - begin):
-                target[i] = source[i]
-        for j in range(3 if len(rotation) else 0):
-            # Column j, from the quaternion's axes in the cyclic order j, k, m.
-            k, m = (j + 1) % 3, (j + 2) % 3
-            a, b, c, w = line(turns, j), line(turns, k), line(turns, m), line(turns, 3)
-            size = line(scale[:, begin:end], j) if len(scale) else ones
-            on, after, before = line(matrices[j], j), line(matrices[k], j), line(matrices[m], j)
-            for i in range(end - begin):
-                on[i] = (ONE - ((b[i] + b[i]) * b[i] + (c[i] + c[i]) * c[i])) * size[i]
-            for i in range(end - begin):
-                after[i] = ((a[i] + a[i]) * b[i] + (c[i] + c[i]) * w[i]) * size[i]
-            for i in range(end - begin):
-                before[i] = ((a[i] + a[i]) * c[i] - (b[i] + b[i]) * w[i]) * size[i]
-
-
-@kernel
-def _multiply(above: Blocks, own: BlocksOut, start: int, stop: int) -> None:
-    """Multiply each of `own` by its matrix in `above`, or by the only one."""
-    column, spread = scratch(np.float32, 3), scratch(np.float32, 12)
-    shared = above.shape[2] == 1
-    for number in range(12 if shared else 0):
-        for i in range(min(TILE, stop - start)):
-            spread[number, i] = above[number // 4, number % 4, 0]
-    x, y, z = column[0], column[1], column[2]
-    for begin in range(start, stop, TILE):
-        end = min(begin + TILE, stop)
-        for j in range(4):
-            results = own[:, j, begin:end]
-            for axis in range(3):
-                source, copy = line(results, axis), column[axis]
-                for i in range(end - begin):
-                    copy[i] = source[i]
-            for axis in range(3):
-                row = spread[4 * axis : 4 * axis + 4] if shared else above[axis, :, begin:end]
-                a, b, c, d = line(row, 0), line(row, 1), line(row, 2), line(row, 3)
-                result = line(results, axis)
-                if j < 3:
-                    for i in range(end - begin):
-                        result[i] = a[i] * x[i] + b[i] * y[i] + c[i] * z[i]
-                else:
-                    for i in range(end - begin):
-                        result[i] = a[i] * x[i] + b[i] * y[i] + c[i] * z[i] + d[i]
+        count = min(TILE, stop - begin)
+        padded = max(count, LANES)
+        own_rows, parent_rows = listed[0, :padded], listed[1, : padded if len(above) else 0]
+        _list(rows, begin, count, own_rows)
+        _list(parents, begin, count, parent_rows)
+        _gather(translation, own_rows, padded, places)
+        _gather(rotation, own_rows, padded, turns)
+        _gather(scale, own_rows, padded, sizes)
+        _gather(above, parent_rows, padded, higher)
+        _compose_lines(places, turns, sizes, higher, result[:, :padded])
+        for number in range(12):
+            source, target = line(result, number), line(world, number)
+            for i in range(count):
+                target[np.uintp(own_rows[i])] = source[i]
