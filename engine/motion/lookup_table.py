@@ -15,7 +15,7 @@ _ROUNDING = 2e-7
 
 
 class LookupTable(NamedTuple):
-    """Float32 intercepts and slopes against fraction of length, in the order best for each kernel."""
+    """Float32 intercepts and slopes against fraction of length, in two layouts."""
 
     lines: Array
     """(6, steps + 1)."""

@@ -23,14 +23,14 @@ from engine.kernels.compiled.jit import (
     kernel,
     line,
     part,
-    prefetch,
     scratch,
 )
 from engine.kernels.compiled.maths import cosine_and_sine_32
 from engine.kernels.compiled.pools import (
     Arrays,
-    copy_record,
+    copy_packed,
     end_at,
+    make_from_keys,
     prefetch_segment,
     search,
     start_at,
@@ -93,44 +93,56 @@ def _list_stale(times: Any, starts: Any, ends: Any, stale: Any) -> int:
     return count
 
 
-@part
-def _refill(pool: Any, cache: Any, times: Any, begin: int, end: int, stale: Any) -> None:
-    """Refilling waits on memory, so each step asks for all that the next will read."""
-    first, last, segment, starts, ends, record = cache
-    count = _list_stale(times[begin:end], starts[begin:end], ends[begin:end], stale)
-    for number in range(count):
-        row = np.uintp(begin + stale[number])
+@inline
+def _guess(pool: Any, cache: Any, times: Any, begin: int, end: int, rows: Any, found: Any) -> int:
+    """List the stale rows of a tile, and ask for the segment that each most likely needs."""
+    first, _, segment, starts, ends, _ = cache
+    count = _list_stale(times[begin:end], starts[begin:end], ends[begin:end], rows)
+    for i in range(count):
+        rows[i] = row = np.uintp(begin + rows[i])
         # Nearly always it is the next segment, or else the first, after a loop.
-        if times[row] >= ends[row]:
-            segment[row], starts[row] = segment[row] + 1, ends[row]
-        else:
-            segment[row], starts[row] = first[row] + 1, np.inf
-        prefetch_segment(pool, segment[row])
-        for each in range(len(record)):
-            prefetch(record[each], row)
-    for number in range(count):
-        row = np.uintp(begin + stale[number])
-        time, found, start = times[row], segment[row], starts[row]
-        start = start_at(pool, found) if start == np.inf else start
-        stop = end_at(pool, found)
-        if not start <= time < stop:
-            found = segment[row] = search(pool, first[row], last[row], time)
-            start, stop = start_at(pool, found), start_at(pool, found + 1)
-            prefetch_segment(pool, found)
-        starts[row], ends[row] = start, stop
-    for number in range(count):
-        row = np.uintp(begin + stale[number])
-        copy_record(pool, segment[row], starts[row], ends[row], record[:, row])
+        found[i] = 1 + (segment[row] if times[row] >= ends[row] else first[row])
+        prefetch_segment(pool, found[i])
+    return count
+
+
+@inline
+def _refill(pool: Any, cache: Any, times: Any, rows: Any, found: Any) -> None:
+    first, last, segment, starts, ends, record = cache
+    packed = 0
+    for i in range(len(rows)):
+        row, own = np.uintp(rows[i]), found[i]
+        time = times[row]
+        start, end = ends[row] if time >= ends[row] else start_at(pool, own), end_at(pool, own)
+        if not start <= time < end:
+            own = search(pool, first[row], last[row], time)
+            start, end = start_at(pool, own), start_at(pool, own + 1)
+            prefetch_segment(pool, own)
+        segment[row], starts[row], ends[row], found[i] = own, start, end, own
+        if own >= 0:
+            rows[i], found[i], rows[packed], found[packed] = rows[packed], found[packed], row, own
+            packed += 1
+    _, records, _, _, singles, doubles, slopes, basis = pool
+    copy_packed(records, found[:packed], rows[:packed], record)
+    if len(singles):
+        make_from_keys(basis, singles, slopes, found[packed:], rows[packed:], starts, ends, record)
+    elif len(doubles):
+        make_from_keys(basis, doubles, slopes, found[packed:], rows[packed:], starts, ends, record)
 
 
 @kernel
 def _interpolate(
     pool: Arrays, cache: _Cache, times: Times, layout: Indices, out: LinesOut, start: int, stop: int
 ) -> None:
-    stale, work = scratch(np.intp, 1)[0], scratch(np.float32, 3)
-    for begin in range(start, stop, TILE):
-        end = min(begin + TILE, stop)
-        _refill(pool, cache, times, begin, end, stale)
+    rows, found, work = scratch(np.intp, 2), scratch(np.intp, 2), scratch(np.float32, 3)
+    # Refilling waits on memory, so the next tile's segments are asked for before this one's use.
+    upcoming = _guess(pool, cache, times, start, min(start + TILE, stop), rows[0], found[0])
+    for number, begin in enumerate(range(start, stop, TILE)):
+        end, own, count = min(begin + TILE, stop), number % 2, upcoming
+        upcoming = _guess(
+            pool, cache, times, end, min(end + TILE, stop), rows[1 - own], found[1 - own]
+        )
+        _refill(pool, cache, times, rows[own, :count], found[own, :count])
         if len(layout):
             now, origins, record = times[begin:end], cache[3][begin:end], cache[5][:, begin:end]
             u, rates = work[0], line(record, 0)

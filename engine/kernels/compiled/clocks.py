@@ -17,9 +17,11 @@ from engine.kernels.compiled.jit import (
     kernel,
     scratch,
 )
+from engine.kernels.compiled.maths import ONE, sine_32
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 
+_QUARTER_TURN = np.float32(np.pi / 2)
 _NO_TIMES, _NO_FLAGS = np.empty(0), np.empty(0, bool)
 
 
@@ -42,7 +44,9 @@ def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool
     arguments = number, group.parameters, group.period.ravel(), group.duration.ravel(), local
     beyond: list[bool] = []
     share_rows(
-        lambda *rows: beyond.append(_ease(*arguments, running_on, out, *rows)), len(out), 0.2
+        lambda *rows: beyond.append(_ease(*arguments, group.single, running_on, out, *rows)),
+        len(out),
+        0.2,
     )
     return any(beyond)
 
@@ -83,10 +87,16 @@ def _advance(
             tile_of(anchor, begin, end, spare[0]),
             tile_of(speed, begin, end, spare[1]),
         )
+        periods = tile_of(period, begin, end, spare[2])
+        if len(period) and not len(first) + len(mirrored) + len(limit):
+            # Endless loops, which most large scenes are made of, need only one pass.
+            for i in range(count):
+                reading = bases[i] + (time - anchors[i]) * speeds[i]
+                times[i] = max(reading - np.floor(reading / periods[i]) * periods[i], 0.0)
+            continue
         for i in range(count):
             times[i] = bases[i] + (time - anchors[i]) * speeds[i]
         if len(period):
-            periods = tile_of(period, begin, end, spare[2])
             for i in range(count):
                 done[i] = np.floor(times[i] / periods[i])
             firsts, lasts = first[begin:end], last[begin:end]
@@ -113,6 +123,7 @@ def _ease(
     period: Times,
     duration: Times,
     local: Times,
+    single: bool,
     running_on: bool,
     out: TimesOut,
     start: int,
@@ -125,7 +136,13 @@ def _ease(
         count, times, results = end - begin, local[begin:end], out[begin:end]
         periods = tile_of(period, begin, end, spare[0])
         durations = tile_of(duration, begin, end, spare[1])
-        if number == SINE:
+        if single:
+            for i in range(count):
+                root = sine_32(
+                    min(np.float32(times[i]) / np.float32(periods[i]), ONE) * _QUARTER_TURN
+                )
+                progress[i] = min(root * root, ONE)
+        elif number == SINE:
             for i in range(count):
                 progress[i] = sinusoidal(times[i] / periods[i])
         else:

@@ -125,18 +125,19 @@ def _array_at(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]
     return array._getvalue()  # noqa: SLF001
 
 
-def _fetch(_: Any, array: Any, index: Any) -> Any:
+def _fetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(
             builder, context.make_array(array)(context, builder, values[0]), values[1]
         )
+        address = builder.gep(address, [values[2]])
         shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
         # For reading, into every level of cache, as data.
         builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
 
-    return types.void(array, types.intp), generate
+    return types.void(array, types.intp, types.intp), generate
 
 
 prefetch: Compiled = intrinsic(_fetch)
-"""Ask for `array[index]` ahead of its use. It is only a hint, and reads nothing."""
+"""`prefetch(array, index, bytes)` asks for memory ahead of its use. It is a hint, not a read."""

@@ -76,8 +76,8 @@ def _look_up(
             cells[i] = guide[
                 np.uintp(np.intp(fractions[i] * buckets[i]) + first[i] * BUCKETS_PER_CELL)
             ]
-            prefetch(records, cells[i])
-            prefetch(starts, cells[i])
+            prefetch(records, cells[i], 0)
+            prefetch(starts, cells[i], 0)
         for i in range(end - begin):
             cell = cells[i]
             while starts[cell + 1] <= fractions[i]:
@@ -109,6 +109,8 @@ def _look_up_steps(
         values = out[:, begin:end]
         x, y, z = line(values, 0), line(values, 1), line(values, 2)
         for i in range(end - begin):
-            at, along = np.intp(steps[i]), fractions[i]
-            a, b, c = table[at + 3] * along, table[at + 4] * along, table[at + 5] * along
-            x[i], y[i], z[i] = a + table[at], b + table[at + 1], c + table[at + 2]
+            step, along = np.intp(steps[i]), fractions[i]
+            a = table[np.uintp(step + 3)] * along + table[np.uintp(step)]
+            b = table[np.uintp(step + 4)] * along + table[np.uintp(step + 1)]
+            c = table[np.uintp(step + 5)] * along + table[np.uintp(step + 2)]
+            x[i], y[i], z[i] = a, b, c

@@ -10,7 +10,9 @@ from engine.kernels.compiled.jit import (
     Lines,
     Times,
     inline,
+    part,
     prefetch,
+    scratch,
 )
 from engine.kernels.compiled.maths import arccosine
 from engine.kernels.pools import Pool
@@ -20,6 +22,7 @@ Arrays = tuple[Times, Lines, Doubles, Times, Lines, Doubles, Lines, int]
 """A pool's starts, records, and records as float64. Then its keys: their times, their values in
 one of the two types, their slopes and their basis."""
 _NONE_32, _NONE_64 = np.empty((0, 0), np.float32), np.empty((0, 0))
+_NEXT = np.uintp(1)  # numba would make the sum of a signed and an unsigned number signed.
 _NO_KEYS = np.empty(0), _NONE_32, _NONE_64, _NONE_32, 0
 
 
@@ -34,14 +37,14 @@ def unpacked(pool: Pool) -> tuple[Any, ...]:
 @inline
 def start_at(pool: Any, segment: int) -> Any:
     if segment >= 0:
-        return pool[0][segment]
-    times = pool[3]
-    return times[segment if -segment <= len(times) else segment % len(times)]
+        return pool[0][np.uintp(segment)]
+    entry = segment + len(pool[3])
+    return pool[3][np.uintp(entry if entry >= 0 else segment % len(pool[3]))]
 
 
 @inline
 def end_at(pool: Any, segment: int) -> Any:
-    return pool[2][segment, -1] if segment >= 0 else start_at(pool, segment + 1)
+    return pool[2][np.uintp(segment), -1] if segment >= 0 else start_at(pool, segment + 1)
 
 
 @inline
@@ -57,68 +60,86 @@ def search(pool: Any, first: int, last: int, time: float) -> int:
 
 @inline
 def prefetch_segment(pool: Any, segment: int) -> None:
-    _, records, _, times, singles, doubles, slopes, _ = pool
+    _, records, _, times, singles, doubles, _, _ = pool
     if segment >= 0:
-        prefetch(records, segment)
-        prefetch(pool[2][:, -1], segment)
+        prefetch(records, segment, 0)
+        prefetch(records, segment + 1, -1)
         return
-    prefetch(times, max(len(times) + segment + 1, 0))
-    for ahead in (0, 2):
-        if len(singles):
-            prefetch(singles, len(singles) + segment + ahead)
-        else:
-            prefetch(doubles, len(doubles) + segment + ahead)
-        if len(slopes):
-            prefetch(slopes, len(slopes) + segment + ahead)
-
-
-@inline
-def copy_record(pool: Any, segment: int, start: float, end: float, out: Any) -> None:
-    """Write the rate and the coefficients of a segment that runs from `start` to `end`."""
-    _, records, _, _, singles, doubles, slopes, basis = pool
-    if segment >= 0:
-        for number in range(len(out)):
-            out[number] = records[np.uintp(segment), number]
-        return
-    moving = basis != STEP and start > LONG_AGO and 1e-37 < end - start < np.inf
-    span = end - start if moving else 0.0
-    out[0] = 1 / span if moving else 0.0
+    prefetch(times, len(times) + segment + 1, 0)
     if len(singles):
-        _from_keys(basis, singles[segment], singles[segment + 1], slopes, segment, span, out)
+        prefetch(singles, len(singles) + segment, 0)
+        prefetch(singles, len(singles) + segment + 2, -1)
     else:
-        _from_keys(basis, doubles[segment], doubles[segment + 1], slopes, segment, span, out)
+        prefetch(doubles, len(doubles) + segment, 0)
+        prefetch(doubles, len(doubles) + segment + 2, -1)
 
 
-@inline
-def _from_keys(
-    basis: int, first: Any, second: Any, slopes: Any, segment: int, span: float, out: Any
+@part
+def copy_packed(records: Any, segments: Any, rows: Any, out: Any) -> None:
+    """Write the records of some segments to those rows of (1 + size, n) `out`."""
+    for number in range(len(out)):
+        target = out[number]
+        for i in range(len(rows)):
+            target[np.uintp(rows[i])] = records[np.uintp(segments[i]), number]
+
+
+@part
+def make_from_keys(
+    basis: int, values: Any, slopes: Any, segments: Any, rows: Any, starts: Any, ends: Any, out: Any
 ) -> None:
+    """The same for segments that are read in place, and whose times those rows already have."""
+    width, spans = values.shape[1], scratch(np.float64, 1)[0]
+    for i in range(len(rows)):
+        row = np.uintp(rows[i])
+        span = ends[row] - starts[row]
+        moving = (basis != STEP) & (starts[row] > LONG_AGO) & (span > 1e-37) & (span < np.inf)
+        spans[i], out[0, row] = (span, 1 / span) if moving else (0.0, 0.0)
     if basis == ARC:
-        _arc(first, second, out)
+        _arcs(values, segments, rows, out)
         return
-    width = len(first)
     for axis in range(width):
-        rise = np.float64(second[axis]) - first[axis]
-        out[1 + axis], out[1 + width + axis] = first[axis], rise
-        if basis == CUBIC:
-            leaving, arriving = slopes[segment, axis] * span, slopes[segment + 1, axis] * span
-            out[1 + width + axis] = leaving
-            out[1 + 2 * width + axis] = 3 * rise - 2 * leaving - arriving
-            out[1 + 3 * width + axis] = leaving + arriving - 2 * rise
+        for i in range(len(rows)):
+            row, key = np.uintp(rows[i]), np.uintp(len(values) + segments[i])
+            first = np.float64(values[key, axis])
+            rise = values[key + _NEXT, axis] - first
+            out[1 + axis, row], out[1 + width + axis, row] = first, rise
+            if basis == CUBIC:
+                leaving, arriving = (
+                    slopes[key, axis] * spans[i],
+                    slopes[key + _NEXT, axis] * spans[i],
+                )
+                out[1 + width + axis, row] = leaving
+                out[1 + 2 * width + axis, row] = 3 * rise - 2 * leaving - arriving
+                out[1 + 3 * width + axis, row] = leaving + arriving - 2 * rise
 
 
 @inline
-def _arc(first: Any, second: Any, out: Any) -> None:
-    """The shorter arc between two quaternions."""
-    squares = other_squares = product = 0.0
-    for axis in range(4):
-        a, b = np.float64(first[axis]), np.float64(second[axis])
-        squares, other_squares, product = squares + a * a, other_squares + b * b, product + a * b
-    scale, other_scale = 1 / np.sqrt(squares), 1 / np.sqrt(other_squares)
-    cosine = product * scale * other_scale
-    # Between rotations as good as equal, rounding would choose the direction.
-    across = np.copysign(1 / np.sqrt(max(1 - cosine * cosine, 1e-15)), cosine)
-    for axis in range(4):
-        unit = first[axis] * scale
-        out[1 + axis], out[5 + axis] = unit, (second[axis] * other_scale - cosine * unit) * across
-    out[9] = arccosine(abs(cosine))
+def _arcs(values: Any, segments: Any, rows: Any, out: Any) -> None:
+    """The shorter arcs between quaternions."""
+    work = scratch(np.float64, 4)
+    scales, other_scales, cosines, angles = work[0], work[1], work[2], work[3]
+    for i in range(len(rows)):
+        key, squares, other_squares, product = np.uintp(len(values) + segments[i]), 0.0, 0.0, 0.0
+        for axis in range(4):
+            a, b = np.float64(values[key, axis]), np.float64(values[key + _NEXT, axis])
+            squares, other_squares, product = (
+                squares + a * a,
+                other_squares + b * b,
+                product + a * b,
+            )
+        scales[i], other_scales[i], cosines[i] = squares, other_squares, product
+    for i in range(len(rows)):
+        scales[i], other_scales[i] = 1 / np.sqrt(scales[i]), 1 / np.sqrt(other_scales[i])
+        cosines[i] *= scales[i] * other_scales[i]
+        angles[i] = arccosine(abs(cosines[i]))
+    for i in range(len(rows)):
+        row, key, cosine = np.uintp(rows[i]), np.uintp(len(values) + segments[i]), cosines[i]
+        # Between rotations as good as equal, rounding would choose the direction.
+        across = np.copysign(1 / np.sqrt(max(1 - cosine * cosine, 1e-15)), cosine)
+        for axis in range(4):
+            first, second = (
+                values[key, axis] * scales[i],
+                values[key + _NEXT, axis] * other_scales[i],
+            )
+            out[1 + axis, row], out[5 + axis, row] = first, (second - cosine * first) * across
+        out[9, row] = angles[i]
