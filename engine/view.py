@@ -182,6 +182,8 @@ class SceneView:
                     on(entities, clip),
                 )
         if character := store[Blends].characters.get(owner.handle):
+            store[Blends].bind_past(character)
+            self.evaluate()
             for clock, layer in character.layers.items():
                 if layer.key is not layer.clip:
                     yield Playing(

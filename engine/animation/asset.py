@@ -96,6 +96,8 @@ class Asset:
 
     def clip(self, clip: int | str) -> Clip:
         """A clip by its name or its number, which counts from 0."""
+        if type(clip) is int and 0 <= clip < len(self.clips):
+            return self.clips[clip]
         for number, each in enumerate(self.clips):
             if clip in (each, each.name) or (isinstance(clip, int | np.integer) and clip == number):
                 return each

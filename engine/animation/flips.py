@@ -11,17 +11,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine.animation.asset import Channel, Clip
-from engine.animation.attributes import space_of
-from engine.animation.layers import REST, Blender, LayerClip, Slot, curves_by_slot
-from engine.kernels.blending import Mode
+from engine.animation.layers import Blender, LayerClip, Slot, curves_by_slot
+from engine.animation.opposites import at_risk
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
-from engine.motion.segments import subdivide
 
 _RATE, _FEWEST_STEPS, _MOST_STEPS = 120, 48, 8192
-# Rotations that are all within a quarter turn of one centre are never opposite.
-_QUARTER_TURN = math.cos(math.radians(89) / 2)
 
 
 class Corrections:
@@ -31,11 +27,17 @@ class Corrections:
         self._clips: dict[object, Clip | None] = {}
         self._timings: dict[object, object] = {}
 
-    def layers_for(self, layers: list[LayerClip], rests: Mapping[Slot, Array]) -> list[LayerClip]:
-        """A layer to go on top for each fade or ramp of weights in which a joint would flip."""
+    def layers_for(
+        self, layers: list[LayerClip], rests: Mapping[Slot, Array], since: float
+    ) -> list[LayerClip]:
+        """A layer to go on top for each fade or ramp of weights in which a joint would flip.
+
+        Only those that last beyond the reading `since` are wanted.
+        """
         fades = {x.key: (x.fade[0], x.fade[0] + x.fade[1]) for x in layers if x.fade[0] > -math.inf}
         first = min(fades.values(), default=(math.inf,))[0]
         spans = {span: span for span in _ramps(layers) if span[0] < first} | fades
+        spans = {key: span for key, span in spans.items() if lasts_until(*span) > since}
         timings, known = {x.key: _timing(x) for x in layers}, self._clips
         # Merging the oldest fade brings in a new layer, which must not change the later fades.
         merged = any(key not in spans for key in known)
@@ -59,6 +61,11 @@ class Corrections:
         return found
 
 
+def lasts_until(begin: float, end: float) -> float:
+    """The reading by which any correction of a span is over."""
+    return begin + 1.5 * (end - begin)
+
+
 def _timing(layer: LayerClip) -> object:
     weight = layer.weight
     keys = (
@@ -69,6 +76,8 @@ def _timing(layer: LayerClip) -> object:
 
 def _uninterrupted(layer: LayerClip, reading: float) -> LayerClip:
     """The layer as it would go on from a reading, if no later fade began."""
+    if all(stop <= reading or stop == math.inf for stop in layer.fade[2:]):
+        return layer
     stops = (stop if stop <= reading else math.inf for stop in layer.fade[2:])
     return layer._replace(fade=(*layer.fade[:2], *stops))
 
@@ -97,11 +106,11 @@ def _correction(
     An `earlier` correction is carried on from.
     """
     carried = {} if earlier is None or earlier.duration <= begin else curves_by_slot(earlier)
-    slots = {*carried, *_at_risk([x for x in layers if x.fade[3] > begin], rests)} & rests.keys()
-    if not slots:
-        return None
-    steps = int(np.clip((end - begin) * _RATE, _FEWEST_STEPS, _MOST_STEPS))
+    steps = int(min(max((end - begin) * _RATE, _FEWEST_STEPS), _MOST_STEPS))
     readings = begin + (end - begin) / steps * np.arange(steps + 1)
+    slots = {*carried, *at_risk([x for x in layers if x.fade[3] > begin], rests, readings)}
+    if not (slots := slots & rests.keys()):
+        return None
     blender, channels = Blender(layers, readings), []
     first, last = blender.weights[:, [0, -1]].T
     if ((first != last) & (np.abs(last - 0.5) < 0.499)).any():
@@ -145,47 +154,3 @@ def _spread(blend: Array, jumps: list[tuple[int, Array]], steps: int) -> Array:
             quaternions.from_rotation_vector(left[:, None] * turn), offsets
         )
     return quaternions.multiply(blend, offsets)
-
-
-def _at_risk(layers: Sequence[LayerClip], rests: Mapping[Slot, Array]) -> list[Slot]:
-    """The rotations that may be opposite at some time. Few are, so most fades cost nothing."""
-    mixed = [layer for layer in layers if layer.mode == Mode.MIX and layer.key != REST]
-    added = [layer.clip for layer in layers if layer.mode == Mode.ADD]
-    constant = sum(x.weight for x in mixed if not (x.group or isinstance(x.weight, Curve)))
-    resting = layers[0].key == REST and constant < 1 - 1e-6
-    clips = frozenset(layer.clip for layer in mixed)
-    if mixed and all(layer.shared for layer in mixed):
-        centres = mixed[0].clip.derived(clips, lambda _: _centres(clips))
-    else:
-        centres = _centres(clips)
-    risky = [
-        slot
-        for slot, (centre, everywhere) in centres.items()
-        if slot not in rests
-        or centre is None
-        or ((resting or not everywhere) and abs(centre @ rests[slot]) < _QUARTER_TURN)
-    ]
-    for clip in added:
-        risky += [s for s, q in _rotations(clip).items() if np.abs(q[:, 3]).min() < _QUARTER_TURN]
-    return risky
-
-
-def _centres(clips: frozenset[Clip]) -> Mapping[Slot, tuple[Array | None, bool]]:
-    """For each rotation: a centre that all its values are near, and whether every clip has it."""
-    rotations, centres = [_rotations(clip) for clip in clips], {}
-    for slot in set().union(*rotations):
-        values = np.concatenate([each[slot] for each in rotations if slot in each])
-        centre = np.linalg.eigh(values.T @ values)[1][:, -1]
-        near = np.abs(values @ centre).min() > _QUARTER_TURN
-        centres[slot] = centre if near else None, all(slot in each for each in rotations)
-    return centres
-
-
-def _rotations(clip: Clip) -> dict[Slot, Array]:
-    def sample(clip: Clip) -> dict[Slot, Array]:
-        turning = (c for c in clip.channels if space_of(c.attribute) == "rotation")
-        return {
-            c[:2]: c.curve(subdivide(c.curve.times, 1 + 64 // len(c.curve.times))) for c in turning
-        }
-
-    return clip.derived("rotations", sample)

@@ -97,7 +97,7 @@ class Blender:
         blending.fill_to_one(weights, instants, columns[0], np.arange(count))
         self.weights = weights.reshape(len(layers), count)
         self._layers, self._active = layers, np.flatnonzero(weights > 0)
-        self._times = [_times(layer, readings) for layer in layers]
+        self._times = [times_of(layer, readings) for layer in layers]
         self._plan = blending.plan_layers(*np.vstack([instants, depths, columns])[:, self._active])
 
     def blend(self, slot: Slot, rest: Array) -> tuple[Array, Array]:
@@ -109,16 +109,16 @@ class Blender:
             if curve is not None and np.shape(curve(0)) == rest.shape:
                 values[depth], keyed[depth] = curve(self._times[depth]).reshape(-1, rest.size), True
         samples = values.reshape(-1, rest.size)[self._active].T[:, None].copy()
-        weights, out = self.weights.ravel()[self._active], np.empty((rest.size, 1, values.shape[1]))
+        weights = self.weights.ravel()[self._active]
         shares, keyed = blending.shares_of(self._plan, weights), keyed.ravel()[None, self._active]
-        blending.average_groups(space := space_of(slot[1]), self._plan, weights, samples)
-        for step in self._plan.steps:
-            blending.blend_step(space, step, shares, samples, keyed, out)
+        out = blending.blend(space_of(slot[1]), self._plan, weights, shares, samples, keyed)
         return out[:, 0].T, values
 
 
-def _times(layer: LayerClip, readings: Array) -> Array:
+def times_of(layer: LayerClip, readings: Array) -> Array:
     """A layer's own times, as its row among the clocks would give them."""
+    if layer.wrap == ("loop", None) and not (layer.phase or layer.easing) and layer.clip.duration:
+        return (layer.offset + layer.speed * readings) % layer.clip.duration
     duration, (wrap, repeats) = np.array(layer.clip.duration), layer.wrap
     if layer.phase is not None:
         return np.asarray(layer.phase(np.maximum(readings, 0)) % 1 * duration)

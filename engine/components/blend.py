@@ -1,5 +1,6 @@
 """Several clips at once on one entity or character."""
 
+import copy
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -102,10 +103,21 @@ class Fade(Layer):
     begin: float = 0.0
     duration: float = 0.0
 
+    @classmethod
+    def into(cls, clip: Any, begin: float, duration: float) -> "Fade":
+        """A fade whose clip starts as it begins. Only the clip is checked, which is quick."""
+        fade = copy.copy(_BLANK_FADE)
+        clip = _one_clip(clip, "a cross-fade's clip")
+        vars(fade).update(clip=clip, offset=-begin, begin=begin, duration=duration)
+        return fade
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "weight" and name in vars(self):
             raise EngineError("the weight of a cross-fade cannot be changed; begin another")
         super().__setattr__(name, value)
+
+
+_BLANK_FADE = Fade(0)
 
 
 class Baked(Layer):
@@ -131,13 +143,18 @@ class Blend:
     __slots__ = ("_layers",)
 
     def __init__(self, *layers: Layer) -> None:
-        if not layers or not all(isinstance(layer, Layer) for layer in layers):
+        if not layers or not all(issubclass(kind, Layer) for kind in set(map(type, layers))):
             raise EngineError(f"a Blend takes one or more Layers, not {layers!r}")
         self._layers = layers
 
     @property
     def layers(self) -> tuple[Layer, ...]:
         return self._layers
+
+    @property
+    def open_layers(self) -> list[Layer]:
+        """All but the fades into an asset's clip, which are checked and can never change."""
+        return [x for x in self._layers if type(x) is not Fade or type(x.clip) is not Clip]
 
     def __repr__(self) -> str:
         return f"<Blend of {len(self._layers)} layers>"
@@ -168,7 +185,7 @@ def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
 
 
 def check_blend(blend: Blend, asset: Asset | None) -> None:
-    for layer in blend.layers:
+    for layer in blend.open_layers:
         for clip in clips_of(layer):
             if not isinstance(clip, KeyframeTrack):
                 clip_named(asset, clip)

@@ -9,7 +9,7 @@ import numpy as np
 from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
 from engine.animation.layers import Blender, LayerClip
-from engine.components.blend import Baked, Blend, Fade, Layer, is_overlay
+from engine.components.blend import Baked, Blend, Fade, Layer, clip_named, is_overlay
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
@@ -33,6 +33,8 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
     if record.entity in store.registry.pending:
         pipeline.pack()
     reading, parts = _reading(store[Clocks], record, store.time), record.parts
+    if isinstance(clip, int | str):
+        clip = clip_named(parts[Instance].asset if Instance in parts else None, clip)
     if Blend in parts:
         layers = list(parts[Blend].layers)
     elif ClipPlayer in parts and Instance in parts:
@@ -45,8 +47,8 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
         for x in layers
         if not (isinstance(x, Fade) and x.begin + 1e-9 * (x.duration > 0) > reading)
     ]
-    if sum(isinstance(layer, Fade) for layer in layers) >= MOST_FADES:
-        layers = _without_oldest(layers, store[Blends].characters[record.handle], reading)
+    if len(layers) >= MOST_FADES and sum([isinstance(x, Fade) for x in layers]) >= MOST_FADES:
+        layers = _without_oldest(layers, pipeline, record, reading)
     # The entity's own track would win over the Blend, so it becomes a layer that fades out.
     own = None if Instance in parts else parts.get(KeyframeTrack)
     if own is not None:
@@ -54,7 +56,7 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
             raise EngineError(f"a track that writes to {own.fields[0][0]} cannot be faded")
         faded = any(isinstance(layer, Fade) for layer in layers)
         layers.append(Fade(own, begin=reading) if faded else Layer(own))
-    blend = Blend(*layers, Fade(clip, offset=-reading, begin=reading, duration=duration))
+    blend = Blend(*layers, Fade.into(clip, reading, duration))
     kept = store.registry.components(record.entity).items()
     others = {kind: x for kind, x in kept if x is not own and not isinstance(x, Blend)}
     store.registry.replace(record.entity, {**others, Blend: blend})
@@ -68,14 +70,17 @@ def _reading(clocks: Clocks, record: Record, now: float) -> float:
     return float(playback.offset)
 
 
-def _without_oldest(layers: list[Layer], character: Character, reading: float) -> list[Layer]:
+def _without_oldest(
+    layers: list[Layer], pipeline: Pipeline, record: Record, reading: float
+) -> list[Layer]:
     """Make room for a fade, by merging old ones and all below them into one layer."""
     fades = [(place, x) for place, x in enumerate(layers) if isinstance(x, Fade)]
     spare = len(fades) + 1 - MOST_FADES
-    whole = [x.begin + x.duration <= y.begin + 1e-9 for (_, x), (_, y) in pairwise(fades)]
+    oldest = pairwise(fades[: max(spare, _MOST_WAITING) + 1])
+    whole = [x.begin + x.duration <= y.begin + 1e-9 for (_, x), (_, y) in oldest]
 
     def above(place: int) -> list[Layer]:
-        return [x for i, x in enumerate(layers) if i > place or is_overlay(x)]
+        return [*filter(is_overlay, layers[: place + 1]), *layers[place + 1 :]]
 
     if any(whole[:spare]):
         place, fade = list(compress(fades, whole[:spare]))[-1]
@@ -83,6 +88,8 @@ def _without_oldest(layers: list[Layer], character: Character, reading: float) -
     # Sampling is dear, so it is worth waiting a little for a fade that ran to its end.
     if any(whole[:_MOST_WAITING]):
         return layers
+    pipeline.store[Blends].bind_past(character := pipeline.store[Blends].characters[record.handle])
+    pipeline.pack()
     clips = list(character.layers.values())
     merged = clips[: 1 + next(i for i, x in enumerate(clips) if x.fade[0] > -math.inf)]
     (place, _), (_, following) = fades[:2]

@@ -138,7 +138,7 @@ class Pipeline:
         for table in tables:
             table.pack(records)
         for record in records:
-            record.packed, record.edited = record.parts, False
+            record.packed, record.edited, record.assigned = record.parts, False, False
             record.rebind &= record.entity in registry.pending
 
     def move(self, time: float, advancing: bool = False) -> None:

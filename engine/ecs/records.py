@@ -13,7 +13,7 @@ class Record:
     """One entity. Its `handle` finds its row in any table."""
 
     __slots__ = (
-        *("before", "claims", "edited", "entity", "handle"),
+        *("assigned", "before", "claims", "edited", "entity", "handle"),
         *("instant", "loose", "packed", "parts", "rebind"),
     )
 
@@ -28,6 +28,8 @@ class Record:
         self.instant: object = None
         self.edited = True
         """Whether the user has changed it since it was packed."""
+        self.assigned = False
+        """Whether that was by assigning to a field of one of its components."""
         self.rebind = False
         """Whether its channels must be made again, though its components are the same."""
         self.claims: dict[str, list[Any]] = NOTHING

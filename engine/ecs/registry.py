@@ -198,6 +198,7 @@ class Registry:
             if self.is_alive(record):
                 self.pending[record.entity], record.edited = record, True
                 record.rebind |= inside
+                record.assigned |= field is not None
                 for listener in self.on_assign if field else ():
                     listener(record, str(field))
         if self.world.has_changed():

@@ -82,7 +82,7 @@ def fade_weights(readings: Array, weights: Array, fades: Array) -> Array:
     which it is interrupted, and that from which later fades hide it.
     """
     begin, duration, interrupted, hidden = fades
-    risen = np.clip((np.minimum(readings, interrupted) - begin) / duration, 0, 1)
+    risen = ((np.minimum(readings, interrupted) - begin) / duration).clip(0, 1)
     return np.asarray(np.where(readings < hidden, np.maximum(weights, 0) * risen, 0))
 
 
@@ -95,11 +95,11 @@ def fill_to_one(weights: Array, characters: Array, groups: Array, rests: Array) 
 
 
 class BlendStep(NamedTuple):
-    """Combine some layers, each of another character, with the poses so far."""
+    """Combine some layers, each of another character, into the `bases` of those characters."""
 
     mode: Mode
     layers: Index
-    characters: Index
+    bases: Index
     partial: bool
     """Whether they leave alone what their clips do not animate."""
 
@@ -116,33 +116,42 @@ class Plan(NamedTuple):
     averages: list[Array]
     """(k, m) layers that are averaged into the first of the k, where k is 3 or more."""
     steps: list[BlendStep]
+    bases: Index
+    """Each character's first layer, in which its pose ends up."""
 
 
 def plan_layers(
     characters: Array, depths: Array, groups: Array, modes: Array, partial: Array
 ) -> Plan:
     """Arrays are (n,). A character's layers apply by depth; those of its group 0 are averaged."""
-    order = np.lexsort((depths, characters))
-    begins = np.diff(characters[order], prepend=-1) != 0
-    opens = begins | (np.diff(groups[order], prepend=-1) != 0)
-    firsts = np.flatnonzero(opens)
-    sizes = np.diff(firsts, append=len(order)) * (groups[order[firsts]] == 0)
-    stepped, averages = np.ones(len(order), bool), []
-    for size in np.unique(sizes[sizes > 2]):
-        members = firsts[sizes == size] + np.arange(size)[:, None]
-        averages.append(order[members])
-        stepped[members[1:]] = False
-    layers, begins = order[stepped], begins[stepped]
-    ranks = np.arange(len(layers)) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
+    order = ((characters << 32) + depths).argsort()
+    begins, ordered = _changes(characters[order]), groups[order]
+    opens = begins | _changes(ordered)
+    firsts, numbers = opens.nonzero()[0], opens.cumsum() - 1
+    bases, later, averages = order[begins], (~begins).nonzero()[0], []
+    if (ordered[later] == 0).any():
+        sizes, stepped = np.bincount(numbers) * (ordered[firsts] == 0), ~begins
+        for size in np.unique(sizes[sizes > 2]):
+            members = firsts[sizes == size] + np.arange(size)[:, None]
+            averages.append(order[members])
+            stepped[members[1:]] = False
+        later = stepped.nonzero()[0]
+    layers = order[later]
+    ranks = later - (places := begins.nonzero()[0])[owners := places.searchsorted(later) - 1]
     # A step takes the layers of one rank that agree in their mode and in being partial.
-    keys = np.array([ranks, np.where(begins, Mode.REPLACE, modes[layers]), partial[layers]])
-    kinds, steps = np.ravel_multi_index(tuple(keys), (len(layers), len(Mode), 2)), []
-    for first in np.unique(kinds, return_index=True)[1].tolist():
-        some, (_, mode, is_partial) = layers[kinds == kinds[first]], keys[:, first].tolist()
-        steps.append(
-            BlendStep(Mode(mode), as_index(some), as_index(characters[some]), bool(is_partial))
-        )
-    return Plan(order, np.cumsum(opens) - 1, firsts, modes == Mode.ADD, averages, steps)
+    kinds, steps = (ranks * len(Mode) + modes[layers]) * 2 + partial[layers], []
+    for kind in np.bincount(kinds).nonzero()[0].tolist():
+        some, mode = kinds == kind, Mode(kind // 2 % len(Mode))
+        pairs = as_index(layers[some]), as_index(bases[owners[some]])
+        steps.append(BlendStep(mode, *pairs, kind % 2 == 1))
+    return Plan(order, numbers, firsts, modes == Mode.ADD, averages, steps, as_index(bases))
+
+
+def _changes(values: Array) -> Array:
+    """Where each differs from the one before it; the first does."""
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes
 
 
 def shares_of(plan: Plan, weights: Array) -> Array:
@@ -159,29 +168,26 @@ def shares_of(plan: Plan, weights: Array) -> Array:
     return np.where(plan.added, weights, shares).astype(np.float32)
 
 
-def average_groups(space: str, plan: Plan, weights: Array, samples: Array) -> None:
-    """Among the (width, slots, n) samples of n layers, put each average in its first layer."""
+def blend(
+    space: str, plan: Plan, weights: Array, shares: Array, samples: Array, keyed: Array
+) -> Array:
+    """(width, slots, characters) poses from the (width, slots, n) samples of n layers.
+
+    `keyed`, (slots, n), says which slots each layer's clip animates. The samples are used up.
+    """
     for members in plan.averages:
         samples[..., members[0]] = average(space, samples[..., members], weights[members])
+    for step in plan.steps:
+        apply_step(space, step, shares, samples, keyed)
+    return gather(samples, plan.bases)
 
 
-def blend_step(
-    space: str, step: BlendStep, shares: Array, samples: Array, keyed: Array, out: Array
-) -> None:
-    """Apply one step to (width, slots, characters) poses, using up its layers' samples.
-
-    `samples` are (width, slots, n), and `keyed`, (slots, n), says which each layer's clip animates.
-    """
-    mode, layers, characters, partial = step
+def apply_step(space: str, step: BlendStep, shares: Array, samples: Array, keyed: Array) -> None:
+    mode, layers, bases, partial = step
     own = shares[layers]
-    for slots in blocks(out.shape[1], max(BLOCK // len(own), 1)):
-        values, poses = gather(samples[:, slots], layers), out[:, slots]
-        if mode != Mode.REPLACE:
-            pose = gather(poses, characters)
-            combine(
-                mode, space, pose, values, own * gather(keyed[slots], layers) if partial else own
-            )
-            if isinstance(characters, slice):
-                continue
-            values = pose
-        scatter(poses, characters, values)
+    for slots in blocks(samples.shape[1], max(BLOCK // len(own), 1)):
+        some = samples if slots.stop - slots.start == samples.shape[1] else samples[:, slots]
+        poses, pulls = gather(some, bases), own * gather(keyed[slots], layers) if partial else own
+        combine(mode, space, poses, gather(some, layers), pulls)
+        if not isinstance(bases, slice):
+            scatter(some, bases, poses)

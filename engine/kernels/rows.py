@@ -82,8 +82,8 @@ def gather(column: Array, index: Rows) -> Array:
         return column[..., index]
     if isinstance(index, Runs):
         return np.concatenate([column[..., rows] for rows, _ in index.pieces], axis=-1)
-    if column.ndim == 1:
-        return column.take(index)
+    if column.flags.c_contiguous:
+        return column.take(index, axis=-1, mode="wrap")
     if column.strides[-1] != column.itemsize or len(index) < 256:
         return column[..., index]
     # Line by line is several times as fast as one fancy index, and leaves each line contiguous.
@@ -98,7 +98,7 @@ def scatter(column: Array, index: Rows, values: Array) -> None:
     if isinstance(index, Runs):
         for rows, part in index.pieces:
             column[..., rows] = values[..., part]
-    elif isinstance(index, slice) or column.ndim == 1 or len(index) < 256:
+    elif isinstance(index, slice) or column.ndim == 1 or len(index) < 1024:
         column[..., index] = values
     else:
         for line in np.ndindex(column.shape[:-1]):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from engine.errors import EngineError, unknown
 from engine.kernels import blending, channels, clocks, paths, transforms
+from engine.motion.arrays import Array
 
 KINDS = ("auto", "numpy", "compiled")
 # Loading takes about a second, which so many entities win back within a minute or two of play.
@@ -23,7 +24,7 @@ class Kernels(NamedTuple):
     ease: Callable[..., bool] = clocks.ease
     interpolate: Callable[..., None] = channels.interpolate
     evaluate_poses: Callable[..., None] = channels.evaluate_poses
-    blend_step: Callable[..., None] = blending.blend_step
+    blend: Callable[..., Array] = blending.blend
     look_up: Callable[..., None] = paths.look_up
     look_up_steps: Callable[..., None] = paths.look_up_steps
     compose: Callable[..., None] = transforms.compose

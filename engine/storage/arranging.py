@@ -14,6 +14,7 @@ from engine.storage.drawables import Drawables
 from engine.storage.followers import Followers
 from engine.storage.nodes import Nodes
 from engine.storage.players import Players
+from engine.storage.table import KeyedTable
 from engine.storage.tracks import Tracks
 from engine.storage.tween_channels import TweenChannels
 
@@ -31,11 +32,27 @@ class Arrangement(Packed):
         self._beside_nodes = store[Clocks], store[Followers], store[Drawables]
         # It sorts what these bind, so it must be packed after them.
         _ = store[Tracks], store[Players], store[TweenChannels]
+        self._joined: dict[object, int] = {}
+        """Each rig's disorder at the last packing. It is sorted once that stops growing."""
 
     def pack(self, records: list[Record]) -> None:
         nodes = self._nodes
-        if nodes.count < _FEWEST_NODES or nodes.disorder < _TOLERATED_SHARE * nodes.count:
+        if nodes.count < _FEWEST_NODES:
             return
+        if nodes.disorder >= _TOLERATED_SHARE * nodes.count:
+            self._sort_nodes()
+        for rig in self._blends.rigs.values():
+            # Characters join a rig in any order, as each begins its first fade.
+            if rig.disorder and self._joined.get(rig.layout) == rig.disorder:
+                self._sort_beside_nodes(rig)
+                rig.disorder = 0
+        self._joined = {rig.layout: rig.disorder for rig in self._blends.rigs.values()}
+
+    def _sort_beside_nodes(self, table: KeyedTable) -> None:
+        table.reorder(np.argsort(self._nodes.rows(table["handle"]), kind="stable"))
+
+    def _sort_nodes(self) -> None:
+        nodes = self._nodes
         nodes.disorder = 0
         parents = nodes.parent_rows()
         levels = levels_of(parents)
@@ -68,6 +85,6 @@ class Arrangement(Packed):
         for poses in self._channels.poses.values():
             poses.reorder(np.argsort(poses.targets.rows()[0]))
         for table in (*self._beside_nodes, *self._blends.rigs.values()):
-            table.reorder(np.argsort(nodes.rows(table["handle"]), kind="stable"))
+            self._sort_beside_nodes(table)
         for bank in self._channels.banks.values():
             bank.reorder(np.argsort(bank.targets.rows()))

@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +29,9 @@ class Claim(NamedTuple):
     writer: int
     """A handle that stands for the writer."""
     shape: tuple[int, ...]
+
+
+_PRIORITY = operator.attrgetter("priority")
 
 
 class Location(NamedTuple):
@@ -78,18 +82,20 @@ class Attributes:
     def add_claim(self, record: Record, name: str, claim: Claim) -> None:
         if record.claims is NOTHING:
             record.claims = {}
-        if name in record.claims:
-            bisect.insort(record.claims[name], claim, key=lambda each: each.priority)
-        else:
-            record.claims[name] = [claim]
-        self._registry.refresh(record, rebind=claim.priority == Priority.LAYER)
+        others = record.claims.setdefault(name, [])
+        covered = _is_covered(record, others, claim)
+        bisect.insort(others, claim, key=_PRIORITY)
+        if not covered:
+            self._registry.refresh(record, rebind=claim.priority == Priority.LAYER)
 
     def drop_claim(self, record: Record, name: str, claim: Claim) -> None:
         if claim in (claims := record.claims.get(name, [])):
             claims.remove(claim)
             if not claims:
                 del record.claims[name]
-            self._registry.refresh(record, rebind=claim.priority == Priority.LAYER)
+            # A layer goes on writing all that a clip leaves to it.
+            if not (_is_covered(record, claims, claim) and claims[0].priority > claim.priority):
+                self._registry.refresh(record, rebind=claim.priority == Priority.LAYER)
 
     def animated(self, record: Record) -> list[str]:
         """The names of an entity's animated attributes."""
@@ -217,12 +223,25 @@ class Attributes:
 
     def rest(self, record: Record, name: str, shape: tuple[int, ...], otherwise: float) -> Array:
         """The first value of this shape among the components' and the schema's."""
+        if name in TRANSFORM_ATTRIBUTES and shape == ATTRIBUTES[name].shape:
+            stored: Array = getattr(record.parts.get(Transform, REST), name)
+            return stored
         given = [getattr(each, name) for each in _describing(record) if name in each.checks]
         for value in (*given, ATTRIBUTES[name].rest if name in ATTRIBUTES else None):
             with contextlib.suppress(TypeError, ValueError):
                 if value is not None and np.shape(value) == shape:
                     return np.asarray(value, np.float64)
         return np.full(shape, otherwise)
+
+
+def _is_covered(record: Record, others: list[Claim], claim: Claim) -> bool:
+    """Whether a clip's or layer's claim makes no difference to an entity that has these others."""
+    return (
+        len(others) == 1
+        and max(others[0].priority, claim.priority) <= Priority.LAYER
+        and others[0].shape == claim.shape
+        and KeyframeTrack not in record.parts
+    )
 
 
 def _describing(record: Record) -> list[Any]:
@@ -237,6 +256,6 @@ def _writers(record: Record, lowest: Priority) -> list[tuple[Priority, int]]:
     return [
         claim[:2]
         for claims in record.claims.values()
-        for claim in claims[: bisect.bisect(claims, Priority.LAYER, key=lambda c: c.priority)]
+        for claim in claims[: bisect.bisect(claims, Priority.LAYER, key=_PRIORITY)]
         if claim.priority >= lowest
     ]

@@ -1,8 +1,9 @@
 """Every Blend: the rig that each character is in, and the clocks and weights of its layers."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from engine.components.instance import Instance
 from engine.components.playback import Playback
 from engine.ecs.records import Record
 from engine.ecs.store import Store
-from engine.kernels.blending import fade_weights
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
@@ -23,8 +23,9 @@ from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
 from engine.storage.clocks import DEFAULT_PLAYBACK, Clocks
 from engine.storage.events import Events
-from engine.storage.layer_clips import Phases, layer_clips, shapes_of
+from engine.storage.layer_clips import Phases, layer_clips, recent_layers, shapes_of
 from engine.storage.layers import Layout, Rig
+from engine.storage.windows import ALWAYS, Windows
 
 
 @dataclass
@@ -40,10 +41,16 @@ class Character:
     layers: dict[int, LayerClip] = field(default_factory=dict)
     """In order, by the handle of each one's clock. The first clock reads as the entity's does."""
     corrections: Corrections = field(default_factory=Corrections)
+    window: tuple[float, float] = ALWAYS
+    """The scene times for which `layers` are enough."""
+    wants_past: bool = False
 
 
 class Blends:
-    """Packs each Blend into a row of a `Rig`, with a layer and a clock for each clip."""
+    """Packs each Blend into a row of a `Rig`, with a layer and a clock for each clip.
+
+    The layers that earlier fades have hidden are bound only once time goes back to them.
+    """
 
     def __init__(self, store: Store) -> None:
         self.rigs: dict[Layout, Rig] = {}
@@ -54,21 +61,39 @@ class Blends:
         self._phases: dict[Record, tuple[object, Phases, Phases]] = {}
         """An instant, with the phases before the edits then and after them."""
         self._unplaced: set[int] = set()
+        self._windows = Windows(self._clocks)
+        self._keyed: set[int] = set()
+        """The clocks on which weights or phases are keyframed."""
         for kind in (Blend, Instance):
-            store.registry.on_swap[kind].append(self._follow_components)
+            # Claiming before a clip lets go spares its joints from being packed again.
+            store.registry.on_swap[kind].insert(0, self._follow_components)
+        self._events.reaching.append(self.reach)
 
     def _follow_components(self, record: Record) -> None:
         blend, instance = record.parts.get(Blend), record.parts.get(Instance)
         if blend is None:
             self._attributes.claim(Priority.LAYER, record.handle, None, {})
             return
-        character = self.characters.setdefault(record.handle, Character(record))
+        character = self.characters.get(record.handle) or Character(record)
+        self.characters[record.handle] = character
         entities = (*(instance.entities if instance else ()), record.entity)
         shapes = shapes_of(blend, instance and instance.asset)
         if (entities, shapes) != (character.entities, character.shapes):
             character.entities, character.shapes = entities, shapes
             self._unplaced.add(record.handle)
-        self._attributes.claim(Priority.LAYER, record.handle, entities, shapes)
+        self._attributes.claim(Priority.LAYER, record.handle, character.entities, shapes)
+
+    def reach(self, time: float) -> None:
+        """Have all layers bound that show at a scene time."""
+        if self._windows.count:
+            for record in self._windows["record"][self._windows.left(time)]:
+                self.bind_past(self.characters[record.handle])
+
+    def bind_past(self, character: Character) -> None:
+        """Have all of a character's layers bound, until it is next edited."""
+        if character.window != ALWAYS:
+            character.wants_past = True
+            self._store.registry.refresh(character.record, rebind=True)
 
     def pack(self, records: list[Record]) -> None:
         if not self.characters:
@@ -82,30 +107,37 @@ class Blends:
                 self._follow_components(record)  # An editable curve may have got its first key.
         moved, self._unplaced = moved | self._unplaced, set()
         rows: dict[Rig, list[tuple[int, int, int, LayerClip]]] = defaultdict(list)
+        placed: dict[Any, dict[int, dict[Slot, tuple[int, Array]]]] = defaultdict(dict)
         characters, new = [], []
-        for handle in sorted(
-            (moved | {record.handle for record in edited}) & self.characters.keys()
-        ):
+        changed = sorted(filter(self.characters.__contains__, moved | {r.handle for r in edited}))
+        for handle in changed:
             character = self.characters[handle]
             if Blend not in character.record.parts:
                 self._phases_for(character.record, {})
                 self._remove(handle)
             else:
                 if handle in moved or character.rig is None:
-                    self._place(character)
+                    targets = self._place(character)
+                    placed[character.rig][handle] = targets
                 new += self._set_layers(character)
                 characters.append(character)
                 assert character.rig is not None
                 layers = enumerate(character.layers.items())
                 rows[character.rig] += [(own, handle, depth, each) for depth, (own, each) in layers]
+        for rig, targets_by_handle in placed.items():
+            rig.set_characters(targets_by_handle)
+        if len(characters) < len(changed) or placed:
+            self._drop_empty_rigs()
+        self._events.discard(new)
         for rig, members in rows.items():
-            for _, name in rig.set_layers(members):
+            for _, name in rig.set_layers(members, set(new)):
                 self._channels.warn_of_misfit(name)
         if characters:
+            self._windows.set({each.record: each.window for each in characters})
             self._set_clocks(characters, new)
 
-    def _place(self, character: Character) -> None:
-        """Put a character in the rig for the attributes that it has now."""
+    def _place(self, character: Character) -> dict[Slot, tuple[int, Array]]:
+        """Choose the rig for the attributes that a character has now, and find their targets."""
         layout, targets, known = [], {}, self._store.registry.records
         for slot, shape in character.shapes.items():
             record = known.get(character.entities[slot[0]])
@@ -114,12 +146,12 @@ class Blends:
                 if kept == shape:
                     layout.append((slot, table, column, shape))
                     targets[slot] = handle, self._attributes.rest(record, slot[1], shape, 0.0)
-        key = tuple(sorted(layout, key=lambda each: each[0]))
+        key = tuple(sorted(layout))
         rig = self.rigs.get(key) or self.rigs.setdefault(key, Rig(key, self._clocks))
         if character.rig not in (None, rig):
             self._leave_rig(character)
         character.rig, character.rests = rig, {slot: rest for slot, (_, rest) in targets.items()}
-        rig.set_character(character.record.handle, targets)
+        return targets
 
     def _set_layers(self, character: Character) -> list[int]:
         """Work out a character's layers. Returns the handles of those that are new."""
@@ -128,14 +160,24 @@ class Blends:
         asset = parts[Instance].asset if Instance in parts else None
         reading = self._clocks.reading(record.handle, self._store.time)
         timing = parts.get(Playback, DEFAULT_PLAYBACK), parts.get(Easing)
-        layers = layer_clips(parts[Blend], asset, *timing, phases, reading)
+        given, since = recent_layers(parts[Blend])
+        # A phase follows each edit of its layer, so that layer cannot be left out.
+        if character.wants_past or reading < since or phases:
+            given, since = parts[Blend].layers, -math.inf
+        character.window = self._clocks.window_from(record.handle, since)
+        character.wants_past = False
+        layers = layer_clips(given, asset, *timing, phases, reading)
         if phases:
             self._phases_for(record, {k: v for k, v in phases.items() if k in parts[Blend].layers})
-        layers += character.corrections.layers_for(layers, character.rests)
+        layers += character.corrections.layers_for(layers, character.rests, since)
         old = {layer.key: handle for handle, layer in character.layers.items()}
-        new = {layer.key: handles.take() for layer in layers if layer.key not in old}
-        character.layers = {old.pop(x.key) if x.key in old else new[x.key]: x for x in layers}
-        handles.retired += old.values()
+        kept = {layer.key: old.pop(layer.key) for layer in layers if layer.key in old}
+        # A new layer takes over the rows of one that goes, so that no table need grow or shrink.
+        spare = list(old.values())
+        new = {x.key: spare.pop() if spare else handles.take() for x in layers if x.key not in kept}
+        own = kept | new
+        character.layers = {own[layer.key]: layer for layer in layers}
+        handles.retired += spare
         return list(new.values())
 
     def _phases_for(self, record: Record, result: Phases | None = None) -> Phases:
@@ -149,38 +191,32 @@ class Blends:
 
     def _set_clocks(self, characters: list[Character], new: list[int]) -> None:
         """Each layer's clock is its root's, scaled and shifted."""
-        clocks, events = self._clocks, self._events
+        clocks, events, fresh = self._clocks, self._events, set(new)
         members = [(h, x, c.record) for c in characters for h, x in c.layers.items()]
-        rows = clocks.ensure([handle for handle, _, _ in members])
-        roots = clocks.rows([record.handle for _, _, record in members])
-        speeds, offsets = np.array([(layer.speed, layer.offset) for _, layer, _ in members]).T
-        clocks["anchor"][rows], clocks["speed"][rows] = (
-            clocks["anchor"][roots],
-            clocks["speed"][roots] * speeds,
+        handles, layers, records = zip(*members, strict=True)
+        clocks.follow(
+            rows := clocks.ensure(handles),
+            clocks.rows([record.handle for record in records]),
+            *np.array([(layer.speed, layer.offset) for layer in layers]).T,
+            [handle in fresh for handle in handles],
+            [isinstance(layer.key, tuple) for layer in layers],
         )
-        for name in ("base", "offset", "start_reading"):
-            clocks[name][rows] = clocks[name][roots] * speeds + offsets
-        clocks["backwards"][rows] = clocks["backwards"][roots] != (speeds < 0)
-        clocks["at_start"][rows] |= clocks["at_start"][roots]
-        clocks["at_start"][clocks.rows(new)], clocks.any_at_start = True, True
-        has_events = [isinstance(layer.key, tuple) for _, layer, _ in members]
-        clocks["entity"][rows] = clocks["entity"][roots] * has_events
-
         firsts = [next(iter(character.layers)) for character in characters]
-        self._channels.unbind(Priority.LAYER, "clock", firsts)
+        self._channels.unbind(Priority.LAYER, "clock", [*self._keyed.intersection(firsts)])
+        self._keyed.difference_update(firsts)
         extents = {handle: (x.clip.duration, x.clip.endless) for handle, x, _ in members}
+        past = []
         for first, character in zip(firsts, characters, strict=True):
             extents[first] = self._bind_weights(first, character)
+            latest = max([layer.fade[0] for layer in character.layers.values()])
             for depth, (handle, layer) in enumerate(character.layers.items(), 1):
-                events.layers[handle] = partial(
-                    self._event_source, character.record.handle, layer, depth
-                )
+                events.layers[handle] = character.record.handle, layer, depth
+                past.append(depth > 1 and layer.fade[3] <= latest)
         self._channels.flush()
         durations, endless = zip(*extents.values(), strict=True)
-        wraps, easings = zip(*((layer.wrap, layer.easing) for _, layer, _ in members), strict=True)
-        clocks.shape(rows, wraps, durations, endless, easings)
-        fresh = set(new)
-        events.add({handle: x.clip.markers for handle, x, _ in members if handle in fresh})
+        clocks.shape(rows, [x.wrap for x in layers], durations, endless, [x.easing for x in layers])
+        clocks["past"][rows] = past
+        events.add({h: x.clip.markers for h, x, _ in members if h in fresh and x.clip.markers})
 
     def _bind_weights(self, clock: int, character: Character) -> tuple[float, bool]:
         """Bind keyframed weights and phases. Returns how long they and the fades last."""
@@ -191,6 +227,7 @@ class Blends:
             for name, curve in (("weight", layer.weight), ("phase", layer.phase)):
                 if isinstance(curve, Curve):
                     table = character.rig.layers
+                    self._keyed.add(clock)
                     self._channels.bind_column(Priority.LAYER, table, name, handle, curve, clock)
                     duration, endless = (
                         max(duration, curve.duration),
@@ -198,25 +235,19 @@ class Blends:
                     )
         return duration, endless
 
-    def _event_source(
-        self, root: int, layer: LayerClip, depth: int, time: float
-    ) -> tuple[str, int] | None:
-        # Where a weight just reaches 0, rounding must not decide.
-        around = self._clocks.reading(root, time) + np.array([-5e-10, 5e-10])
-        weight = layer.weight(around.clip(0)) if isinstance(layer.weight, Curve) else layer.weight
-        weights = fade_weights(around, np.asarray(weight), np.array(layer.fade))
-        return (layer.clip.name, depth) if weights.min() > 0 else None
-
     def _leave_rig(self, character: Character) -> None:
         if (rig := character.rig) is not None:
             rig.discard([character.record.handle])
             rig.discard_layers(np.array(list(character.layers), np.intp))
-            if not rig.count:
-                del self.rigs[rig.layout]
+
+    def _drop_empty_rigs(self) -> None:
+        for layout in [layout for layout, rig in self.rigs.items() if not rig.count]:
+            del self.rigs[layout]
 
     def _remove(self, handle: int) -> None:
         character = self.characters.pop(handle)
         self._leave_rig(character)
+        self._windows.discard([handle])
         self._store.registry.handles.retired += character.layers
 
     def discard(self, handles: Array) -> None:
@@ -224,6 +255,7 @@ class Blends:
             self._phases.pop(record, None)
             if record.handle in self.characters:
                 self._remove(record.handle)
+                self._drop_empty_rigs()
         for rig in self.rigs.values():
             rig.discard_layers(handles)
         for handle in handles.tolist() if self._events.layers else ():

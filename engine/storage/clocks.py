@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from engine.storage.table import KeyedTable
 DEFAULT_PLAYBACK = Playback()
 _RETIRING_TICKS = 32
 _SHAPE = ("duration", "period", "first_pass", "last_pass", "limit")
-_STATE = (
+_KEPT = (
+    *_SHAPE,
     "anchor",
     "base",
     "speed",
@@ -65,6 +66,9 @@ class Clocks(KeyedTable):
         self.add_column("source", np.intp, default=-1)
         self.add_column("mirrored", bool)
         self.add_column("path_only", bool)
+        self.add_column("runs_on", bool)
+        # Whether it is a layer's that later fades have hidden, and so adds nothing to `spans`.
+        self.add_column("past", bool)
         self.add_column("entity", np.int64)
         # The scene time at which it set out, the reading that it set out from, and whether it has
         # yet to leave that, and so to fire the markers there.
@@ -95,10 +99,34 @@ class Clocks(KeyedTable):
 
     def pack(self, records: list[Record]) -> None:
         """Clocks are worked out from before this instant, so reads between edits change nothing."""
-        records = [record for record in records if record.edited]
-        if not records:
+        if not (records := [record for record in records if record.edited]):
             return
-        self._go_back([r.handle for r in records if r.before and not CLOCKED.isdisjoint(r.before)])
+        if timed := [record for record in records if _is_retimed(record)]:
+            self._set_times(timed)
+        if not (playing := [record for record in records if not CLOCKED.isdisjoint(record.parts)]):
+            return
+        rows, extents = (
+            self.rows([record.handle for record in playing]),
+            list(map(_extent, playing)),
+        )
+        if not (timed or self._may_be_eased):
+            known = zip(
+                self["duration"][rows].tolist(), self["runs_on"][rows].tolist(), strict=True
+            )
+            if list(known) == extents:
+                return
+        playbacks = [record.parts.get(Playback, DEFAULT_PLAYBACK) for record in playing]
+        if len(timed) < len(records):
+            self._save(playing)
+        wraps = [(playback.wrap, playback.repeats) for playback in playbacks]
+        durations, endless = zip(*extents, strict=True)
+        self.shape(rows, wraps, durations, endless, [r.parts.get(Easing) for r in playing])
+
+    def _set_times(self, records: list[Record]) -> None:
+        if again := self._save(records):
+            rows, saved = self.ensure(again), np.array([self._saved[each] for each in again])
+            for name, values in zip(_KEPT, saved.T, strict=True):
+                self[name][rows] = values
         if not (playing := self.keep(records, [not CLOCKED.isdisjoint(r.parts) for r in records])):
             return
         rows, now = self.ensure([record.handle for record in playing]), self._store.time
@@ -112,21 +140,17 @@ class Clocks(KeyedTable):
             self._restart(rows[~running], list(compress(playbacks, ~running)), starts[~running])
         if running.any():
             self._retime(rows[running], list(compress(playbacks, running)), now)
-        durations, endless = zip(*map(_extent, playing), strict=True)
-        wraps = [(playback.wrap, playback.repeats) for playback in playbacks]
-        self.shape(rows, wraps, durations, endless, [r.parts.get(Easing) for r in playing])
 
-    def _go_back(self, handles: list[int]) -> None:
+    def _save(self, records: list[Record]) -> list[int]:
+        """Keep these clocks as they were before this instant. Returns those kept already."""
         if self._instant != (instant := (self._store.time, self._store.steps)):
             self._instant, self._saved = instant, {}
-        names = (*_STATE, *_SHAPE)
-        if again := [handle for handle in handles if handle in self._saved]:
-            rows, saved = self.ensure(again), np.array([self._saved[each] for each in again])
-            for name, values in zip(names, saved.T, strict=True):
-                self[name][rows] = values
+        handles = [r.handle for r in records if r.before and not CLOCKED.isdisjoint(r.before)]
+        again = [handle for handle in handles if handle in self._saved]
         if first := [handle for handle in handles if handle not in self._saved]:
             rows = self.rows(first)
-            self._saved.update(zip(first, np.array([self[n][rows] for n in names]).T, strict=True))
+            self._saved.update(zip(first, np.array([self[n][rows] for n in _KEPT]).T, strict=True))
+        return again
 
     def _restart(self, rows: Array, playbacks: Sequence[Playback], at: Array) -> None:
         """Make each clock read its Playback's offset at the given scene time."""
@@ -191,17 +215,20 @@ class Clocks(KeyedTable):
         self["duration"][rows], self["period"][rows] = duration, period
         self["limit"][rows] = np.where((clamped | (duration == 0)) & runs_on, np.inf, duration)
         self["mirrored"][rows] = [wrap == "pingpong" for wrap, _ in wraps]
+        self["runs_on"][rows], self._plan = runs_on, None
+        self._may_be_eased = self._may_be_eased or any(easings)
+        if not self._may_be_eased:
+            return
 
         numbers = {each: number for number, each in enumerate(dict.fromkeys(easings))}
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
         recipes = [each.recipe if each else plain for each in numbers]
         kernels, parameters = zip(*recipes, strict=True)
         chosen = np.fromiter(map(numbers.__getitem__, easings), np.intp, len(easings))
-        self._may_be_eased |= any(numbers)
         self["kernel"][rows] = np.array(kernels, object)[chosen]
         self["kernel_id"][rows] = np.array([id(kernel) for kernel in kernels])[chosen]
         self["parameters"][:, rows] = np.array(parameters)[chosen].T
-        self["path_only"][rows], self._plan = False, None
+        self["path_only"][rows] = False
 
     def set_reading(self, record: Record, reading: float, reopen: bool) -> None:
         """Make a packed entity's clock read this now. With `reopen`, markers at 0 fire again."""
@@ -211,7 +238,25 @@ class Clocks(KeyedTable):
         self["at_start"][row], self.any_at_start = reopen, True
         self._saved.pop(record.handle, None)
         record.before, record.instant, record.edited = record.parts, (store.time, store.steps), True
+        record.assigned = True
         store.registry.refresh(record)
+
+    def follow(
+        self, rows: Array, roots: Array, speeds: Array, offsets: Array, new: Any, fire: Any
+    ) -> None:
+        """Make clocks read those in the rows `roots`, scaled and shifted.
+
+        Two lists of flags say which are `new`, and which `fire` events as their root's entity.
+        """
+        for name in ("base", "offset", "start_reading"):
+            self[name][rows] = self[name][roots] * speeds + offsets
+        self["anchor"][rows], self["speed"][rows] = (
+            self["anchor"][roots],
+            self["speed"][roots] * speeds,
+        )
+        self["backwards"][rows] = self["backwards"][roots] != (speeds < 0)
+        self["at_start"][rows] |= self["at_start"][roots] | new
+        self["entity"][rows], self.any_at_start = self["entity"][roots] * fire, True
 
     def derive(self, handles: Sequence[int], source: int, timings: Array) -> None:
         """Make clocks follow another, by (n, 4) anchors, speeds, periods and limits."""
@@ -228,7 +273,22 @@ class Clocks(KeyedTable):
         return readings
 
     def reading(self, handle: int, time: float) -> float:
-        return float(self.readings(self.rows([handle]), time)[0])
+        base, anchor, speed = self._line(handle)
+        return base + (time - anchor) * speed
+
+    def window_from(self, handle: int, reading: float) -> tuple[float, float]:
+        """The scene times at which a clock reads at least what it has reached by now."""
+        base, anchor, speed = self._line(handle)
+        if not speed or reading == -math.inf:
+            return -math.inf, math.inf
+        # Rounding must not leave the present out.
+        edge, now = anchor + (reading - base) / speed, self._store.time
+        after = math.nextafter(now, math.inf)
+        return (min(edge, now), math.inf) if speed > 0 else (-math.inf, max(edge, after))
+
+    def _line(self, handle: int) -> tuple[float, float, float]:
+        row = self._row_of.item(handle)
+        return self["base"].item(row), self["anchor"].item(row), self["speed"].item(row)
 
     def overshoot_beyond(self, rows: Rows) -> Array | None:
         """The time past which each clock is overshooting; None if none is."""
@@ -252,9 +312,8 @@ class Clocks(KeyedTable):
         # A derived clock that stops is covered by its source's duration.
         derived = self["source"] >= 0
         repeating = np.isinf(self["limit"]) & (self["period"] == 1)
-        rows = np.flatnonzero(
-            (self["speed"] != 0) & (self["duration"] > 0) & (repeating | ~derived)
-        )
+        running = (self["speed"] != 0) & (self["duration"] > 0) & ~self["past"]
+        rows = np.flatnonzero(running & (repeating | ~derived))
         cycle = self["period"][rows] * (1 + self["mirrored"][rows]) / np.abs(self["speed"][rows])
         ends = self.ends(rows)
         endless = np.isinf(ends) | derived[rows]
@@ -321,6 +380,15 @@ class Clocks(KeyedTable):
             period, duration = (condensed(self[name][index]) for name in ("period", "duration"))
             groups.append(EasingGroup(kernel, index, parameters, period, duration, single))
         return groups
+
+
+def _is_retimed(record: Record) -> bool:
+    """Whether an edit can have changed what the entity's clock reads, or how it is eased."""
+    parts, packed = record.parts, record.packed
+    if not packed or record.assigned or CLOCKED.isdisjoint(parts) or CLOCKED.isdisjoint(packed):
+        return True
+    kinds = (kind for kind in (*parts, *packed) if parts.get(kind) is not packed.get(kind))
+    return any(kind is Playback or kind is Easing or KINDS[kind].restarts for kind in kinds)
 
 
 def _restart_time(record: Record, playback: Playback, now: float) -> float:

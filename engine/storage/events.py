@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.animation.layers import LayerClip
 from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, TimelinePlayer
 from engine.components.markers import Markers
@@ -12,7 +13,9 @@ from engine.ecs.dispatch import Event
 from engine.ecs.records import NOTHING, Parts, Record
 from engine.ecs.store import Store
 from engine.kernels import events
+from engine.kernels.blending import fade_weights
 from engine.motion.arrays import Array
+from engine.motion.curve import Curve
 from engine.storage.clocks import Clocks
 from engine.storage.players import clip_played
 from engine.storage.table import Table
@@ -36,8 +39,10 @@ class Events(Table):
         self.add_column("time", np.float64)
         self.add_column("order", np.intp)
         self.add_column("name", object, default=None)
-        self.layers: dict[int, Callable[[float], tuple[str, int] | None]] = {}
-        """By clock: from a scene time to its clip's name and its depth, if it has any weight."""
+        self.layers: dict[int, tuple[int, LayerClip, int]] = {}
+        """By the clock of a layer: its root's clock, the layer and its depth."""
+        self.reaching: list[Callable[[float], None]] = []
+        """Called with the end of a step that has listeners, to have bound all that it crosses."""
         self.reached = 0.0
         """The scene time up to which ticks have fired events. At any other, a seek came last."""
         self._store, self._clocks, self._tweens = store, store[Clocks], store[Tweens]
@@ -127,7 +132,7 @@ class Events(Table):
         ):
             # A blended clip's events are its root's, while it has any weight.
             source = (
-                self.layers[clock](time)
+                self._layer_source(*self.layers[clock], time)
                 if clock in self.layers
                 else (self._store.registry.name_of(entity), 0)
             )
@@ -144,3 +149,13 @@ class Events(Table):
                     )
                 )
         return listed
+
+    def _layer_source(
+        self, root: int, layer: LayerClip, depth: int, time: float
+    ) -> tuple[str, int] | None:
+        """A layer's clip's name and its depth, if it has any weight at a scene time."""
+        # Where a weight just reaches 0, rounding must not decide.
+        around = self._clocks.reading(root, time) + np.array([-5e-10, 5e-10])
+        weight = layer.weight(around.clip(0)) if isinstance(layer.weight, Curve) else layer.weight
+        weights = fade_weights(around, np.asarray(weight), np.array(layer.fade))
+        return (layer.clip.name, depth) if weights.min() > 0 else None

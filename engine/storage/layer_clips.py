@@ -2,13 +2,14 @@
 
 import math
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from engine.animation import layers
 from engine.animation.asset import Asset, Channel, Clip, Shapes
+from engine.animation.flips import lasts_until
 from engine.animation.layers import NO_FADE, REST, LayerClip
 from engine.components.blend import (
     Baked,
@@ -46,16 +47,36 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
         if asset not in _asset_shapes:
             _asset_shapes[asset] = {k: v for clip in asset.clips for k, v in clip.shapes.items()}
         shapes = _asset_shapes[asset]
-    for clip in (clip for layer in blend.layers for clip in clips_of(layer)):
+    given = [clip for layer in blend.open_layers for clip in clips_of(layer)]
+    given += dict.fromkeys([layer.clip for layer in blend.layers if type(layer.clip) is Clip])
+    for clip in given:
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
-        elif isinstance(clip, Clip) and not clip.shapes.keys() <= shapes.keys():
+        elif (
+            isinstance(clip, Clip)
+            and not _is_own(asset, clip)
+            and not clip.shapes.keys() <= shapes.keys()
+        ):
             shapes = clip.shapes | shapes
     return shapes
 
 
+def recent_layers(blend: Blend) -> tuple[Sequence[Layer], float]:
+    """The layers that are enough from some reading on, and that reading.
+
+    All that lies under a fade that has run its course is hidden for good.
+    """
+    layers, since = blend.layers, None
+    for place in reversed(range(len(layers))):
+        if isinstance(fade := layers[place], Fade):
+            if since is not None and lasts_until(fade.begin, fade.begin + fade.duration) < since:
+                return [*filter(is_overlay, layers[:place]), *layers[place:]], since
+            since = fade.begin
+    return layers, -math.inf
+
+
 def layer_clips(
-    blend: Blend,
+    given_layers: Sequence[Layer],
     asset: Asset | None,
     own: Playback,
     easing: Easing | None,
@@ -63,14 +84,14 @@ def layer_clips(
     reading: float,
 ) -> list[LayerClip]:
     """In the order in which they apply. `phases` is updated, so that none jumps at `reading`."""
-    under = [layer for layer in blend.layers if not is_overlay(layer)]
+    under = [layer for layer in given_layers if not is_overlay(layer)]
     fades, first = (
         _fades(under),
         next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under)),
     )
-    found = [LayerClip(REST, _NO_CLIP, fade=fades[0])]
+    found = [LayerClip(REST, _NO_CLIP, fade=fades[0], shared=True)]
     copies: dict[Layer, int] = {}
-    for number, layer in enumerate([*under, *filter(is_overlay, blend.layers)], 1):
+    for number, layer in enumerate([*under, *filter(is_overlay, given_layers)], 1):
         group, partial = 0 if number <= first else number, number > len(under)
         fade, mode = NO_FADE if partial else fades[number], Mode.ADD if layer.additive else Mode.MIX
         copy = copies[layer] = copies.get(layer, 0) + 1
@@ -82,12 +103,16 @@ def layer_clips(
         else:
             timings = list(_in_step(layer, clips, phases, reading))
         for place, (weight, speed, offset, wrap, phase) in enumerate(timings):
-            clip, shared = clips[place], isinstance(given[place], int | str)
+            clip, shared = clips[place], _is_own(asset, given[place])
             baked = isinstance(layer, Baked)
             key = layer if baked else (layer, copy, place, clip)
             timing = weight, speed, offset, wrap, None if baked else easing
             found.append(LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared))
     return found
+
+
+def _is_own(asset: Asset | None, clip: Any) -> bool:
+    return isinstance(clip, int | str) or (asset is not None and clip in asset.clips)
 
 
 def _fades(under: list[Layer]) -> list[tuple[float, ...]]:

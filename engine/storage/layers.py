@@ -10,15 +10,19 @@ from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
 from engine.animation.layers import LayerClip, Slot
 from engine.kernels.blending import Plan, plan_layers
+from engine.kernels.rows import Index, as_index
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, shape_of
 from engine.motion.forms import Form
 from engine.storage.channels import ChannelBank
 from engine.storage.poses import PoseTable, split
-from engine.storage.table import KeyedTable, Link
+from engine.storage.table import GridLink, KeyedTable, Link
 
 Layout = tuple[tuple[Slot, KeyedTable, str, tuple[int, ...]], ...]
 """Each slot, with the table, the column and the shape of its values."""
+
+# So many curves beside a clip's pose tables are cheaper as tables too than as rows for each layer.
+_FEW_CURVES = 3
 
 
 class Column(NamedTuple):
@@ -28,7 +32,7 @@ class Column(NamedTuple):
     name: str
     space: str
     slots: list[Slot]
-    targets: Link
+    targets: GridLink
     """Their rows, slot by slot and then by character."""
     curves: dict[Form, ChannelBank]
     """The layers' curves that are in no pose table. A `target` is the place of a slot."""
@@ -42,7 +46,7 @@ class Active(NamedTuple):
     """For each row of the layers, its place among these, or -1."""
     characters: Array
     plan: Plan
-    poses: list[tuple[PoseTable, int, Array, slice]]
+    poses: list[tuple[PoseTable, int, Index, slice]]
     """Each pose table, with the number of its column, its slots there, and its layers."""
 
 
@@ -61,8 +65,10 @@ class Rig(KeyedTable):
         layers.add_column("weight", np.float64)
         layers.add_column("fade", np.float64, (4,))
         layers.add_column("phase", np.float32, default=np.nan)
-        self.root_clocks = Link(layers, "root", clocks)
+        self.clocks = Link(self, "handle", clocks)
         self.layout, self.columns = layout, []
+        self.disorder = 0
+        """How many characters have been placed since the rows were last sorted."""
         self._shapes = {slot: shape for slot, _, _, shape in layout}
         self._places: dict[Slot, tuple[int, int]] = {}
         groups: dict[tuple[KeyedTable, str, str], list[Slot]] = defaultdict(list)
@@ -72,34 +78,45 @@ class Rig(KeyedTable):
             width = int(np.prod(self._shapes[slots[0]]))
             self.add_column(f"target {number}", np.intp, (len(slots),))
             self.add_column(f"rest {number}", np.float32, (width, len(slots)))
-            targets = Link(self, f"target {number}", table)
+            targets = GridLink(self, f"target {number}", table)
             self.columns.append(Column(table, column, space, slots, targets, {}))
             self._places |= {slot: (number, place) for place, slot in enumerate(slots)}
         self._clips: dict[Clip, tuple[int, Sequence[Channel]]] = {}
-        self._poses: list[list[tuple[PoseTable, int, Array]]] = []
+        self._poses: list[list[tuple[PoseTable, int, Index]]] = []
         self._active: tuple[object, Active] | None = None
 
-    def set_character(self, handle: int, targets: Mapping[Slot, tuple[int, Array]]) -> None:
-        """Give a character the handle and the rest value of each slot."""
-        row = self.ensure([handle])[0]
+    def set_characters(self, characters: Mapping[int, Mapping[Slot, tuple[int, Array]]]) -> None:
+        """Give each character, by its handle, the handle and the rest value of each slot."""
+        rows, self.disorder = self.ensure(list(characters)), self.disorder + len(characters)
         for number, column in enumerate(self.columns):
-            handles, rests = zip(*map(targets.__getitem__, column.slots), strict=True)
-            self[f"target {number}"][:, row] = handles
-            self[f"rest {number}"][..., row] = np.reshape(rests, (len(rests), -1)).T
+            pairs = [targets[slot] for targets in characters.values() for slot in column.slots]
+            handles, rests = zip(*pairs, strict=True)
+            shape = len(rows), len(column.slots)
+            self[f"target {number}"][:, rows] = np.reshape(handles, shape).T
+            self[f"rest {number}"][..., rows] = np.concatenate(rests, None).reshape(*shape, -1).T
+        self.version += 1
 
-    def set_layers(self, rows: Sequence[tuple[int, int, int, LayerClip]]) -> list[Slot]:
+    def set_layers(
+        self, rows: Sequence[tuple[int, int, int, LayerClip]], new: set[int]
+    ) -> list[Slot]:
         """Add or update layers, each given with its own handle, its root's and its depth.
 
-        Returns the slots for which a new layer's curve has the wrong shape.
+        `new` are the handles that stand for another layer than before. Returns the slots for
+        which a new layer's curve has the wrong shape.
         """
         table, misfits, singles = self.layers, [], defaultdict(list)
         handles, roots, depths, layers = zip(*rows, strict=True)
         numbers, others = zip(*map(self._split, layers), strict=True)
-        for new in np.flatnonzero(table.rows(handles) < 0).tolist():
-            for node, name, curve in others[new]:
+        for bank in (bank for column in self.columns for bank in column.curves.values()):
+            if not new.isdisjoint(owners := bank["clock"].tolist()):
+                bank.remove(np.flatnonzero([owner in new for owner in owners]))
+        for handle, row, channels in zip(
+            handles, table.rows(handles).tolist(), others, strict=True
+        ):
+            for node, name, curve in channels if row < 0 or handle in new else ():
                 if self._shapes.get((node, name)) == shape_of(curve):
                     number, place = self._places[node, name]
-                    singles[number, curve.form].append((curve, handles[new], place))
+                    singles[number, curve.form].append((curve, handle, place))
                 elif (node, name) in self._shapes:
                     misfits.append((node, name))
         at, self._active = table.ensure(handles), None
@@ -124,14 +141,14 @@ class Rig(KeyedTable):
         """The number of the clip's pose tables, and its other channels."""
         clip = layer.clip
         if layer.shared and clip not in self._clips:
-            (tables, others), poses = split(clip), []
+            (tables, others), poses = split(clip, _FEW_CURVES), []
             for table in tables:
                 places = [self._places.get((node, table.attribute)) for node in table.nodes]
                 if None in places or len({place[0] for place in places if place}) > 1:
                     self._clips[clip] = -1, clip.channels
                     break
                 numbers, slots = np.array(places).T
-                poses.append((table, int(numbers[0]), slots))
+                poses.append((table, int(numbers[0]), as_index(slots)))
             else:
                 self._clips[clip] = len(self._poses), others
                 self._poses.append(poses)
@@ -146,26 +163,26 @@ class Rig(KeyedTable):
                 if not bank.count:
                     del column.curves[form]
 
-    def active(self, weighed: Array) -> Active:
-        """The plan for the layers that a mask picks, which is kept while it picks the same."""
+    def active(self, weighed: Array, characters: Array) -> Active:
+        """The plan for the layers that a mask picks, which is kept while it picks the same.
+
+        `characters` are the rows of all the layers' characters.
+        """
         layers, key = self.layers, (self.version, self.layers.version, weighed.tobytes())
         if self._active is None or self._active[0] != key:
-            rows = np.flatnonzero(weighed)
-            characters = self.rows(layers["root"][rows])
-            order = np.lexsort((characters, layers["depth"][rows], layers["clip"][rows]))
-            rows, characters = rows[order], characters[order]
-            edges = np.searchsorted(layers["clip"][rows], np.arange(len(self._poses) + 1)).tolist()
+            rows = weighed.nonzero()[0]
+            clips, depths = layers["clip"][rows], layers["depth"][rows]
+            order = (((clips << 20) + depths << 32) + characters[rows]).argsort()
+            rows, depths = rows[order], depths[order]
+            edges = clips[order].searchsorted(np.arange(len(self._poses) + 1)).tolist()
             poses = [
                 (*each, slice(begin, end))
                 for tables, begin, end in zip(self._poses, edges, edges[1:], strict=False)
                 for each in tables
                 if end > begin
             ]
-            columns = (layers[name][rows] for name in ("depth", "group", "mode", "partial"))
+            own, columns = characters[rows], (layers[n][rows] for n in ("group", "mode", "partial"))
             places = np.full(layers.count, -1)
             places[rows] = np.arange(len(rows))
-            self._active = (
-                key,
-                Active(rows, places, characters, plan_layers(characters, *columns), poses),
-            )
+            self._active = key, Active(rows, places, own, plan_layers(own, depths, *columns), poses)
         return self._active[1]

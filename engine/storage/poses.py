@@ -48,9 +48,21 @@ class Split(NamedTuple):
     """The channels that share too little to be worth a table."""
 
 
-def split(clip: Clip) -> Split:
-    """A clip's pose tables, which all scenes share."""
-    return clip.derived("pose tables", _split)
+def split(clip: Clip, spare: int = 0) -> Split:
+    """A clip's pose tables, which all scenes share. Up to `spare` other curves get one each."""
+    tables, others = found = clip.derived("pose tables", _split)
+    if not 0 < len(others) <= spare or not all(map(_can_be_posed, others)):
+        return found
+    singles = clip.derived("single tables", lambda _: [_table(c.attribute, [c]) for c in others])
+    return Split(tables + singles, [])
+
+
+def _can_be_posed(channel: Channel) -> bool:
+    return channel.attribute in TRANSFORM_ATTRIBUTES and not channel.curve.form.wraps
+
+
+def _table(attribute: str, channels: list[Channel]) -> PoseTable:
+    return PoseTable(attribute, [c.node for c in channels], [c.curve for c in channels])
 
 
 def _split(clip: Clip) -> Split:
@@ -59,7 +71,7 @@ def _split(clip: Clip) -> Split:
     # Of two channels for one attribute the later wins, as it would among ordinary ones.
     for channel in {(c.node, c.attribute): c for c in clip.channels}.values():
         curve = channel.curve
-        if channel.attribute not in TRANSFORM_ATTRIBUTES or curve.form.wraps:
+        if not _can_be_posed(channel):
             others.append(channel)
         elif curve.details.slopes is None and (curve.values == curve.values[0]).all():
             still = _resampled(curve, np.zeros(1), "step")
@@ -78,9 +90,7 @@ def _split(clip: Clip) -> Split:
             if len(group) < _FEWEST_CURVES:
                 others += group
             else:
-                tables.append(
-                    PoseTable(attribute, [c.node for c in group], [c.curve for c in group])
-                )
+                tables.append(_table(attribute, group))
     return Split(tables, others)
 
 

@@ -5,12 +5,13 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.storage.arranging import Arrangement
+from engine.storage.blends import Blends
 from engine.storage.tracks import Tracks
 from engine.storage.tween_channels import TweenChannels
 
 
 class Binding(System):
-    """Timelines, tweens and long editable curves have channels only for a window of time.
+    """Timelines, tweens, long editable curves and fades are bound only for a window of time.
 
     This reads the clocks, and has each entity whose window they have left packed again.
     """
@@ -21,10 +22,12 @@ class Binding(System):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._channels, self._tracks = store[TweenChannels], store[Tracks]
+        self._blends = store[Blends]
 
     def run(self) -> None:
         self._channels.expire()
         self._tracks.expire()
+        self._blends.reach(self.store.time)
 
 
 register(

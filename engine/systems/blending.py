@@ -12,7 +12,6 @@ from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels import blending, channels, pools
-from engine.kernels.rows import as_index, gather, scatter
 from engine.kernels.selection import Kernels
 from engine.motion.arrays import Array
 from engine.storage.blends import Blends
@@ -46,32 +45,24 @@ class Blending(System):
 
     def _blend(self, rig: Rig) -> None:
         layers, clocks, kernels = rig.layers, self._clocks, self.store.kernels
-        readings = clocks.readings(rig.root_clocks.index(), self.store.time)
+        characters = rig.rows(layers["root"])
+        readings = clocks.readings(rig.clocks.index(), self.store.time).take(characters)
         weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
-        blending.fill_to_one(
-            weights, layers["root"], layers["group"], np.flatnonzero(layers["depth"] == 0)
-        )
-        active = rig.active(weights > 0)
+        rests = (layers["depth"] == 0).nonzero()[0]
+        blending.fill_to_one(weights, characters, layers["group"], rests)
+        active = rig.active(weights > 0, characters)
         weights = weights[active.rows]
         shares = blending.shares_of(active.plan, weights)
 
         own = clocks.rows(layers["handle"][active.rows])
         times, phases = clocks.eased[own], layers["phase"][active.rows]
-        times = np.where(np.isnan(phases), times, phases % 1 * clocks["duration"][own])
+        if len(phased := (phases == phases).nonzero()[0]):
+            times[phased] = phases[phased] % 1 * clocks["duration"][own[phased]]
+        durations = clocks.overshoot_beyond(own)
         for number, column in enumerate(rig.columns):
-            samples, keyed = _sample(
-                kernels, rig, number, active, times, clocks.overshoot_beyond(own)
-            )
-            values, targets = np.atleast_2d(column.destination[column.name]), column.targets.index()
-            shape, in_place = (*samples.shape[:2], rig.count), isinstance(targets, slice)
-            pose = (
-                gather(values, targets).reshape(shape) if in_place else np.empty(shape, np.float32)
-            )
-            blending.average_groups(column.space, active.plan, weights, samples)
-            for step in active.plan.steps:
-                kernels.blend_step(column.space, step, shares, samples, keyed, pose)
-            if not in_place:
-                scatter(values, targets, pose.reshape(len(values), -1))
+            samples, keyed = _sample(kernels, rig, number, active, times, durations)
+            pose = kernels.blend(column.space, active.plan, weights, shares, samples, keyed)
+            column.targets.grid().write(column.destination[column.name], pose)
 
 
 def _sample(
@@ -81,36 +72,30 @@ def _sample(
     rests = rig[f"rest {number}"]
     samples = np.empty((*rests.shape[:2], len(times)), np.float32)
     keyed = np.zeros(samples.shape[1:], bool)
-    for table, column, places, some in active.poses:
+    for table, column, slots, some in active.poses:
         if column == number:
-            slots, beyond = as_index(places), None if durations is None else durations[some]
+            beyond = None if durations is None else durations[some]
             kernels.evaluate_poses(table, times[some], beyond, samples[..., some], slots)
             keyed[slots, some] = True
     for form, bank in rig.columns[number].curves.items():
-        layers = gather(active.places, bank.clocks.index())
-        if len(rows := np.flatnonzero(layers >= 0)):
-            pool, layers, first, last = (
-                bank.pool.arrays(),
-                layers[rows],
-                bank["first"][rows],
-                bank["last"][rows],
-            )
+        layers = active.places[bank.clocks.rows()]
+        if len(rows := (layers >= 0).nonzero()[0]):
+            pool, layers, slots = bank.pool.arrays(), layers[rows], bank["target"][rows]
+            first, last = bank["first"][rows], bank["last"][rows]
             at, cycles = channels.wrap(form, pool, first, last, times[layers])
             found = pools.search(pool, first, last, at)
             if durations is not None:
                 found = channels.extend_ends(pool, first, last, found, at, durations[layers])
-            samples[:, bank["target"][rows], layers] = channels.evaluate_segments(
-                form, pool, found, at, cycles
-            )
-            keyed[bank["target"][rows], layers] = True
+            samples[:, slots, layers] = channels.evaluate_segments(form, pool, found, at, cycles)
+            keyed[slots, layers] = True
     if not keyed.all():
-        slots, layers = np.nonzero(~keyed)
+        slots, layers = np.divmod((~keyed).ravel().nonzero()[0], len(times))
         samples[:, slots, layers] = rests[:, slots, active.characters[layers]]
     return samples, keyed
 
 
 def _editable_parts(blend: Blend) -> Iterator[Watched]:
-    for layer in blend.layers:
+    for layer in blend.open_layers:
         yield layer
         for clip in clips_of(layer):
             if isinstance(clip, KeyframeTrack):

@@ -68,7 +68,11 @@ class Stepping(System):
         if not abs(end := rough + lost) <= _LATEST:
             within(end, -_LATEST, _LATEST, "scene time")
         if end != start:
-            kinds = dispatcher.kinds()
+            if kinds := dispatcher.kinds():
+                for reach in self._events.reaching:
+                    reach(end)
+                if store.registry.pending:
+                    pipeline.pack()
             events, first = self._events.begin_step(start, end, kinds), 0
             while first < len(events):
                 time, last = events[first].time, first
