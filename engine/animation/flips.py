@@ -50,7 +50,7 @@ class Corrections:
             if key in known:
                 clip = known[key]
             elif begin >= 0 and end - begin > 1e-6:
-                then = [_uninterrupted(x, begin) for x in layers if x.fade[0] <= begin]
+                then = [layer for layer in layers if layer.fade[0] <= begin]
                 clip = _correction(then, begin, end, clip, rests)
             else:
                 clip = None
@@ -76,8 +76,6 @@ def _timing(layer: LayerClip) -> object:
 
 def _uninterrupted(layer: LayerClip, reading: float) -> LayerClip:
     """The layer as it would go on from a reading, if no later fade began."""
-    if all(stop <= reading or stop == math.inf for stop in layer.fade[2:]):
-        return layer
     stops = (stop if stop <= reading else math.inf for stop in layer.fade[2:])
     return layer._replace(fade=(*layer.fade[:2], *stops))
 
@@ -111,6 +109,7 @@ def _correction(
     slots = {*carried, *at_risk([x for x in layers if x.fade[3] > begin], rests, readings)}
     if not (slots := slots & rests.keys()):
         return None
+    layers = [_uninterrupted(layer, begin) for layer in layers]
     blender, channels = Blender(layers, readings), []
     first, last = blender.weights[:, [0, -1]].T
     if ((first != last) & (np.abs(last - 0.5) < 0.499)).any():

@@ -18,6 +18,8 @@ from engine.motion.segments import subdivide
 
 # Rotations that are all within a quarter turn of one centre are never opposite.
 _QUARTER_TURN = math.cos(math.radians(89) / 2)
+# The margin allows for cubics, which bulge between their keys.
+_NEARLY_OPPOSITE, _MOST_PAIRS = 0.1, 1_000_000
 _SAMPLE_RATE, _FEWEST_SAMPLES, _MOST_SAMPLES = 2000, 256, 16384
 
 
@@ -31,6 +33,8 @@ class Spread(NamedTuple):
     wide: tuple[Slot, ...]
     """The others, if every clip has them."""
     wide_and_missing: list[Slot]
+    meeting: tuple[Slot, ...]
+    """Of two clips, the `wide` ones in which some key of each is nearly opposite the other."""
 
 
 def at_risk(
@@ -48,10 +52,10 @@ def at_risk(
         for slot in (spread.centres if resting else spread.missing)
         if slot in rests and abs(spread.centres[slot] @ rests[slot]) < _QUARTER_TURN
     ]
-    if spread.wide and shared and not resting:
-        risky += _passing(mixed, spread.wide, readings)
-    else:
+    if not shared or resting:
         risky += spread.wide
+    elif slots := spread.meeting if len(mixed) == len(clips) == 2 else spread.wide:
+        risky += _passing(mixed, slots, readings)
     for clip in (layer.clip for layer in layers if layer.mode == Mode.ADD):
         risky += [s for s, q in _rotations(clip).items() if np.abs(q[:, 3]).min() < _QUARTER_TURN]
     return risky
@@ -101,7 +105,16 @@ def _spread(clips: frozenset[Clip]) -> Spread:
             continue
         centres[slot] = centre
         missing += [] if everywhere else [slot]
-    return Spread(centres, missing, tuple(wide[True]), wide[False])
+    meeting = [s for s in wide[True] if len(clips) != 2 or _meet(*(each[s] for each in rotations))]
+    return Spread(centres, missing, tuple(wide[True]), wide[False], tuple(meeting))
+
+
+def _meet(first: Array, second: Array) -> bool:
+    if len(first) * len(second) > _MOST_PAIRS:
+        return True
+    first, second = (each * quaternions.consistent_signs(each) for each in (first, second))
+    cosines = first @ second.T
+    return bool((cosines * np.sign(cosines[0, 0])).min() < _NEARLY_OPPOSITE)
 
 
 def _rotations(clip: Clip) -> dict[Slot, Array]:

@@ -1,6 +1,5 @@
 """Several clips at once on one entity or character."""
 
-import copy
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -106,9 +105,9 @@ class Fade(Layer):
     @classmethod
     def into(cls, clip: Any, begin: float, duration: float) -> "Fade":
         """A fade whose clip starts as it begins. Only the clip is checked, which is quick."""
-        fade = copy.copy(_BLANK_FADE)
+        fade = object.__new__(cls)
         clip = _one_clip(clip, "a cross-fade's clip")
-        vars(fade).update(clip=clip, offset=-begin, begin=begin, duration=duration)
+        vars(fade).update(_FADE_FIELDS, clip=clip, offset=-begin, begin=begin, duration=duration)
         return fade
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -117,7 +116,7 @@ class Fade(Layer):
         super().__setattr__(name, value)
 
 
-_BLANK_FADE = Fade(0)
+_FADE_FIELDS = vars(Fade(0))
 
 
 class Baked(Layer):

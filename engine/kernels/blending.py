@@ -184,6 +184,8 @@ def blend(
 
 def apply_step(space: str, step: BlendStep, shares: Array, samples: Array, keyed: Array) -> None:
     mode, layers, bases, partial = step
+    if partial and not keyed[:, layers].any():
+        return
     own = shares[layers]
     for slots in blocks(samples.shape[1], max(BLOCK // len(own), 1)):
         some = samples if slots.stop - slots.start == samples.shape[1] else samples[:, slots]

@@ -158,24 +158,24 @@ def overshoot(
         out[:, rows] = evaluate_segments(form, pool, found[rows], times[rows], turns)
 
 
-def find_poses(keys: Pool, times: Array, durations: Array | None) -> Array:
-    """The segment of shared keys at each time. `durations` are the clocks', if any overshoots."""
-    found = np.searchsorted(keys.starts[:-1], times, side="right") - 1
-    if durations is None:
-        return found
-    return extend_ends(keys, np.array(0), np.array(len(keys.starts) - 1), found, times, durations)
+def find_poses(keys: Pool, times: Array, durations: Array | None) -> tuple[Array, Array]:
+    """The segment of shared keys at each time, and the float32 progress through it.
+
+    `durations` are the clocks', and are given only while an easing overshoots.
+    """
+    found = keys.starts[1:-1].searchsorted(times, side="right")
+    if durations is not None:
+        last = np.array(len(keys.starts) - 1)
+        found = extend_ends(keys, np.array(0), last, found, times, durations)
+    return found, ((times - keys.starts.take(found)) * keys.records.take(found)).astype(np.float32)
 
 
-def evaluate_poses(
-    poses: PoseRows, times: Array, durations: Array | None, out: Array, slots: Index
-) -> None:
-    """Write the values of some curves at n times to their `slots` of (width, slots, n) `out`."""
+def evaluate_poses(poses: PoseRows, found: Array, u: Array, out: Array, slots: Index) -> None:
+    """Write the poses that were found to the curves' `slots` of (width, slots, n) `out`."""
     if len(poses.keys.starts) == 3:
         out[:, slots] = poses.coefficients[: len(out), :, 1:2]
         return
-    found = find_poses(poses.keys, times, durations)
-    u = ((times - poses.keys.starts[found]) * poses.keys.records[found, 0]).astype(np.float32)
-    for curves, block in poses.blocks(len(times)):
+    for curves, block in poses.blocks(len(u)):
         rows = block.take(found, axis=2, mode="clip")
         if isinstance(slots, slice):
             evaluate(poses.form, rows, u, out[:, slots][:, curves])

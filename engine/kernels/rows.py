@@ -44,7 +44,10 @@ def as_index(rows: Array) -> Index:
 
 
 def listed(index: Index) -> Array:
-    return np.arange(index.start, index.stop) if isinstance(index, slice) else index
+    """The rows as a contiguous array."""
+    if isinstance(index, slice):
+        return np.arange(index.start, index.stop)
+    return np.ascontiguousarray(index)
 
 
 class Runs(NamedTuple):

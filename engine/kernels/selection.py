@@ -23,6 +23,7 @@ class Kernels(NamedTuple):
     advance: Callable[..., None] = clocks.advance
     ease: Callable[..., bool] = clocks.ease
     interpolate: Callable[..., None] = channels.interpolate
+    find_poses: Callable[..., tuple[Array, Array]] = channels.find_poses
     evaluate_poses: Callable[..., None] = channels.evaluate_poses
     blend: Callable[..., Array] = blending.blend
     look_up: Callable[..., None] = paths.look_up

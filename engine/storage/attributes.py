@@ -70,14 +70,12 @@ class Attributes:
             self._claimed[priority, writer] = entities, shapes
         if old == (entities, shapes):
             return
-        claims = {
-            shape: Claim(priority, writer, shape) for shape in (*old[1].values(), *shapes.values())
-        }
-        for adding, (targets, named) in enumerate((old, (entities, shapes))):
+        records, new = self._registry.records, (entities, shapes)
+        for change, (targets, named) in ((self.drop_claim, old), (self.add_claim, new)):
+            claims = {shape: Claim(priority, writer, shape) for shape in set(named.values())}
             for (node, name), shape in named.items():
-                record = self._registry.records.get(node if targets is None else targets[node])
-                if record is not None:
-                    (self.add_claim if adding else self.drop_claim)(record, name, claims[shape])
+                if record := records.get(node if targets is None else targets[node]):
+                    change(record, name, claims[shape])
 
     def add_claim(self, record: Record, name: str, claim: Claim) -> None:
         if record.claims is NOTHING:
@@ -223,9 +221,6 @@ class Attributes:
 
     def rest(self, record: Record, name: str, shape: tuple[int, ...], otherwise: float) -> Array:
         """The first value of this shape among the components' and the schema's."""
-        if name in TRANSFORM_ATTRIBUTES and shape == ATTRIBUTES[name].shape:
-            stored: Array = getattr(record.parts.get(Transform, REST), name)
-            return stored
         given = [getattr(each, name) for each in _describing(record) if name in each.checks]
         for value in (*given, ATTRIBUTES[name].rest if name in ATTRIBUTES else None):
             with contextlib.suppress(TypeError, ValueError):
@@ -238,7 +233,7 @@ def _is_covered(record: Record, others: list[Claim], claim: Claim) -> bool:
     """Whether a clip's or layer's claim makes no difference to an entity that has these others."""
     return (
         len(others) == 1
-        and max(others[0].priority, claim.priority) <= Priority.LAYER
+        and others[0].priority <= Priority.LAYER >= claim.priority
         and others[0].shape == claim.shape
         and KeyframeTrack not in record.parts
     )

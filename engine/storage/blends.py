@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from engine.animation.asset import Shapes
-from engine.animation.attributes import Priority
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
 from engine.animation.flips import Corrections
 from engine.animation.layers import LayerClip, Slot
 from engine.components.blend import Blend
 from engine.components.instance import Instance
+from engine.components.placement import REST, Transform
 from engine.components.playback import Playback
 from engine.ecs.records import Record
 from engine.ecs.store import Store
@@ -25,6 +26,7 @@ from engine.storage.clocks import DEFAULT_PLAYBACK, Clocks
 from engine.storage.events import Events
 from engine.storage.layer_clips import Phases, layer_clips, recent_layers, shapes_of
 from engine.storage.layers import Layout, Rig
+from engine.storage.nodes import Nodes
 from engine.storage.windows import ALWAYS, Windows
 
 
@@ -138,10 +140,16 @@ class Blends:
 
     def _place(self, character: Character) -> dict[Slot, tuple[int, Array]]:
         """Choose the rig for the attributes that a character has now, and find their targets."""
-        layout, targets, known = [], {}, self._store.registry.records
+        layout: list[Any] = []
+        targets, known, nodes = {}, self._store.registry.records, self._store[Nodes]
         for slot, shape in character.shapes.items():
             record = known.get(character.entities[slot[0]])
-            if record is not None and slot[1] in record.claims:
+            if record is None or slot[1] not in record.claims:
+                continue
+            if slot[1] in TRANSFORM_ATTRIBUTES and not record.loose:
+                layout.append((slot, nodes, slot[1], shape))
+                targets[slot] = record.handle, getattr(record.parts.get(Transform, REST), slot[1])
+            else:
                 table, column, handle, kept = self._attributes.locate(record, slot[1])
                 if kept == shape:
                     layout.append((slot, table, column, shape))

@@ -48,7 +48,8 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
             _asset_shapes[asset] = {k: v for clip in asset.clips for k, v in clip.shapes.items()}
         shapes = _asset_shapes[asset]
     given = [clip for layer in blend.open_layers for clip in clips_of(layer)]
-    given += dict.fromkeys([layer.clip for layer in blend.layers if type(layer.clip) is Clip])
+    faded = {layer.clip: None for layer in blend.layers if type(layer.clip) is Clip}
+    given += [clip for clip in faded if not _is_own(asset, clip)]
     for clip in given:
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
@@ -112,7 +113,7 @@ def layer_clips(
 
 
 def _is_own(asset: Asset | None, clip: Any) -> bool:
-    return isinstance(clip, int | str) or (asset is not None and clip in asset.clips)
+    return (asset is not None and clip in asset.clips) or isinstance(clip, int | str)
 
 
 def _fades(under: list[Layer]) -> list[tuple[float, ...]]:

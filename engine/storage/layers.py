@@ -46,8 +46,8 @@ class Active(NamedTuple):
     """For each row of the layers, its place among these, or -1."""
     characters: Array
     plan: Plan
-    poses: list[tuple[PoseTable, int, Index, slice]]
-    """Each pose table, with the number of its column, its slots there, and its layers."""
+    poses: list[tuple[list[tuple[PoseTable, int, Index]], slice]]
+    """For each clip: its pose tables, each with a column and its slots there; and its layers."""
 
 
 class Rig(KeyedTable):
@@ -175,12 +175,8 @@ class Rig(KeyedTable):
             order = (((clips << 20) + depths << 32) + characters[rows]).argsort()
             rows, depths = rows[order], depths[order]
             edges = clips[order].searchsorted(np.arange(len(self._poses) + 1)).tolist()
-            poses = [
-                (*each, slice(begin, end))
-                for tables, begin, end in zip(self._poses, edges, edges[1:], strict=False)
-                for each in tables
-                if end > begin
-            ]
+            spans = zip(self._poses, map(slice, edges, edges[1:]), strict=True)
+            poses = [(tables, some) for tables, some in spans if some.stop > some.start]
             own, columns = characters[rows], (layers[n][rows] for n in ("group", "mode", "partial"))
             places = np.full(layers.count, -1)
             places[rows] = np.arange(len(rows))

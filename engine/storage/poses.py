@@ -40,6 +40,8 @@ class PoseTable(PoseRows):
             coefficients[:, some] = block.transpose(2, 0, 1)
         keys = Pool(packed.starts[:rows].copy(), packed.rates[:rows, None].copy(), rows)
         super().__init__(form, keys, coefficients)
+        self.key_times = keys.starts.tobytes() + keys.records.tobytes()
+        """Equal for tables in which one search will do."""
 
 
 class Split(NamedTuple):

@@ -170,7 +170,7 @@ class Grid(NamedTuple):
     """The rows of some slots of each of many characters."""
 
     regular: int
-    """How many characters, from the first on, lie in consecutive rows for every slot."""
+    """How many characters, from the first on, lie in consecutive rows; 0 unless most do."""
     firsts: Array
     """(slots,): the rows of the first character."""
     others: Array
@@ -184,10 +184,17 @@ class Grid(NamedTuple):
 
     def write(self, column: Array, values: Array) -> None:
         """Write (width, slots, characters) values."""
-        self.windows(column)[:, self.firsts] = values[..., : self.regular]
+        if self.regular:
+            self.windows(column)[:, self.firsts] = values[..., : self.regular]
         if self.others.size:
             rest = values[..., self.regular :].reshape(len(values), -1)
             scatter(np.atleast_2d(column), self.others.ravel(), rest)
+
+
+def _consecutive(rows: Array) -> int:
+    """How many of the first columns count up by one, in every line."""
+    breaks = (rows[:, 1:] - rows[:, :-1] != 1).any(axis=0).nonzero()[0]
+    return int(breaks[0]) + 1 if len(breaks) else rows.shape[1]
 
 
 class GridLink(Link):
@@ -201,7 +208,7 @@ class GridLink(Link):
         version = self._source.version + self._target.version
         if self._grid is None or self._grid[0] != version:
             rows = self.rows()
-            breaks = np.append((np.diff(rows) != 1).any(axis=0), True)
-            regular = int(breaks.argmax()) + 1
+            regular = _consecutive(rows[:, : _consecutive(rows[:1])])
+            regular *= 2 * regular > rows.shape[1]
             self._grid = version, Grid(regular, rows[:, 0].copy(), rows[:, regular:])
         return self._grid[1]

@@ -17,7 +17,7 @@ from engine.motion.arrays import Array
 from engine.storage.blends import Blends
 from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
-from engine.storage.layers import Active, Rig
+from engine.storage.layers import Active, Column, Rig
 from engine.systems.interpolation import interpolate
 
 
@@ -59,25 +59,48 @@ class Blending(System):
         if len(phased := (phases == phases).nonzero()[0]):
             times[phased] = phases[phased] % 1 * clocks["duration"][own[phased]]
         durations = clocks.overshoot_beyond(own)
-        for number, column in enumerate(rig.columns):
-            samples, keyed = _sample(kernels, rig, number, active, times, durations)
+        arrays = [_blank(rig[f"rest {n}"].shape[:2], len(times)) for n in range(len(rig.columns))]
+        _sample_poses(kernels, active, times, durations, arrays)
+        for number, (column, (samples, keyed)) in enumerate(zip(rig.columns, arrays, strict=True)):
+            _sample_curves(column, active, times, durations, samples, keyed)
+            if not keyed.all():
+                slots, idle = np.divmod((~keyed).ravel().nonzero()[0], len(times))
+                samples[:, slots, idle] = rig[f"rest {number}"][:, slots, active.characters[idle]]
             pose = kernels.blend(column.space, active.plan, weights, shares, samples, keyed)
             column.targets.grid().write(column.destination[column.name], pose)
 
 
-def _sample(
-    kernels: Kernels, rig: Rig, number: int, active: Active, times: Array, durations: Array | None
-) -> tuple[Array, Array]:
-    """The layers' values for one column, and which their clips animate; the others are at rest."""
-    rests = rig[f"rest {number}"]
-    samples = np.empty((*rests.shape[:2], len(times)), np.float32)
-    keyed = np.zeros(samples.shape[1:], bool)
-    for table, column, slots, some in active.poses:
-        if column == number:
-            beyond = None if durations is None else durations[some]
-            kernels.evaluate_poses(table, times[some], beyond, samples[..., some], slots)
+def _blank(shape: tuple[int, ...], count: int) -> tuple[Array, Array]:
+    """Room for (width, slots, layers) samples, and for which of them the layers' clips animate."""
+    return np.empty((*shape, count), np.float32), np.zeros((shape[1], count), bool)
+
+
+def _sample_poses(
+    kernels: Kernels,
+    active: Active,
+    times: Array,
+    durations: Array | None,
+    arrays: list[tuple[Array, Array]],
+) -> None:
+    for tables, some in active.poses:
+        beyond, last = None if durations is None else durations[some], None
+        for table, column, slots in tables:
+            if table.key_times != last:
+                found, last = kernels.find_poses(table.keys, times[some], beyond), table.key_times
+            samples, keyed = arrays[column]
+            kernels.evaluate_poses(table, *found, samples[..., some], slots)
             keyed[slots, some] = True
-    for form, bank in rig.columns[number].curves.items():
+
+
+def _sample_curves(
+    column: Column,
+    active: Active,
+    times: Array,
+    durations: Array | None,
+    samples: Array,
+    keyed: Array,
+) -> None:
+    for form, bank in column.curves.items():
         layers = active.places[bank.clocks.rows()]
         if len(rows := (layers >= 0).nonzero()[0]):
             pool, layers, slots = bank.pool.arrays(), layers[rows], bank["target"][rows]
@@ -88,10 +111,6 @@ def _sample(
                 found = channels.extend_ends(pool, first, last, found, at, durations[layers])
             samples[:, slots, layers] = channels.evaluate_segments(form, pool, found, at, cycles)
             keyed[slots, layers] = True
-    if not keyed.all():
-        slots, layers = np.divmod((~keyed).ravel().nonzero()[0], len(times))
-        samples[:, slots, layers] = rests[:, slots, active.characters[layers]]
-    return samples, keyed
 
 
 def _editable_parts(blend: Blend) -> Iterator[Watched]:

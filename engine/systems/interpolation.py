@@ -40,12 +40,13 @@ class Interpolation(System):
         """The characters that share a clip each find one segment, and gather a whole pose."""
         table, rows, grid = bank.table, bank.clocks.index(), bank.targets.grid()
         times, durations = gather(self._clocks.eased, rows), self._clocks.overshoot_beyond(rows)
-        column, evaluate = self._nodes[table.attribute], self.store.kernels.evaluate_poses
+        column, kernels = self._nodes[table.attribute], self.store.kernels
+        found, u = kernels.find_poses(table.keys, times, durations)
         if not grid.others.size:
-            evaluate(table, times, durations, grid.windows(column), grid.firsts)
+            kernels.evaluate_poses(table, found, u, grid.windows(column), grid.firsts)
             return
         pose = np.empty((len(column), len(table.nodes), bank.count), np.float32)
-        evaluate(table, times, durations, pose, slice(0, len(table.nodes)))
+        kernels.evaluate_poses(table, found, u, pose, slice(0, len(table.nodes)))
         grid.write(column, pose)
 
 

@@ -1,5 +1,6 @@
 """Refill and evaluate channels in one pass, and gather poses."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from engine.kernels.compiled.jit import (
     Doubles,
     Indices,
     IndicesOut,
+    Line,
+    LineOut,
     LinesOut,
     Times,
     TimesOut,
@@ -53,28 +56,26 @@ def interpolate(
     layout = layout_of(form)
     known = len(layout) and has_lines(out) and has_lines(cache.record)
     arguments = unpacked(pool), tuple(cache), times, *((layout, out) if known else _REFILL_ONLY)
-    share_rows(lambda begin, end: _interpolate(*arguments, begin, end), len(times))
+    share_rows(partial(_interpolate, *arguments), len(times))
     if not known:
         channels.evaluate_cached(form, cache, times, cycles, out)
 
 
-def evaluate_poses(
-    poses: PoseRows, times: Array, durations: Array | None, out: Array, slots: Index
-) -> None:
-    layout = layout_of(poses.form)
-    if not len(layout) or poses.form.size > _LARGEST_POSE_FORM or not has_lines(out):
-        channels.evaluate_poses(poses, times, durations, out, slots)
+def find_poses(keys: Pool, times: Array, durations: Array | None) -> tuple[Array, Array]:
+    if durations is not None:
+        return channels.find_poses(keys, times, durations)
+    found, u = np.empty(len(times), np.intp), np.empty(len(times), np.float32)
+    _find_poses(keys.starts, keys.records, times, found, u)
+    return found, u
+
+
+def evaluate_poses(poses: PoseRows, found: Array, u: Array, out: Array, slots: Index) -> None:
+    layout, still = layout_of(poses.form), len(poses.keys.starts) == 3
+    if still or not len(layout) or poses.form.size > _LARGEST_POSE_FORM or not has_lines(out):
+        channels.evaluate_poses(poses, found, u, out, slots)
         return
-    if durations is None:
-        found = np.empty(len(times), np.intp)
-        _find(poses.keys.starts, times, found)
-    else:
-        found = channels.find_poses(poses.keys, times, durations)
-    arguments = layout, poses.keys.starts, poses.keys.records, poses.coefficients, found, times, out
-    slots = listed(slots)
-    share_rows(
-        lambda *curves: _gather_poses(*arguments, slots, *curves), len(slots), len(times) / 2
-    )
+    work = partial(_gather_poses, layout, poses.coefficients, found, u, out, listed(slots))
+    share_rows(work, poses.coefficients.shape[1], len(u) / 3)
 
 
 @inline
@@ -152,14 +153,14 @@ def _interpolate(
 
 
 @kernel
-def _find(starts: Times, times: Times, found: IndicesOut) -> None:
+def _find_poses(starts: Times, rates: Doubles, times: Times, found: IndicesOut, u: LineOut) -> None:
     for i in range(len(times)):
         first, count = 0, len(starts) - 1
         while count > 1:
             half = count >> 1
-            first += half * (starts[first + half] <= times[i])
+            first += half * (starts[np.uintp(first + half)] <= times[i])
             count -= half
-        found[i] = first
+        found[i], u[i] = first, (times[i] - starts[first]) * rates[first, 0]
 
 
 @part
@@ -183,23 +184,19 @@ def _gather_arcs(rows: Any, segments: Any, u: Any, out: Any) -> None:
 @kernel
 def _gather_poses(
     layout: Indices,
-    starts: Times,
-    rates: Doubles,
     coefficients: Blocks,
     found: Indices,
-    times: Times,
+    progresses: Line,
     out: BlocksOut,
     slots: Indices,
     first_curve: int,
     last_curve: int,
 ) -> None:
-    work, progress = scratch(np.float32, 3), scratch(np.float32, 1)[0]
+    work = scratch(np.float32, 3)
     gathered = scratch(np.float32, _LARGEST_POSE_FORM)[: len(coefficients)]
-    for begin in range(0, len(times), TILE):
-        end = min(begin + TILE, len(times))
-        segments, u = found[begin:end], work[0]
-        for i in range(end - begin):
-            progress[i] = (times[begin + i] - starts[segments[i]]) * rates[segments[i], 0]
+    for begin in range(0, len(found), TILE):
+        end = min(begin + TILE, len(found))
+        segments, progress, u = found[begin:end], progresses[begin:end], work[0]
         for curve in range(first_curve, last_curve):
             rows, values = coefficients[:, curve], out[:, slots[curve], begin:end]
             if len(layout) == 2 and layout[0] == ARC and len(out) == 4 and not layout[1]:

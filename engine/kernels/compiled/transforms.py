@@ -18,7 +18,7 @@ from engine.kernels.compiled.jit import (
     scratch,
 )
 from engine.kernels.compiled.vectors import LANES, load, ones, store
-from engine.kernels.rows import Index
+from engine.kernels.rows import Index, listed
 from engine.kernels.threads import share_rows
 from engine.kernels.transforms import Levels
 from engine.motion.arrays import Array
@@ -52,7 +52,7 @@ def compose(
 def _rows(index: Index) -> tuple[_Rows, int]:
     if isinstance(index, slice):
         return (index.start, _NO_LIST), index.stop - index.start
-    return (-1, index), len(index)
+    return (-1, listed(index)), len(index)
 
 
 @inline
@@ -108,10 +108,10 @@ def _gather(column: Any, rows: Any, count: int, out: Any) -> None:
 @inline
 def _list(rows: Any, begin: int, count: int, out: Any) -> None:
     """Some of the rows, and then the last of those again until `out` is full."""
-    first, listed = rows
+    first, given = rows
     for i in range(len(out)):
         place = begin + min(i, count - 1)
-        out[i] = first + place if first >= 0 else listed[min(place, len(listed) - 1)]
+        out[i] = first + place if first >= 0 else given[min(place, len(given) - 1)]
 
 
 @kernel
@@ -131,13 +131,13 @@ def _compose(
         above = above[:, parents[0] + start : parents[0] + stop]
         _compose_lines(translation[:, own], rotation[:, own], scale[:, own], above, world[:, own])
         return
-    copies, listed = scratch(np.float32, 34), scratch(np.intp, 2)
+    copies, lists = scratch(np.float32, 34), scratch(np.intp, 2)
     places, turns, sizes = copies[:3], copies[3:7], copies[7 : 7 + len(scale)]
     higher, result = copies[10 : 10 + len(above)], copies[22:]
     for begin in range(start, stop, TILE):
         count = min(TILE, stop - begin)
         padded = max(count, LANES)
-        own_rows, parent_rows = listed[0, :padded], listed[1, : padded if len(above) else 0]
+        own_rows, parent_rows = lists[0, :padded], lists[1, : padded if len(above) else 0]
         _list(rows, begin, count, own_rows)
         _list(parents, begin, count, parent_rows)
         _gather(translation, own_rows, padded, places)
