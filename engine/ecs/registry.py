@@ -296,8 +296,9 @@ class Registry:
                     if isinstance(component, Watched):
                         follow(component, holder)
                     feature = KINDS[kind]
-                    for thing in feature.watches(component) if feature.watches else ():
-                        follow(thing, holder)
+                    if feature.watches:
+                        for thing in feature.watches(component):
+                            follow(thing, holder)
                     if feature.listed:
                         self._index(record.entity, kind, component, present=these is parts)
                     if kind in self.on_swap:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.kernels.pools import Pool, rates_at, records_at, search, starts_at
-from engine.kernels.rows import BLOCK, Index, blocks
+from engine.kernels.rows import BLOCK, SHARED_BLOCK, Index, blocks
 from engine.motion import segments
 from engine.motion.arrays import Array
 from engine.motion.forms import Form, evaluate
@@ -82,8 +82,9 @@ def _refill(pool: Pool, cache: Cache, rows: Index, times: Array) -> None:
     if len(looped):
         firsts = found[looped] = cache.first[_some(rows, looped)] + 1
         start[looped] = starts_at(pool, firsts)
-    # Making a record from keys costs far more than reading it, so those wait for the search.
-    records, end = (None, starts_at(pool, found + 1)) if pool.keys else records_at(pool, found)
+    # Making a record from keys is dear, so where most guesses may be wrong, it waits.
+    seeking = pool.keys is not None and isinstance(rows, slice)
+    records, end = (None, starts_at(pool, found + 1)) if seeking else records_at(pool, found)
     missed = ((times < start) | (times >= end)).nonzero()[0]
     if len(missed):
         lost = _some(rows, missed)
@@ -107,7 +108,7 @@ def evaluate_cached(
     record, origins = cache.record, cache.start
     if form.before == "linear":
         origins = segments.origins(origins, cache.end)
-    for rows in blocks(len(times)):
+    for rows in blocks(len(times), SHARED_BLOCK):
         u = (times[rows] - origins[rows]).astype(np.float32)
         u *= record[0, rows]
         evaluate(form, record[1:, rows], u, out[:, rows], None if cycles is None else cycles[rows])

@@ -38,7 +38,11 @@ def advance(
     base: Array, anchor: Array, speed: Array, passes: Passes, time: float, out: Array
 ) -> None:
     """Write each clock's time within its pass, at a scene time."""
-    wrap(passes, np.add(base, (time - anchor) * speed, out=out))
+    if anchor.ndim:
+        elapsed = np.multiply(np.subtract(time, anchor, out=out), speed, out=out)
+    else:
+        elapsed = (time - anchor) * speed
+    wrap(passes, np.add(base, elapsed, out=out))
 
 
 def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool:

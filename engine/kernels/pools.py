@@ -9,6 +9,7 @@ from engine.motion.segments import LONG_AGO
 
 # Up to this many comparisons, looking at every key takes fewer numpy calls than bisecting.
 _SCAN_LIMIT = 8192
+_BOTH_ENDS = np.array([[0], [1]])
 
 
 class Keys(NamedTuple):
@@ -51,8 +52,8 @@ def starts_at(pool: Pool, segments: Array) -> Array:
     if pool.keys is None:
         return pool.starts.take(segments, mode="clip")
     starts = _times_at(pool.keys, segments)
-    if len(pool.starts) and (packed := segments >= 0).any():
-        starts[packed] = pool.starts.take(segments[packed], mode="clip")
+    if len(pool.starts):
+        np.copyto(starts, pool.starts.take(segments, mode="clip"), where=segments >= 0)
     return starts
 
 
@@ -62,7 +63,7 @@ def records_at(pool: Pool, segments: Array) -> tuple[Array, Array]:
         records = pool.records.take(segments, axis=0, mode="clip")
         return records.T, ends_of(records).copy()
     lines, ends = _from_keys(pool.keys, np.minimum(segments, -2))
-    if len(packed := (segments >= 0).nonzero()[0]):
+    if len(pool.starts) and len(packed := (segments >= 0).nonzero()[0]):
         records = pool.records.take(segments.take(packed), axis=0, mode="clip")
         lines[:, packed], ends[packed] = records[:, : len(lines)].T, ends_of(records)
     return lines, ends
@@ -94,18 +95,18 @@ def _times_at(keys: Keys, entries: Array) -> Array:
 
 def _from_keys(keys: Keys, segments: Array) -> tuple[Array, Array]:
     """The records that `motion.building` would pack, and the end times."""
-    both, width = np.add.outer((0, 1), segments), keys.values.shape[1]
+    both, width = segments + _BOTH_ENDS, keys.values.shape[1]
     starts, ends = _times_at(keys, both)
-    pairs = np.ascontiguousarray(keys.values.take(both, axis=0).transpose(0, 2, 1), np.float64)
+    pairs = keys.values.take(both, axis=0).transpose(0, 2, 1)
     size = {"arc": 2 * width + 1, "cubic": 4 * width}.get(keys.basis, 2 * width)
     lines, spans = np.empty((1 + size, len(segments)), np.float32), ends - starts
-    spans[~((spans > 1e-37) & (spans < np.inf) & (starts > LONG_AGO))] = np.inf
+    np.copyto(spans, np.inf, where=(spans <= 1e-37) | (starts == LONG_AGO))
     np.divide(keys.basis != "step", spans, out=lines[0])
     if keys.basis == "arc":
         _arcs(pairs, lines[1:])
         return lines, ends
     terms = lines[1:].reshape(size // width, width, len(segments))
-    terms[0], rise = pairs[0], np.subtract(pairs[1], pairs[0], out=terms[1])
+    terms[0], rise = pairs[0], np.subtract(pairs[1], pairs[0], out=terms[1], order="C")
     if keys.basis == "cubic":
         spans[lines[0] == 0] = 0
         leaving, arriving = keys.slopes.take(both, axis=0).transpose(0, 2, 1) * spans
@@ -116,8 +117,9 @@ def _from_keys(keys: Keys, segments: Array) -> tuple[Array, Array]:
 
 def _arcs(pairs: Array, out: Array) -> None:
     """Write the (9, n) coefficients of the shorter arcs between (2, 4, n) quaternions."""
-    pairs *= 1 / np.sqrt(np.einsum("kin,kin->kn", pairs, pairs))[:, None]
-    out[:8] = pairs.reshape(8, pairs.shape[2])
+    pairs = np.ascontiguousarray(pairs, np.float64)
+    scales = 1 / np.sqrt(np.einsum("kin,kin->kn", pairs, pairs))
+    np.multiply(pairs, scales[:, None], out=out[:8].reshape(pairs.shape))
     first, across = out[:4], out[4:8]
     cosine = np.einsum("in,in->n", first, across)
     across -= cosine * first

@@ -12,9 +12,11 @@ Index = slice | Array
 
 BLOCK = 16384
 """Rows to work on at once, so that the working arrays stay in the processor's cache."""
+SHARED_BLOCK = 50 * 1024
+"""The same where threads share the work, since each numpy call then waits for the interpreter."""
 
-# A copy costs about as much to start as this many rows cost to gather one by one.
-_SHORTEST_RUN = 256
+SHORTEST_RUN = 256
+"""A copy costs about as much to start as this many rows cost to gather one by one."""
 
 
 def blocks(rows: int | slice, size: int = BLOCK) -> list[slice]:
@@ -64,7 +66,7 @@ Rows = Index | Runs
 def stretches(breaks: Array) -> list[slice] | None:
     """The stretches of a list, given where neighbours part; None if they are short."""
     total = len(breaks) + 1
-    if np.count_nonzero(breaks) * _SHORTEST_RUN > total:
+    if np.count_nonzero(breaks) * SHORTEST_RUN > total:
         return None
     edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), total]
     return [slice(begin, end) for begin, end in pairwise(edges)]

@@ -1,10 +1,20 @@
 """Compose local matrices, and multiply them down a hierarchy. Matrices are (3, 4, n) float32."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.kernels.rows import BLOCK, Index, as_index, blocks, gather, scatter, stretches
+from engine.kernels.rows import (
+    BLOCK,
+    SHARED_BLOCK,
+    SHORTEST_RUN,
+    Index,
+    as_index,
+    blocks,
+    gather,
+    scatter,
+)
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 from engine.motion.quaternions import to_matrix
@@ -43,13 +53,19 @@ def compose(
 
     A flat hierarchy may have None for its rotations, and then only its last column is written.
     """
+    # One thread does the inheriting, and must find the matrices in its own cache.
+    shared = rotation is not None and not levels.steps
 
     def work(begin: int, end: int) -> None:
-        for rows in blocks(slice(begin, end), 2 * BLOCK) if rotation is not None else ():
+        for rows in (
+            blocks(slice(begin, end), SHARED_BLOCK if shared else BLOCK)
+            if rotation is not None
+            else ()
+        ):
             _turn(rotation[:, rows], None if scale is None else scale[:, rows], out[:, :3, rows])
         out[:, 3, begin:end] = translation[:, begin:end]
 
-    share_rows(work, out.shape[2], 0.1 if rotation is None else 1)
+    share_rows(work, out.shape[2], shared)
     inherit(out, levels.steps)
 
 
@@ -99,10 +115,10 @@ def inherit(world: Array, steps: list[Step]) -> None:
 
 def plan_levels(parents: Array) -> Levels:
     """From the (n,) row of each parent, or -1."""
-    depths, doublings = _depths(parents)
+    depths = _depths(parents)
     deepest = int(depths.max(initial=0))
     if deepest > _DEEP and np.count_nonzero(depths) < deepest * _DEEP:
-        return Levels(np.flatnonzero(parents < 0), doublings, True)
+        return Levels(np.flatnonzero(parents < 0), _doublings(parents), True)
     roots, *levels = _levels(depths)
     return Levels(
         as_index(roots), [step for each in levels for step in _steps(each, parents[each])]
@@ -121,29 +137,43 @@ def nearest_above(steps: list[Step], count: int, rows: Array) -> Array:
 
 def levels_of(parents: Array) -> list[Array]:
     """The rows at each depth, roots first."""
-    return _levels(_depths(parents)[0])
+    return _levels(_depths(parents))
 
 
 def _levels(depths: Array) -> list[Array]:
-    return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
+    order, ends = depths.argsort(kind="stable"), np.bincount(depths).cumsum().tolist()
+    return [order[begin:end] for begin, end in pairwise([0, *ends])] or [order]
 
 
 def _steps(children: Array, parents: Array) -> list[Step]:
-    """One level, cut where it can be into stretches that need no gathering."""
-    if (parents == parents[0]).all():
+    """One level: its long stretches that need no gathering, and then all the rest."""
+    if parents[0] == parents[-1] and (parents == parents[0]).all():
         return [Step(as_index(children), slice(int(parents[0]), int(parents[0]) + 1))]
-    parts = stretches((np.diff(children) != 1) | (np.diff(parents) != 1)) or [slice(None)]
-    return [Step(as_index(children[part]), as_index(parents[part])) for part in parts]
+    breaks = (children[1:] - children[:-1] != 1) | (parents[1:] - parents[:-1] != 1)
+    edges = np.concatenate([[0], breaks.nonzero()[0] + 1, [len(children)]])
+    steps, rest = [], np.ones(len(children), bool)
+    for run in (edges[1:] - edges[:-1] >= SHORTEST_RUN).nonzero()[0].tolist():
+        begin, end = edges[run : run + 2].tolist()
+        child, parent, count = int(children[begin]), int(parents[begin]), end - begin
+        steps.append(Step(slice(child, child + count), slice(parent, parent + count)))
+        rest[begin:end] = False
+    if rest.any():
+        steps.append(Step(as_index(children[rest]), as_index(parents[rest])))
+    return steps
 
 
-def _depths(parents: Array) -> tuple[Array, list[Step]]:
-    """Each node's depth, by pointer doubling, and the steps that the doubling took."""
-    depths = (parents >= 0).astype(np.intp)
-    ancestors = parents.copy()
-    steps = []
+def _depths(parents: Array) -> Array:
+    """Each node's depth, by pointer doubling. One entry more than there are nodes stands for -1."""
+    depths, ancestors = np.append(parents >= 0, 0).astype(np.intp), np.append(parents, -1)
+    while ancestors.max() >= 0:
+        depths += depths.take(ancestors, mode="wrap")
+        ancestors = ancestors.take(ancestors, mode="wrap")
+    return depths[:-1]
+
+
+def _doublings(parents: Array) -> list[Step]:
+    ancestors, steps = parents.copy(), []
     while len(children := np.flatnonzero(ancestors >= 0)):
-        above = ancestors[children]
-        steps.append(Step(children, above))
-        depths[children] += depths[above]
-        ancestors[children] = ancestors[above]
-    return depths, steps
+        steps.append(Step(children, ancestors[children]))
+        ancestors[children] = ancestors[ancestors[children]]
+    return steps

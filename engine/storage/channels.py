@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,11 +136,19 @@ class Channels(Packed):
         key = priority, 0, False, table, column, curve.form
         self._waiting[key].append((curve, clock, target, target, math.inf))
 
+    def bind_transforms(self, handle: int, curves: Mapping[str, Curve]) -> None:
+        """The same for a track's translation, rotation and scale, where nothing else writes."""
+        track, nodes = Priority.TRACK, self._nodes
+        for name, curve in curves.items():
+            key = track, 0, False, nodes, name, curve.form
+            self._waiting[key].append((curve, handle, handle, handle, math.inf))
+
     def flush(self) -> None:
         while self._waiting:
             fields, members = self._waiting.popitem()
             key = BankKey(*fields)
             curves, clocks, targets, owners, ends = zip(*members, strict=True)
+            clocks, targets = np.array(clocks), np.array(targets)
             key.table.ensure(targets)
             self._bank(key).add(curves, clock=clocks, target=targets, owner=owners, ends=ends)
 
@@ -180,7 +188,7 @@ class Channels(Packed):
                 ended = chosen.take(bank[column])
                 bank.remove(np.flatnonzero(ended if priority else ended | chosen[bank["target"]]))
         for poses in self.poses.values() if priority in (None, Priority.CLIP) else ():
-            poses.remove(np.flatnonzero(chosen.take(poses["clock"])))
+            poses.remove(np.flatnonzero(chosen.take(poses["clock"])), in_order=True)
         self.prune()
 
     def discard(self, handles: Array) -> None:

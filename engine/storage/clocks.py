@@ -65,7 +65,6 @@ class Clocks(KeyedTable):
             self.add_column(name, np.float64)
         self.add_column("source", np.intp, default=-1)
         self.add_column("mirrored", bool)
-        self.add_column("path_only", bool)
         self.add_column("runs_on", bool)
         # Whether it is a layer's that later fades have hidden, and so adds nothing to `spans`.
         self.add_column("past", bool)
@@ -79,9 +78,6 @@ class Clocks(KeyedTable):
         self.add_column("offset", np.float64)
         self.add_column("start", np.float64)
         self.add_column("backwards", bool)
-        self.add_column("kernel", object, default=None)
-        self.add_column("kernel_id", np.intp, default=id(easing.linear))
-        self.add_column("parameters", np.float64, (easing.PARAMETERS,))
         self.local = self.eased = np.empty(0)
         self.overshooting = False
         """Whether an easing has carried any clock outside its duration."""
@@ -95,7 +91,7 @@ class Clocks(KeyedTable):
         """The state of each edited clock before the first edit at `_instant`."""
         self._instant: object = None
         # Most scenes never have these, and so need not search for them after each change.
-        self._may_be_derived = self._may_be_eased = False
+        self._may_be_derived = False
 
     def pack(self, records: list[Record]) -> None:
         """Clocks are worked out from before this instant, so reads between edits change nothing."""
@@ -109,7 +105,7 @@ class Clocks(KeyedTable):
             self.rows([record.handle for record in playing]),
             list(map(_extent, playing)),
         )
-        if not (timed or self._may_be_eased):
+        if not timed and "kernel" not in self:
             known = zip(
                 self["duration"][rows].tolist(), self["runs_on"][rows].tolist(), strict=True
             )
@@ -216,10 +212,15 @@ class Clocks(KeyedTable):
         self["limit"][rows] = np.where((clamped | (duration == 0)) & runs_on, np.inf, duration)
         self["mirrored"][rows] = [wrap == "pingpong" for wrap, _ in wraps]
         self["runs_on"][rows], self._plan = runs_on, None
-        self._may_be_eased = self._may_be_eased or any(easings)
-        if not self._may_be_eased:
-            return
+        if "kernel" in self or any(easings):
+            self._set_easings(rows, easings)
 
+    def _set_easings(self, rows: Array, easings: Sequence[Easing | None]) -> None:
+        if "kernel" not in self:
+            self.add_column("kernel", object, default=None)
+            self.add_column("kernel_id", np.intp, default=id(easing.linear))
+            self.add_column("parameters", np.float64, (easing.PARAMETERS,))
+            self.add_column("path_only", bool)
         numbers = {each: number for number, each in enumerate(dict.fromkeys(easings))}
         plain = (easing.linear, (0.0,) * easing.PARAMETERS)
         recipes = [each.recipe if each else plain for each in numbers]
@@ -360,7 +361,7 @@ class Clocks(KeyedTable):
             limit if bounded else None,
         )
         anchor, speed = condensed(self["anchor"][free]), condensed(self["speed"][free])
-        easings = self._easing_groups() if self._may_be_eased else []
+        easings = self._easing_groups() if "kernel" in self else []
         running_on = bool(easings and self["limit"].max(initial=0) == np.inf)
         return ClockPlan(free, anchor, speed, passes, running_on, easings, derived)
 

@@ -79,7 +79,8 @@ class Events(Table):
         self._tweens.begin_step()
         if clocks.any_at_start or sought:
             # A paused clock has yet to leave its starting point.
-            clocks["at_start"][:] = fresh = (clocks["at_start"] | sought) & (clocks["speed"] == 0)
+            rows = slice(None) if sought else clocks["at_start"].nonzero()[0]
+            clocks["at_start"][rows] = fresh = clocks["speed"][rows] == 0
             clocks.any_at_start = bool(fresh.any())
         return found
 

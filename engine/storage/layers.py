@@ -85,6 +85,10 @@ class Rig(KeyedTable):
         self._poses: list[list[tuple[PoseTable, int, Index]]] = []
         self._active: tuple[object, Active] | None = None
 
+    def remove(self, rows: Array, in_order: bool = True) -> Index:
+        """The characters stay in the order of their nodes."""
+        return super().remove(rows, in_order)
+
     def set_characters(self, characters: Mapping[int, Mapping[Slot, tuple[int, Array]]]) -> None:
         """Give each character, by its handle, the handle and the rest value of each slot."""
         rows, self.disorder = self.ensure(list(characters)), self.disorder + len(characters)

@@ -12,6 +12,7 @@ from engine.ecs.features import PLACING
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.errors import EngineError
+from engine.kernels.rows import Index
 from engine.kernels.transforms import Levels, flat, nearest_above, plan_levels
 from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes
@@ -47,6 +48,8 @@ class Nodes(KeyedTable):
         store[Attributes].providers.append(self)
         self.disorder = 0
         """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
+        self.sorted = False
+        """Whether they ever have been."""
         self._registry, self._changed = store.registry, store.changed
         self._levels, self._levels_version = flat(0), -1
         self._by_entity = (-1, np.zeros(0, np.intp))
@@ -104,12 +107,17 @@ class Nodes(KeyedTable):
                     self[name][:, rows[list(moved)]] = values.T
         self._changed |= TRANSFORM_ATTRIBUTES
 
-    def remove(self, rows: Array) -> Array:
-        self.disorder += int(np.count_nonzero(self["parent"][rows] != NO_PARENT))
-        return super().remove(rows)
+    def remove(self, rows: Array, in_order: bool = False) -> Index:
+        parents = self["parent"][rows]
+        # Whole characters go from a crowd that is sorted joint by joint, and leave it sorted.
+        if self.sorted and not set(parents.tolist()).isdisjoint(self["handle"][rows].tolist()):
+            return super().remove(rows, in_order=True)
+        self.disorder += int(np.count_nonzero(parents != NO_PARENT))
+        return super().remove(rows, in_order)
 
     def parent_rows(self) -> Array:
-        return np.where(self["parent"] == NO_PARENT, -1, self.rows(self["parent"]))
+        # The last of the rows by handle is always -1, and so answers for NO_PARENT.
+        return self._row_of.take(self["parent"])
 
     def rows_of(self, records: Sequence[Record]) -> Array:
         """The row of each entity, which must have a place."""

@@ -87,7 +87,8 @@ class SegmentPool:
             if column in users:
                 users[column][rows] += shifts[inverse]
 
-        capacity = (len(kept) + needed) * 3 // 2
+        # Room in proportion to the users repays this pass over them all.
+        capacity = (len(kept) + needed) * 3 // 2 + users.count - len(rows)
         starts = np.empty(capacity)
         records = np.empty((capacity, self.records.shape[1]), np.float32)
         if len(kept):

@@ -1,5 +1,6 @@
 """Growable columns of numbers, and links between them."""
 
+from collections import deque
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -8,11 +9,14 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 from engine.ecs.records import Record
-from engine.kernels.rows import Rows, as_rows, gather, scatter
+from engine.kernels.rows import Index, Rows, as_rows, gather, listed, scatter
 from engine.motion.arrays import Array
 
 # Beyond this many numbers per row, rows are few and long, and numpy should run along each.
 _WIDE = 64
+# A link to a long table checks only the rows that a few small changes have moved.
+_MOVES_KEPT, _MOST_NOTED, _LONG = 4, 4096, 32768
+_NO_ROWS = np.empty(0, np.intp)
 
 
 class Table:
@@ -25,6 +29,7 @@ class Table:
         self.count = 0
         self.version = 0
         """Changes whenever rows come, go or move."""
+        self._moves: deque[tuple[int, Array]] = deque(maxlen=_MOVES_KEPT)
         self._capacity = 0
         self._columns: dict[str, Array] = {}
         self._defaults: dict[str, Array] = {}
@@ -56,27 +61,49 @@ class Table:
         for name, column in self._columns.items():
             column[..., rows] = values.get(name, self._defaults[name])
         self._resize(rows.stop)
+        self._note_moves(np.arange(rows.start, rows.stop) if count <= _MOST_NOTED else None)
         return rows
 
-    def remove(self, rows: Array) -> Array:
-        """Remove rows, given in ascending order. Returns the places that other rows moved into."""
+    def remove(self, rows: Array, in_order: bool = False) -> Index:
+        """Remove rows, given in ascending order. Returns the places that other rows moved into.
+
+        To keep the rest `in_order`, all those after the first must move.
+        """
         remaining = self.count - len(rows)
-        holes: Array = rows[rows < remaining]
-        if len(rows):
-            stays = np.ones(len(rows), bool)
+        if not len(rows):
+            return rows
+        holes: Index
+        if in_order:
+            stays = np.ones(self.count - rows[0], bool)
+            stays[rows - rows[0]] = False
+            holes, movers = slice(int(rows[0]), remaining), as_rows(rows[0] + stays.nonzero()[0])
+        else:
+            holes, stays = rows[rows < remaining], np.ones(len(rows), bool)
             stays[rows[len(holes) :] - remaining] = False
-            movers = remaining + np.flatnonzero(stays)
-            for column in self._columns.values():
-                column[..., holes] = column[..., movers]
-                if column.dtype == object:
-                    column[remaining : self.count] = None
-            self._resize(remaining)
+            movers = remaining + stays.nonzero()[0]
+        for column in self._columns.values():
+            column[..., holes] = gather(column, movers)
+            if column.dtype == object:
+                column[remaining : self.count] = None
+        self._resize(remaining)
+        self._note_moves(None if isinstance(holes, slice) or len(holes) > _MOST_NOTED else holes)
         return holes
 
     def reorder(self, order: Array) -> None:
         for view in self._views.values():
             view[...] = gather(view, order)
         self.version += 1
+
+    def moved_since(self, version: int) -> Array | None:
+        """The rows that have got other contents since a version; None if that is not known."""
+        moves = [rows for then, rows in self._moves if then > version]
+        if len(moves) != self.version - version:
+            return None
+        return np.concatenate([_NO_ROWS, *moves])
+
+    def _note_moves(self, rows: Array | None) -> None:
+        if rows is not None:
+            self._moves.append((self.version, rows))
 
     def _allocate(self, name: str) -> Array:
         default = self._defaults[name]
@@ -124,7 +151,7 @@ class KeyedTable(Table):
                 return
             self._row_of[self["handle"][rows]] = -1
             moved = self.remove(rows)
-            self._row_of[self["handle"][moved]] = moved
+            self._row_of[self["handle"][moved]] = listed(moved)
 
     def keep(self, records: list[Record], belongs: list[bool]) -> list[Record]:
         """The records that belong in this table, after removing the others from it."""
@@ -143,13 +170,12 @@ class Link:
 
     def __init__(self, source: Table, column: str, target: KeyedTable) -> None:
         self._source, self._column, self._target = source, column, target
-        self._version = -1
-        self._index: Rows = slice(0)
+        self._versions = -1, -1
+        self._index: Rows = slice(0, 0)
 
     def index(self) -> Rows:
-        version = self._source.version + self._target.version
-        if version != self._version:
-            self._index, self._version = self._resolve(), version
+        if (versions := (self._source.version, self._target.version)) != self._versions:
+            self._index, self._versions = self._resolve(), versions
         return self._index
 
     def rows(self) -> Array:
@@ -161,9 +187,22 @@ class Link:
         # Tables that gain and lose the same entities stay in step, which is quick to confirm.
         if len(handles) and (first := int(self._target.rows(handles[0]))) >= 0:
             span = slice(first, first + len(handles))
-            if np.array_equal(handles, self._target["handle"][span]):
+            theirs, rows = self._target["handle"][span], self._doubtful(span)
+            if len(theirs) == len(handles) and np.array_equal(handles[rows], theirs[rows]):
                 return span
         return as_rows(self._target.rows(handles))
+
+    def _doubtful(self, span: slice) -> Index:
+        """The rows of the source that may not lie beside those in `span` of the target."""
+        count, known = span.stop - span.start, self._index
+        if count < _LONG or not isinstance(known, slice) or known.start != span.start:
+            return slice(None)
+        own = self._source.moved_since(self._versions[0])
+        theirs = self._target.moved_since(self._versions[1])
+        if own is None or theirs is None or self._source.count != count:
+            return slice(None)
+        rows = np.concatenate([own, theirs - span.start])
+        return np.asarray(rows[(rows >= 0) & (rows < count)])
 
 
 class Grid(NamedTuple):

@@ -42,6 +42,11 @@ class Tracks:
                 continue
             if track.stack_row >= 0 and not record.claims:
                 stacks[id(track.attributes)].append(record)
+            elif (
+                not (record.claims or track.editable)
+                and track.attributes.keys() <= TRANSFORM_ATTRIBUTES
+            ):
+                self._channels.bind_transforms(record.handle, track.attributes)
             elif (window := self._bind(record, track)) != ALWAYS:
                 windows[record] = window
         self._channels.flush()
