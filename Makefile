@@ -37,7 +37,7 @@ $(VENV)/.dev: pyproject.toml | $(VENV)/pyvenv.cfg
 	touch $@ $(VENV)/.run
 
 $(VENV)/.peers: pyproject.toml | $(VENV)/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable ".[peers,smooth]"
+	$(BIN)/python -m pip install --quiet --editable ".[fast,peers,plot,smooth]"
 	touch $@ $(VENV)/.run
 
 tools/node_modules/.installed: tools/package.json

@@ -8,6 +8,10 @@ import pytest
 _RATIOS = []
 
 
+def pytest_addoption(parser):
+    parser.addoption("--character", help="a file with clips, to make the living crowd of")
+
+
 @pytest.fixture
 def report(benchmark):
     """Note the ratio of two figures from this run."""

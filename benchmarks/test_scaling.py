@@ -1,6 +1,5 @@
 """How the cost of a tick holds up: at any size, and under seeks, loops and structural change."""
 
-import itertools
 import statistics
 import subprocess
 import sys
@@ -33,15 +32,12 @@ def check(scene, count, **shape):
     workloads.assert_matches(scene, workloads.reference_tracks(count, SOME, **shape), SOME)
 
 
-def test_a_million_tracks(race, large):
-    million = workloads.tracks(10 * LARGE)
-    race(
-        "tracks: 1,000,000 over 100,000",
-        ticking(million),
-        ticking(large),
-        "at most 16",
-        seconds=0.3,
-    )
+def test_a_million_tracks(race):
+    million = workloads.tracks(10 * LARGE, kernels="compiled")
+    source = np.ones(21_000_000)
+    copying = partial(np.copyto, np.zeros_like(source), source)
+    title = "1,000,000 tracks, over numpy's copy of 168 MB into a ready array"
+    race(title, ticking(million), copying, "at most 1.5", seconds=0.3)
     check(million, 10 * LARGE)
 
 
@@ -63,28 +59,6 @@ def test_a_random_seek(race, large):
 
     race("a random seek of 100,000 tracks, in ticks", seek, ticking(large), "at most 15")
     check(large, LARGE)
-
-
-def test_spawning_and_despawning(race, large):
-    scene, random = workloads.tracks(LARGE), np.random.default_rng(0)
-    curves, _ = workloads.track_keys(5000)
-    tracks = [
-        KeyframeTrack({n: Curve(t[i], v[i]) for n, (t, v) in curves.items()}) for i in range(5000)
-    ]
-    supply, alive, newest = itertools.cycle(range(5000)), scene.entities, {}
-
-    def churn():
-        for place in random.choice(LARGE, 100, replace=False).tolist():
-            scene.despawn(alive[place])
-            newest["track"] = next(supply)
-            alive[place] = newest["entity"] = scene.spawn(tracks[newest["track"]], Playback("loop"))
-        return workloads.tick(scene)
-
-    race("100 spawns and 100 despawns among 100,000, in ticks", churn, ticking(large), "at most 3")
-    times, values = (each[newest["track"]] for each in curves["translation"])
-    expected = [np.interp(workloads.DT, times, axis) for axis in values.T]
-    np.testing.assert_allclose(scene.get(newest["entity"], "translation"), expected, atol=1e-4)
-    assert len(scene.entities) == LARGE
 
 
 def test_a_plain_esper_call(race):

@@ -54,9 +54,9 @@ def spawn_in_bulk(scene, curves, phases):
     return scene
 
 
-def tracks(count, interpolation="linear", **shape):
+def tracks(count, interpolation="linear", kernels=None, **shape):
     curves, phases = track_keys(count, **shape)
-    scene = Scene()
+    scene = Scene(kernels=kernels)
     track = {name: (*curves.pop(name), interpolation) for name in list(curves)}
     scene.spawn_many(count, Playback("loop"), track=track, offset=phases)
     del track
@@ -166,3 +166,26 @@ def reference_character(phase, seed=0):
         joints.append(reference.Entity(attributes, parent=above, wrap="loop", offset=phase))
         joints[-1].values["translation"] = BONE
     return joints
+
+
+def animal_asset():
+    """26 nodes with three clips, of the build of Khronos's fox: 20 joints turn, and one moves.
+
+    Two joints swing so widely that some fades meet opposite rotations, and need correcting.
+    """
+    random, clips = np.random.default_rng(0), []
+    parents = [None, 0, 1, 2, 3, 4, 5, 4, 7, 8, 4, 10, 11, 2, 13, 14, 2, 16, 17, 18, 2, 20, 21, 22]
+    for number, (keys, reach) in enumerate([(83, 0.3), (18, 1.55), (25, 1.7)]):
+        times, reaches = np.arange(keys) / 24, np.full((20, 1, 3), 0.25)
+        reaches[[7, 10]] = reach, 0, 0
+        cycle = np.linspace(0, 2 * np.pi, keys)[:, None]
+        swing = reaches * np.sin(cycle + random.uniform(0, 6, (20, 1, 3)))
+        rotations = Rotation.from_rotvec(swing.reshape(-1, 3)).as_quat().reshape(20, keys, 4)
+        channels = [Channel(j, "rotation", Curve(times, q)) for j, q in enumerate(rotations, 2)]
+        clips.append(
+            Clip(f"clip {number}", [*channels, Channel(2, "translation", Curve(times, swing[0]))])
+        )
+    nodes = [
+        Node(f"j{j}", above, (Transform(BONE),)) for j, above in enumerate([*parents, None, 0])
+    ]
+    return Asset("animal", tuple(nodes), tuple(clips))

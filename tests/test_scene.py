@@ -273,10 +273,11 @@ def test_storage_does_not_grow_while_entities_come_and_go():
     assert scene._registry.handles.limit < 5
 
 
-def test_evaluating_a_scene_loads_no_graphics():
+def test_evaluating_a_scene_loads_no_graphics(monkeypatch):
+    monkeypatch.delenv("KEYFRAME_KERNELS", raising=False)
     program = (
         "import sys, engine; engine.load('spline_ball').tick(1); "
-        "print({'OpenGL', 'glfw', 'matplotlib', 'scipy'} & set(sys.modules))"
+        "print({'OpenGL', 'glfw', 'matplotlib', 'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 

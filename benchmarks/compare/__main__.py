@@ -19,10 +19,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import release
+from benchmarks.compare import chart
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PEERS = {"three": "three.js", "panda3d": "Panda3D", "pygfx": "pygfx", "release": release.RELEASE}
+RIVALS = {"compiled": ("three", "panda3d", "pygfx"), "numpy": ("three", "release")}
 # Seconds between pose checks: long enough in all for every entity to loop.
 LEAPS = (1 / 60, 1.7, 3.4)
 # Wide enough for the peers' float32 keys, arc-length table and linear blend of close rotations.
@@ -35,14 +37,15 @@ class Workload(NamedTuple):
     kind: str
     count: int
     target: str
+    """How many times as fast as three.js the compiled kernels must be."""
     peers: tuple[str, ...] = ("three", "release")
 
 
 WORKLOADS = {
-    "tracks-10k": Workload("tracks", 10_000, "40, aim 60", tuple(PEERS)),
-    "tracks-100k": Workload("tracks", 100_000, "30, aim 50"),
-    "paths-100k": Workload("paths", 100_000, "25, aim 50"),
-    "crowd": Workload("crowd", 1_000, "20, aim 40"),
+    "tracks-10k": Workload("tracks", 10_000, "70", tuple(PEERS)),
+    "tracks-100k": Workload("tracks", 100_000, "60"),
+    "paths-100k": Workload("paths", 100_000, "80"),
+    "crowd": Workload("crowd", 1_000, "60"),
 }
 
 
@@ -74,15 +77,17 @@ def python(module):
 
 
 @contextmanager
-def started(name, kind, count, folder):
+def started(name, kind, count, folder, kernels="numpy"):
     command, tree = [*python("worker"), name], ROOT
     if name == "three":
         command = ["node", str(HERE / "three.mjs")]
     elif name == "release":
         command, tree = [*python("worker"), "engine"], release.unpack(folder / "release")
     command += [kind, str(count), str(folder)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=tree) as process:
+    pipe, variables = subprocess.PIPE, os.environ | {"KEYFRAME_KERNELS": kernels}
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, text=True, cwd=tree, env=variables
+    ) as process:
         yield Side(PEERS.get(name, name), process)
 
 
@@ -121,45 +126,43 @@ def race(ours, peer, folder, bursts, seconds):
 
 
 def row(*cells):
-    print("{:<17}{:<10}{:>10}{:>10}{:>8}  {:<12}{:>9}".format(*cells), flush=True)
+    print("{:<19}{:<10}{:<10}{:>10}{:>10}{:>8}  {:<12}{:>9}".format(*cells), flush=True)
 
 
-def compare(name, peers, options, folder):
+def compare(name, peers, options, folder, ratios):
     """Print a workload's rows, and return its footnotes and the versions that ran."""
     kind, count, target, _ = WORKLOADS[name]
     count = max(1, round(count * options.scale))
     title = f"crowd, {count:,} x 64" if kind == "crowd" else f"{kind}, {count:,}"
     # Written by another process: a child's peak memory starts from its parent's.
     subprocess.run([*python("inputs"), kind, str(count), str(folder)], check=True, cwd=ROOT)
-    notes = []
-    with started("engine", kind, count, folder) as ours:
-        versions = [ours.version]
-        for key in peers:
-            share = max(1, count // 10) if key == "pygfx" else count
-            with started(key, kind, share, folder) as peer:
-                mine, theirs, gap = race(ours, peer, folder, options.bursts, options.seconds)
-                peaks = ours.ask("peak"), peer.ask("peak")
-            versions.append(peer.version)
-            theirs *= count / share
-            goals = {"three": target, "release": "0.91"} if options.scale == 1 else {}
-            figures = f"{mine * 1e3:.3f}", f"{theirs * 1e3:.2f}", f"{theirs / mine:.2f}"
-            row(
-                title,
-                peer.name + "*" * (share != count),
-                *figures,
-                goals.get(key, "-"),
-                f"{gap:.0e}",
+    notes, versions = [], []
+    for kernels, key in ((k, peer) for k in options.kernels for peer in peers if peer in RIVALS[k]):
+        share = max(1, count // 10) if key == "pygfx" else count
+        with (
+            started("engine", kind, count, folder, kernels) as ours,
+            started(key, kind, share, folder) as peer,
+        ):
+            mine, theirs, gap = race(ours, peer, folder, options.bursts, options.seconds)
+            peaks = ours.ask("peak"), peer.ask("peak")
+        versions += [ours.version, peer.version]
+        theirs *= count / share
+        goals = {("compiled", "three"): target, ("numpy", "release"): "0.91"}
+        goal = goals.get((kernels, key), "-") if options.scale == 1 else "-"
+        figures = f"{mine * 1e3:.3f}", f"{theirs * 1e3:.2f}", f"{theirs / mine:.2f}"
+        row(title, kernels, peer.name + "*" * (share != count), *figures, goal, f"{gap:.0e}")
+        if share != count:
+            notes.append(f"* {peer.name} ran {share:,} entities; its time is scaled up.")
+        if key == "panda3d":
+            notes.append("Panda3D's time leaves out world matrices, which it makes on demand.")
+            notes.append("Its rotations are not true slerp, so its pose gap leaves them out.")
+        if key == "three":
+            ratios.setdefault(kernels, {})[title] = theirs / mine
+        if key == "three" and name == "tracks-100k" and all(peaks):
+            notes.append(
+                f"Peak memory, {title}: {peaks[0] / 1e6:.0f} MB here with {kernels} kernels, "
+                f"and {peaks[1] / 1e6:.0f} MB in three.js."
             )
-            if share != count:
-                notes.append(f"* {peer.name} ran {share:,} entities; its time is scaled up.")
-            if key == "panda3d":
-                notes.append("Panda3D's time leaves out world matrices, which it makes on demand.")
-                notes.append("Its rotations are not true slerp, so its pose gap leaves them out.")
-            if key == "three" and name == "tracks-100k" and all(peaks):
-                notes.append(
-                    f"Peak memory, {title}: {peaks[0] / 1e6:.0f} MB here and {peaks[1] / 1e6:.0f}"
-                    f" MB in three.js, a ratio of {peaks[0] / peaks[1]:.2f} (under 1, aim 0.5)."
-                )
     return notes, versions
 
 
@@ -177,6 +180,8 @@ def parse_options():
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies every count")
     parser.add_argument("--bursts", type=int, default=9, help="turns that each side takes")
     parser.add_argument("--seconds", type=float, default=0.15, help="the least length of a turn")
+    parser.add_argument("--kernels", nargs="+", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--chart", help="draw the ratios to three.js into this picture")
     options = parser.parse_args()
     for name in ("scale", "bursts", "seconds"):
         if not 0 < getattr(options, name) < np.inf:
@@ -187,17 +192,19 @@ def parse_options():
 
 
 def main():
-    options, notes, versions = parse_options(), [], []
-    row("workload", "peer", "engine ms", "peer ms", "ratio", "must reach", "pose gap")
+    options, notes, versions, ratios = parse_options(), [], [], {}
+    row("workload", "kernels", "peer", "engine ms", "peer ms", "ratio", "must reach", "pose gap")
     for name in options.workloads:
         if peers := [peer for peer in WORKLOADS[name].peers if peer in options.peers]:
             with tempfile.TemporaryDirectory() as folder:
-                remarks, ran = compare(name, peers, options, Path(folder))
+                remarks, ran = compare(name, peers, options, Path(folder), ratios)
             notes += remarks
             versions += ran
     print("\nMedian ticks. The pose gap is the largest difference of a world matrix element.")
     print(*notes, f"{processor()}, {os.cpu_count()} cores, {platform.system()}", sep="\n")
     print("; ".join(dict.fromkeys(versions)))
+    if options.chart:
+        chart.draw(ratios, options.chart)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ class Engine:
         )
         self.kind, self.count = kind, count
         self.scene = getattr(workloads, kind)(count)
+        if self.scene.kernels == "compiled":
+            self.version += f", numba {version('numba')}"
 
     def tick(self, dt):
         self.scene.tick(dt)

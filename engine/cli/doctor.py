@@ -1,4 +1,4 @@
-"""Report the OpenGL, display and video support here, with the remedy for each lack."""
+"""Report the OpenGL, display, video and compiler support here, with the remedy for each lack."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""Find out the OpenGL, display and video support here, with the remedy for each lack."""
+"""Find out the OpenGL, display, video and compiler support here, with the remedy for each lack."""
 
 import platform
 from collections.abc import Callable, Iterator
@@ -6,6 +6,8 @@ from functools import partial
 from importlib import import_module, metadata
 
 from engine.errors import EngineError
+from engine.kernels.selection import compiled_kernels
+from engine.kernels.threads import thread_count
 
 _EXTRAS = (
     ("plots", "plot", ("matplotlib",)),
@@ -22,6 +24,7 @@ def diagnose() -> Iterator[tuple[str, bool, str]]:
         ("OpenGL", _opengl),
         ("display", _display),
         ("video", _video),
+        ("kernels", _kernels),
         *((title, partial(_installed, extra, modules)) for title, extra, modules in _EXTRAS),
     ]
     for title, check in checks:
@@ -68,6 +71,14 @@ def _video() -> str:
             "pip install --force-reinstall --only-binary av av"
         )
     return f"{version} writes {' and '.join(_ENCODERS)}"
+
+
+def _kernels() -> str:
+    compiled_kernels()
+    from engine.kernels.compiled.cache import folder
+
+    kept = f"kept in {place}" if (place := folder()) else "not kept; set NUMBA_CACHE_DIR"
+    return f"compiled by numba {metadata.version('numba')} for {thread_count()} threads, {kept}"
 
 
 def _installed(extra: str, modules: tuple[str, ...]) -> str:

@@ -70,7 +70,9 @@ def records_at(pool: Pool, segments: Array) -> tuple[Array, Array]:
 
 
 def rates_at(pool: Pool, segments: Array) -> Array:
-    return pool.records[segments, 0] if pool.keys is None else records_at(pool, segments)[0][0]
+    return np.asarray(
+        pool.records[segments, 0] if pool.keys is None else records_at(pool, segments)[0][0]
+    )
 
 
 def search(pool: Pool, first: Array, last: Array, times: Array) -> Array:

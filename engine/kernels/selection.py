@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import EngineError, unknown
 from engine.kernels import blending, channels, clocks, paths, transforms
@@ -19,19 +19,28 @@ _FEWEST_TICKS = 8
 class Kernels(NamedTuple):
     """The kernels that have twins. The numpy ones document them, and are the reference."""
 
-    kind: str = "numpy"
-    advance: Callable[..., None] = clocks.advance
-    ease: Callable[..., bool] = clocks.ease
-    interpolate: Callable[..., None] = channels.interpolate
-    find_poses: Callable[..., tuple[Array, Array]] = channels.find_poses
-    evaluate_poses: Callable[..., None] = channels.evaluate_poses
-    blend: Callable[..., Array] = blending.blend
-    look_up: Callable[..., None] = paths.look_up
-    look_up_steps: Callable[..., None] = paths.look_up_steps
-    compose: Callable[..., None] = transforms.compose
+    kind: str
+    advance: Callable[..., None]
+    ease: Callable[..., bool]
+    interpolate: Callable[..., None]
+    find_poses: Callable[..., tuple[Array, Array]]
+    evaluate_poses: Callable[..., None]
+    blend: Callable[..., Array]
+    look_up: Callable[..., None]
+    look_up_steps: Callable[..., None]
+    compose: Callable[..., None]
 
 
-NUMPY = Kernels()
+def _gathered(kind: str, *modules: Any) -> Kernels:
+    blending, channels, clocks, paths, transforms = modules
+    return Kernels(
+        *(kind, clocks.advance, clocks.ease),
+        *(channels.interpolate, channels.find_poses, channels.evaluate_poses),
+        *(blending.blend, paths.look_up, paths.look_up_steps, transforms.compose),
+    )
+
+
+NUMPY = _gathered("numpy", blending, channels, clocks, paths, transforms)
 
 
 def compiled_kernels() -> Kernels:
@@ -44,7 +53,7 @@ def compiled_kernels() -> Kernels:
 @functools.cache
 def _load() -> Kernels | str:
     try:
-        from engine.kernels import compiled
+        from engine.kernels.compiled import blending, channels, clocks, paths, transforms
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "numba":
             return 'compiled kernels need numba; pip install ".[fast]"'
@@ -53,8 +62,7 @@ def _load() -> Kernels | str:
             f"numba cannot run the compiled kernels ({type(error).__name__}: {cause}); "
             'pip install --force-reinstall ".[fast]", or use the kernels "numpy"'
         )
-    modules = (getattr(compiled, each.__module__.rpartition(".")[2]) for each in NUMPY[1:])
-    return Kernels("compiled", *map(getattr, modules, Kernels._fields[1:]))
+    return _gathered("compiled", blending, channels, clocks, paths, transforms)
 
 
 class Selection:

@@ -53,17 +53,16 @@ def compose(
 
     A flat hierarchy may have None for its rotations, and then only its last column is written.
     """
+    if rotation is None:
+        out[:, 3] = translation
+        return
     # One thread does the inheriting, and must find the matrices in its own cache.
-    shared = rotation is not None and not levels.steps
+    shared = not levels.steps
 
     def work(begin: int, end: int) -> None:
-        for rows in (
-            blocks(slice(begin, end), SHARED_BLOCK if shared else BLOCK)
-            if rotation is not None
-            else ()
-        ):
+        for rows in blocks(slice(begin, end), SHARED_BLOCK if shared else BLOCK):
             _turn(rotation[:, rows], None if scale is None else scale[:, rows], out[:, :3, rows])
-        out[:, 3, begin:end] = translation[:, begin:end]
+            out[:, 3, rows] = translation[:, rows]
 
     share_rows(work, out.shape[2], shared)
     inherit(out, levels.steps)

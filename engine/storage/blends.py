@@ -205,7 +205,8 @@ class Blends:
         clocks.follow(
             rows := clocks.ensure(handles),
             clocks.rows([record.handle for record in records]),
-            *np.array([(layer.speed, layer.offset) for layer in layers]).T,
+            np.array([layer.speed for layer in layers]),
+            np.array([layer.offset for layer in layers]),
             [handle in fresh for handle in handles],
             [isinstance(layer.key, tuple) for layer in layers],
         )

@@ -148,7 +148,6 @@ class Channels(Packed):
             fields, members = self._waiting.popitem()
             key = BankKey(*fields)
             curves, clocks, targets, owners, ends = zip(*members, strict=True)
-            clocks, targets = np.array(clocks), np.array(targets)
             key.table.ensure(targets)
             self._bank(key).add(curves, clock=clocks, target=targets, owner=owners, ends=ends)
 

@@ -46,7 +46,9 @@ class Blending(System):
     def _blend(self, rig: Rig) -> None:
         layers, clocks, kernels = rig.layers, self._clocks, self.store.kernels
         characters = rig.rows(layers["root"])
-        readings = clocks.readings(rig.clocks.index(), self.store.time).take(characters)
+        readings = clocks.readings(rig.clocks.index(), self.store.time)
+        # Even a clock that has overflowed must leave its character some layer.
+        readings = readings.clip(-1e300, 1e300).take(characters)
         weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
         rests = (layers["depth"] == 0).nonzero()[0]
         blending.fill_to_one(weights, characters, layers["group"], rests)

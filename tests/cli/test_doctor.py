@@ -14,6 +14,7 @@ def test_it_reports_what_it_finds(keyframe):
     found = lines(keyframe)
     assert found["OpenGL"].startswith("ok")
     assert "writes MP4 and WebM" in found["video"]
+    assert "compiled by numba" in found["kernels"]
 
 
 def test_each_lack_comes_with_its_remedy(keyframe, monkeypatch):

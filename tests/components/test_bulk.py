@@ -13,6 +13,7 @@ from engine import (
     Sphere,
     Transform,
 )
+from engine.storage import channels
 
 COUNT = 30
 RANDOM = np.random.default_rng(0)
@@ -87,3 +88,25 @@ def test_bad_arrays_are_named_and_spawn_nothing(options, message):
         with pytest.raises(EngineError, match=message):
             scene.spawn_many(3, **options)
         assert list(esper.get_entities()) == []
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_keys_that_are_read_in_place_are_a_copy_and_come_back_exactly(dtype, monkeypatch):
+    monkeypatch.setattr(channels, "MOST_PACKED_KEYS", 0)
+    routes = RANDOM.normal(size=(COUNT, 5, 3)).astype(dtype)
+    with Scene() as scene:
+        entities, given = (
+            scene.spawn_many(COUNT, track={"translation": (TIMES, routes)}),
+            routes + 0,
+        )
+        routes[:] = 0
+        scene.seek(1.5)
+        for entity, times, values in zip(entities, TIMES, given, strict=True):
+            curve = esper.component_for_entity(entity, KeyframeTrack)["translation"]
+            assert curve.values.dtype == np.float64
+            assert (curve.values.tolist(), curve.times.tolist()) == (
+                values.tolist(),
+                times.tolist(),
+            )
+            expected = [np.interp(1.5, times, axis) for axis in values.T]
+            np.testing.assert_allclose(scene.get(entity, "translation"), expected, atol=1e-6)

@@ -41,7 +41,7 @@ def _candidates() -> Iterator[Path]:
         yield Path(tempfile.gettempdir(), f"{_NAME}-{getattr(os, 'getuid', str)()}")
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc]
     """Says once that compiling has begun. Loading from the cache does not count."""
 
     def __init__(self, place: Path | None) -> None:

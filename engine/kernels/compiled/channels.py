@@ -98,11 +98,11 @@ def _list_stale(times: Any, starts: Any, ends: Any, stale: Any) -> int:
 def _guess(pool: Any, cache: Any, times: Any, begin: int, end: int, rows: Any, found: Any) -> int:
     """List the stale rows of a tile, and ask for the segment that each most likely needs."""
     first, _, segment, starts, ends, _ = cache
-    count = _list_stale(times[begin:end], starts[begin:end], ends[begin:end], rows)
+    count: int = _list_stale(times[begin:end], starts[begin:end], ends[begin:end], rows)
     for i in range(count):
         rows[i] = row = np.uintp(begin + rows[i])
         # Nearly always it is the next segment, or else the first, after a loop.
-        found[i] = 1 + (segment[row] if times[row] >= ends[row] else first[row])
+        found[i] = 1 + (segment[row] if ends[row] <= times[row] < np.inf else first[row])
         prefetch_segment(pool, found[i])
     return count
 
@@ -114,7 +114,8 @@ def _refill(pool: Any, cache: Any, times: Any, rows: Any, found: Any) -> None:
     for i in range(len(rows)):
         row, own = np.uintp(rows[i]), found[i]
         time = times[row]
-        start, end = ends[row] if time >= ends[row] else start_at(pool, own), end_at(pool, own)
+        start = ends[row] if ends[row] <= time < np.inf else start_at(pool, own)
+        end = end_at(pool, own)
         if not start <= time < end:
             own = search(pool, first[row], last[row], time)
             start, end = start_at(pool, own), start_at(pool, own + 1)

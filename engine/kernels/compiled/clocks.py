@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from engine.kernels import clocks
@@ -14,6 +13,7 @@ from engine.kernels.compiled.jit import (
     Flags,
     Times,
     TimesOut,
+    expanded,
     kernel,
     scratch,
 )
@@ -51,7 +51,7 @@ def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool
     return any(beyond)
 
 
-@numba.njit(inline="always")
+@expanded
 def tile_of(column: Any, begin: int, end: int, spare: Any) -> Any:
     """Some rows of a column that may be condensed into one value, which then fills `spare`."""
     if len(column) != 1:

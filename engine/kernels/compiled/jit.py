@@ -72,6 +72,12 @@ def inline(function: Compiled) -> Compiled:
     return compiled
 
 
+def expanded(function: Compiled) -> Compiled:
+    """The same for one that returns a view, which numba must write out where it is called."""
+    compiled: Compiled = numba.njit(function, inline="always")
+    return compiled
+
+
 def has_lines(array: Array) -> bool:
     """Whether it is float32 with each line contiguous. Very wide columns are kept the other way."""
     return array.dtype == np.float32 and (array.strides[-1] == 4 or array.shape[-1] < 2)
@@ -103,8 +109,8 @@ def _scratch(_: Any, dtype: Any, lines: Any) -> Any:
         item, shape = context.get_data_type(dtype.instance_type), (lines.literal_value, TILE)
         data = cgutils.alloca_once(builder, item, size=math.prod(shape))
         data.align = 64
-        shape = [context.get_constant(types.intp, size) for size in shape]
-        return _array_at(context, builder, signature.return_type, data, shape)
+        sizes = [context.get_constant(types.intp, size) for size in shape]
+        return _array_at(context, builder, signature.return_type, data, sizes)
 
     return types.Array(dtype.instance_type, 2, "C")(dtype, lines), generate
 

@@ -21,12 +21,14 @@ ZERO, HALF, ONE, TWO = map(np.float32, (0, 0.5, 1, 2))
 _PI, _PER_PI = np.float32(math.pi), np.float32(1 / math.pi)
 
 
-@numba.njit(fastmath={"contract"}, forceinline=True)
-def _horner(terms: Any, x: Any) -> Any:
+def _polynomial(terms: Any, x: Any) -> Any:
     total = terms[0]
     for term in terms[1:]:
         total = total * x + term
     return total
+
+
+_horner = numba.njit(_polynomial, fastmath={"contract"}, forceinline=True)
 
 
 @inline

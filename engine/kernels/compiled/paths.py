@@ -10,12 +10,13 @@ from engine.kernels.compiled.jit import (
     Lines,
     LinesOut,
     Times,
+    inline,
     kernel,
     line,
     prefetch,
     scratch,
 )
-from engine.kernels.compiled.maths import ONE, ZERO
+from engine.kernels.compiled.maths import ZERO
 from engine.kernels.paths import BUCKETS_PER_CELL
 from engine.kernels.pools import Pool
 from engine.kernels.threads import share_rows
@@ -51,6 +52,13 @@ def look_up_steps(table: LookupTable, times: Array, durations: Array, out: Array
     share_rows(lambda *rows: _look_up_steps(*arguments, *rows), len(times))
 
 
+@inline
+def _fraction(time: float, duration: float) -> float:
+    """From 0 to 1 even for NaN, since it becomes an index."""
+    fraction = time / duration
+    return min(fraction, 1.0) if fraction > 0 else 0.0
+
+
 @kernel
 def _look_up(
     starts: Times,
@@ -71,7 +79,7 @@ def _look_up(
         now, durations = times[begin:end], tile_of(duration, begin, end, spare[0])
         first, buckets, values = firsts[begin:end], last_buckets[begin:end], out[:, begin:end]
         for i in range(end - begin):
-            fractions[i] = min(max(now[i] / durations[i], 0.0), 1.0)
+            fractions[i] = _fraction(now[i], durations[i])
         for i in range(end - begin):
             cells[i] = guide[
                 np.uintp(np.intp(fractions[i] * buckets[i]) + first[i] * BUCKETS_PER_CELL)
@@ -104,7 +112,7 @@ def _look_up_steps(
         end = min(begin + TILE, stop)
         now, durations = times[begin:end], tile_of(duration, begin, end, spare)
         for i in range(end - begin):
-            fractions[i] = min(max(np.float32(now[i] / durations[i]), ZERO), ONE)
+            fractions[i] = _fraction(now[i], durations[i])
             steps[i] = np.int32(fractions[i] * count) * 6
         values = out[:, begin:end]
         x, y, z = line(values, 0), line(values, 1), line(values, 2)

@@ -126,25 +126,31 @@ def _compose(
     stop: int,
 ) -> None:
     above = world[: 12 if parents[0] >= 0 or len(parents[1]) else 0]
-    if rows[0] >= 0 and not len(parents[1]) and stop - start >= LANES:
-        own = slice(rows[0] + start, rows[0] + stop)
-        above = above[:, parents[0] + start : parents[0] + stop]
-        _compose_lines(translation[:, own], rotation[:, own], scale[:, own], above, world[:, own])
-        return
     copies, lists = scratch(np.float32, 34), scratch(np.intp, 2)
-    places, turns, sizes = copies[:3], copies[3:7], copies[7 : 7 + len(scale)]
-    higher, result = copies[10 : 10 + len(above)], copies[22:]
     for begin in range(start, stop, TILE):
         count = min(TILE, stop - begin)
         padded = max(count, LANES)
-        own_rows, parent_rows = lists[0, :padded], lists[1, : padded if len(above) else 0]
+        if parents[0] >= 0 and count == padded:
+            higher = above[:, parents[0] + begin : parents[0] + begin + count]
+        else:
+            higher = copies[10 : 10 + len(above), :padded]
+            # One parent for all is copied only once.
+            if len(above) and (begin == start or len(parents[1]) != 1):
+                _list(parents, begin, count, lists[0, :padded])
+                _gather(above, lists[0], padded, higher)
+        if rows[0] >= 0 and count == padded:
+            own = slice(rows[0] + begin, rows[0] + begin + count)
+            _compose_lines(
+                translation[:, own], rotation[:, own], scale[:, own], higher, world[:, own]
+            )
+            continue
+        own_rows, result = lists[1, :padded], copies[22:, :padded]
+        places, turns, sizes = copies[:3, :], copies[3:7, :], copies[7 : 7 + len(scale), :]
         _list(rows, begin, count, own_rows)
-        _list(parents, begin, count, parent_rows)
         _gather(translation, own_rows, padded, places)
         _gather(rotation, own_rows, padded, turns)
         _gather(scale, own_rows, padded, sizes)
-        _gather(above, parent_rows, padded, higher)
-        _compose_lines(places, turns, sizes, higher, result[:, :padded])
+        _compose_lines(places, turns, sizes, higher, result)
         for number in range(12):
             source, target = line(result, number), line(world, number)
             for i in range(count):
