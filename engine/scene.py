@@ -169,8 +169,7 @@ class Scene(Displayable):
     @property
     def duration(self) -> float:
         """The time by which everything has finished, or has played through once if it loops."""
-        self._pipeline.evaluate()
-        return float(self._view.clocks.spans()[0].max(initial=0.0))
+        return float(self._view.spans()[0].max(initial=0.0))
 
     def tick(self, dt: float) -> None:
         """Advance by `dt` seconds, which may be negative, and run every processor."""

@@ -36,7 +36,7 @@ from engine.storage.tweens import Tweens
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
 _QUERIES = frozenset(
     {"count", "rows", "rows_of", "parent_rows", "nearest_above", "groups", "group_of", "extents"}
-    | {"eased", "local", "reading", "spans"}
+    | {"eased", "local", "reading"}
 )
 
 
@@ -200,6 +200,14 @@ class SceneView:
         if histories := store[Tweens].histories(owner).items():
             channels = [(owner.entity, n, c) for n, x in histories for c in splice(x.pieces, False)]
             yield Playing(Priority.TWEEN, store[Tweens].clock, None, channels)
+
+    def spans(self) -> tuple[Array, Array]:
+        """For each running clock: when it finishes or first repeats, and whether it repeats."""
+        self.evaluate()
+        for character in (blends := self._store[Blends]).characters.values():
+            blends.bind_past(character)
+        self.evaluate()
+        return self._store[Clocks].spans()
 
     def movers_of(self, record: Record) -> list[Record]:
         """The entity itself, and those whose clips, layers or timelines write to it."""

@@ -52,7 +52,8 @@ def at_risk(
         for slot in (spread.centres if resting else spread.missing)
         if slot in rests and abs(spread.centres[slot] @ rests[slot]) < _QUARTER_TURN
     ]
-    if not shared or resting:
+    # Beyond its keys, a clip may reach rotations that were not sampled.
+    if not shared or resting or any(x.clip.endless or x.easing for x in mixed):
         risky += spread.wide
     elif slots := spread.meeting if len(mixed) == len(clips) == 2 else spread.wide:
         risky += _passing(mixed, slots, readings)
@@ -65,8 +66,6 @@ def _passing(layers: list[LayerClip], slots: tuple[Slot, ...], readings: Array) 
     """While every pair of rotations is less than a half turn apart, so are all their blends."""
     values, margin = [], 1e-3
     for layer in layers:
-        if layer.clip.endless or layer.easing is not None:
-            return list(slots)
         table, rate, error = layer.clip.derived(("table", slots), lambda clip: _table(clip, slots))
         values.append(
             table.take((times_of(layer, readings) * rate).astype(np.intp), 1, mode="clip")

@@ -66,7 +66,7 @@ def _played(
     view: SceneView,
 ) -> Iterator[tuple[int, str, tuple[Curve, ...], SplinePath | None, Clock]]:
     with view.visiting():
-        duration = float(view.clocks.spans()[0].max(initial=0.0))
+        duration = float(view.spans()[0].max(initial=0.0))
         drivers = survey(view, duration if math.isfinite(duration) else 0.0).drivers
     baked: dict[SplinePath, dict[str, Curve]] = {}
     for record in (each for each in view.records.values() if SplinePath in each.parts):

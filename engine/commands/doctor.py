@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module, metadata
 
 from engine.errors import EngineError
-from engine.kernels.selection import compiled_kernels
+from engine.kernels.selection import Selection, compiled_kernels
 from engine.kernels.threads import thread_count
 
 _EXTRAS = (
@@ -74,6 +74,7 @@ def _video() -> str:
 
 
 def _kernels() -> str:
+    Selection(None)  # This checks the environment's settings.
     compiled_kernels()
     from engine.kernels.compiled.cache import folder
 

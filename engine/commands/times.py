@@ -73,5 +73,5 @@ class Times:
 def loops(scene: Scene) -> bool:
     """Whether the scene starts again when its duration is over."""
     duration = scene.duration
-    spans, endless = view_of(scene).clocks.spans()
+    spans, endless = view_of(scene).spans()
     return bool(endless.any() and spans[endless].max() >= duration)

@@ -106,7 +106,9 @@ class Fade(Layer):
     def into(cls, clip: Any, begin: float, duration: float) -> "Fade":
         """A fade whose clip starts as it begins. Only the clip is checked, which is quick."""
         fade = object.__new__(cls)
-        clip = _one_clip(clip, "a cross-fade's clip")
+        clip = _clip(clip, "Layer clip")
+        if isinstance(clip, tuple):
+            raise EngineError("a cross-fade takes one clip; for several, add a Blend")
         vars(fade).update(_FADE_FIELDS, clip=clip, offset=-begin, begin=begin, duration=duration)
         return fade
 
@@ -151,9 +153,16 @@ class Blend:
         return self._layers
 
     @property
-    def open_layers(self) -> list[Layer]:
-        """All but the fades into an asset's clip, which are checked and can never change."""
-        return [x for x in self._layers if type(x) is not Fade or type(x.clip) is not Clip]
+    def clips(self) -> list[Any]:
+        """What its layers play, each once."""
+        given = dict.fromkeys([layer.clip for layer in self._layers])
+        pairs = (each if isinstance(each, tuple) else [(0, each)] for each in given)
+        return [clip for each in pairs for _, clip in each]
+
+    @property
+    def editable_layers(self) -> list[Layer]:
+        """All but its fades, which have no mask, and whose weights cannot be changed."""
+        return [layer for layer in self._layers if type(layer) is not Fade]
 
     def __repr__(self) -> str:
         return f"<Blend of {len(self._layers)} layers>"
@@ -184,9 +193,9 @@ def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
 
 
 def check_blend(blend: Blend, asset: Asset | None) -> None:
-    for layer in blend.open_layers:
-        for clip in clips_of(layer):
-            if not isinstance(clip, KeyframeTrack):
-                clip_named(asset, clip)
+    for clip in blend.clips:
+        if not isinstance(clip, KeyframeTrack):
+            clip_named(asset, clip)
+    for layer in blend.editable_layers:
         if layer.mask is not None:
             masked_nodes(asset, layer.mask)

@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
-from engine.animation.layers import Blender, LayerClip
-from engine.components.blend import Baked, Blend, Fade, Layer, clip_named, is_overlay
+from engine.animation.layers import REST, Blender, LayerClip
+from engine.components.blend import Baked, Blend, Fade, Layer, is_overlay
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
@@ -33,33 +33,60 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
     if record.entity in store.registry.pending:
         pipeline.pack()
     reading, parts = _reading(store[Clocks], record, store.time), record.parts
-    if isinstance(clip, int | str):
-        clip = clip_named(parts[Instance].asset if Instance in parts else None, clip)
     if Blend in parts:
         layers = list(parts[Blend].layers)
     elif ClipPlayer in parts and Instance in parts:
         layers = [Layer(parts[Instance].asset.clips.index(parts[ClipPlayer].clip))]
     else:
         layers = []
+    # The entity's own track would win over the Blend, so it becomes a layer that fades out.
+    own = None if Instance in parts else parts.get(KeyframeTrack)
+    if own is not None and own.fields:
+        raise EngineError(f"a track that writes to {own.fields[0][0]} cannot be faded")
+    fade = Fade.into(clip, reading, duration)
+    if parts.get(Playback, DEFAULT_PLAYBACK).speed < 0:
+        layers = _backwards([*layers, Layer(own)] if own else layers, fade, pipeline, record)
+    else:
+        layers = _forwards(layers, own, fade, pipeline, record)
+    blend = Blend(*layers)
+    kept = store.registry.components(record.entity).items()
+    others = {kind: x for kind, x in kept if x is not own and not isinstance(x, Blend)}
+    store.registry.replace(record.entity, {**others, Blend: blend})
+
+
+def _forwards(
+    layers: list[Layer], own: KeyframeTrack | None, fade: Fade, pipeline: Pipeline, record: Record
+) -> list[Layer]:
     # After scrubbing back, the fades that were still to come never happen.
     layers = [
         x
         for x in layers
-        if not (isinstance(x, Fade) and x.begin + 1e-9 * (x.duration > 0) > reading)
+        if not (isinstance(x, Fade) and x.begin + 1e-9 * (x.duration > 0) > fade.begin)
     ]
     if len(layers) >= MOST_FADES and sum([isinstance(x, Fade) for x in layers]) >= MOST_FADES:
-        layers = _without_oldest(layers, pipeline, record, reading)
-    # The entity's own track would win over the Blend, so it becomes a layer that fades out.
-    own = None if Instance in parts else parts.get(KeyframeTrack)
+        layers = _without_oldest(layers, pipeline, record, fade.begin)
     if own is not None:
-        if own.fields:
-            raise EngineError(f"a track that writes to {own.fields[0][0]} cannot be faded")
         faded = any(isinstance(layer, Fade) for layer in layers)
-        layers.append(Fade(own, begin=reading) if faded else Layer(own))
-    blend = Blend(*layers, Fade.into(clip, reading, duration))
-    kept = store.registry.components(record.entity).items()
-    others = {kind: x for kind, x in kept if x is not own and not isinstance(x, Blend)}
-    store.registry.replace(record.entity, {**others, Blend: blend})
+        layers.append(Fade(own, begin=fade.begin) if faded else Layer(own))
+    return [*layers, fade]
+
+
+def _backwards(layers: list[Layer], fade: Fade, pipeline: Pipeline, record: Record) -> list[Layer]:
+    """As the clock runs down, a fade from the new clip into the old one comes undone."""
+    now, incoming = fade.begin, Layer(fade.clip, offset=fade.offset)
+    played = [x for x in layers if isinstance(x, Fade) and x.begin > now + 1e-9]
+    under = [x for x in layers if not is_overlay(x) and x not in played]
+    top = under[-1] if under else Layer(KeyframeTrack())
+    whole = top.begin + top.duration <= now if isinstance(top, Fade) else len(under) < 2
+    if Blend in record.parts and not (whole and top.weight == 1 and top.at is None):
+        # Only one clip can be faded into, so a blend holds its present pose as it fades out.
+        character = pipeline.store[Blends].characters[record.handle]
+        # Overlays stay on top, and corrections, whose key is their clip, are part of the pose.
+        showing = [x for x in character.layers.values() if not x.partial or x.key is x.clip]
+        top = _baked([x for x in showing if x.key == REST or x.fade[3] > now], character, now, now)
+    timing: Any = {name: getattr(top, name) for name in ("speed", "offset", "wrap")}
+    outgoing = Fade(top.clip, begin=now - fade.duration, duration=fade.duration, **timing)
+    return [incoming, outgoing, *played[: MOST_FADES - 1], *filter(is_overlay, layers)]
 
 
 def _reading(clocks: Clocks, record: Record, now: float) -> float:

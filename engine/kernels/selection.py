@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from engine.errors import EngineError, unknown
 from engine.kernels import blending, channels, clocks, paths, transforms
+from engine.kernels.threads import thread_count
 from engine.motion.arrays import Array
 
 KINDS = ("auto", "numpy", "compiled")
@@ -74,6 +75,7 @@ class Selection:
             kind, what = os.environ.get("KEYFRAME_KERNELS") or "auto", "KEYFRAME_KERNELS"
         if kind not in KINDS:
             raise unknown(what, kind, KINDS)
+        thread_count()  # A bad KEYFRAME_THREADS raises now, and not part way through a tick.
         self.kernels = compiled_kernels() if kind == "compiled" else NUMPY
         self.undecided, self._ticks = kind == "auto", 0
 

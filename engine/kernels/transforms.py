@@ -64,7 +64,7 @@ def compose(
             _turn(rotation[:, rows], None if scale is None else scale[:, rows], out[:, :3, rows])
             out[:, 3, rows] = translation[:, rows]
 
-    share_rows(work, out.shape[2], shared)
+    share_rows(work, out.shape[2], weight=1 if shared else 0)
     inherit(out, levels.steps)
 
 

@@ -81,7 +81,7 @@ class Arrangement(Packed):
             position[level[order]] = placed + np.arange(len(level))
             placed += len(level)
         nodes.reorder(np.argsort(position))
-        nodes.sorted = True
+        nodes.has_crowds = bool(crowds)
 
         for poses in self._channels.poses.values():
             poses.reorder(np.argsort(poses.targets.rows()[0]))

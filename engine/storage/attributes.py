@@ -233,7 +233,8 @@ def _is_covered(record: Record, others: list[Claim], claim: Claim) -> bool:
     """Whether a clip's or layer's claim makes no difference to an entity that has these others."""
     return (
         len(others) == 1
-        and others[0].priority <= Priority.LAYER >= claim.priority
+        and others[0].priority <= Priority.LAYER
+        and claim.priority <= Priority.LAYER
         and others[0].shape == claim.shape
         and KeyframeTrack not in record.parts
     )

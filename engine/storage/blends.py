@@ -27,7 +27,7 @@ from engine.storage.events import Events
 from engine.storage.layer_clips import Phases, layer_clips, recent_layers, shapes_of
 from engine.storage.layers import Layout, Rig
 from engine.storage.nodes import Nodes
-from engine.storage.windows import ALWAYS, Windows
+from engine.storage.windows import Windows
 
 
 @dataclass
@@ -43,15 +43,16 @@ class Character:
     layers: dict[int, LayerClip] = field(default_factory=dict)
     """In order, by the handle of each one's clock. The first clock reads as the entity's does."""
     corrections: Corrections = field(default_factory=Corrections)
-    window: tuple[float, float] = ALWAYS
-    """The scene times for which `layers` are enough."""
+    since: float = -math.inf
+    """The reading from which `layers` are enough."""
     wants_past: bool = False
 
 
 class Blends:
     """Packs each Blend into a row of a `Rig`, with a layer and a clock for each clip.
 
-    The layers that earlier fades have hidden are bound only once time goes back to them.
+    The layers that earlier fades have hidden are bound only once time goes back to them, or
+    someone asks for them by `bind_past`.
     """
 
     def __init__(self, store: Store) -> None:
@@ -69,7 +70,6 @@ class Blends:
         for kind in (Blend, Instance):
             # Claiming before a clip lets go spares its joints from being packed again.
             store.registry.on_swap[kind].insert(0, self._follow_components)
-        self._events.reaching.append(self.reach)
 
     def _follow_components(self, record: Record) -> None:
         blend, instance = record.parts.get(Blend), record.parts.get(Instance)
@@ -93,7 +93,7 @@ class Blends:
 
     def bind_past(self, character: Character) -> None:
         """Have all of a character's layers bound, until it is next edited."""
-        if character.window != ALWAYS:
+        if character.since > -math.inf:
             character.wants_past = True
             self._store.registry.refresh(character.record, rebind=True)
 
@@ -135,7 +135,8 @@ class Blends:
             for _, name in rig.set_layers(members, set(new)):
                 self._channels.warn_of_misfit(name)
         if characters:
-            self._windows.set({each.record: each.window for each in characters})
+            window = self._clocks.window_from
+            self._windows.set({x.record: window(x.record.handle, x.since) for x in characters})
             self._set_clocks(characters, new)
 
     def _place(self, character: Character) -> dict[Slot, tuple[int, Array]]:
@@ -147,6 +148,7 @@ class Blends:
             if record is None or slot[1] not in record.claims:
                 continue
             if slot[1] in TRANSFORM_ATTRIBUTES and not record.loose:
+                # As below, but quicker, for the many joints of a crowd.
                 layout.append((slot, nodes, slot[1], shape))
                 targets[slot] = record.handle, getattr(record.parts.get(Transform, REST), slot[1])
             else:
@@ -172,8 +174,7 @@ class Blends:
         # A phase follows each edit of its layer, so that layer cannot be left out.
         if character.wants_past or reading < since or phases:
             given, since = parts[Blend].layers, -math.inf
-        character.window = self._clocks.window_from(record.handle, since)
-        character.wants_past = False
+        character.since, character.wants_past = since, False
         layers = layer_clips(given, asset, *timing, phases, reading)
         if phases:
             self._phases_for(record, {k: v for k, v in phases.items() if k in parts[Blend].layers})
@@ -214,17 +215,13 @@ class Blends:
         self._channels.unbind(Priority.LAYER, "clock", [*self._keyed.intersection(firsts)])
         self._keyed.difference_update(firsts)
         extents = {handle: (x.clip.duration, x.clip.endless) for handle, x, _ in members}
-        past = []
         for first, character in zip(firsts, characters, strict=True):
             extents[first] = self._bind_weights(first, character)
-            latest = max([layer.fade[0] for layer in character.layers.values()])
             for depth, (handle, layer) in enumerate(character.layers.items(), 1):
                 events.layers[handle] = character.record.handle, layer, depth
-                past.append(depth > 1 and layer.fade[3] <= latest)
         self._channels.flush()
         durations, endless = zip(*extents.values(), strict=True)
         clocks.shape(rows, [x.wrap for x in layers], durations, endless, [x.easing for x in layers])
-        clocks["past"][rows] = past
         events.add({h: x.clip.markers for h, x, _ in members if h in fresh and x.clip.markers})
 
     def _bind_weights(self, clock: int, character: Character) -> tuple[float, bool]:

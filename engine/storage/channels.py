@@ -18,10 +18,11 @@ from engine.motion.curve import Curve, pack, shape_of
 from engine.motion.forms import Form
 from engine.storage.attributes import Attributes
 from engine.storage.clocks import Clocks
+from engine.storage.links import Link
 from engine.storage.nodes import Nodes
 from engine.storage.pool import KeyPool
 from engine.storage.poses import PoseBank, PoseTable
-from engine.storage.table import KeyedTable, Link, Table
+from engine.storage.table import KeyedTable, Table
 
 # Packed segments are quicker to read, but take up to five times the memory of their keys.
 MOST_PACKED_KEYS = 1 << 19

@@ -66,8 +66,6 @@ class Clocks(KeyedTable):
         self.add_column("source", np.intp, default=-1)
         self.add_column("mirrored", bool)
         self.add_column("runs_on", bool)
-        # Whether it is a layer's that later fades have hidden, and so adds nothing to `spans`.
-        self.add_column("past", bool)
         self.add_column("entity", np.int64)
         # The scene time at which it set out, the reading that it set out from, and whether it has
         # yet to leave that, and so to fire the markers there.
@@ -101,21 +99,16 @@ class Clocks(KeyedTable):
             self._set_times(timed)
         if not (playing := [record for record in records if not CLOCKED.isdisjoint(record.parts)]):
             return
-        rows, extents = (
-            self.rows([record.handle for record in playing]),
-            list(map(_extent, playing)),
-        )
+        rows = self.rows([record.handle for record in playing])
+        durations, endless = zip(*map(_extent, playing), strict=True)
         if not timed and "kernel" not in self:
-            known = zip(
-                self["duration"][rows].tolist(), self["runs_on"][rows].tolist(), strict=True
-            )
-            if list(known) == extents:
+            known = (tuple(self[name][rows].tolist()) for name in ("duration", "runs_on"))
+            if tuple(known) == (durations, endless):
                 return
         playbacks = [record.parts.get(Playback, DEFAULT_PLAYBACK) for record in playing]
         if len(timed) < len(records):
             self._save(playing)
         wraps = [(playback.wrap, playback.repeats) for playback in playbacks]
-        durations, endless = zip(*extents, strict=True)
         self.shape(rows, wraps, durations, endless, [r.parts.get(Easing) for r in playing])
 
     def _set_times(self, records: list[Record]) -> None:
@@ -313,7 +306,7 @@ class Clocks(KeyedTable):
         # A derived clock that stops is covered by its source's duration.
         derived = self["source"] >= 0
         repeating = np.isinf(self["limit"]) & (self["period"] == 1)
-        running = (self["speed"] != 0) & (self["duration"] > 0) & ~self["past"]
+        running = (self["speed"] != 0) & (self["duration"] > 0)
         rows = np.flatnonzero(running & (repeating | ~derived))
         cycle = self["period"][rows] * (1 + self["mirrored"][rows]) / np.abs(self["speed"][rows])
         ends = self.ends(rows)

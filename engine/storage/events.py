@@ -1,6 +1,6 @@
 """Every marker in the scene, and the events that a step of time crosses."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,6 @@ class Events(Table):
         self.add_column("name", object, default=None)
         self.layers: dict[int, tuple[int, LayerClip, int]] = {}
         """By the clock of a layer: its root's clock, the layer and its depth."""
-        self.reaching: list[Callable[[float], None]] = []
-        """Called with the end of a step that has listeners, to have bound all that it crosses."""
         self.reached = 0.0
         """The scene time up to which ticks have fired events. At any other, a seek came last."""
         self._store, self._clocks, self._tweens = store, store[Clocks], store[Tweens]

@@ -22,9 +22,10 @@ from engine.motion.segments import Segments
 from engine.motion.spline import Spline
 from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
+from engine.storage.links import Link
 from engine.storage.nodes import Nodes
 from engine.storage.pool import SegmentPool
-from engine.storage.table import KeyedTable, Link, Table
+from engine.storage.table import KeyedTable, Table
 
 _CACHED_CELLS = 2048
 # A lookup table takes some 10 ms to make, which this many followers win back within a second.

@@ -47,17 +47,10 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
         if asset not in _asset_shapes:
             _asset_shapes[asset] = {k: v for clip in asset.clips for k, v in clip.shapes.items()}
         shapes = _asset_shapes[asset]
-    given = [clip for layer in blend.open_layers for clip in clips_of(layer)]
-    faded = {layer.clip: None for layer in blend.layers if type(layer.clip) is Clip}
-    given += [clip for clip in faded if not _is_own(asset, clip)]
-    for clip in given:
+    for clip in blend.clips:
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
-        elif (
-            isinstance(clip, Clip)
-            and not _is_own(asset, clip)
-            and not clip.shapes.keys() <= shapes.keys()
-        ):
+        elif isinstance(clip, Clip) and not clip.shapes.keys() <= shapes.keys():
             shapes = clip.shapes | shapes
     return shapes
 
@@ -68,6 +61,9 @@ def recent_layers(blend: Blend) -> tuple[Sequence[Layer], float]:
     All that lies under a fade that has run its course is hidden for good.
     """
     layers, since = blend.layers, None
+    if Baked in map(type, layers):
+        # The corrections of its later fades were made from what it replaced, and must be kept.
+        return layers, -math.inf
     for place in reversed(range(len(layers))):
         if isinstance(fade := layers[place], Fade):
             if since is not None and lasts_until(fade.begin, fade.begin + fade.duration) < since:
@@ -104,16 +100,12 @@ def layer_clips(
         else:
             timings = list(_in_step(layer, clips, phases, reading))
         for place, (weight, speed, offset, wrap, phase) in enumerate(timings):
-            clip, shared = clips[place], _is_own(asset, given[place])
+            clip, shared = clips[place], isinstance(given[place], int | str)
             baked = isinstance(layer, Baked)
             key = layer if baked else (layer, copy, place, clip)
             timing = weight, speed, offset, wrap, None if baked else easing
             found.append(LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared))
     return found
-
-
-def _is_own(asset: Asset | None, clip: Any) -> bool:
-    return (asset is not None and clip in asset.clips) or isinstance(clip, int | str)
 
 
 def _fades(under: list[Layer]) -> list[tuple[float, ...]]:

@@ -15,8 +15,9 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve, shape_of
 from engine.motion.forms import Form
 from engine.storage.channels import ChannelBank
+from engine.storage.links import GridLink, Link
 from engine.storage.poses import PoseTable, split
-from engine.storage.table import GridLink, KeyedTable, Link
+from engine.storage.table import KeyedTable
 
 Layout = tuple[tuple[Slot, KeyedTable, str, tuple[int, ...]], ...]
 """Each slot, with the table, the column and the shape of its values."""
@@ -112,8 +113,9 @@ class Rig(KeyedTable):
         handles, roots, depths, layers = zip(*rows, strict=True)
         numbers, others = zip(*map(self._split, layers), strict=True)
         for bank in (bank for column in self.columns for bank in column.curves.values()):
-            if not new.isdisjoint(owners := bank["clock"].tolist()):
-                bank.remove(np.flatnonzero([owner in new for owner in owners]))
+            reused = np.zeros(table.count + 1, bool)
+            reused[table.rows(np.fromiter(new, np.intp))] = True
+            bank.remove(reused[bank.clocks.rows()].nonzero()[0])
         for handle, row, channels in zip(
             handles, table.rows(handles).tolist(), others, strict=True
         ):
@@ -176,7 +178,8 @@ class Rig(KeyedTable):
         if self._active is None or self._active[0] != key:
             rows = weighed.nonzero()[0]
             clips, depths = layers["clip"][rows], layers["depth"][rows]
-            order = (((clips << 20) + depths << 32) + characters[rows]).argsort()
+            # By clip, depth and character, in one key, which sorts far more quickly than three.
+            order = (clips * 2**44 + depths * 2**28 + characters[rows]).argsort()
             rows, depths = rows[order], depths[order]
             edges = clips[order].searchsorted(np.arange(len(self._poses) + 1)).tolist()
             spans = zip(self._poses, map(slice, edges, edges[1:]), strict=True)

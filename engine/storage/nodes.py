@@ -48,8 +48,8 @@ class Nodes(KeyedTable):
         store[Attributes].providers.append(self)
         self.disorder = 0
         """How many nodes in a hierarchy have come or gone since the rows were last sorted."""
-        self.sorted = False
-        """Whether they ever have been."""
+        self.has_crowds = False
+        """Whether that put the joints of crowds side by side."""
         self._registry, self._changed = store.registry, store.changed
         self._levels, self._levels_version = flat(0), -1
         self._by_entity = (-1, np.zeros(0, np.intp))
@@ -110,7 +110,8 @@ class Nodes(KeyedTable):
     def remove(self, rows: Array, in_order: bool = False) -> Index:
         parents = self["parent"][rows]
         # Whole characters go from a crowd that is sorted joint by joint, and leave it sorted.
-        if self.sorted and not set(parents.tolist()).isdisjoint(self["handle"][rows].tolist()):
+        if self.has_crowds and (inner := np.isin(parents, self["handle"][rows])).any():
+            self.disorder += int(np.count_nonzero(~inner))
             return super().remove(rows, in_order=True)
         self.disorder += int(np.count_nonzero(parents != NO_PARENT))
         return super().remove(rows, in_order)

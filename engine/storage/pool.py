@@ -79,7 +79,9 @@ class SegmentPool:
         rows = np.flatnonzero(users["first"] >= 0)
         if len(rows) == users.count:
             self.keys = None
-        first, where, inverse = np.unique(users["first"][rows], True, True)
+        first, where, inverse = np.unique(
+            users["first"][rows], return_index=True, return_inverse=True
+        )
         sizes = users["last"][rows[where]] - first + 1
         shifts = np.cumsum(sizes) - sizes - first
         kept = np.arange(sizes.sum()) - np.repeat(shifts, sizes)

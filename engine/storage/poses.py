@@ -18,7 +18,8 @@ from engine.kernels.rows import blocks
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation, pack
 from engine.motion.keys import MODES, PLAIN, STEP
-from engine.storage.table import GridLink, KeyedTable, Link, Table
+from engine.storage.links import GridLink, Link
+from engine.storage.table import KeyedTable, Table
 
 # With fewer curves, the numpy calls of one more bank cost more than its gathers save.
 _FEWEST_CURVES = 4
@@ -40,8 +41,8 @@ class PoseTable(PoseRows):
             coefficients[:, some] = block.transpose(2, 0, 1)
         keys = Pool(packed.starts[:rows].copy(), packed.rates[:rows, None].copy(), rows)
         super().__init__(form, keys, coefficients)
-        self.key_times = keys.starts.tobytes() + keys.records.tobytes()
-        """Equal for tables in which one search will do."""
+        self.fingerprint = keys.starts.tobytes() + keys.records.tobytes()
+        """Equal for tables with the same key times, for which one search will do."""
 
 
 class Split(NamedTuple):

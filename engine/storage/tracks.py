@@ -1,7 +1,6 @@
 """The channels of every KeyframeTrack."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
 from engine.components.track import KeyframeTrack
 from engine.ecs.records import Record
 from engine.ecs.store import Store
+from engine.kernels.rows import Index
 from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
@@ -59,23 +59,22 @@ class Tracks:
         rows = np.array([record.parts[KeyframeTrack].stack_row for record in records])
         handles = np.array([record.handle for record in records])
         for name, stack in records[0].parts[KeyframeTrack].attributes.items():
-            for (table, column), (some, targets) in self._columns(records, name).items():
-                clocks = handles[some]
+            for (table, column), (some, targets) in self._columns(records, handles, name).items():
                 self._channels.bind_stack(
-                    table, column, stack, rows[some], clock=clocks, target=targets or clocks
+                    table, column, stack, rows[some], clock=handles[some], target=targets
                 )
 
-    def _columns(self, records: list[Record], name: str) -> dict[tuple[KeyedTable, str], Any]:
-        """For each column that keeps the attribute: whose it keeps, and any handles of its own."""
+    def _columns(
+        self, records: list[Record], handles: Array, name: str
+    ) -> dict[tuple[KeyedTable, str], tuple[Index, Array]]:
+        """For each column that keeps the attribute: which of the entities, and by what handles."""
         if name in TRANSFORM_ATTRIBUTES:
-            return {(self._store[Nodes], name): (slice(None), None)}
-        found: dict[tuple[KeyedTable, str], Any] = defaultdict(lambda: ([], []))
+            return {(self._store[Nodes], name): (slice(0, len(handles)), handles)}
+        found = defaultdict(list)
         for place, record in enumerate(records):
-            location = self._store[Attributes].locate(record, name)
-            places, targets = found[location[:2]]
-            places.append(place)
-            targets.append(location.handle)
-        return found
+            table, column, handle, _ = self._store[Attributes].locate(record, name)
+            found[table, column].append((place, handle))
+        return {key: tuple(np.array(pairs).T) for key, pairs in found.items()}
 
     def _bind(self, record: Record, track: KeyframeTrack) -> tuple[float, float]:
         low, high, time = *ALWAYS, 0.0

@@ -8,7 +8,8 @@ from engine.ecs.records import Record
 from engine.kernels.rows import gather
 from engine.motion.arrays import Array
 from engine.storage.clocks import Clocks
-from engine.storage.table import KeyedTable, Link
+from engine.storage.links import Link
+from engine.storage.table import KeyedTable
 
 ALWAYS = (-np.inf, np.inf)
 

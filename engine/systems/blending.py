@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.components.base import Watched
-from engine.components.blend import Blend, check_blend, clips_of
+from engine.components.blend import Blend, check_blend
 from engine.components.instance import Instance
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import Feature, register
@@ -58,7 +58,7 @@ class Blending(System):
 
         own = clocks.rows(layers["handle"][active.rows])
         times, phases = clocks.eased[own], layers["phase"][active.rows]
-        if len(phased := (phases == phases).nonzero()[0]):
+        if len(phased := np.isfinite(phases).nonzero()[0]):
             times[phased] = phases[phased] % 1 * clocks["duration"][own[phased]]
         durations = clocks.overshoot_beyond(own)
         arrays = [_blank(rig[f"rest {n}"].shape[:2], len(times)) for n in range(len(rig.columns))]
@@ -87,8 +87,8 @@ def _sample_poses(
     for tables, some in active.poses:
         beyond, last = None if durations is None else durations[some], None
         for table, column, slots in tables:
-            if table.key_times != last:
-                found, last = kernels.find_poses(table.keys, times[some], beyond), table.key_times
+            if table.fingerprint != last:
+                found, last = kernels.find_poses(table.keys, times[some], beyond), table.fingerprint
             samples, keyed = arrays[column]
             kernels.evaluate_poses(table, *found, samples[..., some], slots)
             keyed[slots, some] = True
@@ -116,11 +116,10 @@ def _sample_curves(
 
 
 def _editable_parts(blend: Blend) -> Iterator[Watched]:
-    for layer in blend.open_layers:
-        yield layer
-        for clip in clips_of(layer):
-            if isinstance(clip, KeyframeTrack):
-                yield from (curve for _, curve in clip.editable)
+    yield from blend.editable_layers
+    for clip in blend.clips:
+        if isinstance(clip, KeyframeTrack):
+            yield from (curve for _, curve in clip.editable)
 
 
 register(

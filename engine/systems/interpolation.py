@@ -43,7 +43,7 @@ class Interpolation(System):
         column, kernels = self._nodes[table.attribute], self.store.kernels
         found, u = kernels.find_poses(table.keys, times, durations)
         if not grid.others.size:
-            kernels.evaluate_poses(table, found, u, grid.windows(column), grid.firsts)
+            kernels.evaluate_poses(table, found, u, grid.view(column), grid.firsts)
             return
         pose = np.empty((len(column), len(table.nodes), bank.count), np.float32)
         kernels.evaluate_poses(table, found, u, pose, slice(0, len(table.nodes)))

@@ -11,6 +11,7 @@ from engine.ecs.store import Store
 from engine.errors import EngineError
 from engine.kernels.events import SLACK
 from engine.motion.arrays import finite, within
+from engine.storage.blends import Blends
 from engine.storage.events import Events
 
 _LATEST = 1e30
@@ -25,7 +26,7 @@ class Stepping(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._events = store[Events]
+        self._events, self._blends = store[Events], store[Blends]
         self.dispatcher: Callable[[], Dispatcher | None] = lambda: None
         """The handlers may refer to the scene, which esper must not keep alive through them."""
         self._rounding = 0.0
@@ -69,8 +70,8 @@ class Stepping(System):
             within(end, -_LATEST, _LATEST, "scene time")
         if end != start:
             if kinds := dispatcher.kinds():
-                for reach in self._events.reaching:
-                    reach(end)
+                # Going back, the step may cross the markers of layers that are not bound.
+                self._blends.reach(end)
                 if store.registry.pending:
                     pipeline.pack()
             events, first = self._events.begin_step(start, end, kinds), 0

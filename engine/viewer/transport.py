@@ -112,7 +112,7 @@ class Transport:
         if self._measured == view.revision:
             return
         clocks, worlds = view.clocks, [each.entity for each in view.holding(RoutePlayer)]
-        ends, repeating = clocks.spans()
+        ends, repeating = view.spans()
         running_on = np.isinf(clocks["limit"]) & (clocks["duration"] > 0) & (clocks["source"] < 0)
         self._duration = float(ends.max(initial=0.0))
         self._endless = bool(

@@ -63,6 +63,11 @@ def test_an_unknown_kind_is_named(monkeypatch):
         Scene()
 
 
+def test_a_bad_number_of_threads_is_refused_before_any_tick():
+    program = "import engine\ntry: engine.Scene()\nexcept engine.EngineError as error: print(error)"
+    assert "KEYFRAME_THREADS must be" in run(program, KEYFRAME_THREADS="0").stdout
+
+
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

@@ -12,13 +12,16 @@ from typing import Any
 import numba
 from numba.core import event
 
+from engine.motion import segments
+
 _NAME = "keyframe-engine"
 
 
 def folder() -> Path | None:
     """Where compiled code is kept; None if nowhere can be written."""
     # numba notices edits only to a kernel's own file, and not that bounds checks are on.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    paths = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(segments.__file__)]
+    sources = b"".join(path.read_bytes() for path in paths)
     version = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
     for parent in _candidates():
         with contextlib.suppress(OSError):

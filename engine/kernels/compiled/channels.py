@@ -136,6 +136,7 @@ def _refill(pool: Any, cache: Any, times: Any, rows: Any, found: Any) -> None:
 def _interpolate(
     pool: Arrays, cache: _Cache, times: Times, layout: Indices, out: LinesOut, start: int, stop: int
 ) -> None:
+    _, _, _, starts, _, records = cache
     rows, found, work = scratch(np.intp, 2), scratch(np.intp, 2), scratch(np.float32, 3)
     # Refilling waits on memory, so the next tile's segments are asked for before this one's use.
     upcoming = _guess(pool, cache, times, start, min(start + TILE, stop), rows[0], found[0])
@@ -146,7 +147,7 @@ def _interpolate(
         )
         _refill(pool, cache, times, rows[own, :count], found[own, :count])
         if len(layout):
-            now, origins, record = times[begin:end], cache[3][begin:end], cache[5][:, begin:end]
+            now, origins, record = times[begin:end], starts[begin:end], records[:, begin:end]
             u, rates = work[0], line(record, 0)
             for i in range(end - begin):
                 u[i] = np.float32(now[i] - origins[i]) * rates[i]

@@ -1,7 +1,5 @@
 """Read, wrap and ease clocks. Readings and passes are rounded exactly as in numpy."""
 
-from typing import Any
-
 import numpy as np
 
 from engine.kernels import clocks
@@ -13,9 +11,9 @@ from engine.kernels.compiled.jit import (
     Flags,
     Times,
     TimesOut,
-    expanded,
     kernel,
     scratch,
+    tile_of,
 )
 from engine.kernels.compiled.maths import ONE, sine_32
 from engine.kernels.threads import share_rows
@@ -49,17 +47,6 @@ def ease(group: EasingGroup, local: Array, running_on: bool, out: Array) -> bool
         0.2,
     )
     return any(beyond)
-
-
-@expanded
-def tile_of(column: Any, begin: int, end: int, spare: Any) -> Any:
-    """Some rows of a column that may be condensed into one value, which then fills `spare`."""
-    if len(column) != 1:
-        return column[begin:end]
-    if spare[0] != column[0] or spare[TILE - 1] != column[0]:
-        for i in range(TILE):
-            spare[i] = column[0]
-    return spare[: end - begin]
 
 
 @kernel

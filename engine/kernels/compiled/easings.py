@@ -16,7 +16,7 @@ _PLAIN = (
 )
 _LINEAR, SINE, _PARABOLIC, _SMOOTHSTEP, _BEZIER_PARAMETER, _CUBIC_BEZIER = range(len(_PLAIN))
 _FAMILIES = ("quad", "cubic", "quart", "quint", "sine", "circ", "back")
-_QUAD, _CUBIC, _QUART, _QUINT, _SINE, _CIRC, _BACK = range(len(_FAMILIES))
+_QUAD, _CUBIC, _QUART, _QUINT, _SINE_FAMILY, _CIRC, _BACK = range(len(_FAMILIES))
 _PENNER = [twins.PENNER[family][way] for family in _FAMILIES for way in ("in", "out", "in-out")]
 _FIRST_PENNER = len(_PLAIN)
 NUMBERS: dict[Kernel, int] = {each: number for number, each in enumerate([*_PLAIN, *_PENNER])}
@@ -62,7 +62,7 @@ def _ramp(elapsed: float, length: float) -> float:
 def _rise(family: int, u: float, overshoot: float) -> Any:
     if family <= _QUINT:
         return u * u * (1.0, u, u * u, u * u * u)[family]
-    if family == _SINE:
+    if family == _SINE_FAMILY:
         return 2 * sinusoidal(u / 2) if u < 1 else 1.0
     if family == _CIRC:
         return 1 - np.sqrt((1 - u) * (1 + u))

@@ -72,15 +72,23 @@ def inline(function: Compiled) -> Compiled:
     return compiled
 
 
-def expanded(function: Compiled) -> Compiled:
-    """The same for one that returns a view, which numba must write out where it is called."""
-    compiled: Compiled = numba.njit(function, inline="always")
-    return compiled
-
-
 def has_lines(array: Array) -> bool:
     """Whether it is float32 with each line contiguous. Very wide columns are kept the other way."""
     return array.dtype == np.float32 and (array.strides[-1] == 4 or array.shape[-1] < 2)
+
+
+def _tile_of(column: Any, begin: int, end: int, spare: Any) -> Any:
+    """Some rows of a column that may be condensed into one value, which then fills `spare`."""
+    if len(column) != 1:
+        return column[begin:end]
+    if spare[0] != column[0] or spare[TILE - 1] != column[0]:
+        for i in range(TILE):
+            spare[i] = column[0]
+    return spare[: end - begin]
+
+
+# numba lets a function return a view only if it is written out where it is called.
+tile_of: Compiled = numba.njit(_tile_of, inline="always")
 
 
 def _line(_: Any, array: Any, number: Any) -> Any:

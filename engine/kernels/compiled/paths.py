@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from engine.kernels.compiled.clocks import tile_of
 from engine.kernels.compiled.jit import (
     TILE,
     Indices,
@@ -15,6 +14,7 @@ from engine.kernels.compiled.jit import (
     line,
     prefetch,
     scratch,
+    tile_of,
 )
 from engine.kernels.compiled.maths import ZERO
 from engine.kernels.paths import BUCKETS_PER_CELL

@@ -36,15 +36,17 @@ def unpacked(pool: Pool) -> tuple[Any, ...]:
 
 @inline
 def start_at(pool: Any, segment: int) -> Any:
+    starts, _, _, times, _, _, _, _ = pool
     if segment >= 0:
-        return pool[0][np.uintp(segment)]
-    entry = segment + len(pool[3])
-    return pool[3][np.uintp(entry if entry >= 0 else segment % len(pool[3]))]
+        return starts[np.uintp(segment)]
+    entry = segment + len(times)
+    return times[np.uintp(entry if entry >= 0 else segment % len(times))]
 
 
 @inline
 def end_at(pool: Any, segment: int) -> Any:
-    return pool[2][np.uintp(segment), -1] if segment >= 0 else start_at(pool, segment + 1)
+    _, _, wide_records, _, _, _, _, _ = pool
+    return wide_records[np.uintp(segment), -1] if segment >= 0 else start_at(pool, segment + 1)
 
 
 @inline
