@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import splines
 
 from benchmarks import workloads
 from engine import Curve, KeyframeTrack, Playback, Scene
@@ -23,6 +24,12 @@ def resident(name):
     return 1024 * int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def expected_at(time, times, values, interpolation="linear"):
+    if interpolation == "catmull_rom":
+        return splines.CatmullRom(values, times).evaluate(time)
+    return [np.interp(time, times, axis) for axis in values.T]
+
+
 def first_tick(count, track, **fields):
     """Seconds until the first pose, and what that adds to peak memory. Linux only."""
     Path("/proc/self/clear_refs").write_text("5")
@@ -30,11 +37,10 @@ def first_tick(count, track, **fields):
     last = scene.spawn_many(count, Playback("loop"), track=track, **fields)[-1]
     workloads.tick(scene)
     seconds, peak = time.perf_counter() - began, resident("VmHWM") - before
-    times, values = track["translation"][:2]
-    curve = Curve(np.atleast_2d(times)[-1], values[-1], *track["translation"][2:])
-    np.testing.assert_allclose(
-        scene.get(last, "translation"), curve(scene.time_of(last)), atol=1e-4
-    )
+    times, values, *interpolation = track["translation"]
+    keys = np.atleast_2d(times)[-1], values[-1].astype(float)
+    expected = expected_at(scene.time_of(last), *keys, *interpolation)
+    np.testing.assert_allclose(scene.get(last, "translation"), expected, atol=1e-4)
     given = sum(array.nbytes for keys in track.values() for array in keys[:2])
     yield {"seconds": seconds, "peak": peak, "given": given}
 
@@ -66,10 +72,12 @@ def churn():
             places, began = random.choice(COUNT, 100, replace=False).tolist(), time.perf_counter()
             for number, place in enumerate(places, begin):
                 scene.despawn(alive[place])
-                alive[place] = scene.spawn(track := tracks[number % 5000], Playback("loop"))
+                alive[place] = scene.spawn(tracks[number % 5000], Playback("loop"))
             workloads.tick(scene)
             ticks.append(time.perf_counter() - began)
-        expected = track["translation"](workloads.DT)
+        expected = expected_at(
+            workloads.DT, *(each[number % 5000] for each in curves["translation"])
+        )
         np.testing.assert_allclose(scene.get(alive[place], "translation"), expected, atol=1e-4)
         assert len(scene.entities) == COUNT
         yield ticks

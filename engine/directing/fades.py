@@ -115,7 +115,9 @@ def _without_oldest(
     # Sampling is dear, so it is worth waiting a little for a fade that ran to its end.
     if any(whole[:_MOST_WAITING]):
         return layers
-    pipeline.store[Blends].bind_past(character := pipeline.store[Blends].characters[record.handle])
+    blends = pipeline.store[Blends]
+    character = blends.characters[record.handle]
+    blends.bind_past(character)
     pipeline.pack()
     clips = list(character.layers.values())
     merged = clips[: 1 + next(i for i, x in enumerate(clips) if x.fade[0] > -math.inf)]

@@ -137,7 +137,9 @@ def plan_layers(
             stepped[members[1:]] = False
         later = stepped.nonzero()[0]
     layers = order[later]
-    ranks = later - (places := begins.nonzero()[0])[owners := places.searchsorted(later) - 1]
+    places = begins.nonzero()[0]
+    owners = places.searchsorted(later) - 1
+    ranks = later - places[owners]
     # A step takes the layers of one rank that agree in their mode and in being partial.
     kinds, steps = (ranks * len(Mode) + modes[layers]) * 2 + partial[layers], []
     for kind in np.bincount(kinds).nonzero()[0].tolist():

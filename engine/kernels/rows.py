@@ -63,13 +63,17 @@ class Runs(NamedTuple):
 Rows = Index | Runs
 
 
+def edges_of(breaks: Array) -> Array:
+    """Where each stretch of a list begins, given where neighbours part, and then its length."""
+    return np.concatenate([[0], breaks.nonzero()[0] + 1, [len(breaks) + 1]])
+
+
 def stretches(breaks: Array) -> list[slice] | None:
     """The stretches of a list, given where neighbours part; None if they are short."""
     total = len(breaks) + 1
     if np.count_nonzero(breaks) * SHORTEST_RUN > total:
         return None
-    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), total]
-    return [slice(begin, end) for begin, end in pairwise(edges)]
+    return [slice(begin, end) for begin, end in pairwise(edges_of(breaks).tolist())]
 
 
 def as_rows(rows: Array) -> Rows:
@@ -88,7 +92,7 @@ def gather(column: Array, index: Rows) -> Array:
     if isinstance(index, Runs):
         return np.concatenate([column[..., rows] for rows, _ in index.pieces], axis=-1)
     if column.flags.c_contiguous:
-        return column.take(index, axis=-1, mode="wrap")
+        return column.take(index, axis=-1)
     if column.strides[-1] != column.itemsize or len(index) < 256:
         return column[..., index]
     # Line by line is several times as fast as one fancy index, and leaves each line contiguous.

@@ -12,6 +12,7 @@ from engine.kernels.rows import (
     Index,
     as_index,
     blocks,
+    edges_of,
     gather,
     scatter,
 )
@@ -148,8 +149,7 @@ def _steps(children: Array, parents: Array) -> list[Step]:
     """One level: its long stretches that need no gathering, and then all the rest."""
     if parents[0] == parents[-1] and (parents == parents[0]).all():
         return [Step(as_index(children), slice(int(parents[0]), int(parents[0]) + 1))]
-    breaks = (children[1:] - children[:-1] != 1) | (parents[1:] - parents[:-1] != 1)
-    edges = np.concatenate([[0], breaks.nonzero()[0] + 1, [len(children)]])
+    edges = edges_of((children[1:] - children[:-1] != 1) | (parents[1:] - parents[:-1] != 1))
     steps, rest = [], np.ones(len(children), bool)
     for run in (edges[1:] - edges[:-1] >= SHORTEST_RUN).nonzero()[0].tolist():
         begin, end = edges[run : run + 2].tolist()

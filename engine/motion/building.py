@@ -43,9 +43,7 @@ def build_segments(
     """
     key_values = values.reshape(len(key_times), -1)
     key_modes = _per_key([each.modes for each in details], counts, np.repeat(modes, counts))
-    successors = segments.following(counts)
-    spans = (key_times[successors] - key_times)[:, None]
-    spans[spans < 1e-37] = 0
+    successors, spans = _spans(key_times, counts)
     moving = spans * (key_modes != STEP)[:, None]
     weights = _weights(form, details, counts, successors, key_modes) if form.warps else None
 
@@ -88,13 +86,19 @@ def build_segments(
 def slopes_at_keys(form: Form, times: Array, values: Array, mode: int) -> Array:
     """The slopes that a rule gives to plain (curves, k, width) values at (curves, k) times."""
     counts, first = np.full(len(times), times.shape[1]), values.reshape(times.size, -1)
-    successors = segments.following(counts)
-    spans = (times.ravel()[successors] - times.ravel())[:, None]
-    spans[spans < 1e-37] = 0
+    successors, spans = _spans(times.ravel(), counts)
     modes = np.full(times.size, mode)
     leaving, arriving = _slopes(form, first, first[successors], spans, modes, [PLAIN], counts)
     # A key that ends a curve, or a run before a jump, is only arrived at.
     return np.where(spans > 0, leaving, np.roll(arriving, 1, axis=0)).reshape(values.shape)
+
+
+def _spans(times: Array, counts: Array) -> tuple[Array, Array]:
+    """Each key's successor, and the (k, 1) time until it."""
+    successors = segments.following(counts)
+    spans = (times[successors] - times)[:, None]
+    spans[spans < 1e-37] = 0
+    return successors, spans
 
 
 def _per_key(given: Sequence[Array | None], counts: Array, default: Array) -> Array:

@@ -30,7 +30,6 @@ def corners_of(bounds: Array) -> Array:
 
 def survey_motion(view: SceneView) -> Array | None:
     """The outermost points that the scene shows over its duration. Leaves the scene as it was."""
-    view.evaluate()
     duration = float(view.spans()[0].max(initial=0.0))
     # A crowd fills its space at any instant, and is costly to visit many times.
     cost = view.nodes.count + 100 * len(view.drawables.groups())

@@ -86,7 +86,7 @@ def layer_clips(
         _fades(under),
         next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under)),
     )
-    found = [LayerClip(REST, _NO_CLIP, fade=fades[0], shared=True)]
+    found = [LayerClip(REST, _NO_CLIP, fade=fades[0])]
     copies: dict[Layer, int] = {}
     for number, layer in enumerate([*under, *filter(is_overlay, given_layers)], 1):
         group, partial = 0 if number <= first else number, number > len(under)

@@ -112,10 +112,11 @@ class Rig(KeyedTable):
         table, misfits, singles = self.layers, [], defaultdict(list)
         handles, roots, depths, layers = zip(*rows, strict=True)
         numbers, others = zip(*map(self._split, layers), strict=True)
-        for bank in (bank for column in self.columns for bank in column.curves.values()):
+        if banks := [bank for column in self.columns for bank in column.curves.values()]:
             reused = np.zeros(table.count + 1, bool)
             reused[table.rows(np.fromiter(new, np.intp))] = True
-            bank.remove(reused[bank.clocks.rows()].nonzero()[0])
+            for bank in banks:
+                bank.remove(reused[bank.clocks.rows()].nonzero()[0])
         for handle, row, channels in zip(
             handles, table.rows(handles).tolist(), others, strict=True
         ):

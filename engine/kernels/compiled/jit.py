@@ -78,10 +78,13 @@ def has_lines(array: Array) -> bool:
 
 
 def _tile_of(column: Any, begin: int, end: int, spare: Any) -> Any:
-    """Some rows of a column that may be condensed into one value, which then fills `spare`."""
+    """Some rows of a column that may be condensed into one value, which then fills `spare`.
+
+    `spare` must begin with NaN until it is first used.
+    """
     if len(column) != 1:
         return column[begin:end]
-    if spare[0] != column[0] or spare[TILE - 1] != column[0]:
+    if spare[0] != column[0]:
         for i in range(TILE):
             spare[i] = column[0]
     return spare[: end - begin]
@@ -102,7 +105,7 @@ def _line(_: Any, array: Any, number: Any) -> Any:
         context.compile_internal(builder, take, types.none(*signature.args), values)
         whole = context.make_array(array)(context, builder, values[0])
         count = cgutils.unpack_tuple(builder, whole.shape)[1]
-        data = _address(builder, whole, values[1])
+        data = address_of(builder, whole, values[1])
         return _array_at(context, builder, signature.return_type, data, [count])
 
     return array.copy(ndim=1, layout="C")(array, types.intp), generate
@@ -127,7 +130,8 @@ scratch: Compiled = intrinsic(prefer_literal=True)(_scratch)
 """`scratch(dtype, lines)` is a (lines, TILE) array on the stack."""
 
 
-def _address(builder: Any, array: Any, index: Any) -> Any:
+def address_of(builder: Any, array: Any, index: Any) -> Any:
+    """For intrinsics: a pointer to the first byte of `array[index]`."""
     offset = builder.mul(index, cgutils.unpack_tuple(builder, array.strides)[0])
     return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
 
@@ -142,7 +146,7 @@ def _array_at(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]
 
 def _fetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(
+        address = address_of(
             builder, context.make_array(array)(context, builder, values[0]), values[1]
         )
         address = builder.gep(address, [values[2]])

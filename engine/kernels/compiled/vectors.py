@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from engine.kernels.compiled.jit import Compiled
+from engine.kernels.compiled.jit import Compiled, address_of
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -42,8 +42,7 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             (builder.add(row, row.type(LANES - 1)), rows),
         ):
             cgutils.do_boundscheck(context, builder, index, size)
-    offset = builder.mul(number, cgutils.unpack_tuple(builder, array.strides)[0])
-    start = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    start = address_of(builder, array, number)
     return builder.bitcast(
         builder.gep(builder.bitcast(start, array.data.type), [row]), _VECTOR.as_pointer()
     )
