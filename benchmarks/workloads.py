@@ -14,7 +14,8 @@ from engine import (
     SplinePath,
     Transform,
 )
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from scenes.spline_ball import POINTS
 from tests import reference
 

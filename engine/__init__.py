@@ -2,6 +2,8 @@
 
 from engine import display
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip
+from engine.animation.skeleton import Skeleton
 from engine.commands.check import check
 from engine.commands.export import export
 from engine.commands.play import play
@@ -53,6 +55,7 @@ __all__ = [
     "Box",
     "Camera",
     "CatmullRom",
+    "Clip",
     "ColorInterpolator",
     "Cone",
     "CoordinateInterpolator",
@@ -84,6 +87,7 @@ __all__ = [
     "PositionInterpolator",
     "ScalarInterpolator",
     "Scene",
+    "Skeleton",
     "Sphere",
     "SplinePath",
     "SpotLight",

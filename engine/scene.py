@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 import engine.routes.system
 import engine.systems  # noqa: F401
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.components.base import whole_number
 from engine.components.camera import Camera
 from engine.components.placement import Member, Parent
@@ -119,11 +120,16 @@ class Scene(Displayable):
         return spawning.spawn_many(self._registry, count, components, track, fields)
 
     def place(
-        self, asset: Asset, *components: object, clip: int | str | None = 0, name: str | None = None
+        self,
+        asset: Asset | Clip,
+        *components: object,
+        clip: Clip | int | str | None = 0,
+        name: str | None = None,
     ) -> int:
         """Add an asset under a new root entity, which gets `components` and is returned.
 
         The root's Playback and Easing govern the whole asset. `clip=None` plays nothing.
+        A Clip in place of the asset is drawn as its bones.
         """
         return spawning.place(self._registry, asset, components, clip, name)
 
@@ -236,7 +242,7 @@ class Scene(Displayable):
         return self.spawn(moves.compiled(self._pipeline, timeline), *components, name=name)
 
     def cross_fade(
-        self, entity: int, clip: int | str | KeyframeTrack, duration: float = 0.3
+        self, entity: int, clip: Clip | int | str | KeyframeTrack, duration: float = 0.3
     ) -> None:
         """Fade from what an entity's clip, track or Blend plays into `clip`, which starts now."""
         fades.cross_fade(self._pipeline, self._registry.record(entity), clip, duration)

@@ -7,7 +7,7 @@ import engine
 from engine.cli.main import make_parser
 
 NAMES = """
-    Scene load read export render play plot check Asset Poses Event EngineError EngineWarning
+    Scene load read export render play plot check Asset Clip Skeleton Poses Event EngineError EngineWarning
     Curve AnimationCurve Keyframe unwrap_degrees Easing
     BSpline NURBS CatmullRom Bezier Hermite Polyline
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
@@ -27,6 +27,7 @@ OPENING = """
     --clip --wrap --press --trigger --limit --up --with --ride --forward --scene --allow-outside
     --columns --rate --time-unit --angle-unit --euler-order --axes --rotation --interpolation
     --smooth --smooth-window --reduce --constant-speed --duration
+    --trim --then --reverse --mirror --onto --joints --plant-feet --loop --in-place
 """
 TIMES = "--at --fps --start --end"
 FLAGS = {

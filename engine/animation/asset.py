@@ -1,84 +1,31 @@
 """What every file reader produces: data that is read once and placed many times."""
 
-from collections.abc import Callable, Container, Sequence
+import dataclasses
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from itertools import count
+from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import suited
-from engine.errors import unknown
-from engine.motion.curve import Curve, shape_of
-
-Made = TypeVar("Made")
-Shapes = dict[tuple[int, str], tuple[int, ...]]
-"""The shape of each attribute that is animated, by its node and its name."""
+from engine.animation.clip import Clip
+from engine.animation.node import Node
+from engine.animation.skeleton import Skeleton
+from engine.errors import EngineError, unknown
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
-    """One entity of an asset."""
+class _SkeletonFinder:
+    """Finds an asset's skeleton when it is first needed, which mere playing never does."""
 
-    name: str | None = None
-    parent: int | None = None
-    """The number of an earlier node, or None for a child of the root."""
-    components: tuple[object, ...] = ()
-    """Each placement gets its own copies of the writable ones. Without any, it has no place."""
-    index: int | None = None
-    """Its number in the file, for formats that number things."""
+    def __init__(self, nodes: tuple[Node, ...], clips: tuple[Clip, ...]) -> None:
+        self._found: Skeleton | tuple[tuple[Node, ...], tuple[Clip, ...]] = nodes, clips
 
+    def __call__(self) -> Skeleton:
+        if not isinstance(found := self._found, Skeleton):
+            from engine.animation.rigging import find_skeleton
 
-class Channel(NamedTuple):
-    """A curve for one attribute of the node with this number."""
-
-    node: int
-    attribute: str
-    curve: Curve
-
-
-class Clip:
-    """Curves that play together on one clock."""
-
-    def __init__(
-        self,
-        name: str,
-        channels: Sequence[Channel],
-        duration: float | None = None,
-        wrap: str = "clamp",
-        markers: Sequence[tuple[float, str]] = (),
-        verbatim: Container[int] = (),
-    ) -> None:
-        """By default it lasts until its last key. `wrap` applies unless a Playback is given.
-
-        On the `verbatim` nodes, which have no place, no attribute's name has a built-in meaning.
-        """
-        self.name, self.wrap, self.markers = name, wrap, tuple(markers)
-        self.channels = tuple(
-            Channel(node, name, curve if node in verbatim else suited(name, curve))
-            for node, name, curve in channels
-        )
-        ends = [channel.curve.duration for channel in self.channels]
-        self.duration = max([0.0, *ends]) if duration is None else duration
-        self.endless = any(channel.curve.form.after != "clamp" for channel in self.channels)
-        self._derived: tuple[object, dict[object, Any]] = (None, {})
-
-    def derived(self, key: object, make: Callable[["Clip"], Made]) -> Made:
-        """What `make` gives for this clip, which is kept for all scenes until its curves change."""
-        if self._derived[0] is not self.channels:
-            self._derived = self.channels, {}
-        cache = self._derived[1]
-        made: Made = cache[key] if key in cache else cache.setdefault(key, make(self))
-        return made
-
-    @property
-    def shapes(self) -> Shapes:
-        return self.derived("shapes", lambda _: {c[:2]: shape_of(c.curve) for c in self.channels})
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_derived": (None, {})}
-
-    def __repr__(self) -> str:
-        return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
+            self._found = found = find_skeleton(*found)
+        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,16 +40,60 @@ class Asset:
     format: str = ""
     wiring: Any = None
     """A VRML world's sensors and routes, a `routes.network.Network`, which stand in for clips."""
+    original: Any = None
+    """The glTF file that it was read from, a `gltf.original.Original`, for `export` to keep."""
 
-    def clip(self, clip: int | str) -> Clip:
-        """A clip by its name or its number, which counts from 0."""
+    def __post_init__(self) -> None:
+        for clip in self.clips:
+            if clip.made_for is None:
+                clip.made_for = self._made_for
+
+    @cached_property
+    def _made_for(self) -> Any:
+        known = (clip.made_for for clip in self.clips if clip.made_for is not None)
+        return next(known, _SkeletonFinder(self.nodes, self.clips))
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """Its joints in their rest pose, in world units. Without a skin, all its named nodes."""
+        found = self._made_for
+        return found if isinstance(found, Skeleton) else found()
+
+    def clip(self, clip: Clip | int | str) -> Clip:
+        """A clip by its name or its number from 0. A Clip of another rig is retargeted, once."""
         if type(clip) is int and 0 <= clip < len(self.clips):
             return self.clips[clip]
+        if isinstance(clip, Clip):
+            if clip.made_for in (None, self._made_for) or clip.skeleton is self.skeleton:
+                return clip
+            key = self.skeleton, clip.name, clip.markers, clip.wrap
+            return clip.derived(key, lambda given: given.retargeted(self))
         for number, each in enumerate(self.clips):
-            if clip in (each, each.name) or (isinstance(clip, int | np.integer) and clip == number):
+            if clip == each.name or (isinstance(clip, int | np.integer) and clip == number):
                 return each
         names = [f"{number} ({each.name})" for number, each in enumerate(self.clips)]
         raise unknown(f"clip of {self.name}:", clip, names)
+
+    def with_clips(self, *clips: Clip, replace: bool = False) -> "Asset":
+        """The asset with these clips after its own, retargeted if they were made for another rig.
+
+        A name that is taken gets a number, unless `replace` has the new clip take the old's place.
+        """
+        if self.wiring is not None:
+            raise EngineError(f"{self.name} plays routes, not clips; convert it to .glb first")
+        every = list(self.clips)
+        for given in clips:
+            if not isinstance(given, Clip):
+                raise EngineError(f"with_clips takes each Clip as an argument, not {given!r:.80}")
+            clip, names = self.clip(given), [each.name for each in every]
+            if clip.name not in names:
+                every.append(clip)
+            elif replace:
+                every[names.index(clip.name)] = clip
+            else:
+                free = (name for n in count(2) if (name := f"{clip.name} {n}") not in names)
+                every.append(clip.renamed(next(free)))
+        return dataclasses.replace(self, clips=tuple(every))
 
     def __repr__(self) -> str:
         return f"<Asset {self.name!r} of {len(self.nodes)} nodes and {len(self.clips)} clips>"

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
+from engine.animation.clip import Channel, Clip
 from engine.animation.layers import Blender, LayerClip, Slot, curves_by_slot
 from engine.animation.opposites import at_risk
 from engine.motion import quaternions

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
+from engine.animation.clip import Channel, Clip, with_channels
 from engine.kernels import blending, clocks
 from engine.kernels.blending import Mode
 from engine.motion import quaternions
@@ -51,16 +51,12 @@ class LayerClip(NamedTuple):
 
 
 def masked(clip: Clip, nodes: frozenset[int]) -> Clip:
-    return _like(clip, [channel for channel in clip.channels if channel.node in nodes])
+    return with_channels(clip, [channel for channel in clip.channels if channel.node in nodes])
 
 
 def additive(clip: Clip) -> Clip:
     """How far the clip has moved from its first frame."""
-    return _like(clip, [_difference(channel) for channel in clip.channels])
-
-
-def _like(clip: Clip, channels: list[Channel]) -> Clip:
-    return Clip(clip.name, channels, clip.duration, clip.wrap, clip.markers)
+    return with_channels(clip, [_difference(channel) for channel in clip.channels])
 
 
 def _difference(channel: Channel) -> Channel:

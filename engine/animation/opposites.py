@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Clip
 from engine.animation.attributes import space_of
+from engine.animation.clip import Clip
 from engine.animation.layers import REST, LayerClip, Slot, curves_by_slot, times_of
 from engine.kernels.blending import Mode
 from engine.motion import quaternions

@@ -9,9 +9,10 @@ from engine.commands.export import TOLERANCE, export
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    parser.add_argument("more", nargs="*", metavar="FILE", help="more to put --onto the character")
     add_time_arguments(parser)
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT")
-    parser.add_argument("--entity", metavar="NAME", help="whose poses to write as a log")
+    parser.add_argument("--entity", metavar="NAME", help="whose poses to write from a scene")
     parser.add_argument(
         "--tolerance",
         type=float,
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = opening_options(arguments)
     export(
-        arguments.file,
+        [arguments.file, *arguments.more] if arguments.more else arguments.file,
         arguments.output,
         tolerance=arguments.tolerance,
         entity=arguments.entity,

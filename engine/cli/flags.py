@@ -39,9 +39,20 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scene", type=int, metavar="INDEX", help="which of its scenes")
     add("--allow-outside", action="store_true", help="read buffers from outside FILE's folder")
 
-    add = parser.add_argument_group("cleaning up").add_argument
+    add = parser.add_argument_group("editing, in this order").add_argument
+    add("--trim", metavar="A:B", help="keep from A to B seconds; either may be left out")
+    add("--then", metavar="FILE_OR_CLIP", action="append", help="go on with this other motion")
     add("--smooth", action="store_true", help="remove jitter")
     add("--smooth-window", type=float, metavar="SECONDS", help="smooth over this long")
+    add("--reverse", action="store_true", help="play it backwards")
+    add("--mirror", action="store_true", help="exchange left and right")
+    add("--onto", metavar="CHARACTER", help="put the motion on the character in this file")
+    add("--joints", metavar="MAP", help="a JSON file that says which joint is which")
+    add("--plant-feet", action="store_true", help="stop the feet from sliding on the ground")
+    add("--loop", action="store_true", help="make a seamless cycle of it")
+    add("--in-place", action="store_true", help="take out its travel")
+    add("--duration", type=float, metavar="SECONDS", help="stretch the clip to last this long")
+    add("--constant-speed", action="store_true", help="travel the same route at an even pace")
     add(
         "--reduce",
         type=_tolerance,
@@ -50,8 +61,6 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METRES[,DEGREES]",
         help="drop keys within this tolerance (default: 0.005,1)",
     )
-    add("--constant-speed", action="store_true", help="travel the same route at an even pace")
-    add("--duration", type=float, metavar="SECONDS", help="stretch the clip to last this long")
 
 
 def opening_options(arguments: argparse.Namespace) -> dict[str, Any]:

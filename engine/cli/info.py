@@ -62,12 +62,27 @@ def _lines(facts: Json) -> Iterator[str]:
             ]
             for each in facts["sensors"]
         ],
+        "Morph targets": [[name] for name in facts.get("morph_targets", ())],
+        "Joints": list(_joints(facts)),
         "Skipped": [[line] for line in facts["skipped"]],
     }
     for title, rows in sections.items():
         if rows:
             yield f"{title}:"
             yield from _table(rows)
+
+
+def _joints(facts: Json) -> Iterator[list[str]]:
+    """The joint that was found for each part of the body; with --onto, on the character too."""
+    bodies = [facts[key] for key in ("humanoid", "onto") if facts.get(key)]
+    for key in ("up", "forward") if bodies else ():
+        yield [key, *(body[key] for body in bodies)]
+    for role in dict.fromkeys(role for body in bodies for role in body["joints"]):
+        yield [role, *(body["joints"].get(role, "-") for body in bodies)]
+    shown = {name for body in bodies[:1] for name in body["joints"].values()}
+    for source, target in facts.get("joint_map", {}).items():
+        if source not in shown:
+            yield ["matched", source, target]
 
 
 def _table(cells: Iterable[list[str]]) -> Iterator[str]:

@@ -1,25 +1,30 @@
-"""Write motion as glTF or as a pose log."""
+"""Write motion as glTF, BVH, NPZ or a pose log."""
 
+import contextlib
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from engine.animation.asset import Clip
+from engine.animation.asset import Asset
 from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
-from engine.components.instance import ClipPlayer, Instance
 from engine.errors import EngineError, unknown
-from engine.formats.messages import option
-from engine.formats.options import CLEANING_OPTIONS, FilePath, Options
+from engine.formats.messages import option, report
+from engine.formats.options import EDITING_OPTIONS, FilePath, Options
+from engine.formats.placing import place_asset
 from engine.motion.arrays import positive, within
-from engine.view import view_of
+from engine.scene import Scene
 
 TOLERANCE = 0.001
+_CLIP_WRITERS = {".bvh": "bvh_writing.write_bvh", ".npz": "npz.write_npz"}
 
 
 def export(
-    source: SourceLike,
+    source: SourceLike | Sequence[SourceLike],
     path: FilePath,
     *,
     tolerance: float = TOLERANCE,
@@ -32,11 +37,13 @@ def export(
     clip_duration: float | None = None,
     **options: Any,
 ) -> None:
-    """Write glTF (.glb, .gltf) or a pose log (.csv, .tsv, .txt, .tum). A Scene is left as it was.
+    """Write glTF (.glb, .gltf), .bvh, .npz or a pose log (.csv, .tsv, .txt, .tum).
 
     In glTF a scene becomes one animation, and an asset or data file keeps its clips unless `clip`
     picks one. Motion that glTF cannot hold exactly stays within `tolerance`, a distance in the
     world. A pose log holds the world pose of `entity`, `at` given times or from `start` at `fps`.
+    BVH and NPZ hold one clip, at its own rate or `fps`. A list of sources is merged `onto` one
+    character. A Scene is left as it was.
 
     `duration` is how many seconds to write, which `end` can say instead. It never changes the pace:
     the `duration` of `load`, which stretches a clip, is `clip_duration` here. The other `options`
@@ -48,11 +55,13 @@ def export(
     file = output_path(path)
     suffix = file.suffix.lower()
     if suffix in SUFFIXES:
-        _refuse({"at": at, "fps": fps, "start": start, "entity": entity}, "a pose log")
-    elif suffix in SEPARATORS:
+        _refuse({"at": at}, "a pose log")
+        _refuse({"fps": fps, "start": start, "entity": entity}, "a pose log, BVH or NPZ")
+    elif suffix in (*SEPARATORS, *_CLIP_WRITERS):
         _refuse({"tolerance": None if tolerance == TOLERANCE else tolerance}, "glTF")
+        _refuse({"at": at if suffix in _CLIP_WRITERS else None}, "a pose log")
     else:
-        raise unknown("kind of output", suffix, [*SUFFIXES, *SEPARATORS])
+        raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_WRITERS, *SEPARATORS])
     times = Times(at, fps, start, end)
     if duration is not None:
         if end is not None or at is not None:
@@ -61,13 +70,19 @@ def export(
             )
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
 
-    with Source(source, options, export) as checked:
-        if clip_duration is not None:
-            checked.refuse_to_edit("clip_duration", "give load a `duration`")
-            stretch = positive(clip_duration, "the duration of the clip")
-            checked.options = checked.options._replace(duration=stretch)
+    if isinstance(source, list | tuple):
+        if suffix not in SUFFIXES or not source:
+            raise EngineError("a list of sources must hold some, and be written as glTF")
+        source, options, clip_duration = _merged(source, options, clip_duration), {}, None
+    with _source(source, options, clip_duration) as checked:
         if suffix in SUFFIXES:
             _write_gltf(checked, file, tolerance, times.end, one_clip="clip" in options)
+        elif suffix in _CLIP_WRITERS:
+            from engine.commands.recording import clip_to_write
+
+            module, _, function = _CLIP_WRITERS[suffix].rpartition(".")
+            write = getattr(import_module(f"engine.formats.{module}"), function)
+            write(clip_to_write(checked, times, entity, "clip" in options), file, fps)
         else:
             from engine.commands.pose_log import write_pose_log
 
@@ -80,29 +95,51 @@ def _refuse(keywords: dict[str, object], output: str) -> None:
             raise EngineError(f"{option(name)} applies only when writing {output}")
 
 
+def _merged(sources: Sequence[SourceLike], options: dict[str, Any], stretch: float | None) -> Asset:
+    """The character of `onto`, with the clips of all these sources added."""
+    if options.get("onto") is None:
+        raise EngineError(f"several sources need {option('onto')}, the character to put them on")
+    character = options["onto"]
+    for each in sources:
+        with _source(each, {**options, "onto": character}, stretch) as source:
+            if not source.is_only_clips:
+                raise EngineError(f"{source.name} is more than clips, so it cannot be merged")
+            character, _ = source.asset(every_clip="clip" not in options)
+    return character
+
+
+def _source(source: SourceLike, options: dict[str, Any], stretch: float | None) -> Source:
+    checked = Source(source, options, export)
+    if stretch is not None:
+        checked.refuse_to_edit("clip_duration", "give load a `duration`")
+        duration = positive(stretch, "the duration of the clip")
+        checked.options = checked.options._replace(duration=duration)
+    return checked
+
+
 def _write_gltf(
     source: Source, path: Path, tolerance: float, duration: float | None, one_clip: bool
 ) -> None:
+    from engine.formats.gltf.export.passthrough import write_passed_through
     from engine.formats.gltf.writing import export_clips
 
-    with source.opened() as scene:
-        root, clips = None, []
-        # With these options, what would play is more than the file's own clips.
-        if source.is_data and not source.options.given(("with_", "ride", "wrap")):
-            view = view_of(scene)
-            view.evaluate()
-            record = next(each for each in view.records.values() if Instance in each.parts)
-            root, clips = record.entity, _clips(record.parts, source.options, one_clip)
-        export_clips(scene, root, clips, path, tolerance, duration)
-
-
-def _clips(root: dict[type, Any], options: Options, one_clip: bool) -> list[Clip]:
-    """The clip that was asked for or else all, each cleaned as opening cleaned the first."""
-    if one_clip:
-        return [root[ClipPlayer].clip] if ClipPlayer in root else []
-    asset = root[Instance].asset
-    if options.given(CLEANING_OPTIONS) and len(asset.clips) > 1:
-        from engine.formats.cleaning import cleaned_asset
-
-        asset = cleaned_asset(asset, range(1, len(asset.clips)), options)
-    return list(asset.clips)
+    tolerance = positive(tolerance, "the tolerance")
+    if duration is not None:
+        duration = within(duration, 0, 1e9, "the duration to export")
+    if not source.is_only_clips:
+        with source.opened() as scene:
+            return export_clips(scene, None, [], path, tolerance, duration)
+    options = source.options
+    asset, numbers = source.asset(every_clip=not one_clip)
+    if options.onto is not None:
+        for number in numbers:
+            report(f"added {asset.clips[number].name!r} to {asset.name} as its clip {number}")
+        numbers = list(range(len(asset.clips)))
+    if asset.original is not None:
+        only_reduced = options.given(EDITING_OPTIONS) == ["reduce"]
+        with warnings.catch_warnings(action="ignore"):
+            whole = source.asset(not one_clip, edited=False)[0] if only_reduced else None
+        return write_passed_through(asset, numbers, path, duration, whole)
+    with contextlib.closing(Scene()) as scene:
+        root = place_asset(scene, asset, None if options.clip is None else 0, Options({}))
+        export_clips(scene, root, [asset.clips[n] for n in numbers], path, tolerance, duration)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from engine.animation.asset import Clip
+from engine.animation.clip import Clip
+from engine.commands.joints import joint_facts
 from engine.commands.source import Source, SourceLike
 from engine.components.blend import Blend, clips_of
 from engine.components.instance import ClipPlayer, Instance, TimelinePlayer
@@ -28,13 +29,12 @@ def info(source: SourceLike, **options: Any) -> Json:
     """What `keyframe info --format json` prints."""
     with Source(source, options, info) as checked, ExitStack() as stack:
         with warnings.catch_warnings(record=True) as caught:
-            scene = stack.enter_context(checked.opened())
-        facts = _facts(scene, checked)
+            facts = _facts(stack.enter_context(checked.opened()), checked)
     # What was skipped is part of the answer, so it is not said twice.
     skipped = tuple(facts["skipped"])
-    for warning in caught:
-        if not str(warning.message).endswith(skipped):
-            warn(printable(str(warning.message)))
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        if not message.endswith(skipped):
+            warn(printable(message))
     return facts
 
 
@@ -78,6 +78,7 @@ def _facts(scene: Scene, source: Source) -> Json:
             for each in worlds
             for name, cycle, loops, waits in each.playback.network.sensors
         ],
+        **(joint_facts(source, list(assets)[-1]) if source.is_data else {}),
         "skipped": list(dict.fromkeys(line for asset in assets for line in asset.skipped)),
     }
 

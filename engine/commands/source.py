@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip
+from engine.components.bones import asset_of
 from engine.errors import EngineError
-from engine.formats.loading import is_scene_file, locate, open_scene
+from engine.formats.loading import is_scene_file, locate, open_asset, open_scene
 from engine.formats.messages import option
-from engine.formats.options import LOAD_OPTIONS, FilePath, Options, check_options
+from engine.formats.options import EDITING_OPTIONS, LOAD_OPTIONS, FilePath, Options, check_options
 from engine.limits import limited
 from engine.scene import Scene
 from engine.view import view_of
 
-SourceLike = Scene | Asset | FilePath
+SourceLike = Scene | Asset | Clip | FilePath
 
 
 class Source:
@@ -27,6 +29,8 @@ class Source:
         self.options: Options = check_options(command.__name__, options, known)
         self.given: Scene | None = None
         """The caller's own scene, which must be neither edited nor closed."""
+        if isinstance(source, Clip):
+            source = asset_of(source)
         if isinstance(source, Scene):
             self.given, self.name = source, "scene"
             for name in self.options.given(name for name in LOAD_OPTIONS if name != "limits"):
@@ -37,7 +41,7 @@ class Source:
             self.name = os.fspath(source)
         else:
             raise EngineError(
-                f"{command.__name__} takes a Scene, an Asset or a path, not {source!r:.80}"
+                f"{command.__name__} takes a Scene, an Asset, a Clip or a path, not {source!r:.80}"
             )
         self._source = source
         self._limits = limited(self.options.limits)
@@ -55,6 +59,21 @@ class Source:
         if isinstance(self._source, Scene | Asset):
             return self.given is None
         return not is_scene_file(locate(self._source))
+
+    @property
+    def is_only_clips(self) -> bool:
+        """Whether it is data with no option that makes more play than its own clips."""
+        return self.is_data and not self.options.given(
+            ("with_", "ride", "forward", "wrap", "press")
+        )
+
+    def asset(self, every_clip: bool, edited: bool = True) -> tuple[Asset, list[int]]:
+        """For data, what `open_asset` gives."""
+        assert not isinstance(self._source, Scene)
+        unedited = (
+            {} if edited else {name: Options._field_defaults[name] for name in EDITING_OPTIONS}
+        )
+        return open_asset(self._source, self.options._replace(**unedited), every_clip)
 
     def refuse_to_edit(self, keyword: str, remedy: str) -> None:
         if self.given is not None:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
-from engine.animation.asset import Asset, Clip
+from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.components.base import Check, Component, one_of, optional
 from engine.components.playback import WRAPS
 from engine.components.track import KeyframeTrack
@@ -24,7 +25,7 @@ def _clip(value: Any, what: str) -> Any:
 def _one_clip(value: Any, what: str) -> Any:
     if not isinstance(value, KeyframeTrack | Clip | str | int):
         raise EngineError(
-            f"{what} must be a clip's name or number, or a KeyframeTrack, not {value!r}"
+            f"{what} must be a Clip, a clip's name or number, or a KeyframeTrack, not {value!r}"
         )
     return value
 
@@ -49,7 +50,7 @@ def _names(value: Any, what: str) -> tuple[str, ...]:
 
 @dataclass(eq=False)
 class Layer(Component):
-    """One clip of a Blend: the name or number of its asset's clip, or a KeyframeTrack.
+    """One clip of a Blend: a Clip, the name or number of its asset's, or a KeyframeTrack.
 
     With a mapping of positions to clips, `at` chooses between its two neighbours and keeps their
     phases in step. `weight` and `at` are writable, and may be Curves against the entity's clock.
@@ -169,9 +170,10 @@ class Blend:
 
 
 def clip_named(asset: Asset | None, clip: Clip | int | str) -> Clip:
-    if isinstance(clip, Clip):
-        return clip
     if asset is None:
+        # One that was baked from the entity's own layers has no skeleton.
+        if isinstance(clip, Clip) and clip.made_for is None:
+            return clip
         raise EngineError(
             f"clip {clip!r} needs the root of a placed asset; here, use a KeyframeTrack"
         )

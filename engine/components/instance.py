@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from engine.animation.asset import Asset, Clip
+from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.motion.curve import Curve
 from engine.motion.splicing import Piece, splice
 

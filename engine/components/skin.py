@@ -40,13 +40,21 @@ def _weights(value: object, what: str) -> Array:
     return weights.reshape(-1)
 
 
+def _names(value: Any, what: str) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
+        raise EngineError(f"{what} must be a list of names, not {value!r}")
+    return tuple(value)
+
+
 @dataclass(eq=False)
 class Morph(Component):
     """How much of each morph target to add to the entity's shape, and to its children's.
 
-    A child with a Morph of its own uses that. A track can animate `weights`.
+    A child with a Morph of its own uses that. A track can animate `weights`. `names` are the
+    targets', in the same order, where a file gives them.
     """
 
     weights: Any
+    names: tuple[str, ...] = ()
 
-    checks: ClassVar[dict[str, Check]] = {"weights": _weights}
+    checks: ClassVar[dict[str, Check]] = {"weights": _weights, "names": _names}

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
+from engine.animation.clip import Channel, Clip
 from engine.animation.layers import REST, Blender, LayerClip
 from engine.components.blend import Baked, Blend, Fade, Layer, is_overlay
 from engine.components.instance import ClipPlayer, Instance
@@ -36,7 +36,8 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
     if Blend in parts:
         layers = list(parts[Blend].layers)
     elif ClipPlayer in parts and Instance in parts:
-        layers = [Layer(parts[Instance].asset.clips.index(parts[ClipPlayer].clip))]
+        playing, clips = parts[ClipPlayer].clip, parts[Instance].asset.clips
+        layers = [Layer(clips.index(playing) if playing in clips else playing)]
     else:
         layers = []
     # The entity's own track would win over the Blend, so it becomes a layer that fades out.

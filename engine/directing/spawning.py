@@ -4,10 +4,12 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from engine.animation.asset import Asset, Clip
+from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.collector import paused_collector
 from engine.components.base import Component
 from engine.components.blend import Blend, Layer, check_blend
+from engine.components.bones import asset_of
 from engine.components.bulk import stacked_tracks, varied
 from engine.components.instance import ClipPlayer, FileIndex, Instance
 from engine.components.path import SplinePath
@@ -37,6 +39,7 @@ _NO_COMPONENTS: dict[Any, str] = {
     Timeline: "a Timeline is not a component; use scene.play",
     Layer: "a Layer is not a component; pass Blend(layer)",
     Asset: "an Asset is not a component; use scene.place(asset)",
+    Clip: "a Clip is not a component; use scene.place(asset, clip=clip)",
 }
 
 
@@ -73,13 +76,15 @@ def spawn_many(
 
 def place(
     registry: Registry,
-    asset: Asset,
+    asset: Asset | Clip,
     components: tuple[object, ...],
-    clip: int | str | None,
+    clip: Clip | int | str | None,
     name: str | None,
 ) -> int:
+    if isinstance(asset, Clip):
+        asset = asset_of(asset)
     if not isinstance(asset, Asset):
-        raise EngineError(f"place takes an Asset, as from read(path), not {asset!r}")
+        raise EngineError(f"place takes an Asset, as from read(path), or a Clip, not {asset!r}")
     chosen = None if clip is None or (clip == 0 and not asset.clips) else asset.clip(clip)
     if chosen is not None and not any(isinstance(each, Playback) for each in components):
         components = (*components, Playback(chosen.wrap))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from engine.animation.clip import Clip
 from engine.components.base import whole_number
 from engine.components.path import SplinePath
 from engine.components.track import KeyframeTrack
@@ -19,8 +20,8 @@ class Timeline:
     """Items one after another. `scene.play` compiles it into packed tracks.
 
     An item is a Tween, a Timeline, a number of seconds to wait, a label's name, or a tuple of an
-    entity and what it plays: a KeyframeTrack, a SplinePath or its asset's clip, then optionally an
-    Easing. `repeats` counts passes in all; with `pingpong`, every second one runs backwards.
+    entity and what it plays: a KeyframeTrack, a SplinePath, or a Clip or its name, then optionally
+    an Easing. `repeats` counts passes in all; with `pingpong`, every second one runs backwards.
     """
 
     items: tuple[Any, ...]
@@ -62,9 +63,9 @@ def _checked(item: Any) -> Any:
     match item:
         case Tween() | Timeline() | str():
             return item
-        case tuple((_, KeyframeTrack() | SplinePath() | str() | int())):
+        case tuple((_, KeyframeTrack() | SplinePath() | Clip() | str() | int())):
             return (*item, None)
-        case tuple((_, KeyframeTrack() | SplinePath() | str() | int(), Easing())):
+        case tuple((_, KeyframeTrack() | SplinePath() | Clip() | str() | int(), Easing())):
             return item
         case _ if hasattr(item, "__float__"):
             return within(item, 0, math.inf, "a timeline's wait")

@@ -4,21 +4,20 @@ import math
 import os
 import re
 from dataclasses import dataclass, field
-from itertools import chain, combinations
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from engine.animation.asset import Asset, Channel, Clip, Node
-from engine.components.material import Material
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Bone
+from engine.components.bones import with_drawing
 from engine.components.placement import Transform
-from engine.components.skin import Skin
-from engine.components.surface import Surface
 from engine.errors import EngineError, warn
 from engine.formats.reach import check_reach
 from engine.formats.text import decode, ends_within_a_number, stem_of
 from engine.formats.vrml.files import unpacked
-from engine.geometry.vertices import Geometry
 from engine.limits import check_limit
 from engine.motion import quaternions
 from engine.motion.arrays import Array
@@ -30,7 +29,6 @@ _COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _CHANNEL = re.compile(r"([xyz])_?(position|rotation|scale)")
 _FRAMES = re.compile(r"frames\s*+:?\s*+([0-9]{1,18})(?!\S)", re.IGNORECASE)
 _FRAME_TIME = re.compile(r"frame[\s_]*+time\s*+:?", re.IGNORECASE)
-_BONE_COLOR, _KNOB_COLOR = (0.42, 0.56, 0.76, 1.0), (0.95, 0.45, 0.16, 1.0)
 
 
 @dataclass
@@ -57,16 +55,11 @@ def read_bvh(path: str | os.PathLike[str]) -> Asset:
     channels = _channels(joints, rows, frame_time) if rows.size else []
     clips = (Clip(name, channels, (count - 1) * frame_time),) if count else ()
 
-    # Where position channels replace an OFFSET, they give the bone its true shape.
-    offsets = np.array([joint.offset for joint in joints])
-    for number, attribute, curve in channels:
-        if attribute == "translation" and joints[number].parent is not None:
-            offsets[number] = curve.values[0]
-    drawing = _skeleton(joints, offsets)
-    nodes = tuple(
-        Node(joint.name, joint.parent, (Transform(joint.offset), *(() if number else drawing)))
-        for number, joint in enumerate(joints)
-    )
+    bones = [
+        Bone(joint.name, joint.parent, (Transform(joint.offset),), ends=tuple(joint.ends))
+        for joint in joints
+    ]
+    nodes = with_drawing(bones, channels)
     try:
         check_reach(nodes, clips)
     except EngineError as error:
@@ -300,71 +293,3 @@ def _channels(joints: list[_Joint], rows: Array, frame_time: float) -> list[Chan
         if rotation is not None:
             channels.append(Channel(number, "rotation", as_rotation(keyed(rotation), "rotation")))
     return channels
-
-
-def _icosahedron() -> tuple[Array, Array]:
-    golden = (1 + 5**0.5) / 2
-    points = np.array(
-        [np.roll((0, a, b), k) for k in range(3) for a in (1, -1) for b in (golden, -golden)]
-    )
-    triples = np.array(list(combinations(range(12), 3)))
-    sides = np.linalg.norm(points[triples] - points[np.roll(triples, 1, axis=1)], axis=-1)
-    faces = triples[sides.max(axis=1) < 2.1]
-    inward = np.linalg.det(points[faces]) < 0
-    faces[inward] = faces[inward, ::-1]
-    return quaternions.normalized(points), faces
-
-
-def _skeleton(joints: list[_Joint], offsets: Array) -> tuple[object, ...]:
-    """A bone is a double pyramid whose tip belongs to the child, so that it stretches to it."""
-    count = len(joints)
-    places = offsets.copy()
-    links, spans = [], []
-    for number, joint in enumerate(joints):
-        if joint.parent is not None:
-            places[number] += places[joint.parent]
-            links.append((joint.parent, number))
-            spans.append(offsets[number])
-        for end in joint.ends:
-            links.append((number, number))
-            spans.append(end)
-    bases, tips = np.array(links, np.intp).reshape(-1, 2).T
-    along = np.array(spans).reshape(-1, 3)
-    lengths = np.linalg.norm(along, axis=1)
-    size = float(np.ptp(np.concatenate([places, places[bases] + along]), axis=0).max()) or 1.0
-    girths = np.clip(lengths * 0.13, size * 0.003, size * 0.024)
-
-    direction = np.where(lengths[:, None] > 0, quaternions.normalized(along), (0.0, 1.0, 0.0))
-    across = quaternions.normalized(np.cross(direction, np.eye(3)[abs(direction).argmin(axis=1)]))
-    around = np.cross(direction, across)
-    waist = np.stack([across, around, -across, -around], axis=1) * girths[:, None, None]
-    bones = np.concatenate([0 * along[:, None], along[:, None], waist + 0.2 * along[:, None]], 1)
-    bone_faces = np.array(
-        [face for a, b in ((2, 3), (3, 4), (4, 5), (5, 2)) for face in ((0, b, a), (1, a, b))]
-    )
-    bone_owners = np.column_stack([bases, tips, bases, bases, bases, bases])
-
-    radii = np.full(count, size * (0.004 if links else 0.1))
-    np.maximum.at(radii, np.concatenate([bases, tips]), np.tile(girths * 0.7, 2))
-    ball, ball_faces = _icosahedron()
-    knobs = places[:, None] + radii[:, None, None] * ball
-
-    positions = np.concatenate([knobs, places[bases, None] + bones], axis=None).reshape(-1, 3)
-    faces = [
-        ball_faces + 12 * np.arange(count)[:, None, None],
-        bone_faces + 6 * np.arange(len(links))[:, None, None] + 12 * count,
-    ]
-    owners = np.zeros((len(positions), 4), np.int32)
-    owners[:, 0] = np.concatenate([np.repeat(np.arange(count), 12), bone_owners], axis=None)
-    colors = np.array([_KNOB_COLOR, _BONE_COLOR], np.float32)
-    geometry = Geometry(
-        "triangles",
-        positions.astype(np.float32),
-        np.concatenate(faces, axis=None).reshape(-1, 3).astype(np.uint32),
-        colors=np.repeat(colors, [12 * count, 6 * len(links)], axis=0),
-        joints=owners,
-        weights=np.tile(np.array([1, 0, 0, 0], np.float32), (len(positions), 1)),
-    )
-    inverse_binds = np.tile(np.eye(4), (count, 1, 1))
-    inverse_binds[:, :3, 3] = -places
-    return Surface(geometry), Skin(tuple(range(count)), inverse_binds), Material("white")

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.errors import EngineError, unknown, warn
 from engine.formats.messages import option
 from engine.formats.options import (
-    CLEANING_OPTIONS,
+    EDITING_OPTIONS,
     LOAD_OPTIONS,
     POSE_OPTIONS,
     READ_OPTIONS,
@@ -22,7 +23,7 @@ from engine.formats.options import (
 )
 from engine.formats.placing import override_wrap, place_asset, press_keys
 from engine.formats.scene_file import run_scene_file
-from engine.formats.up_axis import turned_upright
+from engine.formats.up_axis import as_recorded, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
 from engine.sources import note_source
@@ -40,6 +41,7 @@ _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
     _Reader("BVH capture", (".bvh",), "bvh.read_bvh"),
+    _Reader("NPZ clip", (".npz",), "npz.read_npz"),
     _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),
     _Reader(
         "VRML or X3D world",
@@ -53,8 +55,9 @@ _READERS = (
 def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options: Any) -> Asset:
     """Read a file of any supported format, to place in scenes. Options are the command's flags.
 
-    `smooth`, `smooth_window`, `duration`, `constant_speed` and `reduce` clean up every clip, and
-    `up="z"` gives an asset that stands upright. The readers take `columns`, `rate`, `time_unit`,
+    `trim`, `mirror`, `loop`, `smooth`, `reduce` and the other edits apply to every clip, `onto`
+    gives a character with those clips added, and `up="z"` gives an asset that stands upright.
+    The readers take `columns`, `rate`, `time_unit`,
     `angle_unit`, `euler_order`, `axes`, `rotation`, `interpolation`, `scene`, `allow_outside`
     and `trigger`.
     """
@@ -67,36 +70,59 @@ def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options
     if is_scene_file(file):
         raise EngineError(f"{file}: a scene file is a program, not an asset; open it with load")
     with limited(checked.limits):
-        asset = _read_file(file, checked.reader)
-    if checked.given(CLEANING_OPTIONS):
-        from engine.formats.cleaning import cleaned_asset
-
-        asset = cleaned_asset(asset, range(len(asset.clips)), checked)
-    return turned_upright(asset) if checked.up == "z" else asset
+        return open_asset(file, checked, every_clip=True)[0]
 
 
-def load(path: FilePath, *, clip: int | str | None = 0, **options: Any) -> Scene:
+def load(path: FilePath, *, clip: Clip | int | str | None = 0, **options: Any) -> Scene:
     """A new scene from a scene file, a file of any supported format, or a shipped scene's name.
 
-    It takes the options of `read`, of which the clean-up applies to the clip that plays, and also
+    It takes the options of `read`, of which the edits apply to the clip that plays, and also
     `wrap`, `press`, `with_`, `ride` and `forward`.
     """
     return open_scene(path, check_options("load", {"clip": clip, **options}, LOAD_OPTIONS))
 
 
+def open_asset(
+    source: FilePath | Asset, options: Options, every_clip: bool
+) -> tuple[Asset, list[int]]:
+    """A data file or an asset, upright and edited, and the numbers of the clips that were asked for."""
+    if isinstance(source, Asset):
+        for name in options.given(READER_OPTIONS):
+            raise EngineError(f"{source.name} has been read already; give {option(name)} to read")
+    asset = source if isinstance(source, Asset) else _read_file(locate(source), options.reader)
+    if options.up == "z":
+        asset = turned_upright(as_recorded(asset)[0])
+    if isinstance(options.clip, Clip) and options.clip not in asset.clips:
+        asset, numbers = asset.with_clips(options.clip), [len(asset.clips)]
+    else:
+        numbers = list(range(len(asset.clips))) if every_clip else _chosen(asset, options.clip)
+    if not options.given(EDITING_OPTIONS):
+        return asset, numbers
+    from engine.formats.editing import edited_asset
+
+    return edited_asset(asset, numbers, options, read)
+
+
+def _chosen(asset: Asset, clip: Clip | int | str | None) -> list[int]:
+    if clip is None or (clip == 0 and not asset.clips):
+        return []
+    # Digits on a command line may be a clip's number or its name.
+    if isinstance(clip, str):
+        is_number = clip.isascii() and clip.isdecimal() and int(clip) < len(asset.clips)
+        named = any(each.name == clip for each in asset.clips)
+        clip = int(clip) if is_number and not named else clip
+    elif not isinstance(clip, Clip) and clip >= len(asset.clips):
+        clip = str(clip)
+    return [asset.clips.index(asset.clip(clip))]
+
+
 def open_scene(source: FilePath | Asset, options: Options) -> Scene:
     """A new scene that plays a file or an asset."""
     with limited(options.limits):
-        if isinstance(source, Asset):
-            for name in options.given(READER_OPTIONS):
-                raise EngineError(
-                    f"{source.name} has been read already; give {option(name)} to read"
-                )
-            scene = _scene_of_asset(source, options)
-        elif is_scene_file(file := locate(source)):
+        if not isinstance(source, Asset) and is_scene_file(file := locate(source)):
             scene = _scene_of_program(file, options)
         else:
-            scene = _scene_of_asset(_read_file(file, options.reader), options)
+            scene = _scene_of_asset(source, options)
         try:
             press_keys(scene, options.press, source.name if isinstance(source, Asset) else source)
             if options.wrap:
@@ -107,9 +133,11 @@ def open_scene(source: FilePath | Asset, options: Options) -> Scene:
     return scene
 
 
-def _scene_of_asset(asset: Asset, options: Options) -> Scene:
+def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
+    asset, numbers = open_asset(source, options, every_clip=False)
     scene = Scene() if options.with_ is None else open_scene(options.with_, Options({}))
-    place_asset(scene, asset, options)
+    # With no clips, 0 still starts a world's routes.
+    place_asset(scene, asset, None if options.clip is None else next(iter(numbers), 0), options)
     return scene
 
 
@@ -124,10 +152,10 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
     given = options.given((*READER_OPTIONS, "clip"))
     _refuse_others(file, "scene file", [name for name in given if name != "trigger"], ())
     scene = run_scene_file(file, options.reader.get("trigger", False))
-    if options.given(CLEANING_OPTIONS):
-        from engine.formats.cleaning import clean_scene
+    if options.given(EDITING_OPTIONS):
+        from engine.formats.editing import edit_scene
 
-        clean_scene(scene, options)
+        edit_scene(scene, options)
     return scene
 
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip, JointMap
 from engine.components.base import one_of
 from engine.components.playback import WRAPS
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option
-from engine.motion.arrays import flag, positive
+from engine.motion.arrays import finite, flag, positive
 
 FilePath = str | os.PathLike[str]
 
@@ -31,7 +32,11 @@ POSE_OPTIONS = (
     "angle_unit",
 )
 READER_OPTIONS = (*POSE_OPTIONS, "scene", "allow_outside", "trigger")
-CLEANING_OPTIONS = ("smooth", "smooth_window", "reduce", "constant_speed", "duration")
+EDITING_OPTIONS = (
+    *("trim", "then", "smooth", "smooth_window", "reverse", "mirror", "onto", "joints"),
+    *("plant_feet", "loop", "in_place", "duration", "constant_speed", "reduce"),
+)
+"""In the order in which they apply."""
 
 
 class Options(NamedTuple):
@@ -45,8 +50,17 @@ class Options(NamedTuple):
     reduce: tuple[float, float] | None = None
     constant_speed: bool = False
     duration: float | None = None
+    trim: tuple[float | None, float | None] | None = None
+    then: tuple[FilePath | Asset | Clip, ...] = ()
+    reverse: bool = False
+    mirror: bool = False
+    onto: FilePath | Asset | None = None
+    joints: JointMap = None
+    plant_feet: bool = False
+    loop: bool = False
+    in_place: bool = False
     up: str = "y"
-    clip: int | str | None = 0
+    clip: Clip | int | str | None = 0
     wrap: str | None = None
     press: tuple[str, ...] = ()
     with_: FilePath | Asset | None = None
@@ -64,7 +78,7 @@ class Options(NamedTuple):
 
 
 LOAD_OPTIONS = (*Options._fields[1:], *READER_OPTIONS)
-READ_OPTIONS = ("limits", *CLEANING_OPTIONS, "up", *READER_OPTIONS)
+READ_OPTIONS = ("limits", *EDITING_OPTIONS, "up", *READER_OPTIONS)
 
 
 def check_options(function: str, keywords: Mapping[str, Any], known: Iterable[str]) -> Options:
@@ -98,8 +112,8 @@ def listed(value: Any, kinds: tuple[type, ...], what: str) -> tuple[Any, ...]:
 
 
 def _clip(value: Any) -> Any:
-    if not isinstance(value, int | np.integer | str | None):
-        raise EngineError(f"{option('clip')} must be a clip's number or name, not {value!r}")
+    if not isinstance(value, Clip | int | np.integer | str | None):
+        raise EngineError(f"{option('clip')} must be a Clip, a number or a name, not {value!r}")
     return value
 
 
@@ -125,6 +139,23 @@ def _setting(value: object, what: str) -> object:
     return value
 
 
+def _span(value: Any, what: str) -> tuple[float | None, float | None]:
+    """Text such as "0.5:2", or a pair. Either end may be left out."""
+    ends = [each.strip() or None for each in value.split(":")] if isinstance(value, str) else value
+    try:
+        start, end = (None if each is None else finite(float(each), what) for each in ends)
+    except (TypeError, ValueError):
+        raise EngineError(
+            f"{what} must be a start and an end in seconds, such as 0.5:2 or 0.5:, not {value!r}"
+        ) from None
+    return start, end
+
+
+def _sequels(value: Any, what: str) -> tuple[object, ...]:
+    values = tuple(value) if isinstance(value, list | tuple) else (value,)
+    return tuple(each if isinstance(each, Clip) else _setting(each, what) for each in values)
+
+
 def _choice(noun: str, choices: tuple[str, ...]) -> Callable[[Any, str], object]:
     return lambda value, what: one_of(*choices)(value, f"{noun} for {what}:")
 
@@ -136,6 +167,11 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "reduce": _reduction,
     "constant_speed": flag,
     "duration": positive,
+    "trim": _span,
+    "then": _sequels,
+    "onto": _setting,
+    "joints": lambda value, what: value,
+    **dict.fromkeys(("reverse", "mirror", "plant_feet", "loop", "in_place"), flag),
     "up": _choice("axis", UP_AXES),
     "wrap": _choice("mode", WRAPS),
     "press": lambda value, what: tuple(map(str, listed(value, (str, int), what))),

@@ -9,25 +9,19 @@ from engine.components.placement import Member, Transform
 from engine.components.playback import Playback
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option
-from engine.formats.options import CLEANING_OPTIONS, Options
+from engine.formats.options import Options
 from engine.formats.up_axis import Z_UP_TO_Y_UP, as_recorded
 from engine.scene import Scene
 from engine.view import view_of
 
 
-def place_asset(scene: Scene, asset: Asset, options: Options) -> None:
-    """Add the asset with its chosen clip cleaned up, upright, and with any camera that rides it."""
+def place_asset(scene: Scene, asset: Asset, clip: int | None, options: Options) -> int:
+    """Add the asset, playing a clip, with any camera that rides it. Returns its root."""
     if options.forward and not options.ride:
         ride = option("ride")
         raise EngineError(f"{option('forward')} says which way {ride} faces, so it needs {ride}")
     # Here the root can do the turning, which leaves the entities as the file has them.
     asset, up = as_recorded(asset)
-    up = "z" if options.up == "z" else up
-    clip = _chosen_clip(asset, options.clip)
-    if options.given(CLEANING_OPTIONS):
-        from engine.formats.cleaning import cleaned_asset
-
-        asset = cleaned_asset(asset, [] if clip is None else [clip], options)
     upright = Transform(rotation=Z_UP_TO_Y_UP) if up == "z" else Transform()
     root = scene.place(asset, upright, clip=clip)
     if options.ride:
@@ -37,6 +31,7 @@ def place_asset(scene: Scene, asset: Asset, options: Options) -> None:
         add_riding_camera(
             scene, root, np.eye(3)["xyz".index(up)], forward and forward.rjust(2, "+")
         )
+    return root
 
 
 def press_keys(scene: Scene, keys: Iterable[str], source: object) -> None:
@@ -61,12 +56,3 @@ def override_wrap(scene: Scene, wrap: str) -> None:
             scene.add(record.entity, Playback())
         playback = record.parts[Playback]
         playback.wrap, playback.repeats = ("loop", 1) if once else (wrap, None)
-
-
-def _chosen_clip(asset: Asset, clip: int | str | None) -> int | str | None:
-    """Digits on a command line may be a clip's number or its name."""
-    if isinstance(clip, str):
-        is_number = clip.isascii() and clip.isdecimal() and int(clip) < len(asset.clips)
-        named = any(each.name == clip for each in asset.clips)
-        return int(clip) if is_number and not named else clip
-    return str(clip) if clip and clip >= len(asset.clips) else clip

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.animation.asset import Clip, Node
+from engine.animation.clip import Clip
+from engine.animation.node import Node
 from engine.components.placement import Transform
 from engine.errors import EngineError
 from engine.motion.curve import Curve

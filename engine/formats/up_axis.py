@@ -7,7 +7,9 @@ import copy
 import dataclasses
 import math
 
-from engine.animation.asset import Asset, Clip, Node
+from engine.animation.asset import Asset
+from engine.animation.clip import Clip
+from engine.animation.node import Node
 from engine.components.placement import Transform
 from engine.components.skin import Skin
 from engine.ecs.features import PLACING, kind_of
@@ -74,4 +76,5 @@ def _renumbered_node(node: Node, shift: int) -> Node:
 def _renumbered_clip(clip: Clip, shift: int) -> Clip:
     clip = copy.copy(clip)
     clip.channels = tuple(each._replace(node=each.node + shift) for each in clip.channels)
+    clip.made_for = None
     return clip

@@ -111,3 +111,44 @@ def nearest_rotation(m: Array) -> Array:
     left, _, right = np.linalg.svd(m)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return from_matrix(left @ right)
+
+
+def between(first: Array, second: Array) -> Array:
+    """The smallest rotation that turns one direction into another. A zero vector gives none."""
+    first, second = np.broadcast_arrays(normalized(first), normalized(second))
+    turn = np.concatenate([cross(first, second), 1 + dot(first, second)], axis=-1)
+    if (opposed := turn[..., 3] < 1e-12).any():
+        sideways = np.eye(3)[np.abs(first[opposed]).argmin(axis=-1)]
+        turn[opposed, :3] = cross(first[opposed], sideways)
+    return normalized(turn)
+
+
+def from_axes(x: Array, y: Array) -> Array:
+    """The rotation that takes +X along `x`, and +Y as near to `y` as it then can."""
+    swing = between(np.array([1.0, 0.0, 0.0]), x)
+    _, along, across = np.moveaxis(rotate(inverse(swing), y), -1, 0)
+    return multiply(swing, about(np.array([1.0, 0.0, 0.0]), np.arctan2(across, along)))
+
+
+def about(axis: Array, radians: Array | float) -> Array:
+    """Turns about a unit axis."""
+    return from_rotation_vector(axis * np.asarray(radians)[..., None])
+
+
+def twist(q: Array, axis: Array) -> Array:
+    """How far rotations turn about a unit axis, in radians from -pi to pi, apart from any swing."""
+    angles: Array = 2 * np.arctan2(dot(q[..., :3], axis)[..., 0], q[..., 3])
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    """In radians, by the shorter way."""
+    angles: Array = np.linalg.norm(to_rotation_vector(multiply(inverse(a), b)), axis=-1)
+    return angles
+
+
+def mean(rotations: Array) -> Array:
+    """The average along the first axis, whatever their signs (Markley and others, 2007)."""
+    _, vectors = np.linalg.eigh(np.einsum("n...i,n...j->...ij", rotations, rotations))
+    average: Array = vectors[..., -1]
+    return average

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
+from engine.animation.clip import Channel, Clip
 from engine.components.placement import Member, Parent
 from engine.ecs.records import Record
 from engine.ecs.store import Store

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Shapes
 from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority
+from engine.animation.clip import Shapes
 from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape

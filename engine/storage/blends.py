@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.asset import Shapes
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
+from engine.animation.clip import Shapes
 from engine.animation.flips import Corrections
 from engine.animation.layers import LayerClip, Slot
 from engine.components.blend import Blend

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine.animation import layers
-from engine.animation.asset import Asset, Channel, Clip, Shapes
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip, Shapes
 from engine.animation.flips import lasts_until
 from engine.animation.layers import NO_FADE, REST, LayerClip
 from engine.components.blend import (
@@ -50,8 +51,9 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
     for clip in blend.clips:
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
-        elif isinstance(clip, Clip) and not clip.shapes.keys() <= shapes.keys():
-            shapes = clip.shapes | shapes
+        elif isinstance(clip, Clip):
+            own = clip_named(asset, clip).shapes
+            shapes = shapes if own.keys() <= shapes.keys() else own | shapes
     return shapes
 
 
@@ -100,8 +102,8 @@ def layer_clips(
         else:
             timings = list(_in_step(layer, clips, phases, reading))
         for place, (weight, speed, offset, wrap, phase) in enumerate(timings):
-            clip, shared = clips[place], isinstance(given[place], int | str)
-            baked = isinstance(layer, Baked)
+            clip, baked = clips[place], isinstance(layer, Baked)
+            shared = not baked and not isinstance(given[place], KeyframeTrack)
             key = layer if baked else (layer, copy, place, clip)
             timing = weight, speed, offset, wrap, None if baked else easing
             found.append(LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import space_of
+from engine.animation.clip import Channel, Clip
 from engine.animation.layers import LayerClip, Slot
 from engine.kernels.blending import Plan, plan_layers
 from engine.kernels.rows import Index, as_index

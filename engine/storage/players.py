@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import Priority
+from engine.animation.clip import Channel, Clip
 from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, Instance
 from engine.ecs.records import Parts, Record

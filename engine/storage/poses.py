@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES
+from engine.animation.clip import Channel, Clip
 from engine.kernels.channels import PoseRows
 from engine.kernels.pools import Pool
 from engine.kernels.rows import blocks

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import Asset, Curve, Material, Transform, export
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.components.skin import Skin
 from engine.components.surface import Surface
 from engine.geometry.primitives import vertex_normals

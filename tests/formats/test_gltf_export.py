@@ -29,7 +29,9 @@ from engine import (
     load,
     read,
 )
-from engine.animation.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.cli.main import main
 from engine.components.grouping import Switch
 from engine.components.shapes import Shape

@@ -21,7 +21,8 @@ from engine import (
     Transform,
     Tween,
 )
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.motion.easing_kernels import PENNER
 
 EASINGS = [

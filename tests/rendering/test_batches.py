@@ -18,7 +18,8 @@ from engine import (
     Sphere,
     Transform,
 )
-from engine.animation.asset import Asset, Node
+from engine.animation.asset import Asset
+from engine.animation.node import Node
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.material import ClassicMaterial
 from engine.components.skin import Skin

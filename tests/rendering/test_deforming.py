@@ -16,7 +16,9 @@ from engine import (
     Scene,
     Transform,
 )
-from engine.animation.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.components.grouping import Switch
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface

@@ -6,7 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from engine import Asset, Blend, Curve, KeyframeTrack, Layer, Playback, Scene, Transform
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.storage import links
 from engine.storage.blends import Blends
 from tests.kernels.scenes import character

@@ -16,7 +16,8 @@ from engine import (
     SplinePath,
     Transform,
 )
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
 

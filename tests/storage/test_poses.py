@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from engine import Asset, Curve, Easing, KeyframeTrack, Parent, Playback, Scene, Transform
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from tests import reference
 
 PARENTS = [None, 0, 1, 1, 0, 4, 5, 5, 0, 8, 2, 3]

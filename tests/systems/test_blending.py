@@ -14,7 +14,8 @@ from engine import (
     Scene,
     Transform,
 )
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.storage.blends import Blends
 
 JOINTS = 6

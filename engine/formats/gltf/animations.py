@@ -1,5 +1,6 @@
 """Animations as clips. Every target is treated as a KHR_animation_pointer."""
 
+import json
 import math
 import re
 from collections import defaultdict
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip
+from engine.animation.clip import FILE_TARGET, Channel, Clip
 from engine.errors import EngineError
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
@@ -16,10 +17,12 @@ from engine.formats.gltf.elements import Element, pick
 from engine.formats.gltf.entities import LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.hierarchy import unit_rotations
 from engine.formats.gltf.materials import GLOSSY, STRENGTH, TRANSFORM
-from engine.formats.gltf.samplers import Keys, joined, read_keys
+from engine.formats.gltf.samplers import Keys, read_keys
 from engine.motion.curve import Curve
+from engine.motion.cutting import side_by_side
 
 POINTER = "KHR_animation_pointer"
+NODE_PATHS = ("translation", "rotation", "scale", "weights")
 _TARGET = re.compile(
     rf"/(?:extensions/{LIGHTS}/)?(nodes|meshes|materials|cameras|lights)/(-?[0-9]{{1,18}})/(.+)"
 )
@@ -88,13 +91,17 @@ class Animations:
         self._document, self._accessors, self._entities = document, accessors, entities
         self._keys: dict[tuple[int, int, str, int, bool], Keys] = {}
         self._curves: dict[tuple[int, str], Curve] = {}
+        self.samplers: dict[Curve, tuple[int, int]] = {}
+        """As `Original.samplers`."""
 
     def clip(self, animation: Element) -> Clip:
         samplers, duration = animation.children("samplers"), 0.0
         found: dict[tuple[int, str], Curve] = {}
+        unplayed: list[Channel] = []
         for channel in animation.children("channels"):
             target = _target_of(self._document, channel)
             if target is None:
+                unplayed += self._as_stored(channel, animation, samplers)
                 continue
             sampler = channel.follow("sampler", samplers)
             times = self._accessors.floats(sampler, "input", 1)
@@ -104,13 +111,45 @@ class Animations:
             except EngineError as error:
                 raise type(error)(f"{channel.place}: {error}") from None
             self._document.spend(200 * len(channels), channel)
+            if not channels or channels[0].attribute.partition("/")[0] not in NODE_PATHS:
+                unplayed += self._as_stored(channel, animation, samplers)
+            elif channels[0].attribute in NODE_PATHS:
+                self.samplers[channels[0].curve] = animation.index, sampler.index
             for node, attribute, curve in channels:
                 if found.setdefault((node, attribute), curve) is not curve:
                     self._document.skip(
                         f"{channel.place} is not played: an earlier channel has its target"
                     )
         name = animation.name or f"animation {animation.index}"
-        return Clip(name, self._join_weights(found, animation), duration)
+        return Clip(name, self._join_weights(found, animation), duration, unplayed=unplayed)
+
+    def _as_stored(
+        self, channel: Element, animation: Element, samplers: list[Element]
+    ) -> list[Channel]:
+        """A channel in the file's own terms, so that it can be edited and written back.
+
+        Its attribute is its JSON, with the width and number type of its output.
+        """
+        try:
+            sampler = channel.follow("sampler", samplers)
+            stored = self._accessors.stored(sampler, "output")
+            count = len(self._accessors.stored(sampler, "input"))
+            rows = count * (3 if sampler.text("interpolation", "") == "CUBICSPLINE" else 1)
+            target = channel.child("target")
+            path = target.extension(POINTER).text("pointer", target.text("path", ""))
+            turns = path.endswith("rotation") and stored.shape[1] == 4
+            width = stored.size // max(rows, 1)
+            keys = read_keys(self._document, self._accessors, sampler, width, turns)
+            curve = keys.curve(space="quaternion" if turns else None)
+        except EngineError:
+            # What is not played cannot keep the rest of the file from playing.
+            return []
+        whole = stored.dtype.kind != "f" and keys.interpolation == "step" and not turns
+        whole = whole and not self._accessors.of(sampler, "output").flag("normalized")
+        members = {key: value for key, value in channel.members.items() if key != "sampler"}
+        self.samplers[curve] = animation.index, sampler.index
+        layout = stored.shape[1], stored.dtype.char if whole else "f"
+        return [Channel(FILE_TARGET, json.dumps([members, layout]), curve)]
 
     def _channels(self, target: _Target, sampler: Element) -> list[Channel]:
         users = self._entities.users.get((target.kind, target.number))
@@ -212,5 +251,5 @@ class Animations:
         for node, curves in singles.items():
             rest = self._entities.weights[node]
             self._document.spend(64 * len(rest) * sum(len(c.times) for c in curves.values()), owner)
-            channels.append(Channel(node, "weights", joined(rest, curves)))
+            channels.append(Channel(node, "weights", side_by_side(rest, curves)))
         return channels

@@ -11,6 +11,7 @@ import numpy as np
 from engine.errors import EngineError
 from engine.formats.gltf.compression import MESHOPT, decode_meshopt
 from engine.formats.gltf.elements import Element
+from engine.formats.gltf.original import Original
 from engine.formats.references import is_remote, resolve
 from engine.formats.text import decode
 from engine.formats.vrml.files import unpacked
@@ -23,8 +24,8 @@ _NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"[]{},'))
 
 
 class Document:
-    def __init__(self, path: Path, allow_outside: bool) -> None:
-        data = path.read_bytes()
+    def __init__(self, path: Path, allow_outside: bool, data: bytes | None = None) -> None:
+        self.data = data = path.read_bytes() if data is None else data
         self._spent, self._unpacked = -_WIDENING * len(data), 0
         data = unpacked(data, "the file")
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
@@ -36,7 +37,16 @@ class Document:
         self._lists: dict[str, list[Element]] = {}
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
-        self._files: dict[Path, bytes] = {}
+        self._read: dict[Path, bytes] = {}
+        self.files: dict[str, bytes] = {}
+        """The neighbouring buffers that were read, by their URIs."""
+
+    @classmethod
+    def reopened(cls, original: Original) -> "Document":
+        """With JSON of its own, to edit."""
+        document = cls(original.path, original.allow_outside, original.data)
+        document.files.update(original.buffers)
+        return document
 
     def __getitem__(self, kind: str) -> list[Element]:
         """One of the file's lists, such as "nodes"."""
@@ -66,9 +76,9 @@ class Document:
         if view.index not in self._views:
             packed = next(filter(lambda each: each.members, map(view.extension, MESHOPT)), None)
             if packed is None:
-                self._views[view.index] = self._slice(view)
+                self._views[view.index] = self.stored(view)
             else:
-                data = self._slice(packed)
+                data = self.stored(packed)
                 self.unpack(packed.whole("count"), packed.whole("byteStride"), packed)
                 self._views[view.index] = memoryview(decode_meshopt(packed, data))
         return self._views[view.index]
@@ -78,7 +88,8 @@ class Document:
             return bytes(self.view(image.follow("bufferView", self["bufferViews"])))
         return self._locate(image)
 
-    def _slice(self, view: Element) -> memoryview:
+    def stored(self, view: Element) -> memoryview:
+        """A view's bytes as the file holds them."""
         buffer = view.follow("buffer", self["buffers"])
         if buffer.index not in self._buffers:
             self._buffers[buffer.index] = memoryview(self._load(buffer))
@@ -97,6 +108,8 @@ class Document:
             if buffer.index or self._binary is None:
                 raise buffer.error("is missing: it has no uri, and no binary chunk holds it")
             return self._binary
+        if (uri := buffer.text("uri")) in self.files:
+            return self.files[uri]
         source = self._locate(buffer)
         if isinstance(source, bytes):
             return source
@@ -107,13 +120,13 @@ class Document:
                 f"is {buffer.text('uri')!r}, outside the model's folder; "
                 "to read it, pass --allow-outside (allow_outside=True)"
             )
-        if file not in self._files:
+        if file not in self._read:
             try:
-                self._files[file] = file.read_bytes()
+                self._read[file] = file.read_bytes()
             except OSError as error:
                 raise buffer.error(f"cannot be read from {source}: {error.strerror}") from None
-            self._spent -= _WIDENING * len(self._files[file])
-        return self._files[file]
+            self._spent -= _WIDENING * len(self._read[file])
+        return self.files.setdefault(uri, self._read[file])
 
     def _locate(self, element: Element) -> bytes | Path:
         uri = element.text("uri")

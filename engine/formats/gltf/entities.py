@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Node
+from engine.animation.node import Node
 from engine.components.grouping import Switch
 from engine.components.material import Material
 from engine.components.placement import Transform
@@ -18,7 +18,7 @@ from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.materials import Materials
-from engine.formats.gltf.meshes import Primitive, target_count
+from engine.formats.gltf.meshes import Primitive, target_count, target_names
 from engine.limits import check_limit
 from engine.motion.arrays import Array
 
@@ -121,7 +121,7 @@ class Entities:
             self._document.spend(16 * max(targets, len(owner.items("weights"))), node)
             given = owner.numbers("weights")[:targets]
             self.weights[number] = np.pad(given, (0, targets - len(given)))
-            self._attach(number, Morph(self.weights[number]))
+            self._attach(number, Morph(self.weights[number], target_names(mesh)))
             if "weights" not in node:
                 self.users["meshes", mesh.index].append(number)
         copies = self._copies(node)

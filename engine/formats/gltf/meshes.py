@@ -20,6 +20,16 @@ def target_count(mesh: Element) -> int:
     return max((len(each.items("targets")) for each in mesh.children("primitives")), default=0)
 
 
+def target_names(mesh: Element) -> tuple[str, ...]:
+    """By convention they are among the extras, which may hold anything. Without all, none."""
+    for owner in (mesh, *mesh.children("primitives")[:1]):
+        extras = owner.members.get("extras")
+        names = extras.get("targetNames") if isinstance(extras, dict) else None
+        if isinstance(names, list) and list(map(type, names)) == [str] * target_count(mesh):
+            return tuple(name.encode(errors="replace").decode() for name in names)
+    return ()
+
+
 class Primitive:
     def __init__(self, document: Document, accessors: Accessors, element: Element) -> None:
         self._document, self._accessors, self._element = document, accessors, element

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.animation.asset import Asset
+from engine.animation.clip import all_channels
 from engine.errors import EngineError, warn
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.animations import POINTER, Animations, animated_features
@@ -13,6 +14,7 @@ from engine.formats.gltf.compression import DRACO, MESHOPT
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM
+from engine.formats.gltf.original import Original
 from engine.formats.reach import check_reach
 from engine.formats.text import stem_of
 
@@ -39,9 +41,8 @@ def read_gltf(
             _check_extensions(document)
             accessors = Accessors(document)
             entities = Entities(document, accessors, scene, *animated_features(document))
-            clips = tuple(
-                map(Animations(document, accessors, entities).clip, document["animations"])
-            )
+            animations = Animations(document, accessors, entities)
+            clips = tuple(map(animations.clip, document["animations"]))
             check_reach(entities.nodes, clips)
     except EngineError as error:
         message = f"{file}: {error}"
@@ -59,7 +60,10 @@ def read_gltf(
         warn(f"{file}: {message}")
     if len(skipped) > _MOST_WARNINGS:
         warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
-    return Asset(stem_of(file), tuple(entities.nodes), clips, skipped)
+    curves = tuple(frozenset(channel.curve for channel in all_channels(clip)) for clip in clips)
+    place = file.absolute(), document.data, document.files, allow_outside
+    original = Original(*place, scene, curves, animations.samplers)
+    return Asset(stem_of(file), tuple(entities.nodes), clips, skipped, original=original)
 
 
 def _check_extensions(document: Document) -> None:

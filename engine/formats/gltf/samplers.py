@@ -1,6 +1,5 @@
 """Animation samplers as curves."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -65,21 +64,3 @@ def read_keys(
         if rises.max(initial=0) > LARGEST:
             raise sampler.error(f"has tangents that carry it past {LARGEST:g} between two keys")
     return Keys(times, values[:, rows // 2], interpolation, slopes)
-
-
-def joined(rest: Array, curves: Mapping[int, Curve]) -> Curve:
-    """One curve of `rest` with some numbers replaced by curves that each have their own keys.
-
-    Between any two neighbouring times each is one cubic at most, so the result is exact.
-    """
-    knots = np.unique(np.concatenate([curve.times for curve in curves.values()]))
-    # Two keys at each time: as it is reached, and as it is left.
-    times = np.repeat(knots, 2)
-    probes = np.column_stack([np.nextafter(knots, -np.inf), knots]).ravel()
-    values = np.tile(rest, (len(times), 1))
-    slopes = np.zeros_like(values)
-    for column, curve in curves.items():
-        values[:, column] = curve(probes)
-        moving = (probes >= curve.times[0]) & (probes < curve.times[-1])
-        slopes[:, column] = np.where(moving, curve.velocity(probes), 0)
-    return Curve(times, values, "hermite", slopes=slopes)

@@ -5,12 +5,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.animation.asset import Clip
+from engine.animation.clip import Clip
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
-from engine.errors import unknown, warn
+from engine.errors import warn
 from engine.formats.output import whole_file
-from engine.motion.arrays import positive, within
 from engine.scene import Scene
 from engine.view import view_of
 
@@ -32,12 +31,6 @@ def export_clips(
     from engine.formats.gltf.export.survey import survey
     from engine.formats.gltf.export.tree import write_tree
 
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise unknown("kind of output", suffix, SUFFIXES)
-    tolerance = positive(tolerance, "the tolerance")
-    if duration is not None:
-        duration = within(duration, 0, 1e9, "the duration to export")
     view, document = view_of(scene), Document()
     with whole_file(path) as file:
         with view.visiting():
@@ -49,7 +42,7 @@ def export_clips(
             for (name, _), found in zip(_takes(scene, root, clips, duration), surveys, strict=True):
                 animations.add(name, found)
             animations.finish()
-        document.write(file, binary=suffix == ".glb")
+        document.write(file, binary=Path(path).suffix.lower() == ".glb")
     if animations.shortfall > tolerance:
         warn(
             f"{path}: there is too much motion to hold within {tolerance:g}, so it is within about "

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from engine.animation.asset import Asset, Clip, Node
+from engine.animation.asset import Asset
+from engine.animation.clip import Clip
+from engine.animation.node import Node
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.shapes import Lines, Points, Sphere

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.animation.asset import Asset, Channel, Clip
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
 from engine.components.base import whole_number
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.animation.asset import Channel, Clip, Node
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.shapes import Box, Lines

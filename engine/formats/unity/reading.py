@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from engine.animation.asset import Asset, Channel, Clip, Node
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Node
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
 from engine.formats.unity.clips import read_clip

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.animation.asset import Node as Entity
+from engine.animation.node import Node as Entity
 from engine.motion.arrays import Array
 from engine.routes.graph import Binding, Node
 

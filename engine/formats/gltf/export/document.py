@@ -14,7 +14,7 @@ from engine.motion.arrays import Array
 Json = dict[str, Any]
 
 VERTICES, INDICES = 34962, 34963
-_COMPONENTS = {"f": 5126, "H": 5123, "I": 5125}
+_COMPONENTS = {"b": 5120, "B": 5121, "h": 5122, "H": 5123, "i": 5124, "I": 5125, "f": 5126}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _MOST_NAMED = 5
 
@@ -23,7 +23,7 @@ class Document:
     def __init__(self) -> None:
         self.lists: dict[str, list[Json]] = defaultdict(list)
         self.extensions: set[str] = set()
-        self._data = bytearray()
+        self.data = bytearray()
         self._open_view: int | None = None
         self._known: dict[object, int] = {}
         self._lost: dict[str, dict[str, None]] = {}
@@ -40,9 +40,9 @@ class Document:
         return self._known[key]
 
     def view(self, data: bytes, target: int | None = None) -> int:
-        view = {"buffer": 0, "byteOffset": len(self._data), "byteLength": len(data)}
-        self._data += data
-        self._data += bytes(-len(data) % 4)
+        view = {"buffer": 0, "byteOffset": len(self.data), "byteLength": len(data)}
+        self.data += data
+        self.data += bytes(-len(data) % 4)
         self._open_view = None
         return self.add("bufferViews", view if target is None else {**view, "target": target})
 
@@ -72,8 +72,9 @@ class Document:
                 self._open_view = self.view(b"")
             view = self.lists["bufferViews"][self._open_view]
             accessor |= {"bufferView": self._open_view, "byteOffset": view["byteLength"]}
+            data += bytes(-len(data) % 4)
             view["byteLength"] += len(data)
-            self._data += data
+            self.data += data
         self._known[key] = self.add("accessors", accessor)
         return self._known[key]
 
@@ -81,7 +82,7 @@ class Document:
         """The numbers of a vertex attribute, end to end."""
         view = self.lists["bufferViews"][self.lists["accessors"][accessor]["bufferView"]]
         start = view["byteOffset"]
-        return np.frombuffer(self._data[start : start + view["byteLength"]], "<f4")
+        return np.frombuffer(self.data[start : start + view["byteLength"]], "<f4")
 
     def lose(self, what: str, owner: str | None = None) -> None:
         """Note something that glTF has no place for."""
@@ -102,26 +103,33 @@ class Document:
             root["extensions"] = {"KHR_lights_punctual": {"lights": root.pop("lights")}}
         if self.extensions:
             root["extensionsUsed"] = sorted(self.extensions)
-        data = self._data
-        if data:
-            root["buffers"] = [{"byteLength": len(data)}]
-            if not binary:
-                encoded = base64.b64encode(data).decode()
-                root["buffers"][0]["uri"] = f"data:application/octet-stream;base64,{encoded}"
-        try:
-            text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
-        except ValueError:
-            raise EngineError("the scene holds numbers that are too large for glTF") from None
+        write_file(file, root, self.data, binary)
+
+
+def write_file(file: BinaryIO, root: Json, data: bytearray, binary: bool) -> None:
+    """`data` becomes the first buffer."""
+    first, *others = root.pop("buffers", None) or [{}]
+    if data:
+        root["buffers"] = [{**first, "byteLength": len(data)}, *others]
         if not binary:
-            file.write(text)
-            return
-        chunks: list[tuple[bytes, bytes | bytearray]] = [(b"JSON", text + b" " * (-len(text) % 4))]
-        if data:
-            chunks.append((b"BIN\0", data))
-        size = 12 + sum(8 + len(chunk) for _, chunk in chunks)
-        if size >= 2**32:
-            raise EngineError(f"the export takes {size:,} bytes, and a .glb holds at most 4 GB")
-        file.write(struct.pack("<4sII", b"glTF", 2, size))
-        for tag, chunk in chunks:
-            file.write(struct.pack("<I4s", len(chunk), tag))
-            file.write(chunk)
+            encoded = base64.b64encode(data).decode()
+            root["buffers"][0]["uri"] = f"data:application/octet-stream;base64,{encoded}"
+    try:
+        text = json.dumps(root, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    except ValueError:
+        raise EngineError("the scene holds numbers that are too large for glTF") from None
+    # Half of a surrogate pair becomes the escape that JSON has for it.
+    header = text.encode(errors="backslashreplace")
+    if not binary:
+        file.write(header)
+        return
+    chunks = [(b"JSON", header, b" "), *([(b"BIN\0", data, b"\0")] if data else [])]
+    size = 12 + sum(8 + len(chunk) + -len(chunk) % 4 for _, chunk, _ in chunks)
+    if size >= 2**32:
+        raise EngineError(f"the export takes {size:,} bytes, and a .glb holds at most 4 GB")
+    file.write(struct.pack("<4sII", b"glTF", 2, size))
+    for tag, chunk, filler in chunks:
+        padding = filler * (-len(chunk) % 4)
+        file.write(struct.pack("<I4s", len(chunk) + len(padding), tag))
+        file.write(chunk)
+        file.write(padding)

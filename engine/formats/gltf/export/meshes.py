@@ -108,7 +108,10 @@ class Meshes:
         if len(weights) != count:
             fit = np.eye(len(weights), count)
             rule, weights = rule._replace(convert=lambda given: given @ fit), weights @ fit
-        self._document.lists["nodes"][number]["weights"] = weights.tolist()
+        node, names = self._document.lists["nodes"][number], record.parts[Morph].names
+        node["weights"] = weights.tolist()
+        if len(names) == count:
+            self._document.lists["meshes"][node["mesh"]]["extras"] = {"targetNames": list(names)}
         builder.open(record, rule, {"node": number, "path": "weights"})
 
     def _skin(self, record: Record) -> int:

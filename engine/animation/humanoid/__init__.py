@@ -1,0 +1,1 @@
+"""Skeletons with two arms and two legs: finding their parts, and posing one after another."""

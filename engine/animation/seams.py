@@ -1,0 +1,176 @@
+"""Loop a clip, or join two, with no jump in pose or speed where the ends meet.
+
+The gap at a seam is added to the curve beside it and then fades out, which games call
+inertialization. Unlike a cross-fade, it takes no time from either side.
+"""
+
+import math
+
+import numpy as np
+
+from engine.animation.clip import (
+    NAMED_MORPH,
+    Channel,
+    Clip,
+    all_channels,
+    each_curve,
+    with_channels,
+)
+from engine.animation.frames import frame_times, sample
+from engine.animation.retargeting import retargeted
+from engine.animation.transfer import rest_curve
+from engine.animation.travel import Placement, heading_change, level, moved, travel_of
+from engine.errors import EngineError
+from engine.motion import quaternions
+from engine.motion.arrays import Array, within
+from engine.motion.curve import Curve, is_rotation, shape_of, with_keys
+from engine.motion.cutting import cut, followed_by, linear
+from engine.motion.inertialization import faded
+from engine.motion.keys import LINEAR, PLAIN, STEP
+from engine.motion.quaternions import inverse, multiply
+
+_LOOP_WINDOW = 0.5
+# A capture's speed is noisy, so matching it must not disturb much.
+_SPEED_WINDOW = 0.15
+_KEYS_IN_A_WINDOW = 16
+_LEAST_TURN = math.radians(20)
+"""Less than this between a cycle's ends is the sway of the hips, and no part of its travel."""
+_STRAY = math.radians(20)
+
+
+def looped(clip: Clip) -> Clip:
+    if not clip.duration:
+        return with_channels(clip, all_channels(clip), wrap="loop")
+    clip = _without_stray_start(clip)
+    step = _placement(clip, clip, _LEAST_TURN)
+    duration, window = clip.duration, min(_LOOP_WINDOW, clip.duration / 2)
+    following, previous = (_curves(moved(clip, each)) for each in (step, step.inverse()))
+    channels = []
+    for slot, curve in (_rests(clip, following) | _curves(clip)).items():
+        if not _is_stepped(curve):
+            own, later, earlier = (
+                linear(each, duration) for each in (curve, following[slot], previous[slot])
+            )
+            ending, starting = _gap(own, duration, later, 0), _gap(own, 0, earlier, duration)
+            if np.abs(ending[0]).max() > 1e-6 * np.abs(own.values).max():
+                curve = _bent(_bent(own, duration, window, ending / 2), 0, window, starting / 2)
+        channels.append(Channel(*slot, curve))
+    return with_channels(clip, channels, wrap="loop")
+
+
+def joined(first: Clip, second: Clip, fade: float) -> Clip:
+    if not isinstance(second, Clip):
+        raise EngineError(f"then takes a Clip, as from read(path).clips, not {second!r:.80}")
+    fade = within(fade, 0, math.inf, "the fade between two clips")
+    second = _without_stray_start(retargeted(second, first.skeleton, None))
+    second = moved(second, _placement(first, second, 0))
+    before, after = _curves(first), _curves(second)
+    before, after = _rests(first, after) | before, _rests(second, before) | after
+    window, channels = min(fade, second.duration), []
+    for slot in before | after:
+        # What has no rest value here holds still while the other clip plays.
+        early = before.get(slot) or cut(after[slot], 0, 0)
+        late = after.get(slot) or cut(early, first.duration, first.duration)
+        if _is_stepped(early, late):
+            early, late = _stepped(early, first.duration), _stepped(late, second.duration)
+        else:
+            early, late = linear(early, first.duration), linear(late, second.duration)
+            if window:
+                late = _bent(late, 0, window, _gap(late, 0, early, first.duration))
+        channels.append(Channel(*slot, followed_by(early, late)))
+    markers = [*first.markers, *((first.duration + time, name) for time, name in second.markers)]
+    duration = first.duration + second.duration
+    return with_channels(first, channels, duration=duration, markers=markers, wrap="clamp")
+
+
+def _curves(clip: Clip) -> dict[tuple[int, str], Curve]:
+    return {(node, attribute): curve for node, attribute, curve in all_channels(clip)}
+
+
+def _rests(clip: Clip, like: dict[tuple[int, str], Curve]) -> dict[tuple[int, str], Curve]:
+    """A still curve for each of these attributes whose rest value the skeleton knows."""
+    skeleton, rests = clip.skeleton, {}
+    joints = {node: joint for joint, node in enumerate(skeleton.rigging.nodes.tolist())}
+    for node, attribute in like:
+        if node in joints and attribute in ("translation", "rotation", "scale"):
+            rests[node, attribute] = rest_curve(skeleton, joints[node], attribute)
+        elif attribute == "weights" and node in skeleton.rigging.morphs:
+            rests[node, attribute] = Curve([0], [skeleton.rigging.morphs[node].weights])
+        elif node == NAMED_MORPH:
+            rests[node, attribute] = Curve([0], [0])
+    return rests
+
+
+def _is_stepped(*curves: Curve) -> bool:
+    """Whether they only ever jump, as a switch does, so that nothing lies between their values."""
+    steps = [curve.mode == STEP and curve.details.modes is None for curve in curves]
+    return any(steps) and all(s or len(c.times) == 1 for s, c in zip(steps, curves, strict=True))
+
+
+def _stepped(curve: Curve, duration: float) -> Curve:
+    part = cut(curve, 0, duration)
+    space = "quaternion" if is_rotation(part) else None
+    return Curve(part.times, part(part.times), "step", space=space)
+
+
+def _placement(first: Clip, second: Clip, least_turn: float) -> Placement:
+    """What takes the start of the second clip to where, and facing as, the first ends."""
+    up, body, _ = travel_of(first)
+    if body < 0:
+        return Placement(quaternions.IDENTITY, np.zeros(3))
+    end, start = sample(first, np.array([first.duration])), sample(second, np.zeros(1))
+    angle = heading_change(up, start.world_rotations[0, body], end.world_rotations[0, body])
+    turn = quaternions.about(up, angle * (abs(angle) >= least_turn))
+    shift = end.world_positions[0, body] - quaternions.rotate(turn, start.world_positions[0, body])
+    return Placement(turn, level(shift, up))
+
+
+def _gap(curve: Curve, time: float, other: Curve, other_time: float) -> Array:
+    """What a linear curve lacks at one of its ends to meet another's: in value, then in speed."""
+    here, there = curve(time), other(other_time)
+    if is_rotation(curve):
+        gap = quaternions.to_rotation_vector(multiply(there, inverse(here)))
+    else:
+        gap = there - here
+    speeds = other.velocity(other_time) - curve.velocity(time)
+    return np.stack([gap, speeds])
+
+
+def _bent(curve: Curve, edge: float, window: float, gap: Array) -> Curve:
+    """A linear curve with a `_gap` added at its start or end, and none of it `window` away."""
+    if not gap.any():
+        return curve
+    inward = np.linspace(0, -window if edge else window, _KEYS_IN_A_WINDOW)
+    if np.count_nonzero(np.abs(curve.times - edge) < window) < _KEYS_IN_A_WINDOW / 2:
+        curve = linear(curve, curve.duration, edge + inward)
+    since = (curve.times - edge).reshape(-1, *[1] * (gap.ndim - 1))
+    offsets = faded(gap[0], gap[1], since, window, min(window, _SPEED_WINDOW))
+    if is_rotation(curve):
+        values = multiply(quaternions.from_rotation_vector(offsets), curve.values)
+    else:
+        values = curve.values + offsets.reshape(-1, *shape_of(curve))
+    return with_keys(curve, curve.times, values)
+
+
+def _without_stray_start(clip: Clip) -> Clip:
+    """Many captures open with one frame of a calibration pose. It is carried on from the next."""
+    times = frame_times(clip, None)[:8]
+    if len(times) < 8 or not len(clip.skeleton):
+        return clip
+    rotations = sample(clip, times).rotations
+    steps = quaternions.angle_between(rotations[:-1], rotations[1:]).max(axis=1)
+    if steps[0] < max(_STRAY, 4 * steps[1:].max()):
+        return clip
+
+    def mended(curve: Curve) -> Curve:
+        plain = curve.mode == LINEAR and curve.details is PLAIN and not curve.form.decoder
+        if not plain or len(curve.times) < 3 or curve.times[1] > 1.5 * times[1]:
+            return curve
+        values, (second, third) = curve.values.copy(), curve(times[1:3])
+        if is_rotation(curve):
+            values[0] = multiply(second, multiply(inverse(third), second))
+        else:
+            values[0] = 2 * second - third
+        return with_keys(curve, curve.times, values)
+
+    return each_curve(clip, mended)

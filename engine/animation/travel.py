@@ -1,0 +1,132 @@
+"""How a clip carries its character over the ground, and edits that move the whole character."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.animation.clip import Channel, Clip, overlaid
+from engine.animation.frames import channel_of, fine_times, joint_curves, sample
+from engine.animation.humanoid.body import find_humanoid
+from engine.animation.humanoid.limbs import NoHumanoid
+from engine.animation.skeleton import children_of, path_to
+from engine.animation.transfer import rest_curve, world_pose
+from engine.motion import quaternions
+from engine.motion.arrays import Array
+from engine.motion.curve import Curve, mapped
+from engine.motion.cutting import for_mapping
+from engine.motion.quaternions import inverse, multiply, rotate
+
+
+class Travel(NamedTuple):
+    up: Array
+    body: int
+    """The joint whose place and heading are the character's, or -1 if there are no joints."""
+    carriers: list[int]
+    """The highest joints that may move. Moving them all moves the whole character."""
+
+
+class Placement(NamedTuple):
+    """A turn about the world's origin, and then a shift."""
+
+    turn: Array
+    shift: Array
+
+    def inverse(self) -> "Placement":
+        return Placement(inverse(self.turn), -rotate(inverse(self.turn), self.shift))
+
+
+def travel_of(clip: Clip) -> Travel:
+    return clip.derived("travel", _find_travel)
+
+
+def _find_travel(clip: Clip) -> Travel:
+    skeleton, up = clip.skeleton, np.array([0.0, 1.0, 0.0])
+    if not len(skeleton):
+        return Travel(up, -1, [])
+    moving = {key for key, curve in joint_curves(clip).items() if np.ptp(curve.values, 0).any()}
+    movers = {joint for joint, _ in moving}
+    try:
+        humanoid = find_humanoid(skeleton, clip)
+        up, body = humanoid.up, humanoid.roles["hips"]
+    except NoHumanoid:
+        body = max(skeleton.order, key=lambda j: ((j, "translation") in moving, j in movers))
+    children, path = children_of(skeleton), path_to(skeleton, body)
+    # Other trees are scenery unless they move, as a foot that is a root of its own does.
+    carriers = {path_to(skeleton, joint)[0] for joint in movers} | {path[0]}
+    for joint in path[:-1]:
+        if joint in movers or (skeleton.rigging.scales[joint] != 1).any():
+            break
+        carriers = (carriers - {joint}) | set(children[joint])
+    return Travel(up, body, sorted(carriers))
+
+
+def heading_change(up: Array, first: Array, second: Array) -> float:
+    """How far a body turns about `up`, in radians, from one world rotation to another."""
+    return float(quaternions.twist(multiply(second, inverse(first)), up))
+
+
+def level(vectors: Array, up: Array) -> Array:
+    """Without their height."""
+    return np.asarray(vectors - quaternions.dot(vectors, up) * up)
+
+
+def moved(clip: Clip, placement: Placement) -> Clip:
+    """The same motion, turned and shifted in the world."""
+    turn, shift = placement
+    return overlaid(
+        clip,
+        (
+            channel
+            for joint in travel_of(clip).carriers
+            for channel in _in_world(clip, joint, quaternions.to_matrix(turn), shift, turn)
+        ),
+    )
+
+
+def shifted(clip: Clip, times: Array, shifts: Array) -> Clip:
+    """With the whole character moved in the world by one of `shifts` at each of `times`."""
+    frames, timing, channels = sample(clip, times), Curve(times, times), []
+    for joint in travel_of(clip).carriers:
+        outer, _ = world_pose(frames, int(clip.skeleton.parents[joint]))
+        places = frames.translations[:, joint] + rotate(inverse(outer), shifts)
+        channels.append(channel_of(clip.skeleton, joint, "translation", timing, places))
+    return overlaid(clip, channels)
+
+
+def in_place(clip: Clip) -> Clip:
+    up, body, carriers = travel_of(clip)
+    if body < 0:
+        return overlaid(clip, ())
+    start = level(world_pose(sample(clip, np.zeros(1)), body)[1], up)
+    if carriers == [body]:
+        return overlaid(clip, _in_world(clip, body, np.outer(up, up), start, None))
+    times = fine_times(clip)
+    return shifted(clip, times, start - level(sample(clip, times).world_positions[:, body], up))
+
+
+def _in_world(
+    clip: Clip, joint: int, matrix: Array, shift: Array, turn: Array | None
+) -> Iterator[Channel]:
+    """A carrier's curves, after an affine map of its world position and a turn of its rotation."""
+    skeleton, curves = clip.skeleton, joint_curves(clip)
+    outer, origin = world_pose(sample(clip, np.zeros(1)), int(skeleton.parents[joint]))
+
+    def place(values: Array) -> Array:
+        world = origin + rotate(outer, skeleton.rigging.to_joint(joint, "translation", values))
+        local = rotate(inverse(outer), world @ matrix.T + shift - origin)
+        return skeleton.rigging.to_node(joint, "translation", local)
+
+    def rotation(values: Array) -> Array:
+        assert turn is not None
+        world = multiply(outer, skeleton.rigging.to_joint(joint, "rotation", values))
+        local = multiply(inverse(outer), multiply(turn, world))
+        return skeleton.rigging.to_node(joint, "rotation", local)
+
+    edits = {"translation": place} | (
+        {} if turn is None or turn[3] == 1 else {"rotation": rotation}
+    )
+    for attribute, edit in edits.items():
+        curve = curves.get((joint, attribute)) or rest_curve(skeleton, joint, attribute)
+        edited = mapped(for_mapping(curve, clip.duration), edit)
+        yield Channel(int(skeleton.rigging.nodes[joint]), attribute, edited)

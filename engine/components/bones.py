@@ -1,0 +1,79 @@
+"""Something to see for a skeleton that has no body."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from engine.animation.asset import Asset
+from engine.animation.clip import Channel, Clip
+from engine.animation.node import Bone, Node
+from engine.animation.skeleton import Skeleton, bare
+from engine.components.material import Material
+from engine.components.placement import Transform
+from engine.components.skin import Skin
+from engine.components.surface import Surface
+from engine.errors import EngineError
+from engine.geometry.bones import bones_geometry
+from engine.motion import quaternions
+
+
+def asset_of(clip: Clip) -> Asset:
+    """An asset of a clip's bones, in world units, which plays it."""
+    return clip.derived(("bones", clip.name, clip.markers, clip.wrap), _make_asset)
+
+
+def _make_asset(clip: Clip) -> Asset:
+    from engine.animation.transfer import on_bare_skeleton
+
+    if not len(clip.skeleton):
+        raise EngineError(f"clip {clip.name!r} moves no joints, so it needs its asset to show")
+    skeleton = bare(clip.skeleton)
+    clip = on_bare_skeleton(clip, skeleton)
+    return Asset(clip.name, with_drawing(_bones(skeleton), clip.channels), (clip,), format="clip")
+
+
+def _bones(skeleton: Skeleton) -> list[Bone]:
+    rigging = skeleton.rigging
+    return [
+        Bone(
+            skeleton.names[joint],
+            None if (parent := skeleton.parents[joint]) < 0 else int(rigging.nodes[parent]),
+            (Transform(skeleton.offsets[joint], skeleton.rotations[joint], rigging.scales[joint]),),
+            ends=tuple(map(tuple, rigging.ends.get(joint, ()))),
+        )
+        for joint in skeleton.order
+    ]
+
+
+def with_drawing(bones: Sequence[Bone], channels: Iterable[Channel]) -> tuple[Node, ...]:
+    """The bones, each of which has just a Transform, with all of them drawn by the first."""
+    poses: list[Transform] = [bone.components[0] for bone in bones]  # type: ignore[misc]
+    offsets, travelling = np.array([pose.translation for pose in poses]), set()
+    for number, attribute, curve in channels:
+        # Where a clip replaces an offset, it gives the bone its true shape.
+        if attribute == "translation" and bones[number].parent is not None:
+            offsets[number] = curve.values[0]
+            if np.ptp(curve.values, axis=0).any():
+                travelling.add(number)
+    places, turns = offsets.copy(), quaternions.to_matrix(np.array([p.rotation for p in poses]))
+    links, spans = [], []
+    for number, bone in enumerate(bones):
+        if (parent := bone.parent) is not None:
+            span, turns[number] = turns[parent] @ offsets[number], turns[parent] @ turns[number]
+            places[number] = places[parent] + span
+            # Hips that walk away from a root on the ground are not joined to it by a bone.
+            if number not in travelling or bones[parent].parent is not None:
+                links.append((parent, number))
+                spans.append(span)
+        links += [(number, number)] * len(bone.ends)
+        spans += [turns[number] @ end for end in bone.ends]
+    geometry = bones_geometry(
+        places, np.array(links, np.intp).reshape(-1, 2), np.reshape(spans, (-1, 3))
+    )
+    inverse_binds = np.tile(np.eye(4), (len(bones), 1, 1))
+    inverse_binds[:, :3, :3] = turns.swapaxes(1, 2)
+    inverse_binds[:, :3, 3] = -np.einsum("nji,nj->ni", turns, places)
+    drawing = Surface(geometry), Skin(tuple(range(len(bones))), inverse_binds), Material("white")
+    first = dataclasses.replace(bones[0], components=(poses[0], *drawing))
+    return (first, *bones[1:])
