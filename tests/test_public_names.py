@@ -7,7 +7,8 @@ import engine
 from engine.cli.main import make_parser
 
 NAMES = """
-    Scene load read export render play plot check Asset Clip Skeleton Poses Event EngineError EngineWarning
+    Scene load read export render play plot check Asset Clip Skeleton Poses
+    Event EngineError EngineWarning
     Curve AnimationCurve Keyframe unwrap_degrees Easing
     BSpline NURBS CatmullRom Bezier Hermite Polyline
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph

@@ -100,7 +100,10 @@ def as_quaternions(array: Array, joints: int) -> Array:
         return quaternions.from_matrix(array)
     # Zhou and others, "On the continuity of rotation representations in neural networks", 2019.
     x, y = np.split(array, 2, axis=-1) if shape == (6,) else np.moveaxis(array, -1, 0)
-    _refuse(~quaternions.cross(x, y).any(axis=-1), "has two columns that are parallel or zero")
+    _refuse(
+        np.abs(quaternions.cross(x, y)).max(axis=-1) == 0,
+        "has two columns that are parallel or zero",
+    )
     return quaternions.from_axes(x, y)
 
 

@@ -79,12 +79,12 @@ def _reflections(pose: Frames, sources: dict[int, int], mirror: Array) -> Array:
             continue
         other, parent = sources[joint], skeleton.parents[joint]
         below = [child for child in children[joint] if child in sources]
-        bones = [skeleton.offsets[below], skeleton.offsets[[sources[child] for child in below]]]
+        bones, images = skeleton.offsets[below], skeleton.offsets[[sources[c] for c in below]]
         if not below and len(ends.get(joint, ())) == len(ends.get(other, ())) == 1:
-            bones = [ends[joint], ends[other]]
+            bones, images = ends[joint], ends[other]
         outer = inverse(mirror) if parent < 0 else axes[parent]
         posed = multiply(multiply(inverse(rotations[other]), outer), rotations[joint])
-        axes[joint] = _best_reflection(posed, *bones, central=joint == other)
+        axes[joint] = _best_reflection(posed, bones, images, central=joint == other)
         axes[other] = inverse(axes[joint])
         done.add(other)
     return axes

@@ -74,7 +74,7 @@ def same_axes(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) ->
 def axes_from_rest(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) -> Array:
     """For a `Correspondence` that takes the source's rest pose to the target's."""
     own, other = (Frames(each, np.zeros(1)).world_rotations[0] for each in (target, source))
-    axes = own.copy()
+    axes: Array = own.copy()
     joints, origins = list(sources), list(sources.values())
     axes[joints] = quaternions.multiply(quaternions.inverse(other[origins]), own[joints])
     return axes

@@ -70,7 +70,7 @@ def export(
             )
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
 
-    if isinstance(source, list | tuple):
+    if isinstance(source, Sequence) and not isinstance(source, str | bytes):
         if suffix not in SUFFIXES or not source:
             raise EngineError("a list of sources must hold some, and be written as glTF")
         source, options, clip_duration = _merged(source, options, clip_duration), {}, None
@@ -99,7 +99,7 @@ def _merged(sources: Sequence[SourceLike], options: dict[str, Any], stretch: flo
     """The character of `onto`, with the clips of all these sources added."""
     if options.get("onto") is None:
         raise EngineError(f"several sources need {option('onto')}, the character to put them on")
-    character = options["onto"]
+    character: Asset = options["onto"]
     for each in sources:
         with _source(each, {**options, "onto": character}, stretch) as source:
             if not source.is_only_clips:

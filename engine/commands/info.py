@@ -27,9 +27,12 @@ Keyed = tuple[str, int]
 
 def info(source: SourceLike, **options: Any) -> Json:
     """What `keyframe info --format json` prints."""
-    with Source(source, options, info) as checked, ExitStack() as stack:
-        with warnings.catch_warnings(record=True) as caught:
-            facts = _facts(stack.enter_context(checked.opened()), checked)
+    with (
+        Source(source, options, info) as checked,
+        ExitStack() as stack,
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        facts = _facts(stack.enter_context(checked.opened()), checked)
     # What was skipped is part of the answer, so it is not said twice.
     skipped = tuple(facts["skipped"])
     for message in dict.fromkeys(str(warning.message) for warning in caught):

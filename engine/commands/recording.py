@@ -20,7 +20,7 @@ _FPS = 30
 
 
 def clip_to_write(source: Source, times: Times, entity: str | int | None, chosen: bool) -> Clip:
-    """`chosen` says whether the caller named a clip, and so knows that there is only room for one."""
+    """`chosen` says whether the caller named a clip, and so knows that only one is written."""
     if not source.is_only_clips or entity is not None:
         with source.opened() as scene:
             return _recorded(scene, _character(scene, entity), times)

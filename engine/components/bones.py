@@ -49,21 +49,23 @@ def _bones(skeleton: Skeleton) -> list[Bone]:
 def with_drawing(bones: Sequence[Bone], channels: Iterable[Channel]) -> tuple[Node, ...]:
     """The bones, each of which has just a Transform, with all of them drawn by the first."""
     poses: list[Transform] = [bone.components[0] for bone in bones]  # type: ignore[misc]
-    offsets, travelling = np.array([pose.translation for pose in poses]), set()
+    offsets = np.array([pose.translation for pose in poses])
+    moving, travelling = np.zeros((2, len(bones)), bool)
     for number, attribute, curve in channels:
+        changes = np.ptp(curve.values, axis=0).any()
+        moving[number] |= changes
         # Where a clip replaces an offset, it gives the bone its true shape.
         if attribute == "translation" and bones[number].parent is not None:
-            offsets[number] = curve.values[0]
-            if np.ptp(curve.values, axis=0).any():
-                travelling.add(number)
+            offsets[number], travelling[number] = curve.values[0], changes
     places, turns = offsets.copy(), quaternions.to_matrix(np.array([p.rotation for p in poses]))
     links, spans = [], []
     for number, bone in enumerate(bones):
         if (parent := bone.parent) is not None:
             span, turns[number] = turns[parent] @ offsets[number], turns[parent] @ turns[number]
             places[number] = places[parent] + span
-            # Hips that walk away from a root on the ground are not joined to it by a bone.
-            if number not in travelling or bones[parent].parent is not None:
+            moving[number] |= moving[parent]
+            # Hips that walk away from a fixed root are not joined to it by a bone.
+            if moving[parent] or not travelling[number]:
                 links.append((parent, number))
                 spans.append(span)
         links += [(number, number)] * len(bone.ends)

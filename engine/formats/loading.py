@@ -85,7 +85,7 @@ def load(path: FilePath, *, clip: Clip | int | str | None = 0, **options: Any) -
 def open_asset(
     source: FilePath | Asset, options: Options, every_clip: bool
 ) -> tuple[Asset, list[int]]:
-    """A data file or an asset, upright and edited, and the numbers of the clips that were asked for."""
+    """A data file or an asset, upright and edited, and the numbers of the clips asked for."""
     if isinstance(source, Asset):
         for name in options.given(READER_OPTIONS):
             raise EngineError(f"{source.name} has been read already; give {option(name)} to read")

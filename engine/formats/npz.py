@@ -95,8 +95,9 @@ def _arrays(path: Path) -> tuple[dict[str, Array], list[str]]:
             members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
             if missing := [name for name in _REQUIRED if name not in members]:
                 raise EngineError(
-                    f"it lacks the arrays {', '.join(missing)}; it has {', '.join(members) or 'none'}"
-                    ". For arrays in another layout, use Skeleton and Clip.from_frames"
+                    f"it lacks the arrays {', '.join(missing)}; "
+                    f"it has {', '.join(members) or 'none'}. "
+                    "For arrays in another layout, use Skeleton and Clip.from_frames"
                 )
             wanted = {name: members[name] for name in (*_REQUIRED, *_OPTIONAL) if name in members}
             packed = sum(member.file_size for member in wanted.values()) - path.stat().st_size

@@ -113,7 +113,7 @@ def listed(value: Any, kinds: tuple[type, ...], what: str) -> tuple[Any, ...]:
 
 def _clip(value: Any) -> Any:
     if not isinstance(value, Clip | int | np.integer | str | None):
-        raise EngineError(f"{option('clip')} must be a Clip, a number or a name, not {value!r}")
+        raise EngineError(f"{option('clip')} must be a number or name, or a Clip, not {value!r}")
     return value
 
 

@@ -32,7 +32,7 @@ def test_each_flag_is_a_keyword(name):
     (commands,) = (a for a in make_parser()._actions if isinstance(a, argparse._SubParsersAction))
     flags = {a.dest for a in commands.choices["convert" if name == "export" else name]._actions}
     keywords = {*inspect.signature(getattr(engine, name)).parameters, *LOAD_OPTIONS}
-    renamed = {"file": "source", "output": "path", "limit": "limits"}
+    renamed = {"file": "source", "more": "source", "output": "path", "limit": "limits"}
     assert {renamed.get(flag, flag) for flag in flags - {"help", "format"}} <= keywords
 
 
@@ -40,7 +40,7 @@ def test_each_flag_is_a_keyword(name):
 def test_mistakes_are_named(name, log, busy):
     for source, options, message in [
         (log, {"smoth": True}, f"unknown option of {name}: 'smoth' .did you mean 'smooth'"),
-        (3, {}, f"{name} takes a Scene, an Asset or a path, not 3"),
+        (3, {}, f"{name} takes a Scene, an Asset, a Clip or a path, not 3"),
         (read(log), {"rate": 5}, "has been read already; give `rate` to read"),
         (busy, {"press": "e"}, "`press` would change the Scene"),
         (busy, {"reduce": True}, "`reduce` would change the Scene"),

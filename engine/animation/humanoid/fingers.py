@@ -30,7 +30,7 @@ def find_fingers(figure: Figure, hand: int) -> dict[str, int]:
     chains = [chain for chain in _chains(figure, wrist) if len(chain) > 1]
     if not 3 <= len(chains) <= len(FINGERS):
         return {}
-    found = {}
+    found: dict[str, int] = {}
     for finger, chain in _identified(figure, hand, chains).items():
         # A bone of the palm starts near the wrist, and a finger at its knuckle.
         if finger != "thumb" and figure.distance(hand, chain[0]) < figure.lengths[chain[1]]:

@@ -260,10 +260,10 @@ def _left_first(figure: Figure, legs: Array, arms: Array, given: Mapping[str, in
         arms = arms[::-1]
     limbs = np.array([legs, arms])
     sides = {joint: SIDES[role.partition("_")[0]] for role, joint in given.items() if "_" in role}
-    told, named = (
-        np.sign(sum(side(a) - side(b) for a, b in limbs.swapaxes(0, 1).reshape(2, -1).T.tolist()))
-        for side in (lambda j: sides.get(j, 0), lambda j: figure.names[j].side)
-    )
+    lefts, rights = limbs[:, 0].ravel().tolist(), limbs[:, 1].ravel().tolist()
+    pairs = list(zip(lefts, rights, strict=True))
+    told = np.sign(sum(sides.get(a, 0) - sides.get(b, 0) for a, b in pairs))
+    named = np.sign(sum(figure.names[a].side - figure.names[b].side for a, b in pairs))
     # With nothing else to go by, it faces +Z, or -Y if Z is up.
     forward = cross(across, normalized(_torso(places, legs, arms))).mean(axis=0)
     shape = _bending(figure, legs, arms, across) + 0.02 * (forward[2] - forward[1])

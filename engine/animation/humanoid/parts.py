@@ -134,7 +134,7 @@ def _limb_extras(
 def _leaders(roles: dict[str, int], spine: list[int], neck: list[int]) -> dict[int, int]:
     chains = [spine, neck]
     for side in SIDES:
-        named = [("chest", "shoulder", *ARM), ("hips", *LEG, "toes")]
+        named: list[tuple[str, ...]] = [("chest", "shoulder", *ARM), ("hips", *LEG, "toes")]
         named += [("hand", *(f"{finger}_{number}" for number in (1, 2, 3))) for finger in FINGERS]
         for names in named:
             joints = (roles.get(f"{side}_{name}", roles.get(name)) for name in names)

@@ -90,7 +90,7 @@ def _turns(
                 if role.startswith(tuple(f"{side}_{finger}" for finger in FINGERS)):
                     by_role[role] = multiply(back, by_role[role])
 
-    turns = {}
+    turns: dict[int, Array] = {}
     chains = (source.parts.spine, target.parts.spine), (source.parts.neck, target.parts.neck)
     for origins, joints in chains:
         turns |= _along_chain(source, [*map(turn_of, origins)], origins, target, joints)

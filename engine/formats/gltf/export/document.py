@@ -123,7 +123,8 @@ def write_file(file: BinaryIO, root: Json, data: bytearray, binary: bool) -> Non
     if not binary:
         file.write(header)
         return
-    chunks = [(b"JSON", header, b" "), *([(b"BIN\0", data, b"\0")] if data else [])]
+    chunks: list[tuple[bytes, bytes | bytearray, bytes]] = [(b"JSON", header, b" ")]
+    chunks += [(b"BIN\0", data, b"\0")] if data else []
     size = 12 + sum(8 + len(chunk) + -len(chunk) % 4 for _, chunk, _ in chunks)
     if size >= 2**32:
         raise EngineError(f"the export takes {size:,} bytes, and a .glb holds at most 4 GB")

@@ -84,7 +84,7 @@ class _Writer:
         clip = self.asset.clips[number]
         # An edited clip keeps the extras of the animation that it came from.
         same = self.names[number : number + 1] == [clip.name]
-        old = self.old[number] if same else {"name": clip.name}
+        old: Json = self.old[number] if same else {"name": clip.name}
         curves = frozenset(channel.curve for channel in all_channels(clip))
         if same and duration is None and curves == self.original.animations[number]:
             return {"channels": [], **old}
@@ -103,12 +103,13 @@ class _Writer:
         return {**old, "channels": channels, "samplers": samplers}
 
     def _targets(self, clip: Clip) -> Iterator[tuple[Channel, Json, tuple[int, str]]]:
-        """Each channel that can be written, with its JSON and its output's width and number type."""
+        """Each channel that can be written, with its JSON and its output's width and type."""
         from_pointers = any(channel.node == FILE_TARGET for channel in clip.unplayed)
         for channel in all_channels(clip):
             node = self.asset.nodes[channel.node] if channel.node >= 0 else None
             if channel.node == FILE_TARGET:
-                yield channel, *json.loads(channel.attribute)
+                members, layout = json.loads(channel.attribute)
+                yield channel, members, layout
             elif node is None:
                 self.lost.append(f"the morph target {channel.attribute!r}")
             elif node.index is not None and channel.attribute in NODE_PATHS:
