@@ -1,5 +1,6 @@
 """Write a glTF file again with other animations, and everything else as it was."""
 
+import contextlib
 import io
 import json
 from collections.abc import Iterator, Sequence
@@ -78,7 +79,9 @@ class _Writer:
         self.lost += self.repacker.lost
         stream = io.BytesIO()
         write_file(stream, {key: x for key, x in self.root.items() if x != []}, data, binary)
-        return stream.getvalue()
+        # Numbers that are written afresh may take more digits.
+        new, old = stream.getvalue(), self.original.data
+        return old if binary and old[:4] == new[:4] and _content(old) == _content(new) else new
 
     def _animation(self, number: int, duration: float | None) -> Json:
         clip = self.asset.clips[number]
@@ -155,6 +158,14 @@ class _Writer:
             for each in scenes:
                 if set(roots) & set(each.get("nodes", ())):
                     each["nodes"] = [*(n for n in each["nodes"] if n not in roots), len(nodes) - 1]
+
+
+def _content(glb: bytes) -> tuple[object, bytes]:
+    """Its JSON, and its binary chunk."""
+    end = 20 + int.from_bytes(glb[12:16], "little")
+    with contextlib.suppress(ValueError):
+        return json.loads(glb[20:end]), glb[end:]
+    return None, glb
 
 
 def _keys(curve: Curve, duration: float) -> Keys:

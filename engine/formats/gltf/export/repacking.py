@@ -20,6 +20,8 @@ from engine.motion.arrays import Array
 
 _UNUSED_ACCESSOR = {"componentType": 5126, "count": 1, "type": "SCALAR"}
 _UNUSED_VIEW = {"buffer": 0, "byteLength": 1}
+_ROUNDING = 2e-7
+"""What glTF lets each weight of a vertex add to the error of their sum."""
 _SIGNATURES = {
     "image/png": (0, b"\x89PNG"),
     "image/jpeg": (0, b"\xff\xd8\xff"),
@@ -124,8 +126,8 @@ class Repacker:
         starts: dict[tuple[int, ...], int] = {}
         views = [view for view in self._source["bufferViews"] if view.index not in free]
         changes = []
-        for owner in (each for view in views for each in (view, *_packing(view))):
-            span = owner.whole("buffer"), owner.whole("byteOffset", 0), owner.whole("byteLength")
+        for owner in sorted((x for view in views for x in (view, *_packing(view))), key=_span):
+            span = _span(owner)
             if span[0] in numbers:
                 changes.append((owner, {"buffer": numbers[span[0]]}))
                 continue
@@ -150,8 +152,9 @@ class Repacker:
                 sets = [rows for each in accessors if (rows := self._floats(each)) is not None]
                 if not sets or len(sets) < len(names) or len(set(map(len, sets))) > 1:
                     continue
-                sums = np.concatenate(sets, axis=1).sum(axis=1, dtype=np.float64)
-                if (off := (np.abs(sums - 1) > 1e-6 * len(sets)) & (sums > 0)).any():
+                weights = np.concatenate(sets, axis=1)
+                sums, slack = weights.cumsum(axis=1)[:, -1], _ROUNDING * (weights > 0).sum(axis=1)
+                if (off := (np.abs(sums - 1) > slack) & (sums > 0)).any():
                     self.notes.append(f"the skin weights of {mesh.place} now sum to 1")
                     for accessor, rows in zip(accessors, sets, strict=True):
                         rows[off] /= sums[off, None]
@@ -200,6 +203,10 @@ class Repacker:
         view = {"buffer": 0, "byteOffset": len(self._data), "byteLength": len(data)}
         self._data += data
         return view
+
+
+def _span(view: Element) -> tuple[int, int, int]:
+    return view.whole("buffer"), view.whole("byteOffset", 0), view.whole("byteLength")
 
 
 def _packing(view: Element) -> list[Element]:
