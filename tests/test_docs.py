@@ -4,6 +4,7 @@ import argparse
 import inspect
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -37,8 +38,9 @@ def each_page(wanted=lambda page: True):
 
 @pytest.fixture
 def reader(page, tmp_path, monkeypatch):
-    """Work in a new folder that holds the files which the page says to save."""
+    """Work in a new folder that holds the shipped data, and what the page says to save."""
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "scenes" / "data", "scenes/data")
     for name, source in SAVED.findall(text_of(page)):
         Path(name).write_text(source, "utf-8")
 

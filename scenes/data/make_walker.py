@@ -1,4 +1,7 @@
-"""Writes walker.glb: a small skinned character that faces -Z, with four looping clips."""
+"""Writes walker.glb: a small skinned character that faces -Z, with four looping clips.
+
+It also writes stout.glb and lanky.glb, which are of other builds and have no clips.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -117,8 +120,32 @@ def shirt() -> list[Part]:
     return parts
 
 
-def surface(parts: list[Part]) -> Surface:
+class Build(NamedTuple):
+    """The walker's proportions, multiplied."""
+
+    shirt: str = "#2f9e8f"
+    legs: float = 1
+    torso: float = 1
+    head: float = 1
+    girth: float = 1
+
+    def reshaped(self, points: Any) -> Array:
+        x, y, z = np.moveaxis(np.array(points, float), -1, 0)
+        heights = np.array([0, ANKLE, 0.9, 1.45, 2])
+        stretched = np.cumsum([0, *np.diff(heights) * (1, self.legs, self.torso, self.head)])
+        width = np.interp(y, heights[3] + (-0.05, 0), (self.girth, self.head))
+        return np.stack([x * width, np.interp(y, heights, stretched), z * width], axis=-1)
+
+
+OTHER_BUILDS = {
+    "stout": Build("#e0703a", legs=0.55, torso=0.85, head=1.35, girth=1.4),
+    "lanky": Build("#7a5fc7", legs=1.3, torso=1.15, head=0.9, girth=0.85),
+}
+
+
+def surface(parts: list[Part], build: Build) -> Surface:
     points, _, colors, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
+    points = build.reshaped(points)
     starts = np.cumsum([0, *(len(part[0]) for part in parts[:-1])])
     faces = np.concatenate([part[1] + start for part, start in zip(parts, starts, strict=True)])
     strongest = np.argsort(-weights, axis=1, kind="stable")[:, :4]
@@ -223,25 +250,31 @@ WALK = Gait(1.0, 1.1, 0.6, height=0.855, bounce=0.033, lift=0.09, lean=3, swing=
 RUN = Gait(0.7, 3.0, 0.3, height=0.845, bounce=-0.03, lift=0.28, lean=11, swing=40, elbow=85)
 
 
-def walker() -> Asset:
-    nodes = []
-    for name, (parent, place) in JOINTS.items():
-        offset = np.subtract(place, JOINTS[parent][1] if parent else 0)
+def character(build: Build) -> tuple[Node, ...]:
+    nodes, places = [], build.reshaped([place for _, place in JOINTS.values()])
+    for place, (name, (parent, _)) in zip(places, JOINTS.items(), strict=True):
+        offset = place - (places[NUMBERS[parent]] if parent else 0)
         nodes.append(Node(name, NUMBERS[parent] if parent else None, (Transform(offset),)))
     inverse_binds = np.tile(np.eye(4), (len(JOINTS), 1, 1))
-    inverse_binds[:, :3, 3] -= [place for _, place in JOINTS.values()]
+    inverse_binds[:, :3, 3] -= places
     skin = Skin(tuple(NUMBERS.values()), inverse_binds)
-    for name, parts, color in (("body", body(), "white"), ("shirt", shirt(), "#2f9e8f")):
+    for name, parts, color in (("body", body(), "white"), ("shirt", shirt(), build.shirt)):
         material = Material(color, roughness=0.85)
-        nodes.append(Node(name, None, (Transform(), surface(parts), skin, material)))
+        nodes.append(Node(name, None, (Transform(), surface(parts, build), skin, material)))
+    return tuple(nodes)
+
+
+def walker() -> Asset:
     clips = (
         clip("idle", 4.0, idle, 16),
         clip("walk", WALK.seconds, WALK.pose, 30),
         clip("run", RUN.seconds, RUN.pose, 30),
         clip("wave", 1.6, wave, 24),
     )
-    return Asset("walker", tuple(nodes), clips)
+    return Asset("walker", character(Build()), clips)
 
 
 if __name__ == "__main__":
-    export(walker(), Path(__file__).with_name("walker.glb"))
+    others = (Asset(name, character(build)) for name, build in OTHER_BUILDS.items())
+    for asset in (walker(), *others):
+        export(asset, Path(__file__).with_name(f"{asset.name}.glb"))

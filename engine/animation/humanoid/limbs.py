@@ -116,7 +116,9 @@ def _candidates(figure: Figure, kind: _Kind, given: Mapping[str, int]) -> Iterat
         if kind is _LEG:
             chains = _with_loose_feet(figure, chains, tops)
         if found := _best_joints(figure, chains[:, :_LONGEST_CHAIN], kind, given):
-            yield found
+            # A chain of controls is shaped like the limb, but moves none of the skin.
+            idle = bool(figure.hulls) and figure.hulls.keys().isdisjoint(figure.below(top))
+            yield found._replace(cost=found.cost + 2 * _NAMED * idle)
 
 
 def _chains(figure: Figure, top: int, kind: _Kind) -> Array:
