@@ -14,6 +14,7 @@ SUFFIXES = {
     "x3d": ".x3d",
     "gltf": ".gltf",
     "bvh": ".bvh",
+    "npz": ".npz",
     "unity": ".anim",
     "poses": ".csv",
 }

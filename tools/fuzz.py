@@ -2,8 +2,8 @@
 
 Usage: python -m tools.fuzz FORMAT SECONDS FOLDER
 
-FORMAT is vrml, x3d, gltf, bvh, unity or poses. It goes on after a fault, and leaves one input for
-each kind in FOLDER, beside the corpus that it grows.
+FORMAT is vrml, x3d, gltf, bvh, npz, unity or poses. It goes on after a fault, and leaves one input
+for each kind in FOLDER, beside the corpus that it grows.
 """
 
 import hashlib

@@ -36,8 +36,8 @@ def mirrored(clip: Clip) -> Clip:
     lengths = np.linalg.norm(skeleton.offsets, axis=1) * (skeleton.parents >= 0)
     partner = partners(skeleton.names, children_of(skeleton), lengths)
     sources = {joint: other for joint, other in enumerate(partner) if other != UNPAIRED}
-    mirror = np.append(_normal(clip, sources), 0)
-    axes = _reflections(_even_pose(clip, sources, mirror), sources, mirror)
+    mirror, even = _mirror_and_even_pose(clip, sources)
+    axes = _reflections(even, sources, mirror)
     swapped = joint_channels(clip, skeleton, Correspondence(sources, axes, mirror, -1))
     nodes = skeleton.rigging.nodes
     gone = {(nodes[joint], name) for joint, name in joint_curves(clip) if joint in sources}
@@ -45,27 +45,25 @@ def mirrored(clip: Clip) -> Clip:
     return with_channels(clip, [*swapped, *_with_morphs_swapped(clip, kept)])
 
 
-def _normal(clip: Clip, sources: dict[int, int]) -> Array:
-    """The level world axis along which the first pair of joints lies apart; by default X."""
-    places = reference_poses(clip.skeleton)[0].world_positions[0]
-    order = (joint for joint in clip.skeleton.order if joint in sources)
-    spans = [np.abs(places[joint] - places[sources[joint]]) for joint in order]
-    wide = next((span for span in spans if span.max() > 1e-3 * np.ptp(places)), np.zeros(3))
-    return np.asarray(np.eye(3)[np.where(travel_of(clip).up == 0, wide, -1).argmax()])
+def _mirror_and_even_pose(clip: Clip, sources: dict[int, int]) -> tuple[Array, Frames]:
+    """An upright mirror, and a pose whose two sides are alike in it.
 
-
-def _even_pose(clip: Clip, sources: dict[int, int], mirror: Array) -> Frames:
-    """A pose whose two sides are alike: a reference pose if one is, or else the average."""
+    That is a reference pose if one will do, and otherwise the average pose.
+    """
     skeleton, (joints, others) = clip.skeleton, np.array([*sources.items()], int).reshape(-1, 2).T
+    mirrors = _FLIPS[:3][travel_of(clip).up == 0]
     for pose in reversed(reference_poses(skeleton)):
         places = pose.world_positions[0]
-        misses = places[joints] + rotate(mirror, places[others])
-        if not len(joints) or np.std(misses, axis=0).max() <= _ASYMMETRY * np.ptp(places, 0).max():
-            return pose
+        if not len(joints):
+            return mirrors[0], pose
+        misses = [np.std(places[joints] + rotate(m, places[others]), axis=0).max() for m in mirrors]
+        if min(misses) <= _ASYMMETRY * np.ptp(places, axis=0).max():
+            return mirrors[np.argmin(misses) if (joints != others).any() else 0], pose
     # A file's own examples stay the same when the clip is mirrored again.
     poses = example_poses(skeleton, clip if skeleton.rigging.examples is None else None)
     average = quaternions.mean(poses.rotations)[None]
-    return Frames(skeleton, np.zeros(1), average, np.median(poses.translations, axis=0)[None])
+    offsets = np.median(poses.translations, axis=0)[None]
+    return mirrors[0], Frames(skeleton, np.zeros(1), average, offsets)
 
 
 def _reflections(pose: Frames, sources: dict[int, int], mirror: Array) -> Array:
@@ -99,7 +97,7 @@ def _best_reflection(posed: Array, bones: Array, images: Array, central: bool) -
         return float(np.linalg.norm(chords, axis=1) @ lengths / (lengths.sum() or 1))
 
     fitted = posed
-    if miss(posed) > _NOTICED:
+    if strays := miss(posed) > 1e-4:
         longest, spans = bones[lengths.argmax()], bones - images
         if not central:
             fitted = multiply(
@@ -111,8 +109,8 @@ def _best_reflection(posed: Array, bones: Array, images: Array, central: bool) -
             square = np.cross(longest, np.cross(posed[:3], longest))
             fitted = np.append(normalized(square), 0) if square.any() else posed
     candidates = [*_FLIPS[: 3 if central else 4], fitted]
-    costs = [miss(each) + 0.25 * quaternions.angle_between(each, posed) for each in candidates]
-    costs[-1] += 0 if miss(posed) < 1e-4 else _NOTICED
+    costs = [miss(each) + 0.25 * quaternions.angle_between(each, fitted) for each in candidates]
+    costs[-1] += _NOTICED * strays
     return np.asarray(candidates[int(np.argmin(costs))])
 
 

@@ -16,7 +16,7 @@ from engine.animation.clip import (
     each_curve,
     with_channels,
 )
-from engine.animation.frames import frame_times, sample
+from engine.animation.frames import fine_times, frame_times, sample
 from engine.animation.retargeting import retargeted
 from engine.animation.transfer import rest_curve
 from engine.animation.travel import Placement, heading_change, level, moved, travel_of
@@ -32,9 +32,9 @@ from engine.motion.quaternions import inverse, multiply
 _LOOP_WINDOW = 0.5
 # A capture's speed is noisy, so matching it must not disturb much.
 _SPEED_WINDOW = 0.15
-_KEYS_IN_A_WINDOW = 16
 _LEAST_TURN = math.radians(20)
 """Less than this between a cycle's ends is the sway of the hips, and no part of its travel."""
+_NO_GAP = 1e-6
 _STRAY = math.radians(20)
 
 
@@ -45,15 +45,16 @@ def looped(clip: Clip) -> Clip:
     step = _placement(clip, clip, _LEAST_TURN)
     duration, window = clip.duration, min(_LOOP_WINDOW, clip.duration / 2)
     following, previous = (_curves(moved(clip, each)) for each in (step, step.inverse()))
-    channels = []
+    channels, grid = [], fine_times(clip)
     for slot, curve in (_rests(clip, following) | _curves(clip)).items():
         if not _is_stepped(curve):
             own, later, earlier = (
                 linear(each, duration) for each in (curve, following[slot], previous[slot])
             )
             ending, starting = _gap(own, duration, later, 0), _gap(own, 0, earlier, duration)
-            if np.abs(ending[0]).max() > 1e-6 * np.abs(own.values).max():
-                curve = _bent(_bent(own, duration, window, ending / 2), 0, window, starting / 2)
+            if np.abs(ending[0]).max() > _NO_GAP * np.abs(own.values).max():
+                curve = _bent(own, duration, window, ending / 2, grid)
+                curve = _bent(curve, 0, window, starting / 2, grid)
         channels.append(Channel(*slot, curve))
     return with_channels(clip, channels, wrap="loop")
 
@@ -66,7 +67,7 @@ def joined(first: Clip, second: Clip, fade: float) -> Clip:
     second = moved(second, _placement(first, second, 0))
     before, after = _curves(first), _curves(second)
     before, after = _rests(first, after) | before, _rests(second, before) | after
-    window, channels = min(fade, second.duration), []
+    window, channels, grid = min(fade, second.duration), [], fine_times(second)
     for slot in before | after:
         # What has no rest value here holds still while the other clip plays.
         early = before.get(slot) or cut(after[slot], 0, 0)
@@ -76,7 +77,7 @@ def joined(first: Clip, second: Clip, fade: float) -> Clip:
         else:
             early, late = linear(early, first.duration), linear(late, second.duration)
             if window:
-                late = _bent(late, 0, window, _gap(late, 0, early, first.duration))
+                late = _bent(late, 0, window, _gap(late, 0, early, first.duration), grid)
         channels.append(Channel(*slot, followed_by(early, late)))
     markers = [*first.markers, *((first.duration + time, name) for time, name in second.markers)]
     duration = first.duration + second.duration
@@ -136,13 +137,15 @@ def _gap(curve: Curve, time: float, other: Curve, other_time: float) -> Array:
     return np.stack([gap, speeds])
 
 
-def _bent(curve: Curve, edge: float, window: float, gap: Array) -> Curve:
-    """A linear curve with a `_gap` added at its start or end, and none of it `window` away."""
-    if not gap.any():
+def _bent(curve: Curve, edge: float, window: float, gap: Array, grid: Array) -> Curve:
+    """A linear curve with a `_gap` added at its start or end, and none of it `window` away.
+
+    The keys that this takes are from `grid`, the clip's frames, so that it keeps its rate.
+    """
+    if np.abs(gap).max() <= _NO_GAP * np.abs(curve.values).max():
         return curve
-    inward = np.linspace(0, -window if edge else window, _KEYS_IN_A_WINDOW)
-    if np.count_nonzero(np.abs(curve.times - edge) < window) < _KEYS_IN_A_WINDOW / 2:
-        curve = linear(curve, curve.duration, edge + inward)
+    near = np.abs(grid - edge) < window + np.diff(grid).max()
+    curve = linear(curve, curve.duration, grid[near])
     since = (curve.times - edge).reshape(-1, *[1] * (gap.ndim - 1))
     offsets = faded(gap[0], gap[1], since, window, min(window, _SPEED_WINDOW))
     if is_rotation(curve):

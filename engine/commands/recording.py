@@ -42,7 +42,7 @@ def clip_to_write(source: Source, times: Times, entity: str | int | None, chosen
 def _character(scene: Scene, entity: str | int | None) -> int:
     view = view_of(scene)
     view.evaluate()
-    roots = [record.entity for record in view.holding(Instance)]
+    roots = [root for root, record in view.records.items() if Instance in record.parts]
     if entity is not None:
         roots = [root for root in roots if root == find_entity(scene, entity)]
     if len(roots) != 1:

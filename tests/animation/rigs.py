@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from engine import Clip, Skeleton
+from engine import Clip, Playback, Scene, Skeleton
 
 PLACES = {
     "floor": (0, 0, 0),
@@ -255,3 +255,22 @@ def degrees_between(a, b):
 
 def numbered(name, number):
     return f"j{number}"
+
+
+def written(rig, path, **keywords):
+    """The rig's walk as an NPZ file, which can move joints other than the root."""
+    rotations, translations = rig.arrays(**keywords)
+    skeleton = {name: getattr(rig.skeleton, name) for name in ("names", "parents", "offsets")}
+    arrays = {"rotations": rotations, "translations": translations, "fps": keywords.get("fps", 30)}
+    np.savez(path, version=1, rest_rotations=rig.skeleton.rotations, **skeleton, **arrays)
+    return path
+
+
+def played(asset, clip, times, names):
+    """(times, names, 3): where a scene puts these entities."""
+    scene, places = Scene(), []
+    scene.place(asset, Playback(), clip=clip)
+    for time in times:
+        scene.seek(time)
+        places.append(scene.world_matrices([scene.find(name) for name in names])[:, :3, 3].copy())
+    return np.array(places)

@@ -23,7 +23,7 @@ from engine.limits import DEFAULTS, OverLimit
 from tests.damage import assert_handled, seeds_of
 from tests.formats.test_gltf_features import TRIANGLE, Model, pack
 
-SEEDS = {seed.name: seed for name in ("gltf", "bvh", "poses") for seed in seeds_of(name)}
+SEEDS = {seed.name: seed for name in ("gltf", "bvh", "npz", "poses") for seed in seeds_of(name)}
 TEXTS = ("skin.gltf", "arm.bvh", "quaternions.csv", "dates.csv", "tum.csv")
 NUMBER = re.compile(rb"-?\d+(?:\.\d+)?")
 EXTREMES = b"0 -1 1e15 -1e29 9e35 1e308 1e-30 1e-320 4294967295 99999999999999999999 nan".split()
@@ -62,7 +62,9 @@ def test_a_mutated_file_opens_or_is_refused_by_name(tmp_path, name):
         assert_handled(saved(tmp_path, name, data))
 
 
-@pytest.mark.parametrize("name", ["skin.gltf", "skin.glb", "arm.bvh", "arm.bvh.gz"])
+@pytest.mark.parametrize(
+    "name", ["skin.gltf", "skin.glb", "arm.bvh", "arm.bvh.gz", "version_1.npz"]
+)
 def test_a_file_cut_short_is_named(tmp_path, name):
     data = SEEDS[name.removesuffix(".gz")].read_bytes().rstrip()
     data = gzip.compress(data) if name.endswith(".gz") else data

@@ -123,19 +123,20 @@ class Repacker:
         buffers = self._source["buffers"]
         empty = [each for each in buffers if "uri" not in each and each.index]
         numbers = {each.index: number for number, each in enumerate(empty, 1)}
-        starts: dict[tuple[int, ...], int] = {}
         views = [view for view in self._source["bufferViews"] if view.index not in free]
-        changes = []
+        changes, copied, shift = [], (-1, 0), 0
         for owner in sorted((x for view in views for x in (view, *_packing(view))), key=_span):
-            span = _span(owner)
-            if span[0] in numbers:
-                changes.append((owner, {"buffer": numbers[span[0]]}))
+            buffer, start, length = _span(owner)
+            if buffer in numbers:
+                changes.append((owner, {"buffer": numbers[buffer]}))
                 continue
-            if span not in starts:
-                self._data += bytes((span[1] - len(self._data)) % 4)
-                starts[span] = len(self._data)
-                self._data += self._source.stored(owner)
-            moves = {"byteOffset": starts[span]} if starts[span] != span[1] else {}
+            # Views that overlap go on sharing their bytes.
+            if (buffer, start) > copied:
+                self._data += bytes((start - len(self._data)) % 4)
+                copied, shift = (buffer, start), len(self._data) - start
+            self._data += self._source.stored(owner)[copied[1] - start :]
+            copied = max(copied, (buffer, start + length))
+            moves = {"byteOffset": start + shift} if shift else {}
             changes.append((owner, {"buffer": 0, **moves}))
         first = {k: x for k, x in buffers[0].members.items() if k != "uri"} if buffers else {}
         self._root["buffers"] = [first, *(each.members for each in empty)]
