@@ -17,14 +17,14 @@ from engine.errors import EngineError, unknown
 class _SkeletonFinder:
     """Finds an asset's skeleton when it is first needed, which mere playing never does."""
 
-    def __init__(self, nodes: tuple[Node, ...], clips: tuple[Clip, ...]) -> None:
-        self._found: Skeleton | tuple[tuple[Node, ...], tuple[Clip, ...]] = nodes, clips
+    def __init__(self, asset: "Asset") -> None:
+        self._found: Skeleton | Asset = asset
 
     def __call__(self) -> Skeleton:
         if not isinstance(found := self._found, Skeleton):
             from engine.animation.rigging import find_skeleton
 
-            self._found = found = find_skeleton(*found)
+            self._found = found = find_skeleton(found.nodes, found.clips, found.upright)
         return found
 
 
@@ -42,8 +42,11 @@ class Asset:
     """A VRML world's sensors and routes, a `routes.network.Network`, which stand in for clips."""
     original: Any = None
     """The glTF file that it was read from, a `gltf.original.Original`, for `export` to keep."""
+    upright: bool = False
+    """Whether the user has said which way is up, and that is now +Y."""
 
     def __post_init__(self) -> None:
+        # A copy with other nodes must be given clips whose `made_for` has been cleared.
         for clip in self.clips:
             if clip.made_for is None:
                 clip.made_for = self._made_for
@@ -51,7 +54,7 @@ class Asset:
     @cached_property
     def _made_for(self) -> Any:
         known = (clip.made_for for clip in self.clips if clip.made_for is not None)
-        return next(known, _SkeletonFinder(self.nodes, self.clips))
+        return next(known, _SkeletonFinder(self))
 
     @property
     def skeleton(self) -> Skeleton:

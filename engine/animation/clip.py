@@ -1,4 +1,7 @@
-"""Curves that play together on one clock. The edits that its methods name have their own files."""
+"""Curves that play together on one clock.
+
+Each edit has a file of its own that builds on this one, so the methods import them when called.
+"""
 
 import copy
 import os
@@ -10,6 +13,7 @@ from numpy.typing import ArrayLike
 from engine.animation.attributes import suited
 from engine.animation.skeleton import Skeleton
 from engine.errors import EngineError
+from engine.motion.arrays import within
 from engine.motion.curve import Curve, shape_of
 
 if TYPE_CHECKING:
@@ -55,7 +59,7 @@ class Clip:
 
         On the `verbatim` nodes, which have no place, no attribute's name has a built-in meaning.
         """
-        self.name, self.wrap, self.markers = name, wrap, tuple(markers)
+        self.name, self.wrap, self._markers = name, wrap, tuple(markers)
         self.channels = tuple(
             Channel(node, name, curve if node in verbatim else suited(name, curve))
             for node, name, curve in channels
@@ -90,6 +94,20 @@ class Clip:
         from engine.animation.from_arrays import from_arrays
 
         return from_arrays(skeleton, rotations, root_positions, fps, name, morphs, markers)
+
+    @property
+    def markers(self) -> tuple[tuple[float, str], ...]:
+        """Pairs of a time and a name, which fire events. New ones may be assigned."""
+        return self._markers
+
+    @markers.setter
+    def markers(self, markers: Iterable[tuple[float, str]]) -> None:
+        try:
+            pairs = [(time, str(name)) for time, name in markers]
+        except (TypeError, ValueError):
+            raise EngineError(f"markers are pairs of a time and a name, not {markers!r}") from None
+        checked = [(within(t, 0, self.duration, f"marker {name!r}"), name) for t, name in pairs]
+        self._markers = tuple(sorted(checked, key=lambda marker: marker[0]))
 
     @property
     def skeleton(self) -> Skeleton:
@@ -205,7 +223,7 @@ def all_channels(clip: Clip) -> tuple[Channel, ...]:
 def with_channels(clip: Clip, channels: Iterable[Channel], **changes: Any) -> Clip:
     """A clip like this one, with other channels, played or not, and these other arguments."""
     channels = list(channels)
-    kept = {name: vars(clip)[name] for name in ("duration", "wrap", "markers", "made_for")}
+    kept = {name: getattr(clip, name) for name in ("duration", "wrap", "markers", "made_for")}
     played, unplayed = [c for c in channels if c.node >= 0], [c for c in channels if c.node < 0]
     return Clip(clip.name, played, unplayed=unplayed, **kept | changes)
 

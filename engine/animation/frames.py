@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES
-from engine.animation.clip import Channel, Clip, all_channels
-from engine.animation.morphs import morph_curves
+from engine.animation.clip import Channel, Clip, all_channels, with_channels
+from engine.animation.morphs import morph_channels, morph_curves
 from engine.animation.skeleton import Skeleton
 from engine.limits import check_limit
 from engine.motion import quaternions
@@ -155,6 +155,23 @@ def joint_curves(clip: Clip, skeleton: Skeleton | None = None) -> dict[tuple[int
     }
 
 
+def rest_curve(skeleton: Skeleton, joint: int, attribute: str) -> Curve:
+    rest = {
+        "translation": skeleton.offsets,
+        "rotation": skeleton.rotations,
+        "scale": skeleton.rigging.scales,
+    }[attribute]
+    value = skeleton.rigging.to_node(joint, attribute, rest[joint])
+    return Curve([0], [value], space="quaternion" if attribute == "rotation" else None)
+
+
+def world_pose(frames: Frames, joint: int) -> tuple[Array, Array]:
+    """A joint's rotation and position in the first frame. Those of -1 are the world's own."""
+    if joint < 0:
+        return quaternions.IDENTITY, np.zeros(3)
+    return frames.world_rotations[0, joint], frames.world_positions[0, joint]
+
+
 def sample(clip: Clip, times: Array, skeleton: Skeleton | None = None) -> Frames:
     """`skeleton` is for whoever is still finding the clip's own."""
     skeleton = clip.skeleton if skeleton is None else skeleton
@@ -220,6 +237,14 @@ def _own_rate(clip: Clip) -> float:
         return 1 / float(even.mean())
     rate = min(1 / float(np.quantile(steps, 0.1, method="lower")), _MOST_RATE)
     return rate * math.ceil(_LEAST_RATE / rate - 0.01)
+
+
+def clip_of(frames: Frames, name: str, keyed: Iterable[tuple[int, str]] = ()) -> Clip:
+    """`keyed` is as for `channels_of`."""
+    skeleton = frames.skeleton
+    morphs = {target: Curve(frames.times, weights) for target, weights in frames.morphs.items()}
+    channels = [*channels_of(frames, keyed), *morph_channels(skeleton, morphs)]
+    return with_channels(Clip(name, (), float(frames.times[-1]), made_for=skeleton), channels)
 
 
 def channels_of(frames: Frames, keyed: Iterable[tuple[int, str]] = ()) -> Iterator[Channel]:

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.clip import Clip, with_channels
-from engine.animation.frames import Frames, channels_of
-from engine.animation.morphs import morph_channels, morph_names
+from engine.animation.clip import Clip
+from engine.animation.frames import Frames, clip_of
+from engine.animation.morphs import morph_names
 from engine.animation.skeleton import Skeleton
 from engine.errors import EngineError, unknown
 from engine.motion import quaternions
-from engine.motion.arrays import Array, finite_array, positive, within
-from engine.motion.curve import Curve
+from engine.motion.arrays import Array, finite_array, positive
 
 # Models emit matrices that are only nearly rotations.
 _SKEW = 0.2
@@ -44,16 +43,8 @@ def from_arrays(
             raise unknown("morph target", target, known)
         frames.morphs[target] = per_frame(weights, frames, (), f"morphs[{target!r}]")
     clip = clip_of(frames, "clip", keyed).renamed("clip" if name is None else name)
-    clip.markers = checked_markers(markers, clip.duration)
+    clip.markers = markers
     return clip
-
-
-def clip_of(frames: Frames, name: str, keyed: Any = ()) -> Clip:
-    """`keyed` is as for `channels_of`."""
-    skeleton = frames.skeleton
-    morphs = {target: Curve(frames.times, weights) for target, weights in frames.morphs.items()}
-    channels = [*channels_of(frames, keyed), *morph_channels(skeleton, morphs)]
-    return with_channels(Clip(name, (), float(frames.times[-1]), made_for=skeleton), channels)
 
 
 def per_frame(values: Any, frames: Frames, shape: tuple[int, ...], what: str) -> Array:
@@ -65,25 +56,13 @@ def per_frame(values: Any, frames: Frames, shape: tuple[int, ...], what: str) ->
     return array
 
 
-def checked_markers(markers: Any, duration: float) -> tuple[tuple[float, str], ...]:
-    try:
-        pairs = [(time, name) for time, name in markers]
-    except (TypeError, ValueError):
-        raise EngineError(f"markers must be pairs of a time and a name, not {markers!r}") from None
-    return tuple(
-        sorted((within(time, 0, duration, f"marker {name!r}"), str(name)) for time, name in pairs)
-    )
-
-
 def as_quaternions(array: Array, joints: int) -> Array:
     if array.ndim == 2 and array.shape[1] in (3 * joints, 4 * joints, 6 * joints):
         array = array.reshape(len(array), joints, array.shape[1] // joints)
     shape = array.shape[2:]
-    if (
-        shape not in ((4,), (3,), (3, 3), (6,), (3, 2))
-        or array.shape[1] != joints
-        or not len(array)
-    ):
+    if not array.size:
+        raise EngineError("rotations must hold at least one frame")
+    if shape not in ((4,), (3,), (3, 3), (6,), (3, 2)) or array.shape[1] != joints:
         raise EngineError(
             f"the skeleton has {joints} joints, so rotations must have shape (frames, {joints}, "
             f"4) for quaternions, or end in (3, 3) for matrices, 3 for axis-angles or 6 for two "

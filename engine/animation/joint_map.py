@@ -68,7 +68,11 @@ def _joint(skeleton: Skeleton, name: Any, what: str, others: tuple[str, ...] = (
     """By its name, which may be given without its namespace."""
     if name in skeleton.names:
         return skeleton.names.index(name)
-    alike = [j for j, own in enumerate(skeleton.names) if parse(own) == parse(str(name))]
+    alike = [
+        j
+        for j, own in enumerate(skeleton.names)
+        if isinstance(name, str) and parse(own) == parse(name)
+    ]
     if len(alike) != 1:
         raise unknown(what, name, (*skeleton.names, *others))
     return alike[0]

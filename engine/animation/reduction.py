@@ -87,17 +87,17 @@ def _first_allowances(
     for _, attribute, curve in all_channels(clip):
         own = degrees if is_rotation(curve) else min(tolerance, _LOOSEST.get(attribute, math.inf))
         allowed[curve] = min(allowed.get(curve, math.inf), own)
-    rigging, levers = clip.skeleton.rigging, _levers(truth)
+    rigging, reach = clip.skeleton.rigging, _reaches(truth)
     for (joint, attribute), curve in curves.items():
         if attribute == "translation":
             allowed[curve] = shares[joint] / rigging.units[joint]
-        elif levers[joint]:
+        elif reach[joint]:
             unit = 180 / math.pi if attribute == "rotation" else rigging.sizes[joint]
-            allowed[curve] = min(allowed[curve], unit * shares[joint] / levers[joint])
+            allowed[curve] = min(allowed[curve], unit * shares[joint] / reach[joint])
     return allowed
 
 
-def _levers(frames: Frames) -> Array:
+def _reaches(frames: Frames) -> Array:
     """The farthest that anything below each joint can lie from it."""
     lengths = np.linalg.norm(frames.translations, axis=-1).max(axis=0)
     return np.array(reaches(children_of(frames.skeleton), lengths))

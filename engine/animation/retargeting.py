@@ -68,27 +68,35 @@ def plan_for(clip: Clip, onto: Asset | Skeleton, joints: JointMap) -> Plan:
     given = overrides(joints, source, target)
     pairs = {joint: origin for origin, joint in given.pairs.items() if joint is not None}
     ignored = frozenset(origin for origin, joint in given.pairs.items() if joint is None)
-    named = same_rig.namesakes(source, target)
+    named = same_rig.match_by_name(source, target)
     sources = {j: origin for j, origin in named.items() if origin not in pairs.values()} | pairs
     roles_given = bool(given.source_roles or given.target_roles)
-    one_tree = not roles_given and _hang_alike(clip, target, sources)
+    one_tree = not roles_given and _same_hierarchy(clip, target, sources)
     alike = one_tree and same_rig.same_axes(source, target, sources)
-    axes = np.tile(quaternions.IDENTITY, (len(target), 1))
+    at_rest = one_tree and same_rig.same_rest_pose(source, target, sources)
+    identity = np.tile(quaternions.IDENTITY, (len(target), 1))
+    axes = identity if alike else same_rig.axes_from_rest(source, target, sources)
+    enough = _MOST_JOINTS * (len(source) if alike else max(len(source), len(target)))
+    ratio, _ = same_rig.size_ratios(source, target, sources)
+    key_for_key = Plan(sources, None, Correspondence(sources, axes, factor=ratio), ignored)
     try:
         bodies = _bodies(clip, onto, given, pairs)
     except NoHumanoid:
-        enough = _MOST_JOINTS * (len(source) if alike else max(len(source), len(target)))
-        if roles_given or not (pairs or (one_tree and len(sources) >= enough)):
+        if one_tree and (pairs or len(sources) >= enough):
+            return key_for_key
+        if roles_given or not pairs:
             raise
-        sources = sources if one_tree else pairs
-        axes = axes if alike else same_rig.axes_from_rest(source, target, sources)
-        ratio, _ = same_rig.size_ratios(source, target, sources)
-        return Plan(sources, None, Correspondence(sources, axes, factor=ratio), ignored)
-    # Names such as j0 and j1 are shared by rigs that have nothing in common.
-    if any(sources.get(bodies[1].roles[r], -1) != bodies[0].roles[r] for r in LIMB_TOPS):
-        return Plan(pairs, bodies, None, ignored)
-    if not alike:
-        return Plan(sources, bodies, None, ignored)
+        ratio, _ = same_rig.size_ratios(source, target, pairs)
+        match = Correspondence(pairs, same_rig.axes_from_rest(source, target, pairs), factor=ratio)
+        return Plan(pairs, None, match, ignored)
+    agree = all(sources.get(bodies[1].roles[r]) == bodies[0].roles[r] for r in LIMB_TOPS)
+    standing = all(body.stance.authored for body in bodies)
+    if at_rest and len(sources) >= enough and not (agree and standing):
+        # An animal can pass for a body, but its up and its facing cannot be trusted.
+        return key_for_key
+    if not agree or not (alike or at_rest):
+        # Names such as j0 and j1 are shared by rigs that have nothing in common.
+        return Plan(sources if agree else pairs, bodies, None, ignored)
     match = Correspondence(sources, axes, turn_between(*bodies), bodies[1].leg / bodies[0].leg)
     return Plan(sources, bodies, match, ignored)
 
@@ -102,7 +110,7 @@ def target_roles(clip: Clip, onto: Asset, joints: JointMap) -> dict[str, list[st
     return {role: [names[j]] * 2 for role, j in bodies[1].roles.items() if j < len(names)}
 
 
-def _hang_alike(clip: Clip, target: Skeleton, sources: dict[int, int]) -> bool:
+def _same_hierarchy(clip: Clip, target: Skeleton, sources: dict[int, int]) -> bool:
     """Whether the trees agree, and no joint that the target lacks moves those that it has."""
     source, matched = clip.skeleton, set(sources.values())
     moving = {j for (j, _), curve in joint_curves(clip).items() if np.ptp(curve.values, 0).any()}
@@ -142,7 +150,9 @@ def _bodies(
 def _as_a_body(
     clip: Clip, source: Humanoid, target: Humanoid, extras: dict[int, int]
 ) -> list[Channel]:
-    frames, driven = posed(source, sample(clip, fine_times(clip)), target, extras)
+    frames, driven = posed(
+        source, sample(clip, fine_times(clip)), target, extras, clip.wrap == "loop"
+    )
     keyed = [(joint, "rotation") for joint in driven]
     return list(channels_of(frames, [*keyed, (target.roles["hips"], "translation")]))
 
@@ -150,6 +160,7 @@ def _as_a_body(
 def _grounded(result: Clip, clip: Clip, source: Humanoid, target: Humanoid) -> Clip:
     """Legs of other proportions reach elsewhere at the same angles."""
     times = fine_times(clip)
-    wanted = clearances(source, source.figure.posed(sample(clip, times))) * target.leg / source.leg
+    frames = source.figure.posed(sample(clip, times))
+    wanted = clearances(source, frames, clip.wrap == "loop") * target.leg / source.leg
     heights = target.sole_heights(target.figure.posed(sample(result, times))).min(axis=1)
     return shifted(result, times, np.outer(target.floor + wanted - heights, target.up))

@@ -12,7 +12,7 @@ from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.animation.clip import Clip
 from engine.animation.frames import EXAMPLES, example_times, sample
 from engine.animation.node import Bone, Node
-from engine.animation.skeleton import MorphTargets, Rigging, Skeleton
+from engine.animation.skeleton import UP_AXES, MorphTargets, Rigging, Skeleton
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 
@@ -21,7 +21,7 @@ _EXAMPLE_CLIPS = 16
 _UNIFORM = 1e-5
 
 
-def find_skeleton(nodes: Sequence[Node], clips: Sequence[Clip]) -> Skeleton:
+def find_skeleton(nodes: Sequence[Node], clips: Sequence[Clip], upright: bool) -> Skeleton:
     rest = _Rest(nodes)
     moved = {c.node for clip in clips for c in clip.channels if c.attribute in TRANSFORM_ATTRIBUTES}
     chosen = _joint_nodes(nodes, moved, rest)
@@ -43,6 +43,7 @@ def find_skeleton(nodes: Sequence[Node], clips: Sequence[Clip]) -> Skeleton:
             if isinstance(node, Bone) and node.ends
         },
         hulls=_hulls(nodes, joints, rest),
+        up=UP_AXES["y"] if upright else None,
         morphs={
             number: MorphTargets(morph.names, morph.weights)
             for number, node in enumerate(nodes)

@@ -1,7 +1,7 @@
 """Recognise two skeletons as one rig, whose joints correspond by name."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -16,9 +16,9 @@ _ALONG, _BRANCHING = np.radians(3), np.radians(30)
 _ROLL = np.radians(45)
 
 
-def namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
+def match_by_name(source: Skeleton, target: Skeleton) -> dict[int, int]:
     """By the target's joint, the source's that has its name, apart from namespace and spelling."""
-    options = [_matched(own, other) for own in _keys(source) for other in _keys(target)]
+    options = [matched(own, other) for own in _keys(source) for other in _keys(target)]
     return max(options, key=len)
 
 
@@ -33,8 +33,9 @@ def _keys(skeleton: Skeleton) -> list[list[JointName]]:
     return [names, shorter] if numbered and len(set(shorter)) == len(set(names)) else [names]
 
 
-def _matched(source: list[JointName], target: list[JointName]) -> dict[int, int]:
-    waiting: dict[JointName, list[int]] = defaultdict(list)
+def matched(source: Sequence[Hashable], target: Sequence[Hashable]) -> dict[int, int]:
+    """By place in the target, that of the same name in the source. Repeats match in order."""
+    waiting: dict[Hashable, list[int]] = defaultdict(list)
     for joint, name in enumerate(source):
         waiting[name].append(joint)
     return {joint: waiting[name].pop(0) for joint, name in enumerate(target) if waiting[name]}
@@ -57,7 +58,7 @@ def same_axes(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) ->
     for joint, origin in sources.items():
         parent = int(target.parents[joint])
         own, other = target.offsets[joint], source.offsets[origin]
-        if parent not in sources or np.linalg.norm(own) <= 0.05 * size:
+        if parent not in sources or np.linalg.norm(own) <= 0.05 * size or not other.any():
             continue
         gap = np.linalg.norm(quaternions.normalized(own) - quaternions.normalized(other))
         alone = len(children[parent]) == 1 and target.parents[parent] in sources
@@ -69,6 +70,21 @@ def same_axes(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) ->
             if abs(quaternions.twist(roll, quaternions.normalized(own))) > _ROLL:
                 return False
     return True
+
+
+def same_rest_pose(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) -> bool:
+    """Whether their bones point alike in the world at rest, whatever the joints' own axes."""
+    own, other = (_world_bones(each) for each in (target, source))
+    own, other = own[list(sources)], other[list(sources.values())]
+    lengths = np.linalg.norm(own, axis=1)
+    compared = (lengths > 0.05 * lengths.max(initial=0)) & other.any(axis=1)
+    gaps = np.linalg.norm(quaternions.normalized(own) - quaternions.normalized(other), axis=1)
+    return bool(compared.any() and (gaps[compared] < _ALONG).all())
+
+
+def _world_bones(skeleton: Skeleton) -> Array:
+    places = Frames(skeleton, np.zeros(1)).world_positions[0]
+    return np.where(skeleton.parents[:, None] >= 0, places - places[skeleton.parents], 0)
 
 
 def axes_from_rest(source: Skeleton, target: Skeleton, sources: Mapping[int, int]) -> Array:
@@ -85,8 +101,10 @@ def size_ratios(
 ) -> tuple[float, float]:
     """How many times larger the target is, and by what share of it their proportions differ."""
     # A root's child may stand anywhere, as hips do above a root on the ground.
-    bones = [j for j in sources if (p := target.parents[j]) in sources and target.parents[p] >= 0]
-    bones = bones or [joint for joint in sources if target.parents[joint] in sources]
+    every = [
+        j for j in sources if target.parents[j] in sources and source.offsets[sources[j]].any()
+    ]
+    bones = [joint for joint in every if target.parents[target.parents[joint]] >= 0] or every
     own = np.linalg.norm(target.offsets[bones], axis=1)
     other = np.linalg.norm(source.offsets[[sources[joint] for joint in bones]], axis=1)
     if not own.any() or not other.any():

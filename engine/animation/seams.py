@@ -16,9 +16,9 @@ from engine.animation.clip import (
     each_curve,
     with_channels,
 )
-from engine.animation.frames import fine_times, frame_times, sample
+from engine.animation.frames import fine_times, frame_times, rest_curve, sample
+from engine.animation.humanoid.body import FEWEST_JOINTS
 from engine.animation.retargeting import retargeted
-from engine.animation.transfer import rest_curve
 from engine.animation.travel import Placement, heading_change, level, moved, travel_of
 from engine.errors import EngineError
 from engine.motion import quaternions
@@ -41,8 +41,8 @@ _STRAY = math.radians(20)
 def looped(clip: Clip) -> Clip:
     if not clip.duration:
         return with_channels(clip, all_channels(clip), wrap="loop")
-    clip = _without_stray_start(clip)
-    step = _placement(clip, clip, _LEAST_TURN)
+    clip = _without_stray_frame(_without_stray_frame(clip, 1), -1)
+    step = placement_after(clip, clip, _LEAST_TURN)
     duration, window = clip.duration, min(_LOOP_WINDOW, clip.duration / 2)
     following, previous = (_curves(moved(clip, each)) for each in (step, step.inverse()))
     channels, grid = [], fine_times(clip)
@@ -53,8 +53,8 @@ def looped(clip: Clip) -> Clip:
             )
             ending, starting = _gap(own, duration, later, 0), _gap(own, 0, earlier, duration)
             if np.abs(ending[0]).max() > _NO_GAP * np.abs(own.values).max():
-                curve = _bent(own, duration, window, ending / 2, grid)
-                curve = _bent(curve, 0, window, starting / 2, grid)
+                curve = _inertialized(own, duration, window, ending / 2, grid)
+                curve = _inertialized(curve, 0, window, starting / 2, grid)
         channels.append(Channel(*slot, curve))
     return with_channels(clip, channels, wrap="loop")
 
@@ -63,8 +63,9 @@ def joined(first: Clip, second: Clip, fade: float) -> Clip:
     if not isinstance(second, Clip):
         raise EngineError(f"then takes a Clip, as from read(path).clips, not {second!r:.80}")
     fade = within(fade, 0, math.inf, "the fade between two clips")
-    second = _without_stray_start(retargeted(second, first.skeleton, None))
-    second = moved(second, _placement(first, second, 0))
+    first = _without_stray_frame(first, -1)
+    second = _without_stray_frame(retargeted(second, first.skeleton, None), 1)
+    second = moved(second, placement_after(first, second))
     before, after = _curves(first), _curves(second)
     before, after = _rests(first, after) | before, _rests(second, before) | after
     window, channels, grid = min(fade, second.duration), [], fine_times(second)
@@ -77,7 +78,7 @@ def joined(first: Clip, second: Clip, fade: float) -> Clip:
         else:
             early, late = linear(early, first.duration), linear(late, second.duration)
             if window:
-                late = _bent(late, 0, window, _gap(late, 0, early, first.duration), grid)
+                late = _inertialized(late, 0, window, _gap(late, 0, early, first.duration), grid)
         channels.append(Channel(*slot, followed_by(early, late)))
     markers = [*first.markers, *((first.duration + time, name) for time, name in second.markers)]
     duration = first.duration + second.duration
@@ -114,7 +115,7 @@ def _stepped(curve: Curve, duration: float) -> Curve:
     return Curve(part.times, part(part.times), "step", space=space)
 
 
-def _placement(first: Clip, second: Clip, least_turn: float) -> Placement:
+def placement_after(first: Clip, second: Clip, least_turn: float = 0) -> Placement:
     """What takes the start of the second clip to where, and facing as, the first ends."""
     up, body, _ = travel_of(first)
     if body < 0:
@@ -137,7 +138,7 @@ def _gap(curve: Curve, time: float, other: Curve, other_time: float) -> Array:
     return np.stack([gap, speeds])
 
 
-def _bent(curve: Curve, edge: float, window: float, gap: Array, grid: Array) -> Curve:
+def _inertialized(curve: Curve, edge: float, window: float, gap: Array, grid: Array) -> Curve:
     """A linear curve with a `_gap` added at its start or end, and none of it `window` away.
 
     The keys that this takes are from `grid`, the clip's frames, so that it keeps its rate.
@@ -155,10 +156,13 @@ def _bent(curve: Curve, edge: float, window: float, gap: Array, grid: Array) -> 
     return with_keys(curve, curve.times, values)
 
 
-def _without_stray_start(clip: Clip) -> Clip:
-    """Many captures open with one frame of a calibration pose. It is carried on from the next."""
-    times = frame_times(clip, None)[:8]
-    if len(times) < 8 or not len(clip.skeleton):
+def _without_stray_frame(clip: Clip, way: int) -> Clip:
+    """Many captures open with one frame of a T-pose, which is carried on from its neighbours.
+
+    `way` is 1 for the first frame, and -1 for the last, where it lies in a reversed capture.
+    """
+    times = frame_times(clip, None)[::way][:8]
+    if len(times) < 8 or len(clip.skeleton) < FEWEST_JOINTS:
         return clip
     rotations = sample(clip, times).rotations
     steps = quaternions.angle_between(rotations[:-1], rotations[1:]).max(axis=1)
@@ -167,13 +171,15 @@ def _without_stray_start(clip: Clip) -> Clip:
 
     def mended(curve: Curve) -> Curve:
         plain = curve.mode == LINEAR and curve.details is PLAIN and not curve.form.decoder
-        if not plain or len(curve.times) < 3 or curve.times[1] > 1.5 * times[1]:
+        stray = (curve.times - (times[0] + times[1]) / 2) * way < 0
+        framed = np.abs(curve.times - times[1]).min() < abs(times[1] - times[0]) / 2
+        if not plain or len(curve.times) < 3 or not framed:
             return curve
         values, (second, third) = curve.values.copy(), curve(times[1:3])
         if is_rotation(curve):
-            values[0] = multiply(second, multiply(inverse(third), second))
+            values[stray] = multiply(second, multiply(inverse(third), second))
         else:
-            values[0] = 2 * second - third
+            values[stray] = 2 * second - third
         return with_keys(curve, curve.times, values)
 
     return each_curve(clip, mended)

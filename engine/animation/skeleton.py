@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.errors import EngineError
+from engine.errors import EngineError, unknown
 from engine.motion import quaternions
 from engine.motion.arrays import Array, finite_array, frozen, restore_frozen
 from engine.motion.quaternions import IDENTITY
+
+UP_AXES = dict(zip(("x", "y", "z", "-x", "-y", "-z"), [*np.eye(3), *-np.eye(3)], strict=True))
+_UNSIGNED_ROOT = 2**32 - 1
+"""-1, as SMPL's table of parents holds it."""
 
 
 class MorphTargets(NamedTuple):
@@ -46,6 +50,8 @@ class Rigging:
     """By joint, (n, 3) outermost vertices of those that it moves, in its own space."""
     morphs: Mapping[int, MorphTargets] = field(default_factory=dict)
     """By node."""
+    up: Array | None = None
+    """The world's upward axis, if the user has said which it is."""
     bind_pose: tuple[Array, Array] | None = None
     """The local rotations and translations in which its skin was bound."""
     examples: tuple[Array, Array] | None = None
@@ -74,6 +80,7 @@ class Skeleton:
     """A rest pose: each joint's name, its parent's number, and its offset and rotation from it.
 
     A root's parent is -1. `offsets` are (joints, 3), and `rotations` are (joints, 4) quaternions.
+    `up` is the upward axis of its clips, such as "z". By default that is guessed from their motion.
     """
 
     def __init__(
@@ -82,7 +89,11 @@ class Skeleton:
         parents: ArrayLike,
         offsets: ArrayLike,
         rotations: ArrayLike | None = None,
+        *,
+        up: str | None = None,
     ) -> None:
+        if up not in (None, *UP_AXES):
+            raise unknown("axis for a Skeleton's up:", up, UP_AXES)
         self.names = _names(names)
         count = len(self.names)
         self.parents = _parents(parents, self.names)
@@ -101,6 +112,7 @@ class Skeleton:
             scales=np.ones((count, 3)),
             base_offsets=np.zeros((count, 3)),
             base_rotations=np.tile(IDENTITY, (count, 1)),
+            up=None if up is None else UP_AXES[up],
         )
 
     __setstate__ = restore_frozen
@@ -122,6 +134,7 @@ def bare(skeleton: Skeleton) -> Skeleton:
         other.rigging,
         scales=rigging.scales,
         ends={**{joint: tip[None] for joint, tip in tips.items()}, **rigging.ends},
+        up=rigging.up,
         bind_pose=rigging.bind_pose,
         examples=rigging.examples,
     )
@@ -183,6 +196,7 @@ def _parents(parents: ArrayLike, names: tuple[str, ...]) -> Array:
             f"Skeleton has {len(names)} names, so it needs as many parents, "
             f"not an array of shape {array.shape}"
         )
+    array = np.where(array == _UNSIGNED_ROOT, -1, array)
     for joint in np.flatnonzero((array % 1 != 0) | (array < -1) | (array >= len(names))):
         raise EngineError(
             f"the parent of joint {names[joint]!r} is {array[joint]:g}; it must be a joint's "

@@ -1,6 +1,5 @@
 """Carry curves from joint to joint, key for key: onto the same rig, or onto its mirror image."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -8,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES
-from engine.animation.clip import Channel, Clip, with_channels
-from engine.animation.frames import Frames, joint_curves
+from engine.animation.clip import FILE_TARGET, Channel, Clip, with_channels
+from engine.animation.frames import Frames, joint_curves, rest_curve, world_pose
+from engine.animation.losses import described
 from engine.animation.morphs import morph_channels, morph_curves
+from engine.animation.same_rig import matched
 from engine.animation.skeleton import Skeleton
 from engine.errors import warn
 from engine.motion import quaternions
@@ -71,7 +72,9 @@ def joint_channels(clip: Clip, target: Skeleton, match: Correspondence) -> Itera
 
     for joint, origin in match.sources.items():
         turn, shift = _between_parents(*rests, match, joint)
-        if carried[origin] or (origin, "translation") not in moved:
+        # A BVH file may leave a bone's whole offset to its position channels.
+        known = source.offsets[origin].any() or (origin, "translation") not in curves
+        if known and (carried[origin] or (origin, "translation") not in moved):
             shift = target.offsets[joint] - match.factor * rotate(turn, source.offsets[origin])
         link = _Link(source, origin, target, joint, turn, shift, match.axes[joint], match.factor)
         for attribute in ("translation", "rotation", "scale"):
@@ -90,7 +93,8 @@ def other_channels(clip: Clip, target: Skeleton) -> Iterator[Channel]:
     posing = {(int(source.rigging.nodes[joint]), name) for joint, name in joint_curves(clip)}
     nodes, lost = _same_nodes(source.rigging.node_names, target.rigging.node_names), []
     taken, whole = set(target.rigging.nodes.tolist()), set()
-    for node, attribute, curve in clip.channels:
+    for channel in clip.channels:
+        node, attribute, curve = channel
         if (node, attribute) in posing:
             continue
         own, other = source.rigging.morphs.get(node), target.rigging.morphs.get(nodes.get(node, -1))
@@ -99,16 +103,20 @@ def other_channels(clip: Clip, target: Skeleton) -> Iterator[Channel]:
                 whole.add(nodes[node])
                 yield Channel(nodes[node], attribute, curve)
             elif not own.names:
-                lost.append((node, attribute))
+                lost.append(channel)
         elif node in nodes and not (nodes[node] in taken and attribute in TRANSFORM_ATTRIBUTES):
             yield Channel(nodes[node], attribute, curve)
         else:
-            lost.append((node, attribute))
+            lost.append(channel)
     named = morph_channels(target, morph_curves(clip, source))
     yield from (channel for channel in named if channel.node not in whole)
-    names = source.rigging.node_names
-    if listed := [f"{attribute} of {names[node]!r}" for node, attribute in lost if names[node]]:
-        warn(f"clip {clip.name!r}: the target has no place for the {', '.join(listed[:8])}")
+    pointers = [channel for channel in clip.unplayed if channel.node == FILE_TARGET]
+    if source.rigging.node_names == target.rigging.node_names:
+        yield from pointers
+    else:
+        lost += pointers
+    if listed := described(clip, lost):
+        warn(f"clip {clip.name!r}: the target has no place for {', '.join(listed)}")
 
 
 def on_bare_skeleton(clip: Clip, skeleton: Skeleton) -> Clip:
@@ -117,16 +125,6 @@ def on_bare_skeleton(clip: Clip, skeleton: Skeleton) -> Clip:
     same = Correspondence({j: j for j in range(count)}, np.tile(quaternions.IDENTITY, (count, 1)))
     morphs = morph_channels(skeleton, morph_curves(clip, clip.skeleton))
     return with_channels(clip, [*joint_channels(clip, skeleton, same), *morphs], made_for=skeleton)
-
-
-def rest_curve(skeleton: Skeleton, joint: int, attribute: str) -> Curve:
-    rest = {
-        "translation": skeleton.offsets,
-        "rotation": skeleton.rotations,
-        "scale": skeleton.rigging.scales,
-    }[attribute]
-    value = skeleton.rigging.to_node(joint, attribute, rest[joint])
-    return Curve([0], [value], space="quaternion" if attribute == "rotation" else None)
 
 
 def _leaves_rest(rest: Frames, joint: int, attribute: str, curve: Curve) -> bool:
@@ -154,20 +152,8 @@ def _between_parents(
     return multiply(back, multiply(match.turn, turn)), shift
 
 
-def world_pose(frames: Frames, joint: int) -> tuple[Array, Array]:
-    """A joint's rotation and position in the first frame. Those of -1 are the world's own."""
-    if joint < 0:
-        return quaternions.IDENTITY, np.zeros(3)
-    return frames.world_rotations[0, joint], frames.world_positions[0, joint]
-
-
 def _same_nodes(source: tuple[str | None, ...], target: tuple[str | None, ...]) -> dict[int, int]:
     """Nodes that share a name are matched in order. Unnamed ones match only in equal trees."""
     if source == target:
         return {node: node for node in range(len(source))}
-    waiting: dict[str | None, list[int]] = defaultdict(list)
-    for node, name in enumerate(target):
-        waiting[name].append(node)
-    return {
-        node: waiting[name].pop(0) for node, name in enumerate(source) if name and waiting[name]
-    }
+    return {own: other for own, other in matched(target, source).items() if source[own]}

@@ -6,11 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.animation.clip import Channel, Clip, overlaid
-from engine.animation.frames import channel_of, fine_times, joint_curves, sample
+from engine.animation.frames import (
+    channel_of,
+    fine_times,
+    joint_curves,
+    rest_curve,
+    sample,
+    world_pose,
+)
 from engine.animation.humanoid.body import find_humanoid
 from engine.animation.humanoid.limbs import NoHumanoid
-from engine.animation.skeleton import children_of, path_to
-from engine.animation.transfer import rest_curve, world_pose
+from engine.animation.skeleton import UP_AXES, children_of, path_to
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, mapped
@@ -22,7 +28,7 @@ class Travel(NamedTuple):
     up: Array
     body: int
     """The joint whose place and heading are the character's, or -1 if there are no joints."""
-    carriers: list[int]
+    roots: list[int]
     """The highest joints that may move. Moving them all moves the whole character."""
 
 
@@ -41,7 +47,8 @@ def travel_of(clip: Clip) -> Travel:
 
 
 def _find_travel(clip: Clip) -> Travel:
-    skeleton, up = clip.skeleton, np.array([0.0, 1.0, 0.0])
+    skeleton = clip.skeleton
+    up = UP_AXES["y"] if skeleton.rigging.up is None else skeleton.rigging.up
     if not len(skeleton):
         return Travel(up, -1, [])
     moving = {key for key, curve in joint_curves(clip).items() if np.ptp(curve.values, 0).any()}
@@ -53,12 +60,12 @@ def _find_travel(clip: Clip) -> Travel:
         body = max(skeleton.order, key=lambda j: ((j, "translation") in moving, j in movers))
     children, path = children_of(skeleton), path_to(skeleton, body)
     # Other trees are scenery unless they move, as a foot that is a root of its own does.
-    carriers = {path_to(skeleton, joint)[0] for joint in movers} | {path[0]}
+    roots = {path_to(skeleton, joint)[0] for joint in movers} | {path[0]}
     for joint in path[:-1]:
         if joint in movers or (skeleton.rigging.scales[joint] != 1).any():
             break
-        carriers = (carriers - {joint}) | set(children[joint])
-    return Travel(up, body, sorted(carriers))
+        roots = (roots - {joint}) | set(children[joint])
+    return Travel(up, body, sorted(roots))
 
 
 def heading_change(up: Array, first: Array, second: Array) -> float:
@@ -78,7 +85,7 @@ def moved(clip: Clip, placement: Placement) -> Clip:
         clip,
         (
             channel
-            for joint in travel_of(clip).carriers
+            for joint in travel_of(clip).roots
             for channel in _in_world(clip, joint, quaternions.to_matrix(turn), shift, turn)
         ),
     )
@@ -87,7 +94,7 @@ def moved(clip: Clip, placement: Placement) -> Clip:
 def shifted(clip: Clip, times: Array, shifts: Array) -> Clip:
     """With the whole character moved in the world by one of `shifts` at each of `times`."""
     frames, timing, channels = sample(clip, times), Curve(times, times), []
-    for joint in travel_of(clip).carriers:
+    for joint in travel_of(clip).roots:
         outer, _ = world_pose(frames, int(clip.skeleton.parents[joint]))
         places = frames.translations[:, joint] + rotate(inverse(outer), shifts)
         channels.append(channel_of(clip.skeleton, joint, "translation", timing, places))
@@ -95,11 +102,11 @@ def shifted(clip: Clip, times: Array, shifts: Array) -> Clip:
 
 
 def in_place(clip: Clip) -> Clip:
-    up, body, carriers = travel_of(clip)
+    up, body, roots = travel_of(clip)
     if body < 0:
         return overlaid(clip, ())
     start = level(world_pose(sample(clip, np.zeros(1)), body)[1], up)
-    if carriers == [body]:
+    if roots == [body]:
         return overlaid(clip, _in_world(clip, body, np.outer(up, up), start, None))
     times = fine_times(clip)
     return shifted(clip, times, start - level(sample(clip, times).world_positions[:, body], up))
@@ -108,7 +115,7 @@ def in_place(clip: Clip) -> Clip:
 def _in_world(
     clip: Clip, joint: int, matrix: Array, shift: Array, turn: Array | None
 ) -> Iterator[Channel]:
-    """A carrier's curves, after an affine map of its world position and a turn of its rotation."""
+    """A root's curves, after an affine map of its world position and a turn of its rotation."""
     skeleton, curves = clip.skeleton, joint_curves(clip)
     outer, origin = world_pose(sample(clip, np.zeros(1)), int(skeleton.parents[joint]))
 

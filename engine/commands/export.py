@@ -3,16 +3,16 @@
 import contextlib
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from engine.animation.asset import Asset
+from engine.animation.clip import Clip
 from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError, unknown, warn
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, FilePath, Options
 from engine.formats.placing import place_asset
@@ -20,7 +20,7 @@ from engine.motion.arrays import positive, within
 from engine.scene import Scene
 
 TOLERANCE = 0.001
-_CLIP_WRITERS = {".bvh": "bvh_writing.write_bvh", ".npz": "npz.write_npz"}
+_CLIP_SUFFIXES = (".bvh", ".npz")
 
 
 def export(
@@ -49,6 +49,7 @@ def export(
     the `duration` of `load`, which stretches a clip, is `clip_duration` here. The other `options`
     are those of `load`.
     """
+    from engine.animation.losses import beyond_joints
     from engine.formats.gltf.writing import SUFFIXES
     from engine.formats.poses.writing import SEPARATORS
 
@@ -57,11 +58,11 @@ def export(
     if suffix in SUFFIXES:
         _refuse({"at": at}, "a pose log")
         _refuse({"fps": fps, "start": start, "entity": entity}, "a pose log, BVH or NPZ")
-    elif suffix in (*SEPARATORS, *_CLIP_WRITERS):
+    elif suffix in (*SEPARATORS, *_CLIP_SUFFIXES):
         _refuse({"tolerance": None if tolerance == TOLERANCE else tolerance}, "glTF")
-        _refuse({"at": at if suffix in _CLIP_WRITERS else None}, "a pose log")
+        _refuse({"at": at if suffix in _CLIP_SUFFIXES else None}, "a pose log")
     else:
-        raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_WRITERS, *SEPARATORS])
+        raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_SUFFIXES, *SEPARATORS])
     times = Times(at, fps, start, end)
     if duration is not None:
         if end is not None or at is not None:
@@ -71,17 +72,22 @@ def export(
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
 
     if isinstance(source, Sequence) and not isinstance(source, str | bytes):
-        if suffix not in SUFFIXES or not source:
-            raise EngineError("a list of sources must hold some, and be written as glTF")
+        if not source:
+            raise EngineError("the list of sources is empty")
+        if suffix not in SUFFIXES:
+            raise EngineError(f"several sources can be written only as glTF, and not as {suffix}")
         source, options, clip_duration = _merged(source, options, clip_duration), {}, None
+    if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
+        warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
     with _source(source, options, clip_duration) as checked:
         if suffix in SUFFIXES:
             _write_gltf(checked, file, tolerance, times.end, one_clip="clip" in options)
-        elif suffix in _CLIP_WRITERS:
+        elif suffix in _CLIP_SUFFIXES:
             from engine.commands.recording import clip_to_write
+            from engine.formats.bvh_writing import write_bvh
+            from engine.formats.npz import write_npz
 
-            module, _, function = _CLIP_WRITERS[suffix].rpartition(".")
-            write = getattr(import_module(f"engine.formats.{module}"), function)
+            write = write_bvh if suffix == ".bvh" else write_npz
             write(clip_to_write(checked, times, entity, "clip" in options), file, fps)
         else:
             from engine.commands.pose_log import write_pose_log
@@ -128,6 +134,8 @@ def _write_gltf(
         duration = within(duration, 0, 1e9, "the duration to export")
     if not source.is_only_clips:
         with source.opened() as scene:
+            if source.is_data:
+                report("this writes what would play, as one animation, and not the file's clips")
             return export_clips(scene, None, [], path, tolerance, duration)
     options = source.options
     asset, numbers = source.asset(every_clip=not one_clip)

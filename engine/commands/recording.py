@@ -3,14 +3,14 @@
 import numpy as np
 
 from engine.animation.clip import Clip
-from engine.animation.frames import from_world
-from engine.animation.from_arrays import clip_of
+from engine.animation.frames import clip_of, from_world
 from engine.animation.skeleton import bare
 from engine.commands.source import Source, find_entity
 from engine.commands.times import Times
 from engine.components.instance import Instance
 from engine.errors import EngineError, warn
 from engine.formats.messages import option
+from engine.motion.arrays import Array
 from engine.motion.quaternions import nearest_rotation
 from engine.progress import progress
 from engine.scene import Scene
@@ -61,11 +61,18 @@ def _recorded(scene: Scene, root: int, times: Times) -> Clip:
     joints = [instance.entities[node] for node in skeleton.rigging.nodes]
     instants = times.frames(scene, _FPS)
     worlds = np.empty((len(instants), len(joints), 4, 4))
+    morphs = {n: each.names for n, each in skeleton.rigging.morphs.items() if each.names}
+    weights: dict[int, list[Array]] = {node: [] for node in morphs}
     with view.visiting() as visit, progress("sampling", len(instants), "poses") as advance:
         for world, time in zip(worlds, instants, strict=True):
             visit(time)
             world[:] = scene.world_matrices(joints)
+            for node, rows in weights.items():
+                rows.append(scene.get(instance.entities[node], "weights"))
             advance(1)
     rotations = nearest_rotation(worlds[..., :3, :3])
     frames = from_world(bare(skeleton), instants - instants[0], rotations, worlds[..., :3, 3])
+    for node in reversed(morphs):
+        columns = zip(morphs[node], np.transpose(weights[node]), strict=False)
+        frames.morphs |= {name: column for name, column in columns if column.any()}
     return clip_of(frames, scene.name_of(root) or instance.asset.name)

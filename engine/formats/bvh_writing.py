@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.animation.clip import Clip, all_channels
-from engine.animation.frames import Frames, from_world, joint_curves
+from engine.animation.clip import Clip
+from engine.animation.frames import Frames, from_world
+from engine.animation.losses import beyond_joints
 from engine.animation.skeleton import Skeleton, bare, children_of, depth_first
 from engine.errors import warn
 from engine.formats.output import whole_file
@@ -100,13 +101,9 @@ def _legal(name: str) -> str:
 
 
 def _losses(clip: Clip, frames: Frames) -> list[str]:
-    named, posing = frames.skeleton.rigging.node_names, set(joint_curves(clip).values())
-    others = [
-        c for c in all_channels(clip) if c.curve not in posing and (c.node < 0 or named[c.node])
-    ]
     found = {
         "markers": clip.markers,
-        "what is not the pose of a joint": [c for c in others if np.ptp(c.curve.values, 0).any()],
+        **dict.fromkeys(beyond_joints(clip, with_morphs=True), True),
         "scale, beyond how it places joints": np.abs(frames.scales - 1).max() > 1e-3,
         "braces and line breaks in names": any(_legal(n) != n for n in frames.skeleton.names),
     }

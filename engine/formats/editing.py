@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.animation.retiming import at_constant_speed, first_travelling
 from engine.animation.skeleton import Skeleton
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.track import KeyframeTrack
-from engine.errors import EngineError
+from engine.errors import EngineError, unknown
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, Options
 from engine.formats.poses.drawing import FORMAT, pose_asset
@@ -42,10 +43,10 @@ def edited_asset(
     character = options.onto
     if character is not None and not isinstance(character, Asset):
         character = read(character)
-    sequels = [_sequel(each, asset, options, read) for each in options.then]
+    next_clips = [_next_clip(each, asset, options, read) for each in options.then]
     by_rows = asset.format == FORMAT and not options.constant_speed
     clips = [
-        _finished(_reshaped(asset.clips[number], sequels, character, options), options, by_rows)
+        _finished(_reshaped(asset.clips[number], next_clips, character, options), options, by_rows)
         for number in numbers
     ]
     if character is not None:
@@ -92,33 +93,36 @@ def edit_scene(scene: Scene, options: Options) -> None:
     view.rebind()
 
 
-def _sequel(given: Any, asset: Asset, options: Options, read: Callable[..., Asset]) -> Clip:
+def _next_clip(given: Any, asset: Asset, options: Options, read: Callable[..., Asset]) -> Clip:
     """A clip, the name of one of the asset's own, or the first of another asset or file."""
     if isinstance(given, Clip) or given in [clip.name for clip in asset.clips]:
         return given if isinstance(given, Clip) else asset.clip(given)
+    if isinstance(given, str) and not Path(given).suffix and not Path(given).exists():
+        raise unknown(f"clip or file for {option('then')}:", given, [c.name for c in asset.clips])
     return (given if isinstance(given, Asset) else read(given, up=options.up)).clip(0)
 
 
-def _reshaped(clip: Clip, sequels: list[Clip], character: Asset | None, options: Options) -> Clip:
+def _reshaped(
+    clip: Clip, next_clips: list[Clip], character: Asset | None, options: Options
+) -> Clip:
     """Feet are planted on the character that is to walk, and while the clip still travels."""
     if options.trim is not None:
         clip = clip.trimmed(*options.trim)
-    for sequel in sequels:
-        clip = clip.then(sequel)
+    for following in next_clips:
+        clip = clip.then(following)
     clip = _smoothed(clip, options)
     if options.reverse:
         clip = clip.reversed()
     if options.mirror:
         clip = clip.mirrored()
+    if options.loop:
+        clip = clip.looped()
     joints = options.joints
     if character is not None:
-        if options.plant_feet:
-            joints = target_roles(clip, character, joints)
+        joints = target_roles(clip, character, joints) if options.plant_feet else None
         clip = clip.retargeted(character, options.joints)
     if options.plant_feet:
         clip = clip.planted(joints)
-    if options.loop:
-        clip = clip.looped()
     return clip.in_place() if options.in_place else clip
 
 

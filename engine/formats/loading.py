@@ -23,7 +23,7 @@ from engine.formats.options import (
 )
 from engine.formats.placing import override_wrap, place_asset, press_keys
 from engine.formats.scene_file import run_scene_file
-from engine.formats.up_axis import as_recorded, turned_upright
+from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
 from engine.sources import note_source
@@ -57,9 +57,8 @@ def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options
 
     `trim`, `mirror`, `loop`, `smooth`, `reduce` and the other edits apply to every clip, `onto`
     gives a character with those clips added, and `up="z"` gives an asset that stands upright.
-    The readers take `columns`, `rate`, `time_unit`,
-    `angle_unit`, `euler_order`, `axes`, `rotation`, `interpolation`, `scene`, `allow_outside`
-    and `trigger`.
+    The readers take `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order`, `axes`,
+    `rotation`, `interpolation`, `scene`, `allow_outside` and `trigger`.
     """
     if placing := [name for name in options if name in LOAD_OPTIONS and name not in READ_OPTIONS]:
         raise EngineError(
@@ -92,6 +91,8 @@ def open_asset(
     asset = source if isinstance(source, Asset) else _read_file(locate(source), options.reader)
     if options.up == "z":
         asset = turned_upright(as_recorded(asset)[0])
+    elif options.up == "y":
+        asset = declared_upright(asset)
     if isinstance(options.clip, Clip) and options.clip not in asset.clips:
         asset, numbers = asset.with_clips(options.clip), [len(asset.clips)]
     else:

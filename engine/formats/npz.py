@@ -12,8 +12,9 @@ import numpy as np
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
-from engine.animation.frames import Frames, joint_curves
-from engine.animation.from_arrays import as_quaternions, checked_markers, clip_of, per_frame
+from engine.animation.frames import Frames, clip_of
+from engine.animation.from_arrays import as_quaternions, per_frame
+from engine.animation.losses import beyond_joints
 from engine.animation.skeleton import Skeleton, bare
 from engine.components.bones import asset_of
 from engine.components.playback import WRAPS
@@ -60,16 +61,8 @@ def write_npz(clip: Clip, path: Path, fps: float | None) -> None:
         arrays["scales"] = frames.scales
     with whole_file(path) as file:
         np.savez(file, **arrays)
-    rigging, posing = frames.skeleton.rigging, set(joint_curves(clip).values())
-    named = {node for node, targets in rigging.morphs.items() if targets.names}
-    if lost := {
-        name
-        for node, name, curve in clip.channels
-        if curve not in posing
-        and rigging.node_names[node]
-        and (name != "weights" or node not in named)
-    }:
-        warn(f"{path}: it holds joints and named morph targets, and not {', '.join(sorted(lost))}")
+    if lost := beyond_joints(clip, with_morphs=False):
+        warn(f"{path}: NPZ cannot carry {', '.join(lost)}")
 
 
 def read_npz(path: Path) -> Asset:
@@ -154,7 +147,7 @@ def _clip(arrays: dict[str, Array], stem: str) -> Clip:
     )
     if len(times) != len(labels):
         raise EngineError(f"there are {len(times)} marker_times but {len(labels)} marker_names")
-    clip.markers = checked_markers(zip(times, labels, strict=True), clip.duration)
+    clip.markers = zip(times, labels, strict=True)
     clip.wrap = "".join(_texts(arrays, "wrap")) or "clamp"
     if clip.wrap not in WRAPS:
         raise unknown("wrap", clip.wrap, WRAPS)

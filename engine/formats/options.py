@@ -33,8 +33,8 @@ POSE_OPTIONS = (
 )
 READER_OPTIONS = (*POSE_OPTIONS, "scene", "allow_outside", "trigger")
 EDITING_OPTIONS = (
-    *("trim", "then", "smooth", "smooth_window", "reverse", "mirror", "onto", "joints"),
-    *("plant_feet", "loop", "in_place", "duration", "constant_speed", "reduce"),
+    *("trim", "then", "smooth", "smooth_window", "reverse", "mirror", "loop", "onto"),
+    *("joints", "plant_feet", "in_place", "duration", "constant_speed", "reduce"),
 )
 """In the order in which they apply."""
 
@@ -59,7 +59,7 @@ class Options(NamedTuple):
     plant_feet: bool = False
     loop: bool = False
     in_place: bool = False
-    up: str = "y"
+    up: str | None = None
     clip: Clip | int | str | None = 0
     wrap: str | None = None
     press: tuple[str, ...] = ()
@@ -69,7 +69,8 @@ class Options(NamedTuple):
 
     def given(self, names: Iterable[str]) -> list[str]:
         """Those of `names` that ask for something other than the default."""
-        defaults = Options._field_defaults
+        # Everything is Y-up by default, so saying so only stops the guess for a character.
+        defaults = Options._field_defaults | ({"up": "y"} if self.up else {})
         return [
             name
             for name in names
@@ -151,7 +152,7 @@ def _span(value: Any, what: str) -> tuple[float | None, float | None]:
     return start, end
 
 
-def _sequels(value: Any, what: str) -> tuple[object, ...]:
+def _next_clips(value: Any, what: str) -> tuple[object, ...]:
     values = tuple(value) if isinstance(value, list | tuple) else (value,)
     return tuple(each if isinstance(each, Clip) else _setting(each, what) for each in values)
 
@@ -168,7 +169,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "constant_speed": flag,
     "duration": positive,
     "trim": _span,
-    "then": _sequels,
+    "then": _next_clips,
     "onto": _setting,
     "joints": lambda value, what: value,
     **dict.fromkeys(("reverse", "mirror", "plant_feet", "loop", "in_place"), flag),

@@ -25,41 +25,44 @@ class _TurnNode(Node):
 
 def turned_upright(asset: Asset) -> Asset:
     """The asset with a new node 0 that turns +Z to +Y, whatever its root is given when placed."""
-    asset = _renumbered(asset, 1)
     turn = _TurnNode(components=(Transform(rotation=Z_UP_TO_Y_UP),))
     nodes = (
         dataclasses.replace(node, parent=0) if node.parent is None and _has_place(node) else node
-        for node in asset.nodes
+        for node in (_renumbered_node(each, 1) for each in asset.nodes)
     )
-    return dataclasses.replace(asset, nodes=(turn, *nodes))
+    return _with_nodes(asset, (turn, *nodes), upright=True)
+
+
+def declared_upright(asset: Asset) -> Asset:
+    """The same asset, whose up is +Y however its character lies."""
+    return asset if asset.upright else _with_nodes(asset, asset.nodes, upright=True)
 
 
 def as_recorded(asset: Asset) -> tuple[Asset, str]:
     """The asset without the node that `turned_upright` added, and the axis that is up in it."""
     if not asset.nodes or not isinstance(asset.nodes[0], _TurnNode):
         return asset, "y"
-    nodes = tuple(
+    nodes = (
         dataclasses.replace(node, parent=None) if node.parent == 0 else node
         for node in asset.nodes[1:]
     )
-    return _renumbered(dataclasses.replace(asset, nodes=nodes), -1), "z"
+    return _with_nodes(asset, tuple(_renumbered_node(n, -1) for n in nodes), upright=False), "z"
 
 
 def _has_place(node: Node) -> bool:
     return any(kind_of(type(component)) in PLACING for component in node.components)
 
 
-def _renumbered(asset: Asset, shift: int) -> Asset:
-    """With `shift` added wherever a node is referred to by its number."""
-    wiring = copy.copy(asset.wiring)
+def _with_nodes(asset: Asset, nodes: tuple[Node, ...], upright: bool) -> Asset:
+    """Nodes have come or gone at the front, so clips and routes must refer to the rest anew."""
+    wiring, shift = copy.copy(asset.wiring), len(nodes) - len(asset.nodes)
     if wiring is not None:
         wiring.bindings = {
             field: [each._replace(node=each.node + shift) for each in bindings]
             for field, bindings in wiring.bindings.items()
         }
-    nodes = tuple(_renumbered_node(node, shift) for node in asset.nodes)
     clips = tuple(_renumbered_clip(clip, shift) for clip in asset.clips)
-    return dataclasses.replace(asset, nodes=nodes, clips=clips, wiring=wiring)
+    return dataclasses.replace(asset, nodes=nodes, clips=clips, wiring=wiring, upright=upright)
 
 
 def _renumbered_node(node: Node, shift: int) -> Node:

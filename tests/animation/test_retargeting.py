@@ -143,7 +143,7 @@ def test_an_animal_shares_clips_with_its_kind_at_another_size(names, joints):
 
 
 def test_what_cannot_be_matched_says_which_joints_to_name():
-    with pytest.raises(EngineError, match=r"the target .*--joints.*left_upper_leg.*are: a, b, c"):
+    with pytest.raises(EngineError, match=r"the target .*left_upper_leg.*--joints.*are: a, b, c"):
         other().capture().retargeted(snake(list("abcd"), 1))
 
 

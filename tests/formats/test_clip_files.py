@@ -52,7 +52,7 @@ def test_a_scene_is_recorded_in_the_world(tmp_path, suffix):
 
 
 def test_what_is_left_out_is_named(tmp_path):
-    with pytest.warns(EngineWarning, match="BVH cannot carry markers, what is not the pose"):
+    with pytest.warns(EngineWarning, match="BVH cannot carry markers, the morph target 'smile'"):
         export(expressive(), tmp_path / "out.bvh")
     with pytest.warns(EngineWarning, match="only the clip 'idle'"):
         export(DATA / "walker.glb", tmp_path / "out.npz")

@@ -18,7 +18,7 @@ from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.quaternions import inverse, multiply, rotate
 
-_FEWEST_JOINTS, _MOST_JOINTS = 9, 5000
+FEWEST_JOINTS, _MOST_JOINTS = 9, 5000
 
 
 class Humanoid:
@@ -66,7 +66,7 @@ def find_humanoid(
     skeleton: Skeleton, clip: Clip | None, given: Mapping[str, int] | None = None
 ) -> Humanoid:
     """`clip` shows more of how it moves, and `given` holds roles that need no guessing."""
-    if not _FEWEST_JOINTS <= len(skeleton) <= _MOST_JOINTS:
-        cause = "few" if len(skeleton) < _FEWEST_JOINTS else "many"
+    if not FEWEST_JOINTS <= len(skeleton) <= _MOST_JOINTS:
+        cause = "few" if len(skeleton) < FEWEST_JOINTS else "many"
         raise NoHumanoid(f"has too {cause} joints for a body", both_sides(*LEG, *ARM))
     return Humanoid(Figure(skeleton, clip), given or {})

@@ -7,8 +7,9 @@ from engine.animation.humanoid.body import Humanoid
 from engine.animation.humanoid.roles import both_sides
 from engine.motion.arrays import Array
 
-# In lengths of the leg, and those a second.
-_STILL, _AIRBORNE, _UNEVEN = 0.25, 0.3, 0.1
+_STILL = 0.25  # Leg lengths a second: a slower foot is resting.
+_AIRBORNE = 0.3  # Leg lengths: feet that are always this high never land.
+_UNEVEN = 0.1  # Leg lengths: how much a capture's floor may rise and fall.
 
 
 def speeds(times: Array, points: Array) -> Array:
@@ -21,7 +22,7 @@ def speeds(times: Array, points: Array) -> Array:
     return np.asarray((distances.T / (times[after] - times[before])).T)
 
 
-def clearances(body: Humanoid, frames: Frames) -> Array:
+def clearances(body: Humanoid, frames: Frames, cyclic: bool) -> Array:
     """How far the lower foot is off the ground in each frame.
 
     A capture's floor is seldom at zero or quite level, so it is taken from where the feet rest.
@@ -35,5 +36,6 @@ def clearances(body: Humanoid, frames: Frames) -> Array:
         floor = body.floor
     resting &= np.abs(lowest - floor) < _UNEVEN * body.leg
     if resting.any():
-        floor = np.interp(frames.times, frames.times[resting], lowest[resting])
+        period = (frames.times[-1] or None) if cyclic else None
+        floor = np.interp(frames.times, frames.times[resting], lowest[resting], period=period)
     return np.asarray((lowest - floor).clip(0))

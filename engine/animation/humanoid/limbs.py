@@ -31,9 +31,9 @@ class NoHumanoid(EngineError):
         """With all that a user needs to put it right."""
         names = ", ".join(skeleton.names[:60]) + ", ..." * (len(skeleton) > 60)
         return NoHumanoid(
-            f"{owner} {self}; in `joints` (--joints), name its joints for {', '.join(self.missing)}"
-            f", or pair each joint of the source with one of the target. Its joints are: "
-            f"{names or 'none'}"
+            f"{owner} {self}. If it is a humanoid, name its joints for {', '.join(self.missing)} "
+            "in `joints` (--joints); to retarget anything else, pair the two skeletons' joints "
+            f"there. Its joints are: {names or 'none'}"
         )
 
 
@@ -161,7 +161,7 @@ def _best_joints(
         cosines = dot(normalized(steps[:, :, before]), normalized(steps[:, :, after]))
         bends[after] = np.sqrt(np.mean(np.arccos(cosines.clip(-1, 1)) ** 2))
     widths = [figure.distance(*pair) / 2 for pair in chains.T]
-    favours = [_favours(figure, chains, kind, part, given) for part in range(3)]
+    bonuses = [_name_bonus(figure, chains, kind, part, given) for part in range(3)]
 
     best = None
     for upper, lower, end in combinations(range(len(chain)), 3):
@@ -170,26 +170,27 @@ def _best_joints(
             continue
         length = first + second
         inner = [place for place in range(upper + 1, end) if along[place] != along[lower]]
-        cost = (
-            _surprise(widths[upper] / length, *kind.width)
-            + _surprise(second / first, 0.93, 0.35)
-            + _surprise(max((along[-1] - along[end]) / length, 0.3), 0.3, 0.4)
-            + _surprise(max(along[upper] / length, 0.25), 0.25, 0.5)
-            + np.minimum((bends[inner] / np.radians(20)) ** 2, 9).sum()
-            - min(bends[lower], 1)
-            + figure.is_tip(chain[end])
-            + 2 * sum(len(figure.children[chain[place]]) > 1 for place in inner)
-            - (len(figure.children[chain[end]]) > 1)
-            - math.log(length / along[-1])
-            - sum(each[place] for each, place in zip(favours, (upper, lower, end), strict=True))
-        )
+        costs = {
+            "width": _deviation(widths[upper] / length, *kind.width),
+            "unequal bones": _deviation(second / first, 0.93, 0.35),
+            "long hand or foot": _deviation(max((along[-1] - along[end]) / length, 0.3), 0.3, 0.4),
+            "long way to it": _deviation(max(along[upper] / length, 0.25), 0.25, 0.5),
+            "bends inside a bone": np.minimum((bends[inner] / np.radians(20)) ** 2, 9).sum(),
+            "a hinge that bends": -min(bends[lower], 1),
+            "no joint at its end": figure.is_tip(chain[end]),
+            "branches inside a bone": 2 * sum(len(figure.children[chain[n]]) > 1 for n in inner),
+            "fingers at its end": -(len(figure.children[chain[end]]) > 1),
+            "little of the chain": -math.log(length / along[-1]),
+            "names": -(bonuses[0][upper] + bonuses[1][lower] + bonuses[2][end]),
+        }
+        cost = sum(costs.values())
         if best is None or cost < best.cost - 1e-9:
             joints = [[figure.last_in_place(j) for j in row[[upper, lower, end]]] for row in chains]
             best = _Limbs(float(cost), np.array(joints), float(length))
     return best
 
 
-def _favours(
+def _name_bonus(
     figure: Figure, chains: Array, kind: _Kind, part: int, given: Mapping[str, int]
 ) -> Array:
     """For each place along the chains, how much its name or the user speaks for this part."""
@@ -205,7 +206,7 @@ def _favours(
     return np.asarray(_NAMED * first + _GIVEN * np.isin(chains, chosen).any(axis=0))
 
 
-def _surprise(ratio: float, usual: float, spread: float) -> float:
+def _deviation(ratio: float, usual: float, spread: float) -> float:
     """How unusual a proportion is. It grows only slowly, as cartoons stray far."""
     off = abs(math.log(max(ratio, 1e-3) / usual)) / spread
     return off * off if off < 1.5 else 3 * off - 2.25
@@ -224,8 +225,8 @@ def _cost_together(
     return (
         legs.cost
         + arms.cost
-        + _surprise(arms.length / legs.length, 0.7, 0.6)
-        + _surprise(torso / legs.length, 0.6, 0.5)
+        + _deviation(arms.length / legs.length, 0.7, 0.6)
+        + _deviation(torso / legs.length, 0.6, 0.5)
         + 4 * upside_down
         + 6 * any(_lies_beneath(figure, other, pelvis, legs) for other in others)
         - 3 * math.log(max(legs.length, arms.length) / longest)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation.clip import Channel, Clip, JointMap, overlaid
+from engine.animation.clip import Channel, Clip, JointMap, all_channels, overlaid, with_channels
 from engine.animation.frames import Frames, channel_of, fine_times, sample
 from engine.animation.humanoid.body import Humanoid, find_humanoid
 from engine.animation.humanoid.ground import speeds
@@ -13,8 +13,11 @@ from engine.animation.humanoid.limbs import NoHumanoid, foot_direction
 from engine.animation.humanoid.roles import LEG, SIDES, both_sides
 from engine.animation.humanoid.stance import X
 from engine.animation.joint_map import overrides
+from engine.animation.retiming import trimmed
+from engine.animation.seams import joined, looped, placement_after
 from engine.animation.skeleton import path_to
-from engine.animation.travel import level, shifted
+from engine.animation.travel import level, moved, shifted
+from engine.errors import EngineError
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.motion.ik import two_bone
@@ -28,10 +31,13 @@ from engine.motion.quaternions import (
     to_rotation_vector,
 )
 
-# Seconds.
-_EASING, _SHORTEST, _SINKING = 0.2, 0.06, 0.25
-# Lengths of the leg, and those a second.
-_SLOW, _LOW, _HELD_DOWN, _FARTHEST = 0.4, 0.12, 0.012, 0.25
+_EASING = 0.2  # Seconds over which a hold begins and ends.
+_SHORTEST = 0.06  # Seconds: anything briefer is no contact.
+_SINKING = 0.25  # Seconds over which the hips sink.
+_SLOW = 0.4  # Leg lengths a second: a slower foot may be on the ground.
+_LOW = 0.12  # Leg lengths: so may one that is this near to its lowest.
+_HELD_DOWN = 0.012  # Leg lengths: the most that a hold raises or lowers a foot.
+_FARTHEST = 0.25  # Leg lengths: the most that it moves one in all.
 _SLOW_SHARE = 0.55
 """Of the body's speed. A foot on the ground may slide this fast too."""
 _PIVOTING = np.radians(12)
@@ -49,10 +55,27 @@ class _Goal(NamedTuple):
 
 def planted(clip: Clip, joints: JointMap) -> Clip:
     skeleton = clip.skeleton
+    given = overrides(joints, skeleton, skeleton)
+    for joint in given.pairs:
+        raise EngineError(
+            f"planting feet takes roles in `joints`, as in {{'left_foot': 'ankle_l'}}, and "
+            f"{skeleton.names[joint]!r} is none"
+        )
     try:
-        body = find_humanoid(skeleton, clip, overrides(joints, skeleton, skeleton).source_roles)
+        body = find_humanoid(skeleton, clip, given.source_roles)
     except NoHumanoid as failure:
         raise failure.about(f"clip {clip.name!r}", skeleton) from None
+    if clip.wrap != "loop" or not clip.duration:
+        return _planted(clip, body)
+    # A step that spans the seam of a cycle is one contact, so the middle one of three is taken.
+    thrice = joined(joined(clip, clip, 0), clip, 0)
+    middle = moved(_planted(thrice, body), placement_after(clip, clip).inverse())
+    return looped(
+        with_channels(clip, all_channels(trimmed(middle, clip.duration, 2 * clip.duration)))
+    )
+
+
+def _planted(clip: Clip, body: Humanoid) -> Clip:
     frames = body.figure.posed(sample(clip, fine_times(clip)))
     legs = [[body.roles[f"{side}_{part}"] for part in LEG] for side in SIDES]
     goals = [_goal(body, frames, leg) for leg in legs]
@@ -90,11 +113,11 @@ def _goal(body: Humanoid, frames: Frames, leg: list[int]) -> _Goal:
     slides = np.cumsum(np.vstack([np.zeros(3), np.diff(ankle, axis=0) + rolls]), axis=0)
     for start, end in _runs(held):
         legs = ankle[start:end] - frames.world_positions[start:end, leg[0]]
-        offsets[start:end] = _stilling(body, slides[start:end], legs)
+        offsets[start:end] = _lock_offsets(body, slides[start:end], legs)
     return _Goal(ankle + _eased(times, offsets, held), rotation)
 
 
-def _stilling(body: Humanoid, slides: Array, legs: Array) -> Array:
+def _lock_offsets(body: Humanoid, slides: Array, legs: Array) -> Array:
     """The offsets that undo a slide. Of the places on it, they hold the one easiest to reach."""
     heights = slides @ body.up
     # Holding a rising heel right down would have the body crouch.
@@ -148,8 +171,8 @@ def _drop(body: Humanoid, frames: Frames, leg: list[int], goal: _Goal) -> Array:
     hip, knee, ankle = frames.world_positions[:, leg].swapaxes(0, 1)
     length = sum(np.linalg.norm(bone, axis=1) for bone in (knee - hip, ankle - knee))
     # A straight leg stays so only if it is left alone.
-    moved = np.linalg.norm(goal.ankle - ankle, axis=1)
-    reach = np.maximum(np.linalg.norm(ankle - hip, axis=1) - moved / 4, _STRAIGHTEST * length)
+    shift = np.linalg.norm(goal.ankle - ankle, axis=1)
+    reach = np.maximum(np.linalg.norm(ankle - hip, axis=1) - shift / 4, _STRAIGHTEST * length)
     wanted = goal.ankle - hip
     aside = (level(wanted, body.up) ** 2).sum(axis=1)
     drops = -wanted @ body.up - np.sqrt((reach**2 - aside).clip(0))
@@ -190,7 +213,7 @@ def _reaching(body: Humanoid, frames: Frames, leg: list[int], goal: _Goal) -> li
         local = multiply(back, multiply(turns[joint], frames.world_rotations[:, joint]))
         channels.append(channel_of(skeleton, joint, "rotation", timing, local))
         if not attached:
-            moved = rotate(back, places[joint] - frames.world_positions[:, joint])
-            offsets = frames.translations[:, joint] + moved
+            shift = rotate(back, places[joint] - frames.world_positions[:, joint])
+            offsets = frames.translations[:, joint] + shift
             channels.append(channel_of(skeleton, joint, "translation", timing, offsets))
     return channels

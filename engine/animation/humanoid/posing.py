@@ -33,7 +33,7 @@ def turn_between(source: Humanoid, target: Humanoid) -> Array:
 
 
 def posed(
-    source: Humanoid, frames: Frames, target: Humanoid, extras: Mapping[int, int]
+    source: Humanoid, frames: Frames, target: Humanoid, extras: Mapping[int, int], cyclic: bool
 ) -> tuple[Frames, list[int]]:
     """The target's frames, and the joints that the source drives.
 
@@ -51,7 +51,8 @@ def posed(
     shifts -= middle(result.world_positions, target.roles, "upper_leg")
     if target.stance.grounded:
         shifts += middle(target.stance.neutral.world_positions, target.roles, "upper_leg")
-    lift = target.floor + ratio * clearances(source, frames) - target.sole_heights(result).min(1)
+    lowest = target.sole_heights(result).min(axis=1)
+    lift = target.floor + ratio * clearances(source, frames, cyclic) - lowest
     shifts += (lift[:, None] - dot(shifts, up)) * up
 
     skeleton = target.figure.skeleton

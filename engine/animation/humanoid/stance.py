@@ -102,13 +102,16 @@ def _stands(figure: Figure, pose: Frames, roles: Mapping[str, int]) -> bool:
 
 
 def _up(figure: Figure, roles: Mapping[str, int], leg: float, likelihoods: Array) -> Array:
-    """The axis along which it is most often upright, and on whose zero it rests."""
+    """The axis along which it is most often upright, on whose zero it rests, and stays."""
+    if (known := figure.skeleton.rigging.up) is not None:
+        return known
     places = figure.places[:, list(roles.values())]
     tall = middle(figure.places, roles, "upper_arm") - middle(figure.places, roles, "foot")
     upright = np.quantile(normalized(tall) @ _AXES.T, 0.8, axis=0).clip(0)
     lowest = np.quantile((places @ _AXES.T).min(axis=1), [0.1, 0.6], axis=0) / leg
     rests = (lowest[0] > -0.06) & (lowest[1] < 0.2)
-    return np.asarray(_AXES[(upright + rests + likelihoods).argmax()])
+    travels = (np.ptp(figure.places[:, roles["hips"]] @ _AXES.T, axis=0) / leg - 1.2).clip(0, 1)
+    return np.asarray(_AXES[(upright + rests - travels + likelihoods).argmax()])
 
 
 def _straightest(figure: Figure, roles: Mapping[str, int], up: Array) -> Frames:

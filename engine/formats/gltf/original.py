@@ -14,6 +14,7 @@ class Original(NamedTuple):
     allow_outside: bool
     scene: int | None
     """The one that was asked for."""
+    copyright: str
     animations: tuple[frozenset[Curve], ...]
     """The curves that each was read as."""
     samplers: dict[Curve, tuple[int, int]]

@@ -61,8 +61,9 @@ def read_gltf(
     if len(skipped) > _MOST_WARNINGS:
         warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
     curves = tuple(frozenset(channel.curve for channel in all_channels(clip)) for clip in clips)
+    credit = str(document.root.child("asset").members.get("copyright") or "")
     place = file.absolute(), document.data, document.files, allow_outside
-    original = Original(*place, scene, curves, animations.samplers)
+    original = Original(*place, scene, credit, curves, animations.samplers)
     return Asset(stem_of(file), tuple(entities.nodes), clips, skipped, original=original)
 
 

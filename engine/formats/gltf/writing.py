@@ -32,6 +32,13 @@ def export_clips(
     from engine.formats.gltf.export.tree import write_tree
 
     view, document = view_of(scene), Document()
+    placed = (
+        each.parts[Instance].asset for each in view.records.values() if Instance in each.parts
+    )
+    credits = (asset.original.copyright for asset in placed if asset.original is not None)
+    document.copyright = "; ".join(dict.fromkeys(filter(None, credits)))
+    for clip in (clip for clip in clips if clip.markers):
+        document.lose("the markers of clips", repr(clip.name))
     with whole_file(path) as file:
         with view.visiting():
             surveys = [survey(view, length) for _, length in _takes(scene, root, clips, duration)]

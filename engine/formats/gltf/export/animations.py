@@ -29,6 +29,7 @@ from engine.view import SceneView
 
 # Colours, angles and the like are no distances, so a loose tolerance must not coarsen them.
 _LOOSEST_SETTING = 0.001
+_TIME_ROUNDING = 2.0**-23
 
 
 class Animations:
@@ -111,8 +112,13 @@ class Animations:
                 values.append(bundle.read())
         for (members, bundle), values in zip(groups, seen, strict=True):
             chosen, actual = [numbers[member] for member in members], np.array(values)
-            expected = [played(copies[number], found.times, bundle.rotation) for number in chosen]
-            errors = bundle.distance(np.stack(expected, axis=1), actual).max(axis=0)
+            # Late in a long clip, float32 moves the keys in time, and baking could do no better.
+            expected, early, late = (
+                np.stack([played(copies[n], times, bundle.rotation) for n in chosen], axis=1)
+                for times in np.outer(1 + np.array([0, -1, 1]) * _TIME_ROUNDING, found.times)
+            )
+            rounding = bundle.distance(early, expected) + bundle.distance(late, expected)
+            errors = (bundle.distance(expected, actual) - rounding).max(axis=0)
             limits = np.maximum(bundle.allowances, 1e-5 * np.abs(actual).max(axis=(0, 2)))
             for member in np.flatnonzero(errors > limits):
                 del copies[chosen[member]]

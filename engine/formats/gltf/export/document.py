@@ -24,6 +24,7 @@ class Document:
         self.lists: dict[str, list[Json]] = defaultdict(list)
         self.extensions: set[str] = set()
         self.data = bytearray()
+        self.copyright = ""
         self._open_view: int | None = None
         self._known: dict[object, int] = {}
         self._lost: dict[str, dict[str, None]] = {}
@@ -98,6 +99,8 @@ class Document:
 
     def write(self, file: BinaryIO, binary: bool) -> None:
         root: Json = {"asset": {"version": "2.0", "generator": "keyframe-engine"}, "scene": 0}
+        if self.copyright:
+            root["asset"]["copyright"] = self.copyright
         root |= {kind: items for kind, items in self.lists.items() if items}
         if "lights" in root:
             root["extensions"] = {"KHR_lights_punctual": {"lights": root.pop("lights")}}

@@ -49,7 +49,7 @@ def write_passed_through(
             data = whole
     with whole_file(path) as file:
         file.write(data)
-    for note in writer.repacker.notes:
+    for note in dict.fromkeys(writer.repacker.notes):
         report(note)
     if writer.lost:
         warn(f"{path}: the file has no place for {', '.join(dict.fromkeys(writer.lost))}")
@@ -88,6 +88,8 @@ class _Writer:
         # An edited clip keeps the extras of the animation that it came from.
         same = self.names[number : number + 1] == [clip.name]
         old: Json = self.old[number] if same else {"name": clip.name}
+        if clip.markers:
+            self.lost.append(f"the markers of the clip {clip.name!r}")
         curves = frozenset(channel.curve for channel in all_channels(clip))
         if same and duration is None and curves == self.original.animations[number]:
             return {"channels": [], **old}
@@ -98,6 +100,9 @@ class _Writer:
         for channel, members, layout in self._targets(clip):
             members = known.get(json.dumps(members.get("target"), sort_keys=True), members)
             sampler = self._sampler(channel.curve, layout, clip.duration, duration)
+            if "sampler" in members:
+                former = old["samplers"][int(members["sampler"])]
+                sampler |= {key: former[key] for key in ("extras", "extensions") if key in former}
             if sampler not in samplers:
                 samplers.append(sampler)
             channels.append({**members, "sampler": samplers.index(sampler)})
