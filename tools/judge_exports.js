@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 import validator from "gltf-validator";
-import { AnimationClip, AnimationMixer, LoopOnce, PropertyBinding, Texture } from "three";
+import { AnimationClip, AnimationMixer, LoopOnce, PropertyBinding, Texture, Vector3 } from "three";
+import { BVHLoader } from "three/addons/loaders/BVHLoader.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 // Both sides hold float32, whose rounding grows with the size of the scene.
@@ -54,19 +55,41 @@ async function straying(gltf, clip, { nodes, times, worlds }) {
   return worst;
 }
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const { name, path, tolerance, takes } = JSON.parse(readFileSync(line, "utf8"));
-  const bytes = new Uint8Array(readFileSync(path));
-  const faults = await invalidities(bytes);
+function strayingOfBvh(bytes, { times, places }) {
+  const { skeleton, clip } = new BVHLoader().parse(new TextDecoder().decode(bytes));
+  const joints = skeleton.bones.filter((bone) => bone.name !== "ENDSITE");
+  // Its tracks are bound here, in their order, since names with dots in them defeat its mixer.
+  const curves = clip.tracks.map((track) => track.createInterpolant());
+  let worst = 0;
+  times.forEach((time, row) => {
+    joints.forEach((joint, number) => {
+      joint.position.fromArray(curves[2 * number].evaluate(time));
+      joint.quaternion.fromArray(curves[2 * number + 1].evaluate(time));
+      const wanted = new Vector3(...places[row][number]);
+      worst = Math.max(worst, joint.getWorldPosition(new Vector3()).distanceTo(wanted));
+    });
+  });
+  return worst;
+}
+
+async function strayingOfGltf(bytes, { takes }) {
   const gltf = await open(bytes);
   const clips = [...gltf.animations];
-  const names = (gltf.parser.json.animations ?? []).map((animation) => animation.name);
+  const names = (gltf.parser.json.animations ?? []).map((each, n) => each.name ?? `animation ${n}`);
   let worst = 0;
   for (const take of takes) {
     // A clip that moves nothing is left out of the file.
     const clip = names[0] === take.name ? (names.shift(), clips.shift()) : undefined;
     worst = Math.max(worst, await straying(gltf, clip, take));
   }
+  return worst;
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { name, path, tolerance, ...job } = JSON.parse(readFileSync(line, "utf8"));
+  const bytes = new Uint8Array(readFileSync(path));
+  const faults = job.takes ? await invalidities(bytes) : [];
+  const worst = await (job.takes ? strayingOfGltf : strayingOfBvh)(bytes, job);
   if (!(worst <= tolerance)) faults.push(`three.js is further off than ${tolerance}`);
   const size = `${Math.ceil(bytes.length / 1000)} kB`;
   console.log(`${faults.length ? "FAIL" : "ok  "} ${name}: ${size}, off by ${worst.toPrecision(2)}`);

@@ -16,6 +16,7 @@ from engine.errors import EngineError, unknown, warn
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, FilePath, Options
 from engine.formats.placing import place_asset
+from engine.formats.up_axis import as_recorded
 from engine.motion.arrays import positive, within
 from engine.scene import Scene
 
@@ -150,4 +151,5 @@ def _write_gltf(
         return write_passed_through(asset, numbers, path, duration, whole)
     with contextlib.closing(Scene()) as scene:
         root = place_asset(scene, asset, None if options.clip is None else 0, Options({}))
-        export_clips(scene, root, [asset.clips[n] for n in numbers], path, tolerance, duration)
+        placed = as_recorded(asset)[0].clips
+        export_clips(scene, root, [placed[n] for n in numbers], path, tolerance, duration)

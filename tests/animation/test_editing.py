@@ -171,3 +171,12 @@ def test_the_flags_are_the_methods_in_their_order(keyframe, tmp_path):
     wanted = clip.trimmed(0.5).then(clip).reversed().mirrored().looped().in_place().retimed(1)
     assert np.allclose(places(read(output).clip(0), 105), places(wanted, 105))
     assert len(read(output).clip(0).frames(None)) == 106
+
+
+@pytest.mark.parametrize("edit", [Clip.looped, lambda clip: clip.reversed().looped().reversed()])
+def test_a_first_frame_in_a_t_pose_does_not_spoil_a_loop(edit):
+    rotations, offsets = RIG.arrays(1, 120)
+    clean = Clip.from_frames(RIG.skeleton, rotations, offsets[:, 0], fps=120).looped()
+    rotations[0] = RIG.skeleton.rotations
+    cycle = edit(Clip.from_frames(RIG.skeleton, rotations, offsets[:, 0], fps=120))
+    assert np.allclose(places(cycle), places(clean), atol=0.01)

@@ -55,3 +55,17 @@ def test_a_skeleton_without_legs_is_refused():
     stick = Skeleton(["a", "b"], [-1, 0], [(0, 0, 0), (0, 1, 0)])
     with pytest.raises(EngineError, match="name its joints for left_upper_leg"):
         Clip.from_frames(stick, np.zeros((3, 2, 3))).planted()
+
+
+def test_a_cycle_is_planted_across_its_seam():
+    cycle = sliding_walk(1.25).trimmed(0.3, 1.3).looped().planted()
+    legs = left_leg(cycle)
+    assert cycle.wrap == "loop"
+    assert np.allclose(legs[:, -1] - legs[:, 0], (0, 0, -1.25), atol=1e-5)
+    steps = np.linalg.norm(np.diff(legs[2], axis=0), axis=1)
+    assert np.roll(steps, 18)[2:34].sum() < 0.2 * 0.15 * 32 / 60
+
+
+def test_pairs_of_joints_are_refused():
+    with pytest.raises(EngineError, match="takes roles"):
+        sliding_walk(1).planted({"foot_left": "hand_right"})

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import Asset, Blend, Clip, EngineError, Layer, Scene, Skeleton, Transform, read
+from engine import Asset, Blend, Clip, EngineError, Layer, Scene, Skeleton, Transform, export, read
 from engine.animation.node import Node
 from engine.components.skin import Skin
 from tests.animation.rigs import (
@@ -199,3 +199,51 @@ def test_the_command_merges_captures_and_info_shows_the_guess(keyframe, tmp_path
     facts = json.loads(keyframe("info", files[0], *onto, "--format", "json")[1])
     assert facts["joint_map"]["left_elbow"] == "forearm_left"
     assert (facts["humanoid"]["forward"], facts["onto"]["forward"]) == ("+z", "-z")
+
+
+def test_a_file_that_is_turned_upright_is_retargeted_and_written(keyframe, tmp_path):
+    source, target = Rig("smpl", world=Z_UP), other()
+    file = written(source, tmp_path / "walk.npz")
+    before = read(file).clip(0).frames()
+    assert_follows(
+        source, before, target, read(file, up="z").clip(0).retargeted(target.skeleton).frames()
+    )
+    for name in ("up.bvh", "up.glb"):
+        assert keyframe("convert", file, "--up", "z", "-o", tmp_path / name)[0] == 0
+        clip = read(tmp_path / name).clip(0)
+        head = clip.frames().world_positions[:, clip.skeleton.names.index("head")]
+        assert np.allclose(head, source.positions(before, "head"), atol=1e-4)
+
+
+@pytest.mark.parametrize(("pace", "up"), [(2, None), (0, "y")])
+def test_a_swimmer_stays_level(pace, up):
+    rig, target = Rig("smpl", rolled=False), other()
+    rotations, _ = rig.arrays()
+    rotations[:, 0] = Z_UP.as_quat()
+    skeleton = Skeleton(rig.names, rig.parents, rig.skeleton.offsets, up=up)
+    clip = Clip.from_frames(skeleton, rotations, np.outer(np.arange(61) / 30, (0, 0, pace)))
+    after = clip.retargeted(target.skeleton).frames()
+    torso = target.positions(after, "neck") - target.positions(after, "hips")
+    assert degrees_between(torso, np.array([0, 0, 1])).max() < 10
+    assert np.ptp(clip.in_place().frames().world_positions[:, 0], axis=0).max() < 1e-9
+
+
+@pytest.mark.parametrize("rest", ["T", "A"])
+def test_a_clip_comes_back_from_bvh_to_its_own_rig(tmp_path, rest):
+    hero = under_an_armature(Rig("mixamo", rest))
+    clip = other().capture().retargeted(hero)
+    export(clip, tmp_path / "out.bvh")
+    back = read(tmp_path / "out.bvh").clip(0).retargeted(hero).frames()
+    assert np.allclose(back.world_positions, clip.frames().world_positions, atol=1e-4)
+
+
+def test_long_feet_do_not_lift_a_character_off_the_other():
+    stout = read(DATA / "stout.glb")
+    rig = Rig("vrm", rolled=False)
+    rotations = np.zeros((30, len(rig.names), 3))
+    # The right knee is raised just enough to point a person's toes at the floor.
+    for name, degrees in (("thigh", -40), ("knee", 80), ("foot", 20)):
+        rotations[:, rig.joint(name, -1), 0] = np.radians(degrees)
+    after = Clip.from_frames(rig.skeleton, rotations).retargeted(stout).frames()
+    ankle = after.world_positions[:, stout.skeleton.names.index("foot_left"), 1]
+    assert np.allclose(ankle, 0.08, atol=0.01)

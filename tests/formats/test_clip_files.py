@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import Clip, EngineError, EngineWarning, Scene, Transform, export, read
+from engine import Clip, EngineError, EngineWarning, Scene, Skeleton, Transform, export, read
 from tests.animation.rigs import Rig, played, written
 from tests.animation.test_editing import expressive
 
@@ -93,3 +93,10 @@ def test_a_bad_npz_is_named(tmp_path, changes, message):
     np.savez(tmp_path / "bad.npz", **arrays)
     with pytest.raises(EngineError, match=f"bad.npz: .*{message}"):
         read(tmp_path / "bad.npz")
+
+
+def test_a_long_quick_clip_keeps_its_keys_in_gltf(tmp_path):
+    pole = Skeleton(["base", "tip"], [-1, 0], [(0, 0, 0), (100, 0, 0)])
+    turns = np.random.default_rng(0).normal(0, 0.1, (20_000, 2, 3))
+    export(Clip.from_frames(pole, turns, fps=120), tmp_path / "out.glb")
+    assert {len(c.curve.times) for c in read(tmp_path / "out.glb").clip(0).channels} == {20_000}

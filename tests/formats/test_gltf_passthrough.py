@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from engine import Clip, Scene, export, read
+from engine import Clip, EngineWarning, Scene, export, read
 from tests.formats.test_gltf_features import TRIANGLE, Model
 
 TIMES = np.linspace(0, 2, 101)
@@ -95,3 +95,23 @@ def test_skin_weights_that_gltf_forbids_are_corrected_aloud(keyframe, tmp_path):
     assert "now sum to 1" in keyframe("convert", model.path, "-o", tmp_path / "out.glb")[2]
     weights = Glb(tmp_path / "out.glb").floats(model.attributes["WEIGHTS_0"], 4)
     assert weights[8:].tolist() == [0.5, 0.5, 0, 0]
+
+
+def test_joining_a_file_to_itself_repeats_its_pointers(model, tmp_path):
+    export(model.path, tmp_path / "out.glb", then=model.path)
+    out = Glb(tmp_path / "out.glb")
+    (animation,) = out["animations"]
+    values = out.floats(animation["samplers"][animation["channels"][1]["sampler"]]["output"])
+    assert (np.diff(values) < 0).any()
+
+
+def test_a_scene_keeps_the_credit_of_its_files(model, tmp_path):
+    export(model.path, tmp_path / "out.glb", wrap="loop")
+    assert Glb(tmp_path / "out.glb")["asset"]["copyright"] == "© Somebody, CC BY"
+
+
+def test_markers_are_not_dropped_silently(model, tmp_path):
+    asset = read(model.path)
+    asset.clip(0).markers = [(1, "half")]
+    with pytest.warns(EngineWarning, match="markers of the clip 'slide'"):
+        export(asset, tmp_path / "out.glb")

@@ -10,6 +10,7 @@ from engine.animation.humanoid.axes import aimed
 from engine.animation.humanoid.body import Humanoid
 from engine.animation.humanoid.fingers import is_palm_bone
 from engine.animation.humanoid.ground import clearances
+from engine.animation.humanoid.long_feet import levelled_feet
 from engine.animation.humanoid.parts import middle
 from engine.animation.humanoid.roles import ARM, FINGERS, LEG, SIDES, both_sides
 from engine.animation.humanoid.stance import X, Y
@@ -43,6 +44,7 @@ def posed(
     turns = _turns(source, frames, target, extras)
     wanted = {j: multiply(multiply(turn, q), inverse(target.axes[j])) for j, q in turns.items()}
     wanted |= _twist_joints(target, wanted)
+    wanted |= levelled_feet(target, wanted)
     wanted |= _leaning(source, frames, target, wanted)
     result, carried = _assembled(target, frames.times, wanted)
 
