@@ -17,7 +17,8 @@ _LONG = 1.15
 
 def levelled_feet(body: Humanoid, wanted: Mapping[int, Array]) -> dict[int, Array]:
     """New world rotations, in which the toes drop no further than a person's would."""
-    found, usual = {}, _USUAL_TOE * body.leg
+    found: dict[int, Array] = {}
+    usual = _USUAL_TOE * body.leg
     for side, sole in zip(SIDES, body.soles, strict=True):
         shin, foot = body.roles[f"{side}_lower_leg"], body.roles[f"{side}_foot"]
         ahead, below = _toe(body, foot, sole)
