@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from engine.animation.asset import Asset
-from engine.animation.clip import Clip
+from engine.animation.clip import Clip, all_channels
 from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
 from engine.errors import EngineError, unknown, warn
@@ -142,8 +142,8 @@ def _write_gltf(
     asset, numbers = source.asset(every_clip=not one_clip)
     if options.onto is not None:
         for number in numbers:
-            report(f"added {asset.clips[number].name!r} to {asset.name} as its clip {number}")
-        numbers = list(range(len(asset.clips)))
+            report(f"added {asset.clips[number].name!r} to {asset.name}")
+        numbers = [n for n, clip in enumerate(asset.clips) if all_channels(clip)]
     if asset.original is not None:
         only_reduced = options.given(EDITING_OPTIONS) == ["reduce"]
         with warnings.catch_warnings(action="ignore"):

@@ -40,6 +40,7 @@ class _Reader(NamedTuple):
 _READERS = (
     _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
+    _Reader("FBX model", (".fbx",), "fbx.reading.read_fbx"),
     _Reader("BVH capture", (".bvh",), "bvh.read_bvh"),
     _Reader("NPZ clip", (".npz",), "npz.read_npz"),
     _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),

@@ -1,8 +1,12 @@
 """Messages that depend on whether the caller is the command or a Python program."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
+
+from engine.errors import warn
+
+_MOST_WARNINGS = 20
 
 Reporter = Callable[[str], None]
 
@@ -23,6 +27,13 @@ def report(message: str) -> None:
     """Tell the command's user how the work went. A call from Python stays silent."""
     if (reporter := _reporter.get()) is not None:
         reporter(message)
+
+
+def warn_of_skipped(file: object, skipped: Sequence[str]) -> None:
+    for message in skipped[:_MOST_WARNINGS]:
+        warn(f"{file}: {message}")
+    if len(skipped) > _MOST_WARNINGS:
+        warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
 
 
 def option(keyword: str) -> str:

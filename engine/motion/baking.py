@@ -13,16 +13,21 @@ _MOST_KEYS = 200_000
 
 
 def bake(
-    function: Callable[[Array], Array], times: Array, tolerance: float, space: str | None = None
+    function: Callable[[Array], Array],
+    times: Array,
+    tolerance: float,
+    space: str | None = None,
+    close_enough: float = 0.0,
 ) -> Curve:
     """A linear curve within `tolerance` of `function`, in each component, where it was probed.
 
-    `times` are the first keys; spans between them are halved until they fit. A jump is closed in
-    on until it is a billionth of the whole wide.
+    `times` are the first keys; spans between them are halved until they fit, but for those no wider
+    than `close_enough` to begin with. A jump is closed in on until it is a billionth of the whole
+    wide.
     """
     times = np.unique(times)
     values = function(times)
-    open_spans = np.ones(len(times) - 1, bool)
+    open_spans = np.diff(times) > close_enough
     narrowest = 1e-9 * (times[-1] - times[0])
     while open_spans.any() and len(times) < _MOST_KEYS:
         spans = np.flatnonzero(open_spans)
