@@ -46,36 +46,41 @@ def _bones(skeleton: Skeleton) -> list[Bone]:
     ]
 
 
-def with_drawing(bones: Sequence[Bone], channels: Iterable[Channel]) -> tuple[Node, ...]:
-    """The bones, each of which has just a Transform, with all of them drawn by the first."""
-    poses: list[Transform] = [bone.components[0] for bone in bones]  # type: ignore[misc]
+def with_drawing(nodes: Sequence[Node], channels: Iterable[Channel]) -> tuple[Node, ...]:
+    """The nodes, each of which starts with a Transform, with all their Bones drawn by the first."""
+    poses: list[Transform] = [node.components[0] for node in nodes]  # type: ignore[misc]
     offsets = np.array([pose.translation for pose in poses])
-    moving, travelling = np.zeros((2, len(bones)), bool)
+    moving, travelling = np.zeros((2, len(nodes)), bool)
     for number, attribute, curve in channels:
         changes = np.ptp(curve.values, axis=0).any()
         moving[number] |= changes
         # Where a clip replaces an offset, it gives the bone its true shape.
-        if attribute == "translation" and bones[number].parent is not None:
+        if attribute == "translation" and nodes[number].parent is not None:
             offsets[number], travelling[number] = curve.values[0], changes
     places, turns = offsets.copy(), quaternions.to_matrix(np.array([p.rotation for p in poses]))
+    joints: dict[int, int] = {}
     links, spans = [], []
-    for number, bone in enumerate(bones):
-        if (parent := bone.parent) is not None:
+    for number, node in enumerate(nodes):
+        if (parent := node.parent) is not None:
             span, turns[number] = turns[parent] @ offsets[number], turns[parent] @ turns[number]
             places[number] = places[parent] + span
             moving[number] |= moving[parent]
+        if isinstance(node, Bone):
+            joint = joints[number] = len(joints)
             # Hips that walk away from a fixed root are not joined to it by a bone.
-            if moving[parent] or not travelling[number]:
-                links.append((parent, number))
+            if parent in joints and (moving[parent] or not travelling[number]):
+                links.append((joints[parent], joint))
                 spans.append(span)
-        links += [(number, number)] * len(bone.ends)
-        spans += [turns[number] @ end for end in bone.ends]
+            links += [(joint, joint)] * len(node.ends)
+            spans += [turns[number] @ end for end in node.ends]
+    places, turns = places[list(joints)], turns[list(joints)]
     geometry = bones_geometry(
         places, np.array(links, np.intp).reshape(-1, 2), np.reshape(spans, (-1, 3))
     )
-    inverse_binds = np.tile(np.eye(4), (len(bones), 1, 1))
+    inverse_binds = np.tile(np.eye(4), (len(joints), 1, 1))
     inverse_binds[:, :3, :3] = turns.swapaxes(1, 2)
     inverse_binds[:, :3, 3] = -np.einsum("nji,nj->ni", turns, places)
-    drawing = Surface(geometry), Skin(tuple(range(len(bones))), inverse_binds), Material("white")
-    first = dataclasses.replace(bones[0], components=(poses[0], *drawing))
-    return (first, *bones[1:])
+    drawing = Surface(geometry), Skin(tuple(joints), inverse_binds), Material("white")
+    first = next(iter(joints))
+    drawn = dataclasses.replace(nodes[first], components=(*nodes[first].components, *drawing))
+    return (*nodes[:first], drawn, *nodes[first + 1 :])

@@ -80,7 +80,8 @@ def _spine(figure: Figure, roles: dict[str, int], pelvis: int, chest: int) -> tu
         hips = pelvis if pelvis >= 0 else min(figure.path(chest), key=away)
     # Biped hangs the legs from the spine's first joint, and the arms from the neck.
     while (parent := figure.parents[hips]) >= 0 and away(parent) < 0.4:
-        if not figure.names[parent].has("pelvis|hip") and parent not in figure.hulls:
+        own, above = (figure.names[joint].has("pelvis|hip") for joint in (hips, parent))
+        if own or not (above or parent in figure.hulls):
             break
         hips = parent
     if figure.names[chest].has("neck") and figure.parents[chest] != hips:

@@ -51,7 +51,8 @@ class Entities:
         self._document, self._takes, self._materials = document, takes, Materials(document)
         self.nodes: list[Node] = []
         self.attributes: list[Attribute] = []
-        self._numbers: dict[Object, int] = {}
+        self.numbers: dict[Object, int] = {}
+        """Each model's node."""
         self._surfaces: dict[object, list[tuple[int, Surface]]] = {}
         self._uneven: dict[Object, bool] = {}
         top = None if (document.axes == np.eye(3)).all() else self._add_axes()
@@ -59,8 +60,8 @@ class Entities:
         for model, parent in _parents_first(document):
             poses[model] = pose = Pose(model, poses.get(parent), document.metres)
             document.spend(len(pose.scaling_models), model)
-            self._numbers[model] = self._add_model(pose, self._numbers[parent] if parent else top)
-        for model in self._numbers:
+            self.numbers[model] = self._add_model(pose, self.numbers[parent] if parent else top)
+        for model in self.numbers:
             for each in (*model.inputs("Geometry"), *model.inputs("NodeAttribute")):
                 self._add_content(model, each)
 
@@ -135,7 +136,7 @@ class Entities:
             # MotionBuilder saves the views of its own windows as cameras.
             if not model.name.startswith("Producer "):
                 camera = cameras.camera_of(content, self._document.metres)
-                number = self._add(None, self._numbers[model], cameras.FACING_X, camera)
+                number = self._add(None, self.numbers[model], cameras.FACING_X, camera)
                 inputs = [(content, name) for name in cameras.LENS]
                 lens = partial(cameras.fov_degrees, content)
                 self.attributes.append(Attribute(number, "fov_degrees", inputs, lens))
@@ -143,7 +144,7 @@ class Entities:
             self._document.skip(f"objects of the kind {content.subclass[:80]} are left out")
 
     def _add_mesh(self, model: Object, mesh: Object) -> None:
-        document, number = self._document, self._numbers[model]
+        document, number = self._document, self.numbers[model]
         sources = model.inputs("Material")
         materials = [self._materials.of(source) for source in sources]
         uv_set = next(filter(None, map(self._materials.uv_sets.get, sources)), "")
@@ -175,7 +176,7 @@ class Entities:
             self._attach(number, Morph(shapes.weights(at_rest)[0], tuple(shapes.names)))
             inputs = [(channel, "DeformPercent") for channel in shapes.channels]
             self.attributes.append(Attribute(number, "weights", inputs, shapes.weights))
-        bones = tuple(self._numbers[bone] for bone in binding.bones) if binding else ()
+        bones = tuple(self.numbers[bone] for bone in binding.bones) if binding else ()
         skin = [Skin(bones, binding.inverse_binds)] if binding else []
         if pieces and model.number("Visibility", 1) == 0:
             document.skip(f"{model} is drawn, although the file hides it")

@@ -8,7 +8,6 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.animation.node import Bone, Node
 from engine.components.bones import with_drawing
-from engine.components.camera import Camera
 from engine.components.surface import Surface
 from engine.errors import EngineError
 from engine.formats.fbx.animations import clip_of
@@ -18,6 +17,8 @@ from engine.formats.fbx.entities import Entities
 from engine.formats.fbx.takes import Take
 from engine.formats.messages import warn_of_skipped
 from engine.formats.reach import check_reach
+
+_LIMBS, _NULLS = ("LimbNode", "Limb", "Root"), ("Null", "Marker", "OpticalMarker")
 
 
 def read_fbx(path: Path) -> Asset:
@@ -33,7 +34,7 @@ def read_fbx(path: Path) -> Asset:
             entities = Entities(document, takes)
             clips = tuple(clip_of(document, take, entities.attributes) for take in takes)
             check_reach(entities.nodes, clips)
-            nodes = _with_bones_drawn(document, entities.nodes, clips)
+            nodes = _with_bones_drawn(entities, clips)
     except EngineError as error:
         raise type(error)(f"{path}: {error}") from None
     if document.of_kind("Constraint"):
@@ -44,13 +45,17 @@ def read_fbx(path: Path) -> Asset:
     return Asset(path.stem, nodes, clips, tuple(document.skipped))
 
 
-def _with_bones_drawn(
-    document: Document, nodes: list[Node], clips: tuple[Clip, ...]
-) -> tuple[Node, ...]:
-    """A file with no mesh shows its skeleton, unless all that it has is a camera."""
-    kinds = {type(component) for node in nodes for component in node.components}
-    limbs = any(model.subclass in ("LimbNode", "Limb") for model in document.of_kind("Model"))
-    if not nodes or Surface in kinds or (Camera in kinds and not limbs):
+def _with_bones_drawn(entities: Entities, clips: tuple[Clip, ...]) -> tuple[Node, ...]:
+    """A file with no mesh shows its skeleton, or failing that its markers and other nulls."""
+    nodes, models = entities.nodes, entities.numbers
+    if any(isinstance(each, Surface) for node in nodes for each in node.components):
         return tuple(nodes)
-    bones = [Bone(node.name, node.parent, node.components) for node in nodes]
+    drawn = {number for model, number in models.items() if model.subclass in _LIMBS}
+    drawn = drawn or {number for model, number in models.items() if model.subclass in _NULLS}
+    if not drawn:
+        return tuple(nodes)
+    for number, node in enumerate(nodes):
+        if node.parent in drawn and len(node.components) == 1:
+            drawn.add(number)
+    bones = [Bone(x.name, x.parent, x.components) if n in drawn else x for n, x in enumerate(nodes)]
     return with_drawing(bones, clips[0].channels if clips else ())
