@@ -165,3 +165,37 @@ def test_damaged_files_give_an_asset_or_name_a_line(read):
         junk = chance.choice(["NaN", "1e35", "-1e99", "[]", "{}", "[1]", "", "x", "1e-320"])
         damaged[i] = junk + (words[i][-1] if words[i][-1] in ",}\n" else "")
         assert all("test.anim, line" in each for each in outcome(read, " ".join(damaged)))
+
+
+INFINITIES = [
+    "∞",
+    "-∞",
+    "+∞",
+    "\N{MINUS SIGN}∞",
+    "Infinity",
+    "-1.#INF",
+    "1.#INF00",
+    ".inf",
+    "-.Inf",
+]
+
+
+@pytest.mark.parametrize("slope", INFINITIES)
+def test_an_infinite_slope_is_a_step_however_it_is_spelled(read, slope):
+    keys = key(0, (0, 1, 0), (0, slope, 0)), key(1, (0, 3, 0), (0, slope, 0))
+    asset = read(clip(PositionCurves=curve(*keys)))
+    assert curves(asset)["translation"]([0.9, 1])[:, 1].tolist() == [1, 3]
+    assert not asset.skipped
+
+
+@pytest.mark.parametrize("slope", ["NaN", "-1.#IND", "1.#QNAN0", "-nan(ind)", ".nan"])
+def test_a_slope_that_is_no_number_is_reported_however_it_is_spelled(read, slope):
+    keys = key(0, (0, 1, 0), (0, slope, 0)), key(1, (0, 3, 0))
+    with pytest.warns(EngineWarning, match="a slope is not a number"):
+        asset = read(clip(PositionCurves=curve(*keys)))
+    assert curves(asset)["translation"](0.9)[1] == 1
+
+
+def test_a_typographic_minus_is_a_minus(read):
+    asset = read(clip(PositionCurves=curve(key(0, (0, "\N{MINUS SIGN}2.5", 0)))))
+    assert curves(asset)["translation"](0)[1] == -2.5

@@ -18,7 +18,9 @@ _HEADING = re.compile(r"^--- +!u!.*", re.MULTILINE)
 _SURROGATES = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
-_OLD_INFINITIES = {"1.#INF": "inf", "-1.#INF": "-inf"}
+# Unity has written these as .NET's locale, Microsoft's C library and YAML each spell them.
+_INFINITY = re.compile(r"([-+]?)(?:∞|1\.#INF0*|\.inf)", re.IGNORECASE)
+_NAN = re.compile(r"[-+]?(?:1\.#(?:IND|[QS]NAN)0*|nan\(\w*\)|\.nan)", re.IGNORECASE)
 
 
 class Fields(dict[str, Any]):
@@ -51,7 +53,7 @@ class Fields(dict[str, Any]):
     def number(self, key: str, default: str | None = None) -> float:
         text = self.text(key, default)
         try:
-            return float(_OLD_INFINITIES.get(text, text))
+            return _number(text)
         except ValueError:
             raise self.error(f"{key} must be a number, not {text[:40]!r}", key) from None
 
@@ -67,6 +69,16 @@ class Fields(dict[str, Any]):
         if not isinstance(value, list) or not all(isinstance(each, Fields) for each in value):
             raise self.error(f"{key} must be a list of entries with named fields", key)
         return value
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        text = text.replace("\N{MINUS SIGN}", "-")
+    if infinity := _INFINITY.fullmatch(text):
+        return float(f"{infinity[1]}inf")
+    return float("nan" if _NAN.fullmatch(text) else text)
 
 
 def read_documents(path: Path) -> list[Fields]:
