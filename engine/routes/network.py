@@ -24,6 +24,8 @@ EVENT_NODES = frozenset(
 )
 # About three years of seconds: a later time was read off the wall clock when the file was saved.
 _WALL_CLOCK = 1e8
+# The year 2096. No file was saved later, so a time beyond it means "never".
+_NEVER = 4e9
 _FOREVER = 1e15
 _ROTATION_FIELDS = ("rotation", "orientation", "scaleOrientation")
 # Chained interpolators multiply: each can feed the next by many routes.
@@ -136,7 +138,17 @@ class Network:
             self.skipped.append(line)
 
     def _waits(self, sensor: Node) -> bool:
-        return not sensor.fields["enabled"] or self._lacks_start(sensor)
+        paused = self._pause_time(sensor) <= 0
+        return not sensor.fields["enabled"] or self._lacks_start(sensor) or paused
+
+    def _pause_time(self, sensor: Node) -> float:
+        """X3D pauses an active sensor once now >= pauseTime > resumeTime."""
+        pause, resume = (sensor.fields.get(name, 0.0) for name in ("pauseTime", "resumeTime"))
+        if pause > resume:
+            return 0.0 if _WALL_CLOCK <= pause < _NEVER else float(pause)
+        if 0 < pause < resume < _WALL_CLOCK:
+            self._report(f"{sensor}: its resumeTime is after its pauseTime, so it never pauses")
+        return np.inf
 
     def _lacks_start(self, sensor: Node) -> bool:
         fields = sensor.fields
@@ -146,11 +158,12 @@ class Network:
     def _opening(self, sensor: Node, trigger: bool) -> dict[str, Any]:
         fields = sensor.fields
         cycle, start, enabled = fields["cycleInterval"], fields["startTime"], fields["enabled"]
+        pause = self._pause_time(sensor)
         if not 1e-9 <= cycle <= _FOREVER:
             self._report(f"{sensor}: its cycleInterval is {cycle:g}, so it never runs")
             cycle, start = 1.0, None
         elif trigger and sensor in self.waiting:
-            start, enabled = 0.0, True
+            start, enabled, pause = 0.0, True, np.inf
         elif self._lacks_start(sensor):
             start = None
         elif fields["loop"]:
@@ -163,6 +176,7 @@ class Network:
             "loop": fields["loop"],
             "startTime": start,
             "stopTime": -np.inf,
+            "pauseTime": pause,
         }
 
     def _follow(self, sensor: Node, output: str) -> dict[Field, Curve]:

@@ -48,6 +48,12 @@ class Schedule:
         self._fields = {sensor: dict(fields) for sensor, fields in network.opening.items()}
         self._active: dict[Node, Run] = {}
         self._paused: dict[Node, Run] = {}
+        self._first_pauses = {
+            sensor: fields["pauseTime"]
+            for sensor, fields in network.opening.items()
+            if fields["pauseTime"] < math.inf
+        }
+        """The pauses that sensors were made with. Each waits for its sensor to start."""
         self._queue: list[tuple[float, int, int, Callable[[], None]]] = []
         self._order = itertools.count()
         self._fired: set[tuple[Node, str, Any]] = set()
@@ -136,6 +142,8 @@ class Schedule:
             return False
         fields[name] = value
         if name in ("pauseTime", "resumeTime"):
+            if name == "pauseTime" or value >= self._first_pauses.get(sensor, math.inf):
+                self._first_pauses.pop(sensor, None)
             self._at(value, partial(self._pause if name == "pauseTime" else self._resume, sensor))
         elif run is not None:
             self._plan_end(sensor, run)
@@ -151,7 +159,8 @@ class Schedule:
         """Start a sensor that should be running now, or come back when it should."""
         fields = self._state(sensor)
         start = fields.get("startTime")
-        if start is None or not fields["enabled"] or sensor in self._active:
+        busy = sensor in self._active or sensor in self._paused
+        if start is None or not fields["enabled"] or busy:
             return
         if start > self.now:
             self._at(start, partial(self._consider, sensor))
@@ -160,6 +169,8 @@ class Schedule:
         elif fields["loop"] or self.now < start + fields["cycleInterval"]:
             self._emit(sensor, "isActive", True)
             self._begin(sensor, Run(self.now, start, fields["cycleInterval"]))
+            if sensor in self._first_pauses:
+                self._at(self._first_pauses.pop(sensor), partial(self._pause, sensor))
 
     def _begin(self, sensor: Node, run: Run) -> None:
         self._active[sensor] = run

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from splines.quaternion import Squad, UnitQuaternion
 
-from engine import Playback, Scene, load, read
+from engine import EngineWarning, Playback, Scene, load, read
 
 HEAD = """#X3D V3.3 utf8
 DEF T Transform {}
@@ -67,3 +67,55 @@ def test_a_sequencer_starts_a_sensor_through_the_event_utilities(world):
     for time, expected in [(1.25, [0, 3]), (2.25, [2, 5]), (6.5, [3, 5]), (0.5, [0, 0])]:
         scene.seek(time)
         assert scene.world_matrices(moved)[:, 0, 3].tolist() == expected
+
+
+def paused(world, fields, **options):
+    """A scene in which T's x is the number of seconds that the sensor has run."""
+    path = world(f"""DEF S TimeSensor {{ cycleInterval 10 {fields} }}
+    DEF Button Transform {{ children DEF Touch TouchSensor {{}} }}
+    DEF I PositionInterpolator {{ key [0 1] keyValue [0 0 0, 10 0 0] }}
+    ROUTE S.fraction_changed TO I.set_fraction ROUTE I.value_changed TO T.translation
+    ROUTE Touch.touchTime TO S.resumeTime""")
+    return load(path, **options)
+
+
+def run_time(scene, time):
+    scene.seek(time)
+    return scene.get(scene.find("T"), "translation")[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ("loop TRUE pauseTime 2 resumeTime 0", [2, 1, 2]),
+        ("pauseTime 2 resumeTime 1", [2, 1, 2]),
+        ("startTime 2 pauseTime 5", [3, 0, 1]),
+        ("startTime 2 pauseTime 1", [0, 0, 0]),
+        ("loop TRUE pauseTime 1758750385 resumeTime 1758750384", [0, 0, 0]),
+        ("loop TRUE pauseTime 1758750384 resumeTime 1758750385", [7, 1, 3]),
+        ("loop TRUE pauseTime 1e30", [7, 1, 3]),
+    ],
+)
+def test_a_sensor_pauses_once_now_passes_a_pause_time_after_its_resume_time(
+    world, fields, expected
+):
+    scene = paused(world, fields)
+    assert [run_time(scene, time) for time in (7, 1, 3)] == pytest.approx(expected)
+
+
+def test_a_sensor_that_its_file_paused_resumes_where_it_was(world):
+    scene = paused(world, "loop TRUE pauseTime 2")
+    scene.seek(5)
+    scene.click(scene.find("Button"))
+    assert [run_time(scene, time) for time in (8, 4)] == pytest.approx([5, 2])
+
+
+def test_trigger_starts_a_sensor_that_was_saved_paused(world):
+    scene = paused(world, "loop TRUE pauseTime 1758750385", trigger=True)
+    assert run_time(scene, 3) == pytest.approx(3)
+
+
+def test_a_pause_that_a_later_resume_time_cancels_is_reported(world):
+    with pytest.warns(EngineWarning, match="so it never pauses"):
+        scene = paused(world, "loop TRUE pauseTime 2 resumeTime 5")
+    assert run_time(scene, 3) == pytest.approx(3)
