@@ -186,3 +186,19 @@ def test_one_shape_draws_bones_that_reach_their_joints(bvh):
     # A quarter turn lays the arm, now 6 long, along -x, and its End Site along +y.
     for point in [(11.5, 21, 3), (5.5, 21, 3), (5.5, 23, 3)]:
         assert np.linalg.norm(vertices - point, axis=1).min() < 1e-4
+
+
+def test_hips_that_travel_from_a_fixed_root_are_not_joined_to_it(bvh):
+    channels = "CHANNELS 3 Xposition Yposition Zposition"
+    hips = f"JOINT Hips {{ OFFSET -400 90 0 {channels} End Site {{ OFFSET 0 60 0 }} }}"
+    motion = "MOTION\nFrames: 2\nFrame Time: 1\n0 0 0 -400 90 0\n0 0 0 300 90 0\n"
+    asset = bvh(f"HIERARCHY\nROOT Ground {{ OFFSET 0 0 0 {channels} {hips} }}\n{motion}")
+    scene = Scene()
+    scene.place(asset)
+    (surface,) = (part for part in asset.nodes[0].components if isinstance(part, Surface))
+    for time in (0, 0.25, 0.9):
+        scene.seek(time)
+        triangles = scene.vertices(scene.find("Ground"))[surface.geometry.indices]
+        # The one bone is 60 long, and the hips are never within 90 of the root.
+        assert np.ptp(triangles, axis=1).max() <= 60
+        assert np.linalg.norm(triangles - (700 * time - 400, 150, 0), axis=2).min() < 1e-3
