@@ -12,6 +12,7 @@ DEFAULTS: Mapping[str, int] = {
     "entities": 1_000_000,
     "elements": 20_000_000,
     "image_pixels": 8192 * 8192,
+    "texture_pixels": 32 * 4096 * 4096,
     "aliases": 100_000,
     "frames": 10_000_000,
     "output_pixels": 8192 * 8192,

@@ -1,16 +1,41 @@
-"""Finding the local file that another file refers to."""
+"""Finding what a file refers to: a local file, or the bytes of a data URL."""
 
+import base64
 import os
 import re
 import unicodedata
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
+
+from engine.errors import EngineError
 
 # Two letters or more, since "C:" is a drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z][:|]/", re.IGNORECASE)
 _LONGEST_TAIL = 32
+_DATA = re.compile(r"\s*data:", re.IGNORECASE)
+
+
+def is_data(url: str) -> bool:
+    return _DATA.match(url) is not None
+
+
+def data_of(url: str) -> tuple[bytes, str]:
+    """What a data URL holds (RFC 2397), and its fragment.
+
+    Only base64 has a fragment, since authors paste in plain text without escaping its "#".
+    """
+    header, comma, payload = url.partition(",")
+    if not comma:
+        raise EngineError("a data URL has no comma before its data")
+    try:
+        if not header.rstrip().lower().endswith(";base64"):
+            return unquote_to_bytes(payload), ""
+        payload, _, fragment = payload.partition("#")
+        return base64.b64decode(unquote_to_bytes(payload) + b"==", altchars=b"-_"), fragment
+    except ValueError:
+        raise EngineError("a data URL cannot be decoded") from None
 
 
 def is_remote(url: str) -> bool:

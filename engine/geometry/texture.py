@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from engine.limits import check_limit, limit
 from engine.motion.arrays import Array, finite_array, frozen, restore_frozen
 
 Edge = Literal["repeat", "clamp", "mirror"]
+Reserve = Callable[[int], None] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +37,16 @@ def texture_from(
     *,
     edges: tuple[Edge, Edge] = ("repeat", "repeat"),
     smooth: bool = True,
+    reserve: Reserve = None,
 ) -> Texture:
     """A texture from an image file, its bytes, or an array with the top row first.
 
     An array is (height, width) or (height, width, 1 to 4): grey, grey and opacity, RGB or RGBA.
-    Whole numbers run from 0 to 255, and others from 0 to 1.
+    Whole numbers run from 0 to 255, and others from 0 to 1. `reserve` is given the number of pixels
+    before they are decoded, and may raise.
     """
     is_image = isinstance(source, str | os.PathLike | bytes)
-    texels = _decoded(source) if is_image else _checked(source)
+    texels = _decoded(source, reserve) if is_image else _checked(source, reserve)
     channels = texels.shape[2]
     pixels = np.full((*texels.shape[:2], 4), 255, np.uint8)
     pixels[..., :3] = texels[..., : 1 if channels < 3 else 3]
@@ -51,7 +55,7 @@ def texture_from(
     return Texture(frozen(pixels), edges, smooth, channels < 3, bool(pixels[..., 3].min() < 255))
 
 
-def _checked(source: Any) -> Array:
+def _checked(source: Any, reserve: Reserve) -> Array:
     is_bytes = isinstance(source, np.ndarray) and source.dtype == np.uint8
     values = source if is_bytes else finite_array(source, "a texture")
     texels = values[..., None] if values.ndim == 2 else values
@@ -59,7 +63,7 @@ def _checked(source: Any) -> Array:
         raise EngineError(
             f"a texture must have shape (height, width, 1 to 4 channels), not {values.shape}"
         )
-    _check_size(texels.shape[1], texels.shape[0], "the texture")
+    _check_size(texels.shape[1], texels.shape[0], "the texture", reserve)
     if is_bytes:
         return np.asarray(texels)
     top = 255 if np.asarray(source).dtype.kind in "iu" else 1
@@ -71,11 +75,13 @@ def _checked(source: Any) -> Array:
     return np.rint(texels * (255 / top)).astype(np.uint8)
 
 
-def _check_size(width: int, height: int, what: str) -> None:
+def _check_size(width: int, height: int, what: str, reserve: Reserve) -> None:
     check_limit("image_pixels", width * height, f"{what}, of {width} by {height} pixels,")
+    if reserve is not None:
+        reserve(width * height)
 
 
-def _decoded(source: Any) -> Array:
+def _decoded(source: Any, reserve: Reserve) -> Array:
     from PIL import Image, UnidentifiedImageError
 
     embedded = isinstance(source, bytes)
@@ -96,7 +102,7 @@ def _decoded(source: Any) -> Array:
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
             opened = Image.open(io.BytesIO(source) if embedded else source, formats=formats)
         with opened as image:
-            _check_size(*image.size, what)
+            _check_size(*image.size, what, reserve)
             if image.mode.startswith("I"):
                 # Pillow would clip sixteen bits to eight, and not scale them.
                 return np.atleast_3d(np.asarray(np.asarray(image).clip(0, 65535) >> 8, np.uint8))

@@ -1,10 +1,8 @@
 """A .gltf or .glb file: its JSON, and the bytes that it refers to."""
 
-import base64
 import json
 import struct
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from engine.errors import EngineError
 from engine.formats.gltf.compression import MESHOPT, decode_meshopt
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.original import Original
-from engine.formats.references import is_remote, resolve
+from engine.formats.references import data_of, is_data, is_remote, resolve
 from engine.formats.text import decode
 from engine.formats.vrml.files import unpacked
 from engine.limits import check_limit
@@ -130,14 +128,10 @@ class Document:
 
     def _locate(self, element: Element) -> bytes | Path:
         uri = element.text("uri")
-        if uri[:5].lower() == "data:":
-            header, _, payload = uri.partition(",")
+        if is_data(uri):
             try:
-                data = unquote_to_bytes(payload)
-                if not header.lower().endswith(";base64"):
-                    return data
-                return base64.b64decode(data + b"==", altchars=b"-_")
-            except ValueError:
+                return data_of(uri)[0]
+            except EngineError:
                 raise element.error("has a data URI that cannot be decoded") from None
         if is_remote(uri):
             raise element.error(f"is at {uri[:200]!r}, and only local files are read")

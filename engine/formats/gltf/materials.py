@@ -12,7 +12,8 @@ from engine.components.material import Material
 from engine.errors import EngineError
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
-from engine.geometry.texture import Edge, Texture, texture_from
+from engine.formats.textures import TextureLoader
+from engine.geometry.texture import Edge, Texture
 from engine.limits import OverLimit
 from engine.motion.arrays import Array
 from engine.motion.colors import from_linear_light
@@ -53,7 +54,8 @@ class Materials:
         """`turning` are the materials whose textures' rotation or scale is animated."""
         self._document, self._turning = document, turning
         self._images: dict[int, Texture | None] = {}
-        self._pictures: dict[int | bytes | Path, Texture] = {}
+        self._loader = TextureLoader()
+        self._views: dict[int, bytes | Path] = {}
         self._textures: dict[int, Texture | None] = {}
         self.infos: dict[int, MaterialInfo] = {}
 
@@ -137,8 +139,8 @@ class Materials:
             self._images[element.index] = None
             try:
                 self._images[element.index] = self._picture(element)
-            except OverLimit as error:
-                raise OverLimit(f"{element.place}: {error}") from None
+            except OverLimit:
+                raise
             except EngineError as error:
                 cause = str(error).removeprefix(f"{element.place} ")
                 cause = str(error) if cause == str(error) else f"it {cause}"
@@ -146,14 +148,12 @@ class Materials:
         return self._images[element.index]
 
     def _picture(self, element: Element) -> Texture:
-        """Decoded once, however many images name the same view or file."""
-        image = self._document.image
-        source = element.whole("bufferView") if "bufferView" in element else image(element)
-        if source not in self._pictures:
-            self._pictures[source] = texture_from(
-                image(element) if isinstance(source, int) else source
-            )
-        return self._pictures[source]
+        if "bufferView" not in element:
+            return self._loader.load(self._document.image(element), element.place)
+        # A view is copied once, however many images name it.
+        if (view := element.whole("bufferView")) not in self._views:
+            self._views[view] = self._document.image(element)
+        return self._loader.load(self._views[view], element.place)
 
 
 class _Mapping(NamedTuple):

@@ -4,10 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import EngineError
-from engine.formats.references import is_remote, resolve
+from engine.formats.references import data_of, is_data, is_remote, resolve
+from engine.formats.textures import TextureLoader
 from engine.formats.vrml.draft import Draft
-from engine.geometry.texture import Edge, Texture, texture_from
+from engine.geometry.texture import Edge, Texture
 from engine.limits import OverLimit
+from engine.motion.arrays import Array
 from engine.routes.graph import Node
 
 _EDGES: dict[bool, Edge] = {True: "repeat", False: "clamp"}
@@ -16,8 +18,9 @@ _EDGES: dict[bool, Edge] = {True: "repeat", False: "clamp"}
 class Textures:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._files: dict[Path, Texture | None] = {}
-        self._images: dict[int, Texture] = {}
+        self._loader = TextureLoader()
+        self._files: dict[Path | str, Texture | None] = {}
+        self._images: dict[int, Array] = {}
         self._variants: dict[tuple[Texture, tuple[Edge, Edge]], Texture] = {}
         self._nodes: dict[Node, Texture | None] = {}
 
@@ -32,9 +35,9 @@ class Textures:
         urls = [url for url in node.fields[field] if url.strip()]
         reported = False
         for url in urls:
-            path = resolve(url, node.folder or Path())
-            if path is not None:
-                if texture := self._read(node, path.resolve()):
+            source = url if is_data(url) else resolve(url, node.folder or Path())
+            if source is not None:
+                if texture := self._read(node, source):
                     return texture
                 reported = True
         if urls and not reported:
@@ -56,22 +59,23 @@ class Textures:
         elif node.type == "PixelTexture":
             image = node.fields["image"]
             # The instances of a PROTO share one array.
-            if image.size and id(image) not in self._images:
-                self._images[id(image)] = texture_from(image[::-1])
-            texture = self._images.get(id(image))
+            top_first = self._images.setdefault(id(image), image[::-1])
+            texture = self._loader.load(top_first, node.place) if image.size else None
         else:
             self._draft.report(node, "is not shown")
             return None
         edges = _EDGES[node.fields["repeatS"]], _EDGES[node.fields["repeatT"]]
         return None if texture is None else self.sampled(texture, edges)
 
-    def _read(self, node: Node, path: Path) -> Texture | None:
-        if path not in self._files:
-            self._files[path] = None
+    def _read(self, node: Node, source: Path | str) -> Texture | None:
+        """From a file or a data URL."""
+        if source not in self._files:
+            self._files[source] = None
             try:
-                self._files[path] = texture_from(path)
-            except OverLimit as error:
-                raise OverLimit(f"{node.place}: {error}") from None
+                picture = data_of(source)[0] if isinstance(source, str) else source
+                self._files[source] = self._loader.load(picture, node.place)
+            except OverLimit:
+                raise
             except EngineError as error:
                 self._draft.report(node, f"is not shown: {error}")
-        return self._files[path]
+        return self._files[source]
