@@ -236,7 +236,6 @@ REFUSED = [
     ("DEF A Group { children USE A }", "contains itself"),
     ("PROTO P [] { Group { children P {} } } P {}", "PROTO P contains itself"),
     (MOVER + "DEF A Mover { parts USE A }", "contains itself"),
-    ('Inline { url "world.wrl" }', "world.wrl contains itself"),
     ("Group { children " * 5000, "nested"),
     ("<Group>" * 5000, "nested"),
     (doubling("PROTO P0 [] {Box{}}", "PROTO P{n} [] {{P{m}{{}} P{m}{{}}}}") + "P40{}", "expands"),
@@ -288,3 +287,24 @@ def test_references_find_local_files(tmp_path, url):
 def test_references_to_anything_else_find_nothing(tmp_path, url):
     (tmp_path / "a.png").touch()
     assert resolve(url, tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """PROTO Note [ field MFNode about [] ] { Group {} }
+        DEF Memo Note { about [ DEF Holder Transform { children USE Memo } ] }""",
+        """PROTO Note [ field MFNode about [] ] { Group {} }
+        DEF Memo Note { about Note { about DEF Holder Group { children USE Memo } } }""",
+        """<ProtoDeclare name="Note"><ProtoInterface>
+        <field name="about" type="MFNode" accessType="initializeOnly"/></ProtoInterface>
+        <ProtoBody><Group/></ProtoBody></ProtoDeclare>
+        <ProtoInstance name="Note" DEF="Memo"><fieldValue name="about"><Group DEF="Holder">
+        <ProtoInstance name="Note" USE="Memo"/></Group></fieldValue></ProtoInstance>""",
+    ],
+    ids=["direct", "nested", "xml"],
+)
+def test_a_proto_field_may_refer_to_its_own_instance(read, text):
+    document = read(text)
+    assert named(document, "Holder").fields["children"] == document.roots
+    assert (document.roots[0].type, document.skipped) == ("Group", [])

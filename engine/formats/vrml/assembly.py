@@ -13,7 +13,7 @@ from engine.formats.vrml.geometry import Built, build, corners_of
 from engine.formats.vrml.groups import CHOOSERS, GROUPS, children_and_size, group
 from engine.formats.vrml.humanoid import Rig, displaced
 from engine.formats.vrml.textures import Textures
-from engine.limits import check_limit, limit
+from engine.limits import OverLimit, check_limit, limit
 from engine.motion.arrays import Array
 from engine.routes.graph import Node
 
@@ -33,6 +33,7 @@ class TraversalState(NamedTuple):
     rig: Rig | None = None
     scale: float = 1.0
     """The most that its ancestors can magnify it."""
+    inlined: bool = False
 
 
 def _choice(visible: Array) -> Array:
@@ -83,10 +84,15 @@ class Assembly:
             node, state = stack.pop()
             before = len(draft.entities)
             state = self._under_visibility_switch(node, state)
-            if node.type in GROUPS:
-                stack += reversed(self._group(node, children[node], state))
-            else:
-                self._leaf(node, state)
+            try:
+                if node.type in GROUPS:
+                    stack += reversed(self._group(node, children[node], state))
+                else:
+                    self._leaf(node, state)
+            except EngineError as fault:
+                if isinstance(fault, OverLimit) or not state.inlined:
+                    raise
+                draft.note(f"{fault}; this part of an Inline is skipped")
             if state.counted and len(draft.entities) == before:
                 draft.add(state.parent)
         self._complete()
@@ -103,6 +109,7 @@ class Assembly:
     def _group(
         self, node: Node, children: list[Node], state: TraversalState
     ) -> list[tuple[Node, TraversalState]]:
+        scale, inline = _magnified(node, state.scale), node.type == "Inline"
         if node not in self._components:
             self._components[node] = group(self._draft, node, children)
         entity, rig = self._add(node, self._components[node], state.parent), state.rig
@@ -115,10 +122,8 @@ class Assembly:
             for coordinate in skin or nodes_in(node, "coord"):
                 if displacer.type == "HAnimDisplacer":
                     self._displacers.setdefault(coordinate, {})[displacer] = None
-        inside = TraversalState(
-            entity, node.type in CHOOSERS, state.leading and node.type != "Inline", rig
-        )
-        inside = inside._replace(scale=_magnified(node, state.scale))
+        leading, inlined = state.leading and not inline, state.inlined or inline
+        inside = TraversalState(entity, node.type in CHOOSERS, leading, rig, scale, inlined)
         if node.type == "LayerSet" and len(children) > 1:
             number = node.fields["activeLayer"]
             active = nodes_in(node, "layers")[max(number - 1, 0) :][:1]

@@ -9,6 +9,7 @@ import numpy as np
 from engine.errors import EngineError
 from engine.formats.vrml import routing, schema
 from engine.formats.vrml.files import Files
+from engine.formats.vrml.measuring import TreeSizes
 from engine.formats.vrml.routing import INTERFACE, Routing, is_skipped
 from engine.formats.vrml.schema import DeclaredNode, Field
 from engine.formats.vrml.syntax import (
@@ -22,6 +23,7 @@ from engine.formats.vrml.syntax import (
     check_depth,
     check_nodes,
 )
+from engine.limits import OverLimit
 from engine.routes.graph import Node
 
 _NOT_PLAYED = {
@@ -67,17 +69,25 @@ class Expansion:
         self._open: list[Scope] = []
         self._sizes: dict[Scope, int] = {}
         self._in_radians: set[Node] = set()
+        self._trees = TreeSizes()
+        self._stand_ins: dict[Node, bool] = {}
+        """One for each PROTO instance that is being built, and whether anything has used it."""
         self._count = self._depth = 0
 
     def world(self, scope: Scope) -> list[Node]:
         """The roots of a file."""
-        check_nodes(self._size(scope, 0), scope.source.path.name)
-        return self._file(_Instance(scope, metres=scope.source.metres), 1.0, "")
+        name = scope.source.path.name
+        check_nodes(self._size(scope, 0), name)
+        roots = self._file(_Instance(scope, metres=scope.source.metres), 1.0, "")
+        self._trees.check(self.nodes)
+        self._trees.check([Node("Group", {"children": roots}, place=name)], 0)
+        return roots
 
     def _size(self, scope: Scope, depth: int) -> int:
         """How many nodes a scope expands to, as far as can be told without expanding it."""
         if scope not in self._sizes:
             self._sizes[scope] = total = len(scope.elements) + scope.uses - len(scope.routes)
+            self._open.append(scope)
             for element in scope.elements:
                 check_depth(depth, element.place)
                 inner = None
@@ -86,8 +96,10 @@ class Expansion:
                     inner = proto.body if proto else None
                 elif element.type == "Inline" and element.fields.get("load", True):
                     urls = element.fields.get("url", ())
-                    inner = self._files.inline(urls, scope.source.folder, element.place)
+                    found = self._files.readable(urls, scope.source.folder, element.place, [])
+                    inner = next((file for _, file in found if file not in self._open), None)
                 total += self._size(inner, depth + 1) if inner else 0
+            self._open.pop()
             self._sizes[scope] = total
         return self._sizes[scope]
 
@@ -163,6 +175,8 @@ class Expansion:
 
     def _node(self, element: Element, instance: _Instance) -> Node:
         if (node := instance.built.get(element)) is not None:
+            if node in self._stand_ins:
+                self._stand_ins[node] = True
             return node
         self._count += 1
         self._depth += 1
@@ -260,15 +274,51 @@ class Expansion:
         urls, folder = node.fields["url"], instance.scope.source.folder
         if not node.fields["load"]:
             self._skipped.add(node.place, f"an Inline with load FALSE is skipped: {list(urls)}")
-        elif (scope := self._files.inline(urls, folder, node.place)) is not None:
-            inner = _Instance(scope, instance.prefix_within(element), scope.source.metres)
-            instance.inner[element] = inner
-            node.fields["children"] = self._file(inner, instance.metres, node.place)
+            return
+        faults: list[str] = []
+        prefix = None
+        for _, scope in self._files.readable(urls, folder, node.place, faults):
+            prefix = prefix or instance.prefix_within(element)
+            inner = _Instance(scope, prefix, scope.source.metres)
+            try:
+                node.fields["children"] = self._whole_file(inner, instance.metres, node.place)
+            except OverLimit:
+                raise
+            except EngineError as fault:
+                faults.append(str(fault).removeprefix(f"{node.place}: "))
+            else:
+                instance.inner[element] = inner
+                return
+        if faults:
+            self._skipped.add(node.place, f"an Inline is skipped: {'; '.join(faults)}")
+
+    def _whole_file(self, instance: _Instance, outer_metres: float, place: str) -> list[Node]:
+        """As `_file`, but a file with a fault leaves none of its nodes and routes behind."""
+        nodes, routes, depth = len(self.nodes), len(self.routing), self._depth
+        opened = len(self._open)
+        try:
+            roots = self._file(instance, outer_metres, place)
+            self._trees.check(self.nodes[nodes:])
+        except EngineError:
+            del self.nodes[nodes:], self._open[opened:]
+            self.routing.truncate(routes)
+            self._depth = depth
+            raise
+        return roots
 
     def _instance(self, element: Element, proto: Proto, outer: _Instance) -> Node:
-        # Its own fields may USE it, for a Script. Anywhere else this shows up as a loop.
-        unfinished = outer.built[element] = Node(element.type, {}, element.name, element.place)
-        unfinished.fields["children"] = [unfinished]
+        """Its own fields may USE it, before it is known which node it is."""
+        stand_in = outer.built[element] = Node(element.type, {}, element.name, element.place)
+        # Should the instance turn out to be nothing but itself, this shows up as a loop.
+        stand_in.fields["children"] = [stand_in]
+        self._stand_ins[stand_in], first = False, len(self.nodes)
+        root = self._expand(element, proto, outer)
+        if self._stand_ins.pop(stand_in):
+            for node in self.nodes[first:]:
+                _replace_child(node, stand_in, root)
+        return root
+
+    def _expand(self, element: Element, proto: Proto, outer: _Instance) -> Node:
         interface = _declared(INTERFACE, outer.name(element), element.place)
         interface.folder = outer.scope.source.folder
         inner = _Instance(proto.body, outer.prefix_within(element), outer.metres, interface, outer)
@@ -319,6 +369,14 @@ def _declared(type: str, name: str | None, place: str) -> DeclaredNode:
     node = DeclaredNode(type, {}, name, place)
     node.declared = {}
     return node
+
+
+def _replace_child(node: Node, old: Node, new: Node) -> None:
+    for name, value in node.fields.items():
+        if value is old:
+            node.fields[name] = None if is_skipped(new) else new
+        elif isinstance(value, list):
+            node.fields[name] = [new if each is old else each for each in value]
 
 
 def _angle(value: Any, node: Node, instance: _Instance) -> Any:

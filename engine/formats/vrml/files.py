@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -27,15 +27,34 @@ _HEADER = re.compile(r"#[ \t]*(VRML|X3D|Inventor)[ \t]*V?(\d)?", re.IGNORECASE)
 class Files:
     def __init__(self, skipped: Skipped) -> None:
         self._skipped = skipped
-        self._read: dict[Path, Scope | EngineError] = {}
+        self._read: dict[Path | tuple[bytes, Path], Scope | EngineError] = {}
+        self._data: dict[str, tuple[bytes, str]] = {}
+        self._embedded_bytes = 0
         self._found: dict[tuple[str, Path], Path | None] = {}
         self._definitions: dict[Proto, Proto | None] = {}
 
     def read(self, path: Path) -> Scope:
-        key = path.resolve()
+        return self._once(path.resolve(), path, lambda: _contents(path))
+
+    def _embedded(self, data: bytes, folder: Path, place: str) -> Scope:
+        """The file in a data URL. Its own URLs start from the folder of the file that holds it."""
+        name = f"{place} (data URL)"
+
+        def contents() -> bytes:
+            # One small file can hold many that are packed, so they are counted together.
+            plain = unpacked(data, name)
+            self._embedded_bytes += len(plain)
+            check_limit("unpacked_bytes", self._embedded_bytes, f"{place}: the size of data URLs")
+            return plain
+
+        return self._once((data, folder), folder / name, contents)
+
+    def _once(
+        self, key: Path | tuple[bytes, Path], path: Path, contents: Callable[[], bytes]
+    ) -> Scope:
         if key not in self._read:
             try:
-                self._read[key] = _parse(Source(path, self._skipped))
+                self._read[key] = _parse(Source(path, self._skipped), contents())
             except OverLimit:
                 raise
             except EngineError as fault:
@@ -44,15 +63,6 @@ class Files:
         if isinstance(result, EngineError):
             raise result
         return result
-
-    def inline(self, urls: tuple[str, ...], folder: Path, place: str) -> Scope | None:
-        """The first of `urls` that can be read."""
-        faults: list[str] = []
-        for _, scope in self._readable(urls, folder, faults):
-            return scope
-        if faults:
-            self._skipped.add(place, f"an Inline is skipped: {'; '.join(faults)}")
-        return None
 
     def definition(self, proto: Proto, depth: int = 0) -> Proto | None:
         """The PROTO that an EXTERNPROTO stands for."""
@@ -66,39 +76,48 @@ class Files:
 
     def _look_up(self, proto: Proto, urls: tuple[str, ...], depth: int) -> Proto | None:
         faults: list[str] = []
-        for url, scope in self._readable(urls, proto.body.source.folder, faults):
-            name = unquote(url.partition("#")[2]).strip()
+        folder = proto.body.source.folder
+        for url, scope in self.readable(urls, folder, proto.place, faults):
+            fragment = self._data[url][1] if url in self._data else url.partition("#")[2]
+            name = unquote(fragment).strip()
             first = next((each for each in scope.protos.values() if each.urls is None), None)
             found = scope.protos.get(name) if name else first
             if found is not None and (found := self.definition(found, depth + 1)) is not None:
                 return found
-            faults.append(f"{url!r} defines no such PROTO")
+            faults.append(f"{url[:200]!r} defines no such PROTO")
         cause = "; ".join(faults) or "it has no URL"
         self._skipped.add(proto.place, f"EXTERNPROTO {proto.name} is skipped: {cause}")
         return None
 
-    def _readable(
-        self, urls: tuple[str, ...], folder: Path, faults: list[str]
+    def readable(
+        self, urls: tuple[str, ...], folder: Path, place: str, faults: list[str]
     ) -> Iterator[tuple[str, Scope]]:
+        """Each of `urls` that can be read, in turn. Why the others cannot is added to `faults`."""
         for url in filter(str.strip, urls):
-            if (url, folder) not in self._found:
-                self._found[url, folder] = references.resolve(url, folder)
-            if (path := self._found[url, folder]) is not None:
-                try:
-                    yield url, self.read(path)
-                except OverLimit:
-                    raise
-                except EngineError as fault:
-                    faults.append(str(fault))
-            elif references.is_remote(url):
-                faults.append(f"the remote URL {url[:200]!r} is not fetched")
-            else:
-                faults.append(f"the file {url[:200]!r} is missing")
+            try:
+                yield url, self._at(url, folder, place)
+            except OverLimit:
+                raise
+            except EngineError as fault:
+                faults.append(str(fault))
+
+    def _at(self, url: str, folder: Path, place: str) -> Scope:
+        if references.is_data(url):
+            if url not in self._data:
+                self._data[url] = references.data_of(url)
+            return self._embedded(self._data[url][0], folder, place)
+        if (url, folder) not in self._found:
+            self._found[url, folder] = references.resolve(url, folder)
+        if (path := self._found[url, folder]) is not None:
+            return self.read(path)
+        if references.is_remote(url):
+            raise EngineError(f"the remote URL {url[:200]!r} is not fetched")
+        raise EngineError(f"the file {url[:200]!r} is missing")
 
 
-def _parse(source: Source) -> Scope:
+def _parse(source: Source, contents: bytes) -> Scope:
     name = source.path.name
-    text = decode(_contents(source.path))
+    text = decode(contents)
     head = found[1] if (found := _LEADING.match(text)) else ""
     if head.startswith("<"):
         return read_xml(text, source)

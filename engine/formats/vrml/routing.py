@@ -31,6 +31,14 @@ class Routing:
         self._routes: dict[Route, bool] = {}
         """True for a ROUTE and False for an IS."""
 
+    def __len__(self) -> int:
+        return len(self._routes)
+
+    def truncate(self, count: int) -> None:
+        """Forget all but the first `count` routes."""
+        while len(self._routes) > count:
+            self._routes.popitem()
+
     def route(self, source: Node, output: str, target: Node, input: str, place: str) -> None:
         if is_skipped(target):
             return
