@@ -553,3 +553,10 @@ def test_a_missing_decoder_names_the_extra(model, monkeypatch):
     pack(model, 0, b"data", 12, mode="ATTRIBUTES")
     with pytest.raises(EngineError, match=r'pip install "\.\[compressed\]"'):
         model.read()
+
+
+def test_keys_before_time_zero_are_reported_and_the_rest_keep_their_times(model):
+    keys = [(0, 0, 0), (2, 0, 0), (6, 0, 0)]
+    model.animate({"node": 0, "path": "translation"}, keys, times=(-1.5, 0, 1))
+    with pytest.warns(EngineWarning, match=r"animations\[0\] has negative key times.* 1\.5 s"):
+        close(model.value("translation", 0.5), (4, 0, 0))

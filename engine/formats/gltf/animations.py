@@ -1,5 +1,6 @@
 """Animations as clips. Every target is treated as a KHR_animation_pointer."""
 
+import functools
 import json
 import math
 import re
@@ -14,9 +15,10 @@ from engine.errors import EngineError
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element, pick
+from engine.formats.gltf.emission import EMISSION_WIDTHS, emissive_curve
 from engine.formats.gltf.entities import LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.hierarchy import unit_rotations
-from engine.formats.gltf.materials import GLOSSY, STRENGTH, TRANSFORM
+from engine.formats.gltf.materials import GLOSSY, TRANSFORM
 from engine.formats.gltf.samplers import Keys, read_keys
 from engine.motion.curve import Curve
 from engine.motion.cutting import side_by_side
@@ -95,7 +97,8 @@ class Animations:
         """As `Original.samplers`."""
 
     def clip(self, animation: Element) -> Clip:
-        samplers, duration = animation.children("samplers"), 0.0
+        samplers, start, duration = animation.children("samplers"), 0.0, 0.0
+        glows: dict[int, dict[str, Keys]] = defaultdict(dict)
         found: dict[tuple[int, str], Curve] = {}
         unplayed: list[Channel] = []
         for channel in animation.children("channels"):
@@ -105,9 +108,10 @@ class Animations:
                 continue
             sampler = channel.follow("sampler", samplers)
             times = self._accessors.floats(sampler, "input", 1)
+            start = min(start, float(times.min(initial=0)))
             duration = max(duration, float(times.max(initial=0)))
             try:
-                channels = self._channels(target, sampler)
+                channels = self._channels(target, sampler, glows, channel)
             except EngineError as error:
                 raise type(error)(f"{channel.place}: {error}") from None
             self._document.spend(200 * len(channels), channel)
@@ -117,11 +121,22 @@ class Animations:
                 self.samplers[channels[0].curve] = animation.index, sampler.index
             for node, attribute, curve in channels:
                 if found.setdefault((node, attribute), curve) is not curve:
-                    self._document.skip(
-                        f"{channel.place} is not played: an earlier channel has its target"
-                    )
+                    self._skip_repeat(channel)
+        for material, animated in glows.items():
+            curve = emissive_curve(self._entities.materials.infos[material], animated)
+            users = self._entities.users["materials", material]
+            self._document.spend(200 * (len(curve.times) + len(users)), animation)
+            found |= {(user, "emissive"): curve for user in users}
+        if start < 0:
+            self._document.skip(
+                f"{animation.place} has negative key times, which glTF forbids; "
+                f"it plays from 0, without the {-start:g} s before that"
+            )
         name = animation.name or f"animation {animation.index}"
         return Clip(name, self._join_weights(found, animation), duration, unplayed=unplayed)
+
+    def _skip_repeat(self, channel: Element) -> None:
+        self._document.skip(f"{channel.place} is not played: an earlier channel has its target")
 
     def _as_stored(
         self, channel: Element, animation: Element, samplers: list[Element]
@@ -151,26 +166,31 @@ class Animations:
         layout = stored.shape[1], stored.dtype.char if whole else "f"
         return [Channel(FILE_TARGET, json.dumps([members, layout]), curve)]
 
-    def _channels(self, target: _Target, sampler: Element) -> list[Channel]:
+    def _read(self, sampler: Element, fractions: bool, width: int) -> Keys:
+        key = (
+            self._accessors.of(sampler, "input").index,
+            self._accessors.of(sampler, "output").index,
+            sampler.text("interpolation", "LINEAR"),
+            width,
+            fractions,
+        )
+        if key not in self._keys:
+            self._keys[key] = read_keys(self._document, self._accessors, sampler, width, fractions)
+        return self._keys[key]
+
+    def _channels(
+        self, target: _Target, sampler: Element, glows: dict[int, dict[str, Keys]], channel: Element
+    ) -> list[Channel]:
+        """Emissive factors and strengths go into `glows` instead, by material, to be multiplied."""
         users = self._entities.users.get((target.kind, target.number))
         if not users:
             return []  # It belongs to another scene.
-
-        def read(width: int) -> Keys:
-            fractions = target.path in ("rotation", "weights")
-            key = (
-                self._accessors.of(sampler, "input").index,
-                self._accessors.of(sampler, "output").index,
-                sampler.text("interpolation", "LINEAR"),
-                width,
-                fractions,
-            )
-            if key not in self._keys:
-                self._keys[key] = read_keys(
-                    self._document, self._accessors, sampler, width, fractions
-                )
-            return self._keys[key]
-
+        read = functools.partial(self._read, sampler, target.path in ("rotation", "weights"))
+        if target.kind == "materials" and target.path in EMISSION_WIDTHS:
+            keys = read(EMISSION_WIDTHS[target.path])
+            if glows[target.number].setdefault(target.path, keys) is not keys:
+                self._skip_repeat(channel)
+            return []
         if target.kind == "nodes" and target.path == _VISIBLE:
             keys = read(1)
             shown = Curve(keys.times, np.where(keys.values[:, 0], 0, -1), "step")
@@ -225,10 +245,6 @@ class Animations:
         if path in _BASE_COLORS:
             keys = read(4)
             return {"color": keys.curve(slice(3), "linear_light"), "opacity": keys.curve(3)}
-        if path == "emissiveFactor":
-            return {"emissive": read(3).scaled(info.strength).curve(space="linear_light")}
-        if path == f"extensions/{STRENGTH}/emissiveStrength":
-            return {"emissive": read(1).scaled(info.glow).curve(space="linear_light")}
         mapping = _MAPPING.fullmatch(path)
         if mapping is None or mapping[1] != info.lead:
             return {}
