@@ -16,13 +16,15 @@ Kind = Literal["ambient", "directional", "point", "spot"]
 class Light(Component):
     """Intensity 1, head on, shows a matte surface in its own colour.
 
-    `ambient` is how much of the colour also reaches surfaces that face away.
+    `ambient` is how much of the colour also reaches surfaces that face away. `lux` is what
+    intensity 1 stands for in a glTF file, in candela for a lamp. It has no effect on the picture.
     """
 
     color: Any = (1.0, 1.0, 1.0)
     intensity: float = 1.0
     on: bool = field(default=True, kw_only=True)
     ambient: float = field(default=0.0, kw_only=True)
+    lux: float = field(default=math.pi, kw_only=True)
 
     kind: ClassVar[Kind]
     checks: ClassVar[dict[str, Check]] = {
@@ -30,6 +32,7 @@ class Light(Component):
         "intensity": lambda value, what: within(value, 0, math.inf, what),
         "on": flag,
         "ambient": fraction,
+        "lux": positive,
     }
 
 
@@ -60,18 +63,20 @@ class DirectionalLight(Light):
 class PointLight(Light):
     """Shines from the entity's place, fading to nothing at `range` if that is given.
 
-    With `attenuation` (a, b, c) it falls as 1 / max(a + b r + c r², 1) and stops short at `range`,
-    both measured in the entity's own units.
+    With `attenuation` (a, b, c) it falls as 1 / max(a + b r + c r², `min_attenuation`) and stops
+    short at `range`, both measured in the entity's own units.
     """
 
     range: float | None = None
     attenuation: Any = field(default=None, kw_only=True)
+    min_attenuation: float = field(default=1.0, kw_only=True)
 
     kind: ClassVar[Kind] = "point"
     checks: ClassVar[dict[str, Check]] = {
         **Light.checks,
         "range": optional(positive),
         "attenuation": optional(lambda value, what: vector(value, 3, what)),
+        "min_attenuation": positive,
     }
 
 

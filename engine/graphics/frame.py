@@ -49,7 +49,8 @@ class WorldLight:
     ambient: float = 0.0
     """VRML's ambientIntensity: light that reaches every surface within the light's reach."""
     attenuation: tuple[float, float, float] | None = None
-    """VRML's falloff, 1 / max(a + b r + c r², 1). With it, `range` is a hard cut."""
+    """A falloff of 1 / max(a + b r + c r², min_attenuation). With it, `range` is a hard cut."""
+    min_attenuation: float = 1.0
 
 
 @dataclass(frozen=True)

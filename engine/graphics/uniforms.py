@@ -39,7 +39,7 @@ def pack_uniforms(
     for light, slot, falloff in zip(direct, slots, falloffs, strict=False):
         _pack_light(light, view, classic, slot)
         if light.attenuation is not None and light.kind != "directional":
-            falloff[:] = *light.attenuation, 1
+            falloff[:] = *light.attenuation, max(light.min_attenuation, 1e-18)
     return rows, falloffs
 
 

@@ -101,7 +101,7 @@ def _unit(linear: Array) -> float:
 
 def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
     light = record.parts[Light]
-    names = light.checks.keys() - {"on", "scoped"}
+    names = light.checks.keys() - {"on", "scoped", "lux"}
     settings = {name: view.setting(record, Light, name) for name in names}
     direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
     if settings.get("attenuation") is not None:

@@ -16,6 +16,8 @@ _MOST_SUBJECTS = 1000
 """Enough to find a typical one, without pairing every light with every mesh."""
 _GLARE = 10.0
 """Lit more strongly than this, nearly everything would be white."""
+_NEAREST = 1e-5
+"""The inverse square has no bound, so a lamp gets no brighter within this many metres."""
 
 
 def camera_of(element: Element) -> Camera:
@@ -40,15 +42,18 @@ def exposure_of(lights: Sequence[tuple[Element, Array]], subjects: Array) -> flo
     """Our intensity for one of the file's, from lights with their world matrices.
 
     A matte surface returns 1 / pi of its light. Files in true candela and lux count on a camera to
-    stop down, so they are scaled until the strongest light is 1 at a typical one of `subjects`.
+    stop down, so they are scaled until the strongest light is 1 at a typical one of `subjects`,
+    which are rows of a mesh's origin and radius.
     """
     strongest = 0.0
     subjects = subjects[:: len(subjects) // _MOST_SUBJECTS + 1]
+    # A lamp at a mesh's origin is still about a radius from its surface.
+    least = subjects[:, 3].clip(_NEAREST, 1) ** 2
     for light, world in lights:
         arriving = light.number("intensity", 1) / math.pi
         if light.choice("type", _KINDS) is not DirectionalLight:
-            squared = float(np.median(((subjects - world[:3, 3]) ** 2).sum(axis=1)))
-            arriving /= squared if squared > 1 else 1
+            squared = ((subjects[:, :3] - world[:3, 3]) ** 2).sum(axis=1)
+            arriving /= float(np.median(np.maximum(squared, least)))
         strongest = max(strongest, arriving)
     return 1 / math.pi / (strongest if strongest > _GLARE else 1)
 
@@ -56,11 +61,11 @@ def exposure_of(lights: Sequence[tuple[Element, Array]], subjects: Array) -> flo
 def light_of(element: Element, exposure: float, unit: float) -> Light:
     color = to_srgb(element.numbers("color", (1, 1, 1)))
     light: Light = element.choice("type", _KINDS)(
-        color, max(element.number("intensity", 1), 0) * exposure
+        color, max(element.number("intensity", 1), 0) * exposure, lux=1 / exposure
     )
     if isinstance(light, PointLight):
         # glTF measures a light's reach in the world, whatever its node's scale.
-        light.attenuation = (0, 0, unit**2)
+        light.attenuation, light.min_attenuation = (0, 0, unit**2), _NEAREST**2
         light.range = min(max(element.number("range", 0), 0) / unit, 1e30) or None
     if isinstance(light, SpotLight):
         cone = element.child("spot")

@@ -35,6 +35,10 @@ class _Part(NamedTuple):
     """-1 if it has none."""
 
 
+def _radius(surface: Surface) -> float:
+    return float(np.linalg.norm(surface.geometry.positions, axis=1).max())
+
+
 class Entities:
     """Builds `nodes`, and notes which of them stand for each element that can be animated."""
 
@@ -208,10 +212,18 @@ class Entities:
         worlds: dict[int | None, Array] = {None: np.eye(4)}
         for index, parent in order.items():
             worlds[index] = worlds[parent] @ hierarchy.matrix_of(poses[index])
-        subjects = [worlds[node.index][:3, 3] for node in elements if "mesh" in node]
+        radii = {
+            mesh: max((_radius(part.surface) for part in parts), default=0.0)
+            for mesh, (parts, _) in self._meshes.items()
+        }
+        subjects = []
+        for node in (each for each in elements if "mesh" in each):
+            world = worlds[node.index]
+            radius = radii[node.whole("mesh")] * np.linalg.norm(world[:3, :3], axis=0).max()
+            subjects.append((*world[:3, 3], radius or 1.0))
         self.exposure = cameras_and_lights.exposure_of(
             [(light, worlds[node.index]) for node, light in lit],
-            np.array(subjects or [np.zeros(3)]),
+            np.array(subjects or [(0, 0, 0, 1)]),
         )
         for node, light in lit:
             number = self._numbers[node.index]

@@ -2,7 +2,7 @@
 
 uniform bool unlit;
 
-// A block of its own, as Globals is full. xyz: VRML's attenuation; w: whether the light has one.
+// A block of its own, as Globals is full. xyz: the attenuation; w: its least value, or 0 for none.
 layout(std140) uniform Falloffs {
     vec4 falloffs[MAX_LIGHTS];
 };
@@ -16,7 +16,7 @@ float reaching(int i, vec3 position, out vec3 light) {
     float reach = span * lights[i].color.a;
     float fade = max(1.0 - reach * reach, 0.0);
     vec4 falloff = falloffs[i];
-    float divisor = max(falloff.x + span * (falloff.y + span * falloff.z), 1.0);
+    float divisor = max(falloff.x + span * (falloff.y + span * falloff.z), falloff.w);
     return falloff.w > 0.0 ? step(reach, 1.0) / divisor : fade * fade;
 #else
     light = lights[i].place.xyz / max(length(lights[i].place.xyz), 1e-20);

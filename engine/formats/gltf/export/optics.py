@@ -1,5 +1,6 @@
 """Write cameras and lights."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from engine.components.camera import Camera
 from engine.components.lights import Light
 from engine.ecs.records import Record
+from engine.formats.gltf.cameras_and_lights import unit_of
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
 from engine.formats.gltf.export.ports import VISIBLE, Rule
@@ -25,13 +27,19 @@ def _aim(directions: Array) -> Array:
     return normalized(turns)
 
 
-def _intensity(intensity: Array, on: Array, shown: Array) -> Array:
-    """It takes pi lux to show a matte surface in its own colour."""
-    return np.asarray(math.pi * intensity * (on >= 0.5) * shown)
+def _intensity(factor: float, intensity: Array, on: Array, shown: Array) -> Array:
+    return np.asarray(factor * intensity * (on >= 0.5) * shown)
+
+
+@functools.lru_cache(maxsize=256)
+def _light_rules(lux: float, unit: float, switched: bool) -> tuple[Rule, Rule]:
+    """For intensity and range. Lights that share a rule are sampled together."""
+    sources = ("intensity", "on", VISIBLE)
+    intensity = Rule(sources, functools.partial(_intensity, lux), affine=not switched)
+    return intensity, Rule(("range",), functools.partial(np.multiply, unit))
 
 
 _AIM = Rule(("direction",), _aim, affine=False, role="rotation")
-_INTENSITY = Rule(("intensity", "on", VISIBLE), _intensity)
 _HALF_HEIGHT = Rule(("view_height",), lambda height: height / 2)
 
 
@@ -63,17 +71,24 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
         return
     if getattr(light, "scoped", False):
         builder.lose("the scope of lights", record)
-    if getattr(light, "attenuation", None) is not None and tuple(light.attenuation) != (0, 0, 1):
-        builder.lose("attenuation other than the inverse square", record)
+    lux, unit = light.lux, 1.0
+    if (attenuation := getattr(light, "attenuation", None)) is not None:
+        # These lights measure distance in their entity's units, and glTF's in the world's.
+        unit = unit_of(builder.view.values([record], "world")[0].astype(np.float64))
+        constant, linear, square = attenuation
+        if constant == linear == 0 < square:
+            lux *= unit**2 / square
+        else:
+            builder.lose("attenuation other than the inverse square", record)
     path = f"/extensions/KHR_lights_punctual/lights/{len(document.lists['lights'])}"
-    intensity = _INTENSITY._replace(affine=not builder.moves(record, "on"))
+    intensity, reach = _light_rules(lux, unit, builder.moves(record, "on"))
     item: Json = {
         "type": light.kind,
         "color": np.clip(builder.setting(record, Rule(("color",)), f"{path}/color"), 0, 1).tolist(),
         "intensity": max(builder.setting(record, intensity, f"{path}/intensity"), 0),
     }
     if "range" in light.checks and builder.view.value(record, "range"):
-        item["range"] = builder.setting(record, Rule(("range",)), f"{path}/range")
+        item["range"] = builder.setting(record, reach, f"{path}/range")
     if light.kind == "spot":
         inner, outer = (
             builder.setting(

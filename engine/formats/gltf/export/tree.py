@@ -154,6 +154,9 @@ def _note_losses(builder: Builder) -> None:
             builder.lose(what, record)
     if view.holding(Light) and any(each.parts[Headlight].on for each in view.holding(Headlight)):
         builder.document.lose("the headlight")
+    lights = [each.parts[Light] for each in view.holding(Light)]
+    if len({light.lux for light in lights if light.kind != "ambient"}) > 1:
+        builder.document.lose("the balance between lights that differ in `lux`")
     for entity, names in builder.animated.items():
         if entity not in view.records:
             continue
