@@ -13,6 +13,8 @@ SUFFIXES = {
     "vrml": ".wrl",
     "x3d": ".x3d",
     "gltf": ".gltf",
+    "fbx_binary": ".fbx",
+    "fbx_text": ".fbx",
     "bvh": ".bvh",
     "npz": ".npz",
     "unity": ".anim",

@@ -2,8 +2,8 @@
 
 Usage: python -m tools.fuzz FORMAT SECONDS FOLDER
 
-FORMAT is vrml, x3d, gltf, bvh, npz, unity or poses. It goes on after a fault, and leaves one input
-for each kind in FOLDER, beside the corpus that it grows.
+FORMAT is vrml, x3d, gltf, fbx_binary, fbx_text, bvh, npz, unity or poses. It goes on after a
+fault, and leaves one input for each kind in FOLDER, beside the corpus that it grows.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ import atheris
 
 from tests.damage import SUFFIXES, assert_handled, seeds_of
 
-PACKAGES = {"x3d": "vrml"}
+PACKAGES = {"x3d": "vrml", "fbx_binary": "fbx", "fbx_text": "fbx"}
 TOKEN = re.compile(rb"(?P<number>-?[0-9.]+(?:e-?[0-9]+)?)|[A-Za-z_][A-Za-z0-9_]*")
 NUMBERS = b"0 1 2 3 7 -1 -9 0.5 1e-30 1e-320 1e15 1e30 -1e38 1e308 4294967295 nan inf".split()
 

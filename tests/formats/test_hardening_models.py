@@ -23,7 +23,11 @@ from engine.limits import DEFAULTS, OverLimit
 from tests.damage import assert_handled, seeds_of
 from tests.formats.test_gltf_features import TRIANGLE, Model, pack
 
-SEEDS = {seed.name: seed for name in ("gltf", "bvh", "npz", "poses") for seed in seeds_of(name)}
+SEEDS = {
+    seed.name: seed
+    for name in ("gltf", "fbx_binary", "fbx_text", "bvh", "npz", "poses")
+    for seed in seeds_of(name)
+}
 TEXTS = ("skin.gltf", "arm.bvh", "quaternions.csv", "dates.csv", "tum.csv")
 NUMBER = re.compile(rb"-?\d+(?:\.\d+)?")
 EXTREMES = b"0 -1 1e15 -1e29 9e35 1e308 1e-30 1e-320 4294967295 99999999999999999999 nan".split()

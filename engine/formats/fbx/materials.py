@@ -14,7 +14,8 @@ from engine.errors import EngineError
 from engine.formats.fbx.document import Document, Object
 from engine.formats.fbx.transforms import ONE, ZERO
 from engine.formats.references import resolve
-from engine.geometry.texture import Edge, Texture, texture_from
+from engine.formats.textures import TextureLoader
+from engine.geometry.texture import Edge, Texture
 from engine.limits import OverLimit
 from engine.motion.arrays import Array
 from engine.motion.colors import from_linear_light
@@ -32,7 +33,7 @@ _CUTOFF = 0.4
 
 class Materials:
     def __init__(self, document: Document) -> None:
-        self._document = document
+        self._document, self._loader = document, TextureLoader()
         self._materials: dict[Object, Material] = {}
         self._pictures: dict[bytes | Path, Texture | None] = {}
         self.uv_sets: dict[Object, str] = {}
@@ -92,9 +93,9 @@ class Materials:
         if source not in self._pictures:
             self._pictures[source] = None
             try:
-                self._pictures[source] = texture_from(source)
-            except OverLimit as error:
-                raise OverLimit(f"{use}: {error}") from None
+                self._pictures[source] = self._loader.load(source, str(use))
+            except OverLimit:
+                raise
             except EngineError as error:
                 self._document.skip(f"{use} is not drawn: {error}")
         across, up = (_edge(use.number(f"WrapMode{axis}")) for axis in "UV")

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.animation.asset import Asset
 from engine.animation.clip import all_channels
-from engine.errors import EngineError, warn
+from engine.errors import EngineError
 from engine.formats.gltf.accessors import Accessors
 from engine.formats.gltf.animations import POINTER, Animations, animated_features
 from engine.formats.gltf.compression import DRACO, MESHOPT
@@ -15,6 +15,7 @@ from engine.formats.gltf.document import Document
 from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM
 from engine.formats.gltf.original import Original
+from engine.formats.messages import warn_of_skipped
 from engine.formats.reach import check_reach
 from engine.formats.text import stem_of
 
@@ -23,7 +24,6 @@ _KNOWN = {
     *(GLOSSY, STRENGTH, TRANSFORM, *PICTURES, "KHR_materials_unlit"),
 }
 _METADATA = {"KHR_xmp", "KHR_xmp_json_ld"}
-_MOST_WARNINGS = 20
 
 
 def read_gltf(
@@ -56,10 +56,7 @@ def read_gltf(
     if not entities.nodes:
         document.skip("the scene has no nodes")
     skipped = tuple(document.skipped)
-    for message in skipped[:_MOST_WARNINGS]:
-        warn(f"{file}: {message}")
-    if len(skipped) > _MOST_WARNINGS:
-        warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
+    warn_of_skipped(file, skipped)
     curves = tuple(frozenset(channel.curve for channel in all_channels(clip)) for clip in clips)
     credit = str(document.root.child("asset").members.get("copyright") or "")
     place = file.absolute(), document.data, document.files, allow_outside
