@@ -1,4 +1,4 @@
-"""Which files went into a scene, so that a viewer can watch them."""
+"""Which files went into a scene, so that a viewer can watch them and no output destroys one."""
 
 import contextlib
 from collections.abc import Iterator
@@ -26,14 +26,35 @@ def note_source(path: Path) -> None:
         noted[path.absolute()] = stamp_of(path)
 
 
+def forget_source(path: Path) -> None:
+    noted = _noted.get() or {}
+    for each in [each for each in noted if _are_one(each, path)]:
+        del noted[each]
+
+
+def is_source(path: Path) -> bool:
+    """Whether the file has been noted, under any of its names."""
+    return any(_are_one(each, path) for each in _noted.get() or ())
+
+
+def _are_one(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except (OSError, ValueError):
+        return False
+
+
 @contextlib.contextmanager
 def noting_sources() -> Iterator[dict[Path, Stamp]]:
+    """What is noted within it is also noted by any such block around it."""
     noted: dict[Path, Stamp] = {}
     token = _noted.set(noted)
     try:
         yield noted
     finally:
         _noted.reset(token)
+        if (outer := _noted.get()) is not None:
+            outer.update(noted | outer)
 
 
 def is_noting() -> bool:

@@ -12,6 +12,7 @@ from engine.formats.messages import option
 from engine.formats.options import FilePath
 from engine.motion.curve import Curve
 from engine.motion.spline import Spline
+from engine.sources import noting_sources
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,19 +42,20 @@ def plot(
     plots.check_can_plot(file)
     times = Times(start=start, end=end)
     choices = {"entity": entity, "attribute": attribute, "compare": compare, **options}
-    if isinstance(source, Spline):
-        _refuse(source, {**choices, "start": start, "end": end})
-        figure = plots.spline_figure(source)
-    elif isinstance(source, Curve | AnimationCurve):
-        _refuse(source, choices)
-        curve = source if isinstance(source, Curve) else source.to_curve()
-        figure = plots.trace_figure([curve_trace(curve, times)])
-    else:
-        with Source(source, options, plot) as checked:
-            traces = scene_traces(checked, entity, attribute, compare, times)
-        figure = plots.trace_figure(traces, Path(checked.name).name)
-    if file is not None:
-        plots.write_figure(file, figure)
+    with noting_sources():
+        if isinstance(source, Spline):
+            _refuse(source, {**choices, "start": start, "end": end})
+            figure = plots.spline_figure(source)
+        elif isinstance(source, Curve | AnimationCurve):
+            _refuse(source, choices)
+            curve = source if isinstance(source, Curve) else source.to_curve()
+            figure = plots.trace_figure([curve_trace(curve, times)])
+        else:
+            with Source(source, options, plot) as checked:
+                traces = scene_traces(checked, entity, attribute, compare, times)
+            figure = plots.trace_figure(traces, Path(checked.name).name)
+        if file is not None:
+            plots.write_figure(file, figure)
     return figure
 
 

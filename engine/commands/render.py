@@ -9,6 +9,7 @@ from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
 from engine.formats.options import FilePath
 from engine.motion.arrays import Array
+from engine.sources import noting_sources
 
 
 def render(
@@ -40,7 +41,7 @@ def render(
     """
     from engine.commands.render_job import RenderJob
 
-    with Source(source, options, render) as checked:
+    with Source(source, options, render) as checked, noting_sources():
         job = RenderJob(
             None if path is None else output_path(path),
             Times(at, fps, start, end),

@@ -1,6 +1,7 @@
 """Output files that appear whole or not at all."""
 
 import errno
+import filecmp
 import os
 import secrets
 import shutil
@@ -8,10 +9,12 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.errors import EngineError
+from engine.errors import EngineError, warn
+from engine.sources import is_source
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -37,7 +40,10 @@ def _unwinding_when_stopped() -> Iterator[None]:
 
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of `path` only if the block ends without an error."""
+    """A binary file that takes the place of `path` only if the block ends without an error.
+
+    A file that the output was made from is first kept under another name.
+    """
     named = Path(path)
     if named.is_dir():
         raise EngineError(f"cannot write {named}: it is a folder")
@@ -53,6 +59,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     if target.exists() and not os.access(target, os.W_OK):
         raise EngineError(f"cannot write {named}: it is read-only")
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    kept = None
     with _unwinding_when_stopped():
         try:
             with draft.open("xb") as file:
@@ -61,6 +68,8 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
+                if is_source(target) and not filecmp.cmp(target, draft, shallow=False):
+                    kept = _keep(target)
             draft.replace(target)
         except OSError as error:
             if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):
@@ -69,3 +78,16 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         finally:
             if draft.exists():
                 draft.unlink()
+    if kept is not None:
+        warn(f"{named} was also an input, so it was first kept as {kept.name}")
+
+
+def _keep(file: Path) -> Path:
+    """A copy beside it, where whatever it refers to is still found."""
+    tags = (".original" if number == 1 else f".original-{number}" for number in count(1))
+    names = (file.with_stem(file.stem + tag) for tag in tags)
+    kept = next(name for name in names if not os.path.lexists(name))
+    with whole_file(kept) as copy, file.open("rb") as original:
+        shutil.copyfileobj(original, copy)
+    shutil.copystat(file, kept)
+    return kept

@@ -9,6 +9,8 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from engine.errors import EngineError
 
+from engine.sources import note_source
+
 # Two letters or more, since "C:" is a drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
@@ -71,6 +73,7 @@ def resolve(url: str, folder: Path) -> Path | None:
         tails = range(first, len(parts)) if _ABSOLUTE.match(name) else ()
         for start in (0, *tails):
             if found := _find(folder, parts[start:]):
+                note_source(found)
                 return found
     return None
 
