@@ -25,7 +25,8 @@ SCENE_MEMBERS = """
     route send click hover on_key press camera caption background
 """
 OPENING = """
-    --clip --wrap --press --trigger --limit --up --with --ride --forward --scene --allow-outside
+    --clip --wrap --press --trigger --limit --up --with --ride --model --forward
+    --scene --allow-outside
     --columns --rate --time-unit --angle-unit --euler-order --axes --rotation --interpolation
     --smooth --smooth-window --reduce --constant-speed --duration
     --trim --then --reverse --mirror --onto --joints --plant-feet --loop --in-place
@@ -37,7 +38,7 @@ FLAGS = {
     "--transparent",
     "sample": f"{OPENING} {TIMES} --format",
     "plot": f"{OPENING} -o --output --start --end --entity --attribute --compare",
-    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance",
+    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps",
     "info": f"{OPENING} --format",
     "check": f"{OPENING} --format --ignore --max-speed --max-acceleration --max-angular-speed "
     "--max-angular-acceleration",

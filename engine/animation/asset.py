@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -44,6 +45,8 @@ class Asset:
     """The glTF file that it was read from, a `gltf.original.Original`, for `export` to keep."""
     upright: bool = False
     """Whether the user has said which way is up, and that is now +Y."""
+    first_stamp: Decimal | None = None
+    """What a pose log's own clock read at time 0, in seconds. None if its rows have no stamps."""
 
     def __post_init__(self) -> None:
         # A copy with other nodes must be given clips whose `made_for` has been cleared.

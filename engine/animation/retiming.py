@@ -1,10 +1,13 @@
 """The edits that change when a clip does things, and not what it does."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.animation.clip import Channel, Clip, all_channels, each_curve, with_channels
 from engine.errors import EngineError
 from engine.motion.arrays import finite, positive
+from engine.motion.curve import Curve
 from engine.motion.cutting import backwards, cut
 from engine.motion.retiming import constant_speed, scaled
 
@@ -12,7 +15,12 @@ from engine.motion.retiming import constant_speed, scaled
 _ROUNDING = 1e-4
 
 
-def trimmed(clip: Clip, start: float | None, end: float | None) -> Clip:
+def trimmed(
+    clip: Clip,
+    start: float | None,
+    end: float | None,
+    cut: Callable[[Curve, float, float], Curve] = cut,
+) -> Clip:
     first = 0.0 if start is None else finite(start, "the start of a trim")
     last = clip.duration if end is None else finite(end, "the end of a trim")
     limit = np.inf if clip.endless else clip.duration

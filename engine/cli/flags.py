@@ -23,7 +23,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--up", choices=UP_AXES, help="the data's upward axis")
     add("--with", dest="with_", metavar="FILE", help="put FILE inside this other scene")
     add("--ride", action="store_true", help="put the camera on the pose")
-    add("--forward", choices=FORWARD_AXES, help="the axis that --ride faces")
+    add("--model", metavar="FILE", help="put this model on the pose, in place of the marker")
+    add("--forward", choices=FORWARD_AXES, help="the axis that --ride or --model faces")
 
     add = parser.add_argument_group("pose logs").add_argument
     add("--columns", metavar="LIST", help="such as t,x,y,z,qx,qy,qz,qw; _ skips one")

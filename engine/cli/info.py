@@ -31,6 +31,8 @@ def _lines(facts: Json) -> Iterator[str]:
     yield f"File:      {facts['file']}"
     yield f"Format:    {facts['format']}"
     yield f"Duration:  {_time(facts['duration'])}"
+    if facts["first_stamp"] is not None:
+        yield f"Clock:     the first stamp is {facts['first_stamp']} s"
     yield f"Entities:  {facts['entities']:,}" + (f" ({listed})" if names else "")
     yield f"Animation: {_amount(facts)}"
     yield from _table([name, _amount(each)] for name, each in facts["attributes"].items())

@@ -12,15 +12,20 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Clip, all_channels
 from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
+from engine.components.base import one_of
 from engine.errors import EngineError, unknown, warn
+from engine.formats.loading import locate
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, FilePath, Options
 from engine.formats.placing import place_asset
 from engine.formats.up_axis import as_recorded
 from engine.motion.arrays import positive, within
 from engine.scene import Scene
+from engine.sources import forget_source, noting_sources
 
 TOLERANCE = 0.001
+STAMPS = ("keep", "zero")
+_CHANGES = (*EDITING_OPTIONS, "up", "scene")
 _CLIP_SUFFIXES = (".bvh", ".npz")
 
 
@@ -36,6 +41,7 @@ def export(
     end: float | None = None,
     entity: str | int | None = None,
     clip_duration: float | None = None,
+    stamps: str | None = None,
     **options: Any,
 ) -> None:
     """Write glTF (.glb, .gltf), .bvh, .npz or a pose log (.csv, .tsv, .txt, .tum).
@@ -43,8 +49,10 @@ def export(
     In glTF a scene becomes one animation, and an asset or data file keeps its clips unless `clip`
     picks one. Motion that glTF cannot hold exactly stays within `tolerance`, a distance in the
     world. A pose log holds the world pose of `entity`, `at` given times or from `start` at `fps`.
+    `stamps` is "keep" for a log's own stamps, as in TUM by default, or "zero" to count from 0.
     BVH and NPZ hold one clip, at its own rate or `fps`. A list of sources is merged `onto` one
-    character. A Scene is left as it was.
+    character. A Scene is left as it was. If `path` is one of the files that are read, and would
+    lose something, it is first kept under another name.
 
     `duration` is how many seconds to write, which `end` can say instead. It never changes the pace:
     the `duration` of `load`, which stretches a clip, is `clip_duration` here. The other `options`
@@ -64,6 +72,9 @@ def export(
         _refuse({"at": at if suffix in _CLIP_SUFFIXES else None}, "a pose log")
     else:
         raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_SUFFIXES, *SEPARATORS])
+    if stamps is not None:
+        _refuse({"stamps": None if suffix in SEPARATORS else stamps}, "a pose log")
+        one_of(*STAMPS)(stamps, f"choice for {option('stamps')}:")
     times = Times(at, fps, start, end)
     if duration is not None:
         if end is not None or at is not None:
@@ -72,28 +83,34 @@ def export(
             )
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
 
-    if isinstance(source, Sequence) and not isinstance(source, str | bytes):
-        if not source:
-            raise EngineError("the list of sources is empty")
-        if suffix not in SUFFIXES:
-            raise EngineError(f"several sources can be written only as glTF, and not as {suffix}")
-        source, options, clip_duration = _merged(source, options, clip_duration), {}, None
-    if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
-        warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
-    with _source(source, options, clip_duration) as checked:
-        if suffix in SUFFIXES:
-            _write_gltf(checked, file, tolerance, times.end, one_clip="clip" in options)
-        elif suffix in _CLIP_SUFFIXES:
-            from engine.commands.recording import clip_to_write
-            from engine.formats.bvh_writing import write_bvh
-            from engine.formats.npz import write_npz
+    with noting_sources():
+        if isinstance(source, Sequence) and not isinstance(source, str | bytes):
+            if not source:
+                raise EngineError("the list of sources is empty")
+            if suffix not in SUFFIXES:
+                raise EngineError(
+                    f"several sources can be written only as glTF, and not as {suffix}"
+                )
+            character = options.get("onto")
+            source, options, clip_duration = _merged(source, options, clip_duration), {}, None
+            if source.original is not None and times.end is None:
+                _carry_whole(character)
+        if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
+            warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
+        with _source(source, options, clip_duration) as checked:
+            if suffix in SUFFIXES:
+                _write_gltf(checked, file, tolerance, times.end, one_clip="clip" in options)
+            elif suffix in _CLIP_SUFFIXES:
+                from engine.commands.recording import clip_to_write
+                from engine.formats.bvh_writing import write_bvh
+                from engine.formats.npz import write_npz
 
-            write = write_bvh if suffix == ".bvh" else write_npz
-            write(clip_to_write(checked, times, entity, "clip" in options), file, fps)
-        else:
-            from engine.commands.pose_log import write_pose_log
+                write = write_bvh if suffix == ".bvh" else write_npz
+                write(clip_to_write(checked, times, entity, "clip" in options), file, fps)
+            else:
+                from engine.commands.pose_log import write_pose_log
 
-            write_pose_log(checked, file, times, entity)
+                write_pose_log(checked, file, times, entity, stamps)
 
 
 def _refuse(keywords: dict[str, object], output: str) -> None:
@@ -124,6 +141,12 @@ def _source(source: SourceLike, options: dict[str, Any], stretch: float | None) 
     return checked
 
 
+def _carry_whole(model: FilePath | Asset | None) -> None:
+    """All of this glTF file goes into the output, so writing over it loses nothing."""
+    if model is not None and not isinstance(model, Asset):
+        forget_source(locate(model))
+
+
 def _write_gltf(
     source: Source, path: Path, tolerance: float, duration: float | None, one_clip: bool
 ) -> None:
@@ -148,6 +171,9 @@ def _write_gltf(
         only_reduced = options.given(EDITING_OPTIONS) == ["reduce"]
         with warnings.catch_warnings(action="ignore"):
             whole = source.asset(not one_clip, edited=False)[0] if only_reduced else None
+        is_whole = options.onto is not None or not (one_clip or options.given(_CHANGES))
+        if is_whole and duration is None:
+            _carry_whole(options.onto or source.path)
         return write_passed_through(asset, numbers, path, duration, whole)
     with contextlib.closing(Scene()) as scene:
         root = place_asset(scene, asset, None if options.clip is None else 0, Options({}))

@@ -52,10 +52,13 @@ def _facts(scene: Scene, source: Source) -> Json:
     playing = {parts[ClipPlayer].clip for parts in entities if ClipPlayer in parts}
     # With `with_`, the setting's assets come before the source's.
     format = list(assets)[-1].format if source.is_data else "scene"
+    stamp = list(assets)[-1].first_stamp if source.is_data else None
     return {
         "file": source.name,
         "format": format,
         "duration": _seconds(duration),
+        # As text, since a JSON number would lose its last digits in most readers.
+        "first_stamp": None if stamp is None else f"{stamp:f}",
         "entities": len(entities),
         "names": [parts[Name].text for parts in entities if Name in parts],
         **_tally(curve for parts in entities for curve in _curves(parts)),

@@ -1,5 +1,6 @@
 """The rows of an exported pose log: from a log's own curves, or by sampling a scene."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
 from engine.formats.messages import option
-from engine.formats.poses.drawing import FORMAT
+from engine.formats.poses.drawing import FORMAT, bodies_of
 from engine.formats.poses.poses import poses_at
 from engine.formats.poses.writing import is_tum, write_log
 from engine.motion import quaternions
@@ -26,7 +27,9 @@ Bodies = list[tuple[Array, Array]]
 _FPS = 60
 
 
-def write_pose_log(source: Source, path: Path, times: Times, entity: str | int | None) -> None:
+def write_pose_log(
+    source: Source, path: Path, times: Times, entity: str | int | None, stamps: str | None
+) -> None:
     with source.opened() as scene:
         view = view_of(scene)
         view.evaluate()
@@ -35,24 +38,42 @@ def write_pose_log(source: Source, path: Path, times: Times, entity: str | int |
             for parts in (record.parts for record in view.records.values())
             if Instance in parts and ClipPlayer in parts and parts[Instance].asset.format == FORMAT
         ]
-        if logs and entity is None and source.is_data:
-            instants, bodies = _from_curves(scene, logs[-1], times)
+        log = logs[-1] if logs and source.is_data else None
+        nodes = [] if log is None else _nodes_to_write(bodies_of(log[Instance].asset), entity, path)
+        if log is not None and nodes:
+            instants, bodies = _from_curves(scene, log, nodes, times)
         else:
             subject = _only_mover(scene) if entity is None else find_entity(scene, entity)
             instants = times.frames(scene, _FPS)
             bodies = _by_sampling(scene, subject, instants)
-    if len(bodies) > 1 and is_tum(path):
+    first: Decimal | None = None if log is None else log[Instance].asset.first_stamp
+    if first is None and stamps == "keep":
+        warn(f"{source.name} has no stamps to keep, or was retimed, so times count from 0")
+    keep = is_tum(path) if stamps is None else stamps == "keep"
+    write_log(path, instants, bodies, first if keep else None)
+
+
+def _nodes_to_write(names: list[str], entity: str | int | None, path: Path) -> list[int]:
+    """Of a log with these bodies. There are none if `entity` is something else."""
+    if entity is not None:
+        return [node for node, name in enumerate(names) if name == entity]
+    count = 2 if names[1:2] == ["follow"] and not is_tum(path) else 1
+    if names[count:] == ["follow"]:
         warn(
             "TUM holds one pose, so the follow pose is left out; "
             f"write .csv or use {option('entity')} follow"
         )
-        bodies = bodies[:1]
-    write_log(path, instants, bodies)
+    elif others := names[count:]:
+        listed = ", ".join(others[:12]) + ", ..." * (len(others) > 12)
+        warn(f"only the first body is written; {option('entity')} chooses one of {listed}")
+    return list(range(count))
 
 
-def _from_curves(scene: Scene, root: dict[type, Any], times: Times) -> tuple[Array, Bodies]:
+def _from_curves(
+    scene: Scene, root: dict[type, Any], nodes: list[int], times: Times
+) -> tuple[Array, Bodies]:
     """A log's own curves keep the float64 precision that a scene would round away."""
-    channels = root[ClipPlayer].clip.channels
+    channels = [channel for channel in root[ClipPlayer].clip.channels if channel.node in nodes]
     if times.at is None and times.fps is None:
         instants = np.unique(np.concatenate([channel.curve.times for channel in channels]))
         instants = instants[instants >= (times.start or 0)]
@@ -62,7 +83,7 @@ def _from_curves(scene: Scene, root: dict[type, Any], times: Times) -> tuple[Arr
     else:
         instants = times.frames(scene, _FPS)
     upright, bodies = root[Transform].rotation, []
-    for node in sorted({channel.node for channel in channels}):
+    for node in nodes:
         curves = {c.attribute: c.curve for c in channels if c.node == node}
         positions, rotations = poses_at(curves, instants)
         turn = quaternions.to_matrix(upright).round(15)

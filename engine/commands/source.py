@@ -54,6 +54,10 @@ class Source:
         self._limits.__exit__(*exception)
 
     @property
+    def path(self) -> FilePath | None:
+        return None if isinstance(self._source, Scene | Asset) else self._source
+
+    @property
     def is_data(self) -> bool:
         """Whether it is an asset or a data file, which is the last thing placed in its scene."""
         if isinstance(self._source, Scene | Asset):
@@ -64,7 +68,7 @@ class Source:
     def is_only_clips(self) -> bool:
         """Whether it is data with no option that makes more play than its own clips."""
         return self.is_data and not self.options.given(
-            ("with_", "ride", "forward", "wrap", "press")
+            ("with_", "ride", "model", "forward", "wrap", "press")
         )
 
     def asset(self, every_clip: bool, edited: bool = True) -> tuple[Asset, list[int]]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,23 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Channel, Clip, all_channels, with_channels
 from engine.animation.reduction import Reduction, reduced
 from engine.animation.retargeting import target_roles
-from engine.animation.retiming import at_constant_speed, first_travelling
+from engine.animation.retiming import at_constant_speed, first_travelling, trimmed
 from engine.animation.skeleton import Skeleton
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, Options
-from engine.formats.poses.drawing import FORMAT, pose_asset
+from engine.formats.poses.clock import cut_rows
+from engine.formats.poses.drawing import FORMAT, redrawn
 from engine.formats.poses.thinning import drop_rows
-from engine.formats.up_axis import as_recorded, turned_upright
 from engine.motion.curve import is_rotation
+from engine.motion.cutting import cut
 from engine.scene import Scene
 from engine.view import view_of
 
 _FOR_SCENES = ("smooth", "smooth_window", "reduce")
+_RETIMING = ("reverse", "duration", "constant_speed")
 
 
 def edited_asset(
@@ -45,9 +48,13 @@ def edited_asset(
         character = read(character)
     next_clips = [_next_clip(each, asset, options, read) for each in options.then]
     by_rows = asset.format == FORMAT and not options.constant_speed
+    clips = [asset.clips[number] for number in numbers]
+    if options.trim is not None:
+        cutter = cut_rows if asset.format == FORMAT else cut
+        clips = [trimmed(clip, *options.trim, cutter) for clip in clips]
     clips = [
-        _finished(_reshaped(asset.clips[number], next_clips, character, options), options, by_rows)
-        for number in numbers
+        _finished(_reshaped(clip, next_clips, character, options), options, by_rows)
+        for clip in clips
     ]
     if character is not None:
         first = len(character.clips)
@@ -57,13 +64,16 @@ def edited_asset(
         asset, clips=tuple(new.get(number, clip) for number, clip in enumerate(asset.clips))
     )
     if asset.format == FORMAT:
-        # The drawn path and keys come from the curves.
-        recorded, up = as_recorded(result)
-        drawn = dataclasses.replace(
-            pose_asset(asset.name, recorded.clips[0]), skipped=asset.skipped
-        )
-        result = turned_upright(drawn) if up == "z" else drawn
+        result = dataclasses.replace(redrawn(result), first_stamp=_first_stamp(asset, options))
     return result, list(numbers)
+
+
+def _first_stamp(log: Asset, options: Options) -> Decimal | None:
+    """After a retiming, no pose is at the time when it was recorded."""
+    if log.first_stamp is None or options.given(_RETIMING):
+        return None
+    start = options.trim and options.trim[0]
+    return log.first_stamp + Decimal(repr(start)) if start else log.first_stamp
 
 
 def edit_scene(scene: Scene, options: Options) -> None:
@@ -106,8 +116,6 @@ def _reshaped(
     clip: Clip, next_clips: list[Clip], character: Asset | None, options: Options
 ) -> Clip:
     """Feet are planted on the character that is to walk, and while the clip still travels."""
-    if options.trim is not None:
-        clip = clip.trimmed(*options.trim)
     for following in next_clips:
         clip = clip.then(following)
     clip = _smoothed(clip, options)

@@ -1,5 +1,6 @@
 """Open a file, or a shipped scene, by name."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
@@ -22,6 +23,9 @@ from engine.formats.options import (
     check_options,
 )
 from engine.formats.placing import override_wrap, place_asset, press_keys
+from engine.formats.poses.clock import on_one_clock
+from engine.formats.poses.drawing import FORMAT as POSE_LOG
+from engine.formats.poses.drawing import bodies_of, redrawn
 from engine.formats.scene_file import run_scene_file
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
@@ -37,8 +41,9 @@ class _Reader(NamedTuple):
     options: tuple[str, ...] = ()
 
 
+_LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".json")
 _READERS = (
-    _Reader("pose log", (".csv", ".tsv", ".txt", ".tum"), "poses.asset.read_poses", POSE_OPTIONS),
+    _Reader(POSE_LOG, _LOG_SUFFIXES, "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
     _Reader("FBX model", (".fbx",), "fbx.reading.read_fbx"),
     _Reader("BVH capture", (".bvh",), "bvh.read_bvh"),
@@ -77,7 +82,7 @@ def load(path: FilePath, *, clip: Clip | int | str | None = 0, **options: Any) -
     """A new scene from a scene file, a file of any supported format, or a shipped scene's name.
 
     It takes the options of `read`, of which the edits apply to the clip that plays, and also
-    `wrap`, `press`, `with_`, `ride` and `forward`.
+    `wrap`, `press`, `with_`, `ride`, `model` and `forward`.
     """
     return open_scene(path, check_options("load", {"clip": clip, **options}, LOAD_OPTIONS))
 
@@ -137,10 +142,39 @@ def open_scene(source: FilePath | Asset, options: Options) -> Scene:
 
 def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     asset, numbers = open_asset(source, options, every_clip=False)
-    scene = Scene() if options.with_ is None else open_scene(options.with_, Options({}))
+    model = options.model
+    if model is not None and asset.format != POSE_LOG:
+        raise EngineError(f"{option('model')} rides a pose log, and {asset.name} is not one")
+    if model is not None and not isinstance(model, Asset):
+        model = read(model)
+    if options.with_ is None:
+        scene = Scene()
+    elif asset.format == POSE_LOG and _is_log(options.with_):
+        other = redrawn(_other_log(options.with_, options), first_color=len(bodies_of(asset)))
+        asset, other = on_one_clock(asset, other)
+        scene = open_scene(other, Options({}))
+    else:
+        scene = open_scene(options.with_, Options({}))
     # With no clips, 0 still starts a world's routes.
-    place_asset(scene, asset, None if options.clip is None else next(iter(numbers), 0), options)
+    clip = None if options.clip is None else next(iter(numbers), 0)
+    place_asset(scene, asset, clip, options, model)
     return scene
+
+
+def _is_log(source: FilePath | Asset) -> bool:
+    if isinstance(source, Asset):
+        return source.format == POSE_LOG
+    return _suffix(locate(source)) in _LOG_SUFFIXES
+
+
+def _other_log(source: FilePath | Asset, options: Options) -> Asset:
+    """It may be of another kind than the first, so it gets that one's flags only if it must."""
+    rate = {name: value for name, value in options.reader.items() if name == "rate"}
+    tries = [{}, *([rate] if rate else []), options.reader] if options.reader else [{}]
+    for reader in tries[:-1]:
+        with contextlib.suppress(EngineError):
+            return open_asset(source, Options(reader, up=options.up), every_clip=False)[0]
+    return open_asset(source, Options(tries[-1], up=options.up), every_clip=False)[0]
 
 
 def _scene_of_program(file: Path, options: Options) -> Scene:
@@ -149,6 +183,8 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
             f"{option('ride')}, {option('with_')} and {option('up')} place a data file; "
             f"{file.name} is a scene file"
         )
+    if options.model is not None:
+        raise EngineError(f"{option('model')} rides a pose log, and {file.name} is a scene file")
     if options.forward:
         warn(f"{file.name} is a scene file, so {option('forward')} does not apply")
     given = options.given((*READER_OPTIONS, "clip"))
@@ -161,8 +197,12 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
     return scene
 
 
+def _suffix(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
 def _read_file(file: Path, options: dict[str, Any]) -> Asset:
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    suffix = _suffix(file)
     reader = next((each for each in _READERS if suffix in each.suffixes), None)
     if reader is None:
         known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]

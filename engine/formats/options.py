@@ -66,6 +66,7 @@ class Options(NamedTuple):
     with_: FilePath | Asset | None = None
     ride: bool = False
     forward: str | None = None
+    model: FilePath | Asset | None = None
 
     def given(self, names: Iterable[str]) -> list[str]:
         """Those of `names` that ask for something other than the default."""
@@ -178,5 +179,6 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "press": lambda value, what: tuple(map(str, listed(value, (str, int), what))),
     "with_": _setting,
     "ride": flag,
+    "model": _setting,
     "forward": _choice("axis", FORWARD_AXES),
 }

@@ -15,22 +15,31 @@ from engine.scene import Scene
 from engine.view import view_of
 
 
-def place_asset(scene: Scene, asset: Asset, clip: int | None, options: Options) -> int:
-    """Add the asset, playing a clip, with any camera that rides it. Returns its root."""
-    if options.forward and not options.ride:
+def place_asset(
+    scene: Scene, asset: Asset, clip: int | None, options: Options, model: Asset | None = None
+) -> int:
+    """Add the asset, playing a clip, with any camera or model that rides it. Returns its root."""
+    if options.forward and not options.ride and model is None:
         ride = option("ride")
-        raise EngineError(f"{option('forward')} says which way {ride} faces, so it needs {ride}")
+        raise EngineError(
+            f"{option('forward')} says which way {ride} faces, so it needs {ride} or "
+            + option("model")
+        )
+    # The source is always the last thing placed.
+    rider = None if model is None else scene.place(model, Playback("loop"), name="model")
     # Here the root can do the turning, which leaves the entities as the file has them.
     asset, up = as_recorded(asset)
     upright = Transform(rotation=Z_UP_TO_Y_UP) if up == "z" else Transform()
     root = scene.place(asset, upright, clip=clip)
-    if options.ride:
-        from engine.formats.riding import add_riding_camera
+    if options.ride or rider is not None:
+        from engine.formats.riding import add_riding_camera, mount_model
 
         forward = options.forward or ("z" if options.reader.get("axes") == "unity" else None)
-        add_riding_camera(
-            scene, root, np.eye(3)["xyz".index(up)], forward and forward.rjust(2, "+")
-        )
+        axes = np.eye(3)["xyz".index(up)], forward and forward.rjust(2, "+")
+        if rider is not None:
+            mount_model(scene, root, rider, *axes)
+        if options.ride:
+            add_riding_camera(scene, root, *axes)
     return root
 
 

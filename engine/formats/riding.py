@@ -1,4 +1,4 @@
-"""Put the camera on a recorded pose."""
+"""Put the camera or a model on a recorded pose."""
 
 import numpy as np
 
@@ -25,10 +25,31 @@ AXES = {
 }
 # A body's top gives its convention away: OpenGL, optical, then robots and aircraft.
 _FORWARD_FOR_TOP = {"+y": "-z", "-y": "+z", "+z": "+x", "-z": "+x", "+x": "+z", "-x": "+z"}
+# A model faces +Z, as in glTF, so on a body that is Y-up too it needs no turn.
+_MODEL_FORWARD_FOR_TOP = _FORWARD_FOR_TOP | {"+y": "+z"}
+_HALF_TURN = (0.0, 1.0, 0.0, 0.0)
 
 
 def add_riding_camera(scene: Scene, root: int, up: Array, forward: str | None) -> None:
     """Look through a camera on the first travelling node under `root`. `up` is in its own axes."""
+    body, mount = _mount(scene, root, up, forward, _FORWARD_FOR_TOP, "ride")
+    if view_of(scene).record(root).parts[Instance].asset.format == FORMAT:
+        _clear(scene, root, body, keys=True)
+    scene.camera = scene.spawn(Camera(60), *mount, name="ride")
+
+
+def mount_model(scene: Scene, root: int, model: int, up: Array, forward: str | None) -> None:
+    """Put a placed model where the marker of the log under `root` is, upright and facing ahead."""
+    body, mount = _mount(scene, root, up, forward, _MODEL_FORWARD_FOR_TOP, "model")
+    _clear(scene, root, body, keys=False)
+    scene.add(model, Transform(rotation=_HALF_TURN))
+    scene.add(model, Parent(scene.spawn(*mount)))
+
+
+def _mount(
+    scene: Scene, root: int, up: Array, forward: str | None, usual: dict[str, str], keyword: str
+) -> tuple[int, tuple[object, ...]]:
+    """The first travelling entity, and the components of a child whose -Z faces ahead."""
     view = view_of(scene)
     view.evaluate()
     parts = view.record(root).parts
@@ -39,48 +60,46 @@ def add_riding_camera(scene: Scene, root: int, up: Array, forward: str | None) -
     moving = [c for c in channels if c.attribute in ("translation", "rotation")]
     if not moving:
         name = parts[Instance].asset.name
-        raise EngineError(f"nothing in {name} moves, so there is no {option('ride')}")
+        raise EngineError(f"nothing in {name} moves, so there is no {option(keyword)}")
     node = min(channel.node for channel in moving)
     curves = {channel.attribute: channel.curve for channel in moving if channel.node == node}
-    if parts[Instance].asset.format == FORMAT:
-        _clear_the_view(scene, root, entities[node])
-
+    body = entities[node]
     if "rotation" in curves:
-        mount = Transform(rotation=_mounting(curves["rotation"], up, forward))
-        scene.camera = scene.spawn(Camera(60), mount, Parent(entities[node]), name="ride")
-    else:
-        heading = KeyframeTrack(rotation=_heading(curves["translation"], up))
-        playback = parts[Playback]
-        scene.camera = scene.spawn(
-            Camera(60), heading, playback, Parent(entities[node]), name="ride"
-        )
+        rotation = _mounting(curves["rotation"], up, forward, usual)
+        return body, (Transform(rotation=rotation), Parent(body))
+    duration = parts[ClipPlayer].clip.duration
+    heading = KeyframeTrack(rotation=_heading(curves["translation"], duration, up))
+    return body, (heading, parts[Playback], Parent(body))
 
 
-def _clear_the_view(scene: Scene, root: int, body: int) -> None:
-    """Remove the marker that the camera would sit inside, and the keys that would fly at it."""
+def _clear(scene: Scene, root: int, body: int, keys: bool) -> None:
+    """Remove the marker, and if asked the keys, which would fly at a camera."""
     view = view_of(scene)
-    for entity in list(view.family(root)):
+    view.evaluate()
+    own = set(view.record(root).parts[Instance].entities)
+    for entity in [each for each in view.family(root) if each in own]:
         parts = view.record(entity).parts
-        if Shape in parts and (parts[Parent].entity == body or isinstance(parts[Shape], Points)):
+        is_key = keys and isinstance(parts.get(Shape), Points)
+        if Shape in parts and (parts[Parent].entity == body or is_key):
             scene.despawn(entity)
 
 
-def _mounting(rotation: Curve, up: Array, forward: str | None) -> Array:
+def _mounting(rotation: Curve, up: Array, forward: str | None, usual: dict[str, str]) -> Array:
     """The camera's rotation on the body: its top is the axis that most often points up."""
     turns = rotation(np.linspace(rotation.times[0], rotation.times[-1], 200))
     mean_up = quaternions.rotate(quaternions.inverse(turns), up).mean(axis=0)
     tops = [name for name in AXES if forward is None or name[1] != forward[1]]
     top = max(tops, key=lambda name: float(AXES[name] @ mean_up))
-    return _looking(AXES[forward or _FORWARD_FOR_TOP[top]], AXES[top])
+    return _looking(AXES[forward or usual[top]], AXES[top])
 
 
-def _heading(position: Curve, up: Array) -> Curve:
+def _heading(position: Curve, duration: float, up: Array) -> Curve:
     """Face the way of travel, judged over a second so that jitter does not shake the view."""
-    times = np.linspace(0, position.duration, int(np.clip(4 * position.duration, 2, 100_000)))
+    times = np.linspace(0, duration, int(np.clip(4 * duration, 2, 100_000)))
     ahead = normalized(position(times + 0.5) - position(times - 0.5))
     usable = np.flatnonzero(np.abs(np.cross(ahead, up)).max(axis=1) > 1e-3)
     if not len(usable):
-        return Curve([0, position.duration], [_looking(np.roll(up, 1), up)] * 2)
+        return Curve([0, duration], [_looking(np.roll(up, 1), up)] * 2)
     # While it stands still or climbs straight up, it keeps the heading that it had.
     latest = usable[np.maximum(np.searchsorted(usable, np.arange(len(times)), "right") - 1, 0)]
     return Curve(times, _looking(ahead[latest], up), "auto", space="quaternion")

@@ -117,7 +117,7 @@ def test_frames_follow_and_missing_axes(read):
     assert log.pose.times.tolist() == [0, 0.1]
     assert log.pose.positions[1].tolist() == [1, 3, 0]
     assert log.pose.euler_degrees[1].tolist() == [0, 80, 0]
-    assert log.follow.positions[1].tolist() == [4, 5, 7]
+    assert log.bodies["follow"].positions[1].tolist() == [4, 5, 7]
 
 
 def test_roll_pitch_and_yaw_in_radians(read):

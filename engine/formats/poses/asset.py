@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.animation.asset import Asset
 from engine.errors import EngineError, unknown, warn
-from engine.formats.poses.log import Log, Recording
-from engine.formats.poses.poses import Poses
+from engine.formats.poses.log import Recording
+from engine.formats.poses.poses import Poses, asset_of_bodies
 from engine.formats.poses.reading import read_log
 
 
@@ -29,36 +29,21 @@ def read_poses(
     try:
         # Whatever overflows is caught by the checks for finite numbers.
         with np.errstate(all="ignore"):
-            poses = _poses(path, log, euler_order, axes, rotation, interpolation)
-            asset = poses.to_asset(path.name)
+            bodies = {}
+            for name, recorded in log.bodies.items():
+                recording = _mirrored(recorded) if axes else recorded
+                _warn_if_far_away(path, recording)
+                bodies[name] = Poses(
+                    *recording[:3],
+                    euler_degrees=recording.euler_degrees,
+                    euler_order=euler_order or log.euler_order or "zxy",
+                    rotation=rotation,
+                    interpolation=interpolation,
+                )
+            asset = asset_of_bodies(path.name, bodies)
     except EngineError as error:
         raise type(error)(f"{path}: {error}") from None
-    return dataclasses.replace(asset, skipped=log.skipped)
-
-
-def _poses(
-    path: Path,
-    log: Log,
-    euler_order: str | None,
-    axes: str | None,
-    rotation: str | None,
-    interpolation: str | None,
-) -> Poses:
-    poses = None
-    for recording in (log.follow, log.pose):
-        if recording is not None:
-            recording = _mirrored(recording) if axes else recording
-            _warn_if_far_away(path, recording)
-            poses = Poses(
-                *recording[:3],
-                euler_degrees=recording.euler_degrees,
-                euler_order=euler_order or log.euler_order or "zxy",
-                rotation=rotation,
-                interpolation=interpolation,
-                follow=poses,
-            )
-    assert poses is not None
-    return poses
+    return dataclasses.replace(asset, skipped=log.skipped, first_stamp=log.first_stamp)
 
 
 def _mirrored(recording: Recording) -> Recording:

@@ -5,33 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from engine.errors import EngineError, unknown
-from engine.formats.poses import cells
-from engine.formats.poses.names import Name, read_name, unit_named
+from engine.errors import EngineError
+from engine.formats.poses import cells, rosbag
+from engine.formats.poses.columns import ADVICE, EULER, MATRICES, QUATERNION, Columns, from_flag
+from engine.formats.poses.headerless import from_shape, guessed_order
+from engine.formats.poses.names import Name, matrix_cells, read_name, unit_named
 from engine.formats.poses.table import Table, is_blank
-
-POSITION, QUATERNION, EULER = ("x", "y", "z"), ("qx", "qy", "qz", "qw"), ("rx", "ry", "rz")
-_POSE = (*POSITION, *QUATERNION, *EULER)
-_ROLES = ("t", "frame", *_POSE, *(f"f{role}" for role in _POSE), "_")
-ADVICE = "name the columns with --columns, such as t,x,y,z,qx,qy,qz,qw (_ skips one)"
-
-
-@dataclass
-class Columns:
-    places: dict[str, int]
-    """Each role's cell. Besides the roles of --columns, `date` and `subsecond` complete `t`."""
-    line: int
-    source: str
-    """flag, header or shape."""
-    units: dict[str, str] = field(default_factory=dict)
-    roll_pitch_yaw: bool = False
-    notes: list[str] = field(default_factory=list)
 
 
 def find_columns(table: Table, flag: str | None, has_rate: bool) -> Columns:
     headers = list(_headers(table))
     if flag is not None:
-        columns = Columns(_from_flag(table, flag), table.start, "flag")
+        columns = from_flag(table, flag)
         named = [row for _, row in headers if len(row) >= table.width and _names_axes(row)]
         for role, place in columns.places.items():
             if named and place < len(named[0]):
@@ -41,63 +26,29 @@ def find_columns(table: Table, flag: str | None, has_rate: bool) -> Columns:
     for line, row in headers:
         if _names_axes(row):
             try:
-                return _from_header(table, line, row)
+                return _from_header(table, line, rosbag.qualified(table, row))
             except EngineError as failure:
                 failures.append(failure)
     if failures:
         raise failures[0]
     for line, row in headers[:1]:
         if len(row) >= table.width > 1 and all(row[:2]) and not is_blank(table.lines[line]):
-            columns = _from_shape(table, has_rate, line)
+            columns = from_shape(table, has_rate, line)
             if table.delimiter != cells.SPACES or len(row) == table.width:
                 known = ",".join(columns.places)
+                for size, roles in reversed(MATRICES.items()):
+                    known = known.replace(",".join(roles), size)
                 columns.notes.append(f"the names on line {line + 1} are unknown, so read {known}")
             return columns
-    return _from_shape(table, has_rate, table.start)
+    return from_shape(table, has_rate, table.start)
 
 
 def _names_axes(row: list[str]) -> bool:
     names = [read_name(text) for text in row]
     sure = [n for n in names if n.axis and n.kind != "other" and not n.axis.isdigit()]
-    return any(n.kind != "bare" or not n.body for n in sure) or len(sure) > 2
-
-
-def _from_flag(table: Table, flag: str) -> dict[str, int]:
-    places: dict[str, int] = {}
-    for place, role in enumerate(part.strip().lower() for part in flag.split(",")):
-        if role not in _ROLES:
-            raise table.error(table.start, f"--columns: {unknown('column', role, _ROLES)}")
-        if role in places:
-            raise table.error(table.start, f"--columns names {role} twice")
-        if role != "_":
-            places[role] = place
-    if (needed := max(places.values(), default=0) + 1) > (count := len(table.valued)):
-        raise table.error(table.start, f"--columns names {needed} columns, but rows have {count}")
-    for prefix in ("", "f"):
-        given = [role for role in QUATERNION if prefix + role in places]
-        if 0 < len(given) < 4:
-            lacking = ", ".join(prefix + role for role in QUATERNION if role not in given)
-            raise table.error(table.start, f"--columns: the quaternion lacks {lacking}")
-        if given and any(prefix + role in places for role in EULER):
-            cause = "--columns names both a quaternion and Euler angles; skip one with _"
-            raise table.error(table.start, cause)
-    if not any(role in places for role in _POSE):
-        raise table.error(table.start, "--columns names no position or orientation for the pose")
-    return places
-
-
-def _from_shape(table: Table, has_rate: bool, line: int) -> Columns:
-    places = [place for place, has in enumerate(table.valued) if has]
-    shapes = {4: ("t", *POSITION), 8: ("t", *POSITION, *QUATERNION)}
-    vectors = [span for span in table.spans if span > 1]
-    if vectors == [3, 3]:
-        shapes[7] = ("t", *POSITION, *EULER)
-    if has_rate:
-        shapes = {n: ("frame", *roles[1:]) for n, roles in shapes.items()} | {3: POSITION}
-    if len(places) not in shapes or vectors[:1] == [4]:
-        cause = f"no known header says what the {len(places)} columns of numbers hold"
-        raise table.error(line, f"{cause}; {ADVICE}")
-    return Columns(dict(zip(shapes[len(places)], places, strict=True)), line, "shape")
+    if any(n.kind != "bare" or not n.body for n in sure):
+        return True
+    return len(sure) > 2 or bool(matrix_cells(row))
 
 
 def _headers(table: Table) -> Iterator[tuple[int, list[str]]]:
@@ -175,6 +126,7 @@ class _Group:
     kind: str
     body: str
     axes: dict[str, int] = field(default_factory=dict)
+    numbered: bool = False
 
     @property
     def follows(self) -> bool:
@@ -196,6 +148,7 @@ def _groups(names: list[Name]) -> list[_Group]:
         if group.kind in ("position", "quaternion") and set(group.axes) == numbered:
             axes = "wxyz"[-len(group.axes) :]
             group.axes = {axes[int(digit)]: place for digit, place in group.axes.items()}
+            group.numbered = True
         if "w" in group.axes and len(group.axes) > 1:
             group.kind = "quaternion"
     return [g for g in groups if g.kind != "bare" or len(set(g.axes) & set("xyz")) > 1]
@@ -207,7 +160,10 @@ def _from_header(table: Table, line: int, row: list[str]) -> Columns:
         hint = " (commas cannot be both delimiter and decimal mark)" * (table.delimiter == ",")
         raise table.error(line, f"{cause}{hint}; {ADVICE}")
     names = [read_name(text) for text in row[: len(table.valued)]]
-    columns = Columns(_clock(table, names), line, "header")
+    matrix = _matrix(row[: len(names)])
+    for place in matrix.values():
+        names[place] = Name("other")
+    columns = Columns(_clock(table, names), line, "header", notes=rosbag.mixed_frames(table, row))
 
     def listed(groups: list[_Group]) -> str:
         return ", ".join(repr(row[min(group.axes.values())]) for group in groups[:6])
@@ -232,10 +188,13 @@ def _from_header(table: Table, line: int, row: list[str]) -> Columns:
     located = {group.body for group in groups if group.kind in ("position", "bare")}
     for prefix in ("", "f"):
         own = [group for group in groups if group.follows == bool(prefix)]
+        if matrix and not prefix:
+            own = [g for g in own if g.kind in ("position", "bare") and "m03" not in matrix]
+            columns.places |= matrix
         position = choose([g for g in own if g.kind in ("position", "bare")], "position", None)
         turning = [group for group in own if group.kind not in ("position", "bare")]
         rotation = choose(turning, "orientation", position.body if position else None)
-        if not (prefix or position or rotation):
+        if not (prefix or position or rotation or matrix):
             raise table.error(line, f"no column is named as a position or orientation; {ADVICE}")
         for group in filter(None, (position, rotation)):
             letter = "" if group is position else "q" if group.kind == "quaternion" else "r"
@@ -244,7 +203,10 @@ def _from_header(table: Table, line: int, row: list[str]) -> Columns:
                 cause = f"it is unclear which axes go with {listed([group])}"
                 raise table.error(line, f"{cause}, or one is missing; {ADVICE}")
             columns.places |= {prefix + letter + axis: place for axis, place in group.axes.items()}
-            columns.roll_pitch_yaw |= group.kind == "turn"
+            if group.kind == "turn":
+                columns.roll_pitch_yaw, columns.euler_order = True, "xyz"
+            if group.numbered and letter == "q":
+                columns.notes.append(guessed_order(columns.places, prefix))
     columns.units = {role: names[place].unit for role, place in columns.places.items()}
     taken = set(columns.places.values())
     unread = [
@@ -252,9 +214,22 @@ def _from_header(table: Table, line: int, row: list[str]) -> Columns:
         for p, n in enumerate(names)
         if table.valued[p] and p not in taken and n.kind not in ("other", "time", "frame")
     ]
-    if len(unread) > 2 and columns.places.keys().isdisjoint((*QUATERNION, *EULER)):
+    if len(unread) > 2 and columns.places.keys().isdisjoint((*QUATERNION, *EULER, "m00")):
         columns.notes.append(f"found no orientation among {', '.join(unread[:8])}; {ADVICE}")
     return columns
+
+
+def _matrix(row: list[str]) -> dict[str, int]:
+    """The roles of the largest whole matrix that the header names."""
+    found = {f"m{i}{j}": place for (i, j), place in matrix_cells(row).items()}
+    # As in r11, r12, r13, t1, the position may have other names and yet be the fourth column.
+    if found and [found[f"m{i}0"] - found["m00"] for i in range(3)] == [0, 4, 8]:
+        fourth = {f"m{i}3": found[f"m{i}0"] + 3 for i in range(3)}
+        names = [read_name(row[place]) for place in fourth.values() if place < len(row)]
+        if [name.axis for name in names] in (list("123"), list("012")):
+            found = fourth | found
+    whole = [roles for roles in MATRICES.values() if found.keys() >= set(roles)]
+    return {role: found[role] for role in whole[-1]} if whole else {}
 
 
 def _clock(table: Table, names: list[Name]) -> dict[str, int]:
@@ -266,11 +241,15 @@ def _clock(table: Table, names: list[Name]) -> dict[str, int]:
     times, dates = of_kind("time"), of_kind("date")
     for whole, part in pairwise(times):
         a, b = names[whole], names[part]
-        if a.body == b.body and a.unit == "s" and b.unit in ("ns", "us") and part == whole + 1:
+        is_pair = a.body == b.body and a.unit == "s" and b.unit in ("ns", "us")
+        if not is_pair or part != whole + 1:
+            continue
+        if len(times) == 2 or not all(rosbag.is_unset(table, p) for p in (whole, part)):
             return places | {"t": whole, "subsecond": part}
     if times:
         # ROS writes when a message arrived first, and when it was measured in its header.
-        places["t"] = next((p for p in times if "headerstamp" in names[p].body), times[0])
+        measured = (p for p in times if "headerstamp" in names[p].body)
+        places["t"] = next((p for p in measured if not rosbag.is_unset(table, p)), times[0])
     if dates:
         places["date" if times else "t"] = dates[0]
     return places

@@ -1,5 +1,6 @@
 """What reading a pose log gives, before any curve is made from it."""
 
+from decimal import Decimal
 from typing import NamedTuple
 
 from engine.motion.arrays import Array
@@ -19,9 +20,15 @@ class Recording(NamedTuple):
 
 
 class Log(NamedTuple):
-    pose: Recording
-    follow: Recording | None = None
+    bodies: dict[str, Recording]
+    """By the name of each one's entity. The first is `pose`."""
     euler_order: str | None = None
-    """The order that the file's own column names imply, if they do."""
+    """The order that the file's own header implies, if it does."""
     skipped: tuple[str, ...] = ()
     """The text of each warning that reading gave."""
+    first_stamp: Decimal | None = None
+    """What the log's clock read at time 0, in seconds, if its rows have stamps."""
+
+    @property
+    def pose(self) -> Recording:
+        return self.bodies["pose"]

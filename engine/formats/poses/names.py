@@ -45,6 +45,7 @@ _FILLER = re.compile("field|pose|transform|world|global|local|data|value|axis")
 _TIME = re.compile("time|stamp|^(t|ts|utc|epoch|unix|clock|zeit|temps|tiempo)$|elapsed")
 _NOT_TIME = re.compile("delta|zone|duration|step|diff|exposure|latency|scale|^frametime$")
 _FRAME = re.compile("frames?(number|num|no|nr|index|idx|count|id)?|sample|index|idx|seq")
+_CELL = re.compile(r"([a-z][a-z_. ]*?)[_\[(]?([0-4])[_,\]\[ ]{0,2}([0-4])[\])]?")
 
 
 class Name(NamedTuple):
@@ -59,6 +60,26 @@ def unit_named(text: str) -> str:
     word = text.strip(" []()").lower().replace("\u03bc", "u").replace("\u00b0", "deg")
     word = word.removeprefix("in ")
     return next((unit for unit, forms in _SPELLINGS.items() if re.fullmatch(forms, word)), "")
+
+
+def natural_key(text: str) -> list[str | tuple[int, str]]:
+    """For sorting files as people number them, with 2.png before 10.png."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if n % 2 else p for n, p in enumerate(parts)]
+
+
+def matrix_cells(row: list[str]) -> dict[tuple[int, int], int]:
+    """The places of names such as m00 or R_1_1, by row and column from 0, if they make a matrix."""
+    matrices: dict[str, dict[tuple[int, int], int]] = {}
+    for place, text in enumerate(row):
+        if (match := _CELL.fullmatch(text[:200].lower())) and not _OTHER.search(match[1]):
+            matrices.setdefault(match[1], {}).setdefault((int(match[2]), int(match[3])), place)
+    for found in matrices.values():
+        base = min(found)[0]
+        cells = {(i - base, j - base): place for (i, j), place in found.items()}
+        if all((i, j) in cells for i in range(3) for j in range(3)):
+            return cells
+    return {}
 
 
 def _words(text: str) -> tuple[list[str], str]:

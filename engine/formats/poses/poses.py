@@ -1,5 +1,6 @@
 """From recorded poses to smooth curves."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -82,13 +83,17 @@ class Poses:
 
     def to_asset(self, name: str = "poses") -> Asset:
         """Entities named `pose` and `follow`, with their paths, keys and markers drawn."""
-        tracks = [self._track] if self._follow is None else [self._track, self._follow.track]
-        channels = [
-            Channel(body, attribute, track[attribute])
-            for body, track in enumerate(tracks)
-            for attribute in track
-        ]
-        return pose_asset(name, Clip(name, channels))
+        follow = {} if self._follow is None else {"follow": self._follow}
+        return asset_of_bodies(name, {"pose": self, **follow})
+
+
+def asset_of_bodies(name: str, bodies: Mapping[str, Poses]) -> Asset:
+    channels = [
+        Channel(body, attribute, poses.track[attribute])
+        for body, poses in enumerate(bodies.values())
+        for attribute in poses.track
+    ]
+    return pose_asset(name, Clip(name, channels), list(bodies))
 
 
 def poses_at(curves: dict[str, Curve], times: Array) -> tuple[Array, Array]:

@@ -6,12 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import EngineError, unknown, warn
-from engine.formats.poses.header import ADVICE, EULER, POSITION, QUATERNION, Columns, find_columns
+from engine.formats.poses.colmap import is_colmap, read_colmap
+from engine.formats.poses.columns import ADVICE, EULER, POSITION, QUATERNION, Columns
+from engine.formats.poses.header import find_columns
 from engine.formats.poses.log import Log, Recording
+from engine.formats.poses.matrices import are_poses, rotations_of, stacked
+from engine.formats.poses.motive import find_motive, motive_columns
 from engine.formats.poses.names import DEGREES, METRES
+from engine.formats.poses.nerf import read_nerf
 from engine.formats.poses.repair import RepairLog, repaired
 from engine.formats.poses.rows import Rows, read_rows
-from engine.formats.poses.stamps import frame_times, stamp_times
+from engine.formats.poses.stamps import Stamps, frame_times, stamp_times
 from engine.formats.poses.table import Table, damaged_start, find_table
 from engine.formats.text import decode, ends_within_a_number
 from engine.formats.vrml.files import unpacked
@@ -29,7 +34,7 @@ def read_log(
     time_unit: str | None = None,
     angle_unit: str | None = None,
 ) -> Log:
-    """The poses in a table, in seconds, metres and degrees.
+    """The poses in a log, in seconds, metres and degrees.
 
     The options are those of --columns, --rate, --time-unit and --angle-unit. Whatever had to be
     skipped or reordered is told in one warning, and what is ambiguous raises EngineError.
@@ -40,48 +45,94 @@ def read_log(
         raise EngineError(f"{path}: {unknown('--angle-unit', angle_unit, ANGLE_UNITS)}")
     if rate is not None and not 1e-12 < rate < math.inf:
         raise EngineError(f"{path}: --rate must be a positive number of hertz, not {rate}")
-    try:
-        text = decode(unpacked(Path(path).read_bytes(), str(path)))
-    except OSError as error:
-        raise EngineError(f"{path}: cannot be read: {error.strerror}") from None
-    table, cut = find_table(text, str(path)), ends_within_a_number(text)
-    del text
-    chosen = find_columns(table, columns, rate is not None)
+    table, chosen, rows = _read_rows(Path(path), columns, rate)
     if angle_unit is not None:
         _set_angle_unit(chosen, angle_unit)
-    clock = _clock_roles(table, chosen, rate)
-    roles = [role for role in chosen.places if role not in _CLOCK]
-    stamps, values = ([chosen.places[role] for role in group] for group in (clock, roles))
-    rows = read_rows(table, stamps, values, open_ended=columns is not None)
-    repairs = RepairLog(chosen.notes)
-    repairs.add("skipped lines that are not whole rows", np.array(damaged_start(table)))
-    if cut and not rows.misshapen[-1]:
-        repairs.add("the file may be cut short, as its last number lacks decimals", rows.lines[-1:])
     table.lines.clear()  # They take more memory than all that follows.
-    times = _times(table, chosen, rows, clock, rate, time_unit)
+    times, first_stamp = _times(table, chosen, rows, rate, time_unit)
 
-    timed = np.isfinite(times)
+    repairs, timed = RepairLog(chosen.notes, table.noun), np.isfinite(times)
     repairs.add("skipped rows cut short or with cells to spare", rows.lines[rows.misshapen])
     repairs.add("skipped rows without a readable time", rows.lines[~timed & ~rows.misshapen])
-    by_role = dict(zip(roles, rows.values.T, strict=True))
-    bodies = []
-    for prefix, label in (("", ""), ("f", "follow: ")):
-        with np.errstate(over="ignore", invalid="ignore"):
+    by_role = dict(zip(_value_roles(chosen), rows.values.T, strict=True))
+    usable = timed & ~rows.misshapen
+    bodies: dict[str, Recording] = {}
+    with np.errstate(over="ignore", invalid="ignore"):
+        if "m00" in by_role:
+            usable &= _unpack_matrices(table, by_role, rows.lines, repairs)
+        for prefix, name in chosen.bodies.items():
             raw = Recording(times, *_parts(chosen, by_role, prefix))
-            body = repaired(raw, rows.lines, timed & ~rows.misshapen, repairs, label)
-        if body is not None:
-            _check_orientation(table, chosen, body, prefix)
-        bodies.append(body)
-    if bodies[0] is None:
+            body = repaired(raw, rows.lines, usable, repairs, f"{name}: " if prefix else "")
+            if body is not None:
+                _check_orientation(table, chosen, body, prefix)
+                bodies[name if bodies or chosen.needs_pose else "pose"] = body
+    if "pose" not in bodies:
         raise table.error(table.start, f"no row holds a pose: {'; '.join(chosen.notes)}; {ADVICE}")
     skipped = (f"{path}: {'; '.join(chosen.notes)}",) if chosen.notes else ()
     for message in skipped:
         warn(message)
-    return Log(bodies[0], bodies[1], "xyz" if chosen.roll_pitch_yaw else None, skipped)
+    return Log(bodies, chosen.euler_order, skipped, first_stamp)
+
+
+def _read_rows(path: Path, flag: str | None, rate: float | None) -> tuple[Table, Columns, Rows]:
+    """The cells of the clock's roles, and of the others, from whichever kind of log it is."""
+    try:
+        text = decode(unpacked(path.read_bytes(), str(path)))
+    except OSError as error:
+        raise EngineError(f"{path}: cannot be read: {error.strerror}") from None
+    if path.name.lower().removesuffix(".gz").endswith(".json"):
+        if flag is not None:
+            raise EngineError(f"{path}: JSON has no columns for --columns to name")
+        return read_nerf(text, str(path), rate is not None)
+    if flag is None and is_colmap(text):
+        return read_colmap(text, str(path), rate is not None)
+    table, cut = find_table(text, str(path)), ends_within_a_number(text)
+    del text
+    table, motive = find_motive(table) or (table, None)
+    if motive and flag is None:
+        columns = motive_columns(table, motive)
+    else:
+        columns = find_columns(table, flag, rate is not None)
+    if motive and flag is not None:
+        stated = motive_columns(table, motive)
+        units = {stated.places.get(role): unit for role, unit in stated.units.items()}
+        columns.units = {role: units.get(place, "") for role, place in columns.places.items()}
+        columns.euler_order = stated.euler_order
+    if rate is not None and "t" in columns.places and "frame" not in columns.places:
+        columns.notes.append("--rate is unused, as rows have times; --columns can say frame")
+    groups = _clock_roles(table, columns, rate), _value_roles(columns)
+    stamps, values = ([columns.places[role] for role in group] for group in groups)
+    rows = read_rows(table, stamps, values, open_ended=flag is not None)
+    repairs = RepairLog(columns.notes, table.noun)
+    repairs.add("skipped lines that are not whole rows", np.array(damaged_start(table)))
+    if cut and not rows.misshapen[-1]:
+        repairs.add("the file may be cut short, as its last number lacks decimals", rows.lines[-1:])
+    return table, columns, rows
+
+
+def _value_roles(columns: Columns) -> list[str]:
+    return [role for role in columns.places if role not in _CLOCK]
+
+
+def _unpack_matrices(
+    table: Table, by_role: dict[str, Array], lines: Array, repairs: RepairLog
+) -> Array:
+    """Add the roles of a position and a quaternion. Gives the rows that are not ruled out."""
+    matrices = stacked(by_role)
+    sound, whole = are_poses(matrices), np.isfinite(matrices).all(axis=(1, 2))
+    if not sound.any():
+        cause = "no matrix holds a rotation: they mirror, shear or are something else"
+        raise table.error(int(lines[0]) - 1, cause)
+    repairs.add("skipped matrices that hold no rotation", lines[whole & ~sound])
+    by_role |= zip(QUATERNION, rotations_of(matrices, sound, lines, repairs).T, strict=True)
+    if "m03" in by_role:
+        by_role |= zip(POSITION, matrices[:, :3, 3].T, strict=True)
+    kept: Array = sound | ~whole
+    return kept
 
 
 def _set_angle_unit(columns: Columns, name: str) -> None:
-    roles = [role for role in columns.places if role.removeprefix("f") in EULER]
+    roles = [role for role in columns.places if role.endswith(EULER)]
     if not roles:
         columns.notes.append("--angle-unit is unused, as no column is read as an angle")
     if {columns.units.get(role) for role in roles} & (DEGREES.keys() - {ANGLE_UNITS[name]}):
@@ -94,8 +145,6 @@ def _clock_roles(table: Table, columns: Columns, rate: float | None) -> list[str
     if "frame" in places and rate is not None:
         return ["frame"]
     if "t" in places:
-        if rate is not None:
-            columns.notes.append("--rate is unused, as rows have times; --columns can say frame")
         return [role for role in ("t", "date", "subsecond") if role in places]
     if rate is None:
         cause = "frames are numbered but not timed" if "frame" in places else "no column holds time"
@@ -105,19 +154,14 @@ def _clock_roles(table: Table, columns: Columns, rate: float | None) -> list[str
 
 
 def _times(
-    table: Table,
-    columns: Columns,
-    rows: Rows,
-    clock: list[str],
-    rate: float | None,
-    unit: str | None,
-) -> Array:
-    texts = dict(zip(clock, rows.stamps.T, strict=True))
+    table: Table, columns: Columns, rows: Rows, rate: float | None, unit: str | None
+) -> Stamps:
+    texts = dict(zip(_clock_roles(table, columns, rate), rows.stamps.T, strict=True))
     if rate is None or "t" in texts:
         return stamp_times(table, columns, texts, rows.lines, unit)
     if "frame" in texts:
-        return frame_times(table, texts["frame"], rate)
-    return np.arange(len(rows.lines)) / rate
+        return Stamps(frame_times(table, texts["frame"], rate))
+    return Stamps(np.arange(len(rows.lines)) / rate)
 
 
 def _parts(columns: Columns, by_role: dict[str, Array], prefix: str) -> list[Array | None]:

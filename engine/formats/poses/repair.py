@@ -12,21 +12,21 @@ _LARGEST = 1e30
 class RepairLog:
     """What was done to which lines, for one warning."""
 
-    def __init__(self, notes: list[str]) -> None:
-        self.notes = notes
+    def __init__(self, notes: list[str], noun: str) -> None:
+        self.notes, self._noun = notes, noun
 
     def add(self, what: str, lines: Array) -> None:
-        if len(lines) and (note := f"{what} ({_listed(lines)})") not in self.notes:
+        if len(lines) and (note := f"{what} ({_listed(lines, self._noun)})") not in self.notes:
             self.notes.append(note)
 
 
-def _listed(lines: Array) -> str:
+def _listed(lines: Array, noun: str) -> str:
     lines = np.sort(lines)
     breaks = np.flatnonzero(np.diff(lines) > 1)
     firsts, lasts = lines[np.r_[0, breaks + 1]], lines[np.r_[breaks, -1]]
     runs = [str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts[:12], lasts, strict=False)]
     more = f", ...: {len(lines)} in all" if len(firsts) > 12 else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(runs)}{more}"
+    return f"{noun}{'s' * (len(lines) > 1)} {', '.join(runs)}{more}"
 
 
 def repaired(

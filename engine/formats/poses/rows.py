@@ -12,7 +12,7 @@ from engine.motion.arrays import Array
 from engine.progress import progress
 
 _BLOCK = 4096
-_STAMP = "S48"
+STAMP = "S48"
 _GROUPED = re.compile(r"\.\d{3},\d")
 
 
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 
 def read_rows(table: Table, stamps: list[int], values: list[int], open_ended: bool) -> Rows:
     """`stamps` and `values` are cell numbers. Rows may run on if `open_ended`."""
-    kinds = dict.fromkeys(stamps, _STAMP) | dict.fromkeys(values, "f8")
+    kinds = dict.fromkeys(stamps, STAMP) | dict.fromkeys(values, "f8")
     record = np.dtype([(f"c{n}", kinds.get(n, "U1")) for n in range(len(table.valued))])
     blocks = []
     with progress(f"reading {table.name}", len(table.lines) - table.start, "lines") as advance:
@@ -45,7 +45,7 @@ def read_rows(table: Table, stamps: list[int], values: list[int], open_ended: bo
             if parsed is None:
                 blocks.append(Rows(numbers, *_irregular(table, lines, stamps, values, open_ended)))
                 continue
-            texts = np.empty((len(lines), len(stamps)), _STAMP)
+            texts = np.empty((len(lines), len(stamps)), STAMP)
             for column, place in enumerate(stamps):
                 texts[:, column] = parsed[f"c{place}"]
             floats = np.column_stack([parsed[f"c{place}"] for place in values])
@@ -113,7 +113,7 @@ def _irregular(
         texts += ["" if wrong else row[place] for place in stamps]
         floats += [math.nan if wrong else cells.number(row[p], table.decimal) for p in values]
     return (
-        np.array([text.encode("ascii", "replace") for text in texts], _STAMP).reshape(
+        np.array([text.encode("ascii", "replace") for text in texts], STAMP).reshape(
             len(lines), len(stamps)
         ),
         np.array(floats, float).reshape(len(lines), len(values)),

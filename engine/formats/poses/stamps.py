@@ -4,12 +4,14 @@ import math
 import re
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.formats.poses import cells
-from engine.formats.poses.header import Columns
+from engine.formats.poses.columns import Columns
 from engine.formats.poses.names import PER_SECOND
 from engine.formats.poses.table import Table
 from engine.motion.arrays import Array
@@ -25,17 +27,27 @@ _MOMENT = re.compile(
     re.I,
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PLACES = re.compile(r"[-+]?\d*(?:\.(\d*))?(?:[eE]([-+]?\d+))?")
+_DECIMALS = {"ms": 3, "us": 6, "ticks": 7, "ns": 9}
+_DAY_OF_1970 = date(1970, 1, 1).toordinal()
+_YEAR_1_TO_1970 = (_DAY_OF_1970 - 1) * _DAY
 _ADVICE = "say which with --time-unit s, ms, us, ns or ticks"
 
 
+class Stamps(NamedTuple):
+    times: Array
+    """Seconds since the earliest row, and NaN where a stamp cannot be read."""
+    first: Decimal | None = None
+    """The earliest, in seconds, with as many decimals as the log gives. Dates count from 1970."""
+
+
 def frame_times(table: Table, frames: Array, rate: float) -> Array:
-    return _since_earliest(*_numbers(table, frames)) / rate
+    return _since_earliest(*_numbers(table, frames))[0] / rate
 
 
 def stamp_times(
     table: Table, columns: Columns, texts: dict[str, Array], lines: Array, unit: str | None
-) -> Array:
-    """Seconds for each row, NaN where its stamp cannot be read."""
+) -> Stamps:
     stamps = texts["t"]
     sample = stamps[:: len(stamps) // 50 + 1]
     if 2 * sum(b":" in text for text in sample) > sum(text != b"" for text in sample):
@@ -43,32 +55,52 @@ def stamp_times(
             stamps = np.array(
                 [b" ".join(pair).strip() for pair in zip(texts["date"], stamps, strict=True)]
             )
-        return _moments(table, stamps, lines)
+        elapsed, first = _since_earliest(*_moments(table, stamps, lines))
+        return Stamps(elapsed, _decimal(first, 9).normalize() + 0)
     whole, part = _numbers(table, stamps)
     if "subsecond" in texts:
         small = np.add(*_numbers(table, texts["subsecond"]))
         fraction = small / PER_SECOND[columns.units["subsecond"]]
         # Where the second column holds a second or more, it is a stamp of its own.
         if not (fraction >= 1).any() and not (np.abs((whole + part) % 1) > 0).any():
-            return _since_earliest(whole, part + fraction)
-    elapsed = _since_earliest(whole, part)
+            elapsed, first = _since_earliest(whole, part + fraction)
+            return Stamps(elapsed, _decimal(first, _DECIMALS[columns.units["subsecond"]]))
+    elapsed, first = _since_earliest(whole, part)
     known = np.flatnonzero(np.isfinite(elapsed))
     if not len(known):
-        return elapsed
-    unit = unit or columns.units.get("t")
+        return Stamps(elapsed)
+    unit = unit or columns.units.get("t") or ""
     if unit not in PER_SECOND:
         size = float(np.median(whole[known] + part[known]))
         unit = _guess_unit(table, columns, size, elapsed[known], int(lines[known[0]]))
-    return elapsed / PER_SECOND[str(unit)]
+    first /= Fraction(PER_SECOND[unit]).limit_denominator(3600)
+    if unit == "ticks" and first > _YEAR_1_TO_1970:
+        first -= _YEAR_1_TO_1970
+    written = max(
+        _decimals(text, table.decimal) for text in (*sample, stamps[np.nanargmin(elapsed)])
+    )
+    decimals = min(written, 15) if unit == "s" else min(written + _DECIMALS.get(unit, 0), 9)
+    return Stamps(elapsed / PER_SECOND[unit], _decimal(first, decimals))
 
 
-def _since_earliest(whole: Array, part: Array) -> Array:
+def _since_earliest(whole: Array, part: Array) -> tuple[Array, Fraction]:
+    """Each number less the least, and the least."""
     known = np.flatnonzero(np.isfinite(part))
     if not len(known):
-        return part
+        return part, Fraction(0)
     first = known[np.argmin((whole[known] - whole[known[0]]) + part[known])]
     elapsed: Array = (whole - whole[first]) + (part - part[first])
-    return elapsed
+    return elapsed, int(whole[first]) + Fraction(part[first])
+
+
+def _decimals(text: bytes, decimal: str) -> int:
+    """How many places after the point a number was written to."""
+    match = _PLACES.fullmatch(cells.plain(text.decode("latin-1").strip(), decimal))
+    return max(0, len(match[1] or "") - int(match[2] or 0)) if match else 0
+
+
+def _decimal(seconds: Fraction, decimals: int) -> Decimal:
+    return Decimal(f"{round(seconds * 10**decimals)}e-{decimals}")
 
 
 def _guess_unit(table: Table, columns: Columns, size: float, elapsed: Array, line: int) -> str:
@@ -146,8 +178,8 @@ def _exact(text: bytes, decimal: str) -> tuple[int, float]:
     return whole, float(value - whole)
 
 
-def _moments(table: Table, texts: Array, lines: Array) -> Array:
-    """From dates and clock times."""
+def _moments(table: Table, texts: Array, lines: Array) -> tuple[Array, Array]:
+    """Dates and clock times as whole seconds and remainders."""
     whole, part = np.zeros(len(texts), np.int64), np.full(len(texts), np.nan)
     days: dict[str, int] = {}
     day_of = np.zeros(len(texts), np.int64)
@@ -178,20 +210,23 @@ def _moments(table: Table, texts: Array, lines: Array) -> Array:
         jumps = np.diff(whole[known])
         wraps = (jumps < -0.75 * _DAY).astype(int) - (jumps > 0.75 * _DAY)
         whole[known[1:]] += _DAY * np.cumsum(wraps)
-        return _since_earliest(whole, part)
+        return whole, part
     readings = [np.array([_day_number(day, first) for day in days]) for first in (True, False)]
     most = max(np.isfinite(reading).sum() for reading in readings)
     readings = [reading for reading in readings if np.isfinite(reading).sum() == most]
     spans = [reading - reading[np.argmax(np.isfinite(reading))] for reading in readings]
     if not np.array_equal(spans[0], spans[-1], equal_nan=True):
         # Across one midnight, only one of the two readings makes consecutive days.
-        spans = [span for span in spans if np.nanmax(np.abs(span)) < len(days)]
-        if len(spans) != 1:
+        pairs = zip(readings, spans, strict=True)
+        readings = [reading for reading, span in pairs if np.nanmax(np.abs(span)) < len(days)]
+        if len(readings) != 1:
             cause = f"it is unclear whether the day or the month is first in {next(iter(days))!r}"
             raise table.error(lines[known[0]] - 1, f"{cause}; write dates as year-month-day")
-    offsets = spans[0][day_of]
+    # Where the date could be either of two, only the time since its midnight is known.
+    is_sure = np.array_equal(readings[0], readings[-1], equal_nan=True)
+    offsets = (readings[0] - _DAY_OF_1970 if is_sure else spans[0])[day_of]
     part[np.isnan(offsets)] = np.nan
-    return _since_earliest(whole + np.nan_to_num(offsets).astype(np.int64) * _DAY, part)
+    return whole + np.nan_to_num(offsets).astype(np.int64) * _DAY, part
 
 
 @lru_cache(maxsize=64)

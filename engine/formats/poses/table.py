@@ -18,17 +18,19 @@ _DIGIT = re.compile(r"\d")
 class Table(NamedTuple):
     name: str
     lines: list[str]
-    start: int
+    start: int = 0
     """The index of the first row; titles and the header come before it."""
-    delimiter: str
-    decimal: str
-    spans: tuple[int, ...]
+    delimiter: str = SPACES
+    decimal: str = "."
+    spans: tuple[int, ...] = ()
     """How many cells each field of a row holds: 3 for "(x, y, z)"."""
-    valued: tuple[bool, ...]
+    valued: tuple[bool, ...] = ()
     """For each cell, whether rows have numbers or stamps there."""
+    noun: str = "line"
+    """What messages count to name a place."""
 
     def error(self, index: int, cause: str) -> EngineError:
-        return EngineError(f"{self.name}, line {index + 1}: {cause}")
+        return EngineError(f"{self.name}, {self.noun} {index + 1}: {cause}")
 
     @property
     def width(self) -> int:
@@ -37,6 +39,13 @@ class Table(NamedTuple):
 
     def row(self, line: str) -> list[str]:
         return _spread(cells.fields(line, self.delimiter), self.spans)
+
+    def sample(self) -> list[list[str]]:
+        """The first whole rows, and some from all over the table."""
+        stride = len(self.lines) // 20 + 1
+        lines = self.lines[self.start : self.start + 10] + self.lines[self.start + 10 :: stride]
+        rows = (self.row(line) for line in lines if len(line) < 100_000 and not is_blank(line))
+        return [row for row in rows if len(row) >= self.width]
 
 
 def damaged_start(table: Table) -> list[int]:
@@ -60,11 +69,15 @@ def is_blank(line: str) -> bool:
     return not text.strip(' \t,;|"-=_*`')
 
 
-def find_table(text: str, name: str) -> Table:
+def split_lines(text: str, name: str) -> list[str]:
     check_limit("elements", text.count("\n"), f"{name}: the number of lines")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\ufeff", "")
-    lines = text.split("\n")
+    return text.split("\n")
+
+
+def find_table(text: str, name: str) -> Table:
+    lines = split_lines(text, name)
     if '"' in text:
         _join_quoted_breaks(lines)
     candidates = (
