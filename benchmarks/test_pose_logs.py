@@ -1,5 +1,6 @@
 """Reading a long pose log, against numpy.loadtxt and against a tenth of the rows."""
 
+import time
 import tracemalloc
 
 import numpy as np
@@ -80,3 +81,21 @@ def test_memory_of_ten_times_the_rows(long, short, record_property):
     record_property("ratio", ratio)
     print(f"pose log: memory for ten times the rows: {ratio:.2f} (about 10)")
     assert ratio < 12
+
+
+def test_exporting_ten_times_the_rows_to_glb(benchmark, report, tmp_path):
+    """Each side runs once, as the longer takes over a minute; a mere check uses fewer rows."""
+    rows, seconds = 20_000 if benchmark.disabled else 300_000, []
+
+    def export(log):
+        began = time.perf_counter()
+        engine.export(log, tmp_path / "log.glb")
+        seconds.append(time.perf_counter() - began)
+
+    export(write(tmp_path / "few.txt", rows // 10))
+    benchmark.pedantic(export, (write(tmp_path / "many.txt", rows),))
+    report("pose log to GLB: time for 300,000 rows over 30,000", *seconds[::-1], "about 10")
+    scene, late = engine.load(tmp_path / "log.glb"), rows / 100 - 1
+    scene.seek(late)
+    position = scene.get(scene.find("pose"), "translation")
+    np.testing.assert_allclose(position, (np.cos(late), np.sin(late), 1 + late / 1e3), atol=1e-3)

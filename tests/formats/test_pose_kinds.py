@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,10 @@ KINDS = {
     ),
     "vins": (table(NANOSECONDS, POSITIONS, WXYZ, "", decimals=5), {}),
     "vins with velocity": (table(NANOSECONDS, POSITIONS, WXYZ, POSITIONS, "", decimals=5), {}),
+    "vins from a spreadsheet": (
+        table([f"{n}.0" for n in NANOSECONDS], POSITIONS, WXYZ, decimals=5),
+        {},
+    ),
     "euroc without its header": (table(NANOSECONDS, POSITIONS, WXYZ, KITTI[:, :, :3]), {}),
     "orb-slam3": (table([f"{each}.000000" for each in NANOSECONDS], POSITIONS, XYZW), {}),
     "colmap": (colmap(0), RATE),
@@ -193,7 +198,7 @@ def test_every_kind_gives_the_same_poses_however_it_was_saved(saved, kind, way):
     with warnings.catch_warnings(action="ignore"):
         asset = read(saved(WAYS[way](rows)), **options)
     assert_true_poses(asset)
-    assert bool(asset.skipped) == (kind == "vins"), asset.skipped
+    assert bool(asset.skipped) == (kind in ("vins", "vins from a spreadsheet")), asset.skipped
 
 
 @pytest.mark.parametrize(
@@ -315,3 +320,27 @@ def test_damaged_bytes_give_a_scene_or_an_error_that_names_the_file(saved):
             at = chance.randrange(len(data))
             data[at : at + chance.randint(0, 4)] = bytes([chance.choice(b'\0\n\t ,;"(.-:e9#\xff')])
         assert_handled(saved(bytes(data), name))
+
+
+HALF = 0.5**0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "position", "rotation"),
+    [
+        ("colmap.txt", 1, (2, 0, 0), (0, -HALF, 0, HALF)),
+        ("colmap_points.txt", 1, (2, 0, 0), (0, -HALF, 0, HALF)),
+        ("kitti.txt", 1, (1, 0, 2), (0, HALF, 0, HALF)),
+        ("transforms.json", 1, (2, 0, 0), (0, 0, 0, 1)),
+        ("motive.csv", None, (2, 1, 0), (0, 0, 0, 1)),
+        ("rosbag_nested.csv", None, (2, 0, 0), (0, 0, 0, 1)),
+        ("vins.csv", None, (2, 0, 0), (0, 0, HALF, HALF)),
+        ("vins_velocity.csv", None, (2, 0, 0), (0, 0, HALF, HALF)),
+    ],
+)
+def test_logs_of_two_or_three_rows_end_at_their_last_pose(name, rate, position, rotation):
+    with warnings.catch_warnings(action="ignore"):
+        asset = read(Path(__file__).parent / "logs" / name, rate=rate)
+    moving, turning = (channel.curve(1) for channel in asset.clips[0].channels)
+    np.testing.assert_allclose([*moving, *turning], [*position, *rotation], atol=1e-5)
+    assert ("--columns" in "".join(asset.skipped)) == (name == "vins.csv")

@@ -19,7 +19,8 @@ from engine.formats.poses.matrices import are_poses, stacked
 from engine.formats.poses.table import Table
 from engine.motion.arrays import Array
 
-_NANOSECONDS = re.compile(r"[1-4]\d{18}")
+# ORB-SLAM3 puts six zeros after such stamps, and is known to write w last.
+_NANOSECONDS = re.compile(r"[1-4]\d{18}(\.0{1,5})?")
 _FIVE_DECIMALS = re.compile(r"-?\d+[.,]\d{5}")
 _VINS_WITH_VELOCITY, _EUROC_STATE = 11, 17
 _ROS_POSE, _ROS_ODOMETRY = 9, 87
@@ -41,7 +42,8 @@ def from_shape(table: Table, has_rate: bool, line: int) -> Columns:
     if len(places) in (_ROS_POSE, _ROS_ODOMETRY) and places[:2] == [0, 1] and places[2] > 2:
         # `ros2 topic echo --csv` puts the frame's name between the stamp and the pose.
         shapes[len(places)] = ("t", "subsecond", *POSITION, *QUATERNION)
-    in_nanoseconds = 2 * sum(bool(_NANOSECONDS.fullmatch(row[0])) for row in rows) > len(rows)
+    stamps = [cells.plain(row[0], table.decimal) for row in rows]
+    in_nanoseconds = 2 * sum(bool(_NANOSECONDS.fullmatch(each)) for each in stamps) > len(rows)
     if in_nanoseconds and (
         len(places) in (_VINS_WITH_VELOCITY, _EUROC_STATE)
         or (len(places) == 8 and _is_vins(table, rows, values))
@@ -75,7 +77,7 @@ def guessed_order(places: dict[str, int], prefix: str) -> str:
 
 
 def _is_vins(table: Table, rows: list[list[str]], values: Array) -> bool:
-    """VINS writes five decimals, and a comma after the last. ORB-SLAM3 has its stamps too."""
+    """VINS writes five decimals, and a comma after the last."""
     if table.delimiter != cells.SPACES and len(table.valued) == table.width + 1:
         return True
     fixed = sum(all(map(_FIVE_DECIMALS.fullmatch, row[1:])) for row in rows)
