@@ -19,8 +19,10 @@ from engine.components.material import Material
 from engine.components.path import SplinePath
 from engine.components.placement import Parent, Transform
 from engine.components.playback import Playback
+from engine.components.root_motion import RootMotion
 from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
 from engine.components.skin import Morph
+from engine.components.state_machine import StateMachine, Transition
 from engine.components.track import KeyframeTrack
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
@@ -85,16 +87,19 @@ __all__ = [
     "Polyline",
     "Poses",
     "PositionInterpolator",
+    "RootMotion",
     "ScalarInterpolator",
     "Scene",
     "Skeleton",
     "Sphere",
     "SplinePath",
     "SpotLight",
+    "StateMachine",
     "TimeSensor",
     "Timeline",
     "TouchSensor",
     "Transform",
+    "Transition",
     "Tween",
     "check",
     "export",

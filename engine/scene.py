@@ -17,7 +17,7 @@ from engine.components.camera import Camera
 from engine.components.placement import Member, Parent
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
-from engine.directing import clocks, fades, moves, overriding, spawning
+from engine.directing import clocks, fades, machines, moves, overriding, spawning
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
 from engine.display import Displayable
@@ -242,10 +242,31 @@ class Scene(Displayable):
         return self.spawn(moves.compiled(self._pipeline, timeline), *components, name=name)
 
     def cross_fade(
-        self, entity: int, clip: Clip | int | str | KeyframeTrack, duration: float = 0.3
+        self,
+        entity: int,
+        clip: Clip | int | str | KeyframeTrack,
+        duration: float = 0.3,
+        *,
+        wrap: str | None = None,
+        speed: float = 1.0,
     ) -> None:
-        """Fade from what an entity's clip, track or Blend plays into `clip`, which starts now."""
-        fades.cross_fade(self._pipeline, self._registry.record(entity), clip, duration)
+        """Fade from what an entity's clip, track or Blend plays into `clip`, which starts now.
+
+        It plays at `speed` times the entity's, and wraps by `wrap` or else as the entity does.
+        """
+        fades.cross_fade(self._pipeline, self._registry.record(entity), clip, duration, wrap, speed)
+
+    def set_parameters(self, entities: int | Iterable[int], /, **values: ArrayLike) -> None:
+        """Set parameters of state machines: one value for all the entities, or one for each."""
+        machines.set_parameters(self._pipeline, self._registry.select(entities), values)
+
+    def trigger(self, entities: int | Iterable[int], name: str) -> None:
+        """Take each state machine's transition for a trigger, if its present state has one."""
+        machines.trigger(self._pipeline, self._registry.select(entities), name)
+
+    def state_of(self, e: int) -> str:
+        """The state that an entity's machine is in, or is fading into."""
+        return machines.state_of(self._pipeline, self._registry.record(e))
 
     def override(self, entities: int | Iterable[int], attribute: str, values: Any) -> None:
         """Set present values over everything that animates them, until time next moves.
@@ -255,7 +276,7 @@ class Scene(Displayable):
         overriding.override(self._pipeline, self._registry.select(entities), attribute, values)
 
     def on(self, kind: str, handler: Callable[[Event], object]) -> None:
-        """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses."""
+        """Call `handler(event)` for each "marker", "loop", "finish" or "enter" in a tick."""
         self._dispatcher.listen(kind, handler)
 
     # Results

@@ -11,6 +11,7 @@ NAMES = """
     Event EngineError EngineWarning
     Curve AnimationCurve Keyframe unwrap_degrees Easing
     BSpline NURBS CatmullRom Bezier Hermite Polyline
+    RootMotion StateMachine Transition
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material

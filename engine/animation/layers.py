@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.animation.attributes import space_of
 from engine.animation.clip import Channel, Clip, with_channels
+from engine.animation.gaits import Gait
 from engine.kernels import blending, clocks
 from engine.kernels.blending import Mode
 from engine.motion import quaternions
@@ -48,6 +49,8 @@ class LayerClip(NamedTuple):
     """Cycles against the entity's reading, in place of its clock."""
     shared: bool = False
     """Whether many characters may play the clip."""
+    gait: Gait | None = None
+    """Its phase and its share of the weight along a path, in place of its clock."""
 
 
 def masked(clip: Clip, nodes: frozenset[int]) -> Clip:
@@ -95,6 +98,15 @@ class Blender:
         self._layers, self._active = layers, np.flatnonzero(weights > 0)
         self._times = [times_of(layer, readings) for layer in layers]
         self._plan = blending.plan_layers(*np.vstack([instants, depths, columns])[:, self._active])
+
+    def shares(self) -> Array:
+        """(layers, n): how much of the whole pose each layer makes. Overlays make none."""
+        depths = self._active // self.weights.shape[1]
+        samples = np.eye(len(self._layers))[:, None, depths]
+        whole = np.array([not layer.partial for layer in self._layers])[None, depths]
+        weights = self.weights.ravel()[self._active]
+        pulls = blending.shares_of(self._plan, weights)
+        return blending.blend("linear", self._plan, weights, pulls, samples, whole)[:, 0]
 
     def blend(self, slot: Slot, rest: Array) -> tuple[Array, Array]:
         """The (n, width) blend, and the (layers, n, width) values that went into it."""

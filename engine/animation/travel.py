@@ -91,13 +91,19 @@ def moved(clip: Clip, placement: Placement) -> Clip:
     )
 
 
-def shifted(clip: Clip, times: Array, shifts: Array) -> Clip:
-    """With the whole character moved in the world by one of `shifts` at each of `times`."""
-    frames, timing, channels = sample(clip, times), Curve(times, times), []
+def shifted(clip: Clip, times: Array, shifts: Array, turns: Array | None = None) -> Clip:
+    """With the whole character turned about the world's origin, and moved, at each of `times`."""
+    skeleton, frames = clip.skeleton, sample(clip, times)
+    timing, channels = Curve(times, times), []
     for joint in travel_of(clip).roots:
-        outer, _ = world_pose(frames, int(clip.skeleton.parents[joint]))
-        places = frames.translations[:, joint] + rotate(inverse(outer), shifts)
-        channels.append(channel_of(clip.skeleton, joint, "translation", timing, places))
+        outer, origin = world_pose(frames, int(skeleton.parents[joint]))
+        places = frames.world_positions[:, joint]
+        if turns is not None:
+            places, world = rotate(turns, places), frames.world_rotations[:, joint]
+            rotations = multiply(inverse(outer), multiply(turns, world))
+            channels.append(channel_of(skeleton, joint, "rotation", timing, rotations))
+        places = rotate(inverse(outer), places + shifts - origin)
+        channels.append(channel_of(skeleton, joint, "translation", timing, places))
     return overlaid(clip, channels)
 
 

@@ -5,21 +5,44 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.components.base import Check, Component, one_of, optional
+from engine.components.instance import Instance
 from engine.components.playback import WRAPS
+from engine.components.root_motion import walks_path
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
-from engine.motion.arrays import finite, flag, within
+from engine.motion.arrays import finite, flag, vector, within
+from engine.motion.blend_space import MOST_SAMPLES
 from engine.motion.curve import Curve, shape_of
 
 
 def _clip(value: Any, what: str) -> Any:
     if isinstance(value, Mapping) and value:
-        ordered = sorted(value.items(), key=lambda pair: finite(pair[0], f"{what} position"))
-        return tuple((float(position), _one_clip(clip, what)) for position, clip in ordered)
+        pairs = [(_position(at, f"{what} position"), _one_clip(x, what)) for at, x in value.items()]
+        in_plane = {isinstance(position, tuple) for position, _ in pairs}
+        if len(in_plane) > 1 or (True in in_plane and len(pairs) > MOST_SAMPLES):
+            raise EngineError(
+                f"{what} positions must all be numbers, or be at most {MOST_SAMPLES} pairs"
+            )
+        return tuple(sorted(pairs, key=lambda pair: pair[0]))
     return value if isinstance(value, tuple) and value else _one_clip(value, what)
+
+
+def _position(value: Any, what: str) -> Any:
+    if isinstance(value, tuple):
+        return tuple(vector(value, 2, what).tolist())
+    return finite(value, what)
+
+
+def _at(value: Any, what: str) -> Any:
+    """A position or a Curve of them. A parameter's name may stand for a number."""
+    if isinstance(value, tuple | list | np.ndarray) and np.ndim(value) == 1:
+        return tuple(each if isinstance(each, str) else finite(each, what) for each in value)
+    return value if isinstance(value, str | Curve) else finite(value, what)
 
 
 def _one_clip(value: Any, what: str) -> Any:
@@ -52,8 +75,9 @@ def _names(value: Any, what: str) -> tuple[str, ...]:
 class Layer(Component):
     """One clip of a Blend: a Clip, the name or number of its asset's, or a KeyframeTrack.
 
-    With a mapping of positions to clips, `at` chooses between its two neighbours and keeps their
-    phases in step. `weight` and `at` are writable, and may be Curves against the entity's clock.
+    With a mapping of positions to clips, `at` blends its neighbours and keeps their phases in step.
+    Positions are numbers or pairs. `weight` and `at` are writable, and may be Curves against the
+    entity's clock; in a StateMachine, `at` may name parameters.
     A `mask` names joints, which stand for their descendants too. The layer's own clock reads
     `offset + speed * the entity's`, wrapped by `wrap` or else as the entity's Playback says.
     """
@@ -71,7 +95,7 @@ class Layer(Component):
     checks: ClassVar[dict[str, Check]] = {
         "clip": _clip,
         "weight": _keyed(0),
-        "at": optional(_keyed(-math.inf)),
+        "at": optional(_at),
         "mask": optional(_names),
         "additive": flag,
         "speed": finite,
@@ -90,7 +114,17 @@ class Layer(Component):
             and isinstance(vars(self).get("clip"), tuple)
         ):
             raise EngineError(f"with several clips, a Layer's {name} curve cannot wrap")
+        if name == "at" and value is not None:
+            self._check_position(_at(value, "Layer at"))
         super().__setattr__(name, value)
+
+    def _check_position(self, at: Any) -> None:
+        wanted = np.shape(self.clip[0][0])
+        if (shape_of(at) if isinstance(at, Curve) else np.shape(at)) != wanted:
+            needs = "a pair of numbers" if wanted else "one number"
+            raise EngineError(f"Layer at needs {needs} per key, as its positions are, not {at!r}")
+        if "at" in vars(self) and (parameters_named(self) or _names_in(at)):
+            raise EngineError("a Layer's parameter cannot be changed; use scene.set_parameters")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -104,13 +138,16 @@ class Fade(Layer):
     duration: float = 0.0
 
     @classmethod
-    def into(cls, clip: Any, begin: float, duration: float) -> "Fade":
-        """A fade whose clip starts as it begins. Only the clip is checked, which is quick."""
+    def into(cls, clip: Any, begin: float, duration: float, wrap: Any, speed: Any) -> "Fade":
+        """A fade whose clip starts as it begins. Only what the user gave is checked, for speed."""
         fade = object.__new__(cls)
         clip = _clip(clip, "Layer clip")
         if isinstance(clip, tuple):
             raise EngineError("a cross-fade takes one clip; for several, add a Blend")
-        vars(fade).update(_FADE_FIELDS, clip=clip, offset=-begin, begin=begin, duration=duration)
+        wrap = cls.checks["wrap"](wrap, "a cross-fade's wrap")
+        speed = finite(speed, "a cross-fade's speed")
+        vars(fade).update(_FADE_FIELDS, clip=clip, begin=begin, duration=duration)
+        vars(fade).update(wrap=wrap, speed=speed, offset=-begin * speed)
         return fade
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -128,6 +165,14 @@ class Baked(Layer):
 
 def clips_of(layer: Layer) -> list[Any]:
     return [clip for _, clip in layer.clip] if isinstance(layer.clip, tuple) else [layer.clip]
+
+
+def _names_in(at: Any) -> list[str]:
+    return [each for each in (at if isinstance(at, tuple) else [at]) if isinstance(each, str)]
+
+
+def parameters_named(layer: Layer) -> list[str]:
+    return _names_in(layer.at)
 
 
 def is_overlay(layer: Layer) -> bool:
@@ -194,10 +239,16 @@ def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
     return frozenset(number for number in chosen if number is not None)
 
 
-def check_blend(blend: Blend, asset: Asset | None) -> None:
+def check_blend(blend: Blend, parts: Mapping[type, Any]) -> None:
+    asset = parts[Instance].asset if Instance in parts else None
     for clip in blend.clips:
         if not isinstance(clip, KeyframeTrack):
             clip_named(asset, clip)
     for layer in blend.editable_layers:
         if layer.mask is not None:
             masked_nodes(asset, layer.mask)
+        if parameters_named(layer) and not (walks_path(parts) and layer.at == "speed"):
+            raise EngineError(
+                f"a Layer's at={layer.at!r} names a parameter, which needs a StateMachine; a root "
+                "that has RootMotion and a SplinePath has one parameter, 'speed'"
+            )

@@ -9,9 +9,10 @@ import numpy as np
 from engine.animation.attributes import space_of
 from engine.animation.clip import Channel, Clip
 from engine.animation.layers import REST, Blender, LayerClip
-from engine.components.blend import Baked, Blend, Fade, Layer, is_overlay
+from engine.components.blend import Baked, Blend, Fade, Layer, clip_named, is_overlay
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.playback import Playback
+from engine.components.state_machine import StateMachine
 from engine.components.track import KeyframeTrack
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
@@ -27,7 +28,12 @@ _MOST_WAITING = 4
 _STEP, _MOST_STEPS = 1 / 120, 1024
 
 
-def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -> None:
+def cross_fade(
+    pipeline: Pipeline, record: Record, clip: Any, duration: float, wrap: str | None, speed: float
+) -> None:
+    if StateMachine in record.parts:
+        owner = pipeline.store.registry.describe(record.entity)
+        raise EngineError(f"{owner} has a StateMachine, so only its transitions can fade it")
     duration = within(duration, 0, math.inf, "a cross-fade's duration")
     store = pipeline.store
     if record.entity in store.registry.pending:
@@ -44,7 +50,12 @@ def cross_fade(pipeline: Pipeline, record: Record, clip: Any, duration: float) -
     own = None if Instance in parts else parts.get(KeyframeTrack)
     if own is not None and own.fields:
         raise EngineError(f"a track that writes to {own.fields[0][0]} cannot be faded")
-    fade = Fade.into(clip, reading, duration)
+    fade = Fade.into(clip, reading, duration, wrap, speed)
+    if fade.speed < 0:
+        # A clip that plays backwards starts from its end.
+        asset = parts[Instance].asset if Instance in parts else None
+        whole = clip if isinstance(clip, KeyframeTrack) else clip_named(asset, clip)
+        vars(fade)["offset"] += whole.duration
     if parts.get(Playback, DEFAULT_PLAYBACK).speed < 0:
         layers = _backwards([*layers, Layer(own)] if own else layers, fade, pipeline, record)
     else:
@@ -74,7 +85,7 @@ def _forwards(
 
 def _backwards(layers: list[Layer], fade: Fade, pipeline: Pipeline, record: Record) -> list[Layer]:
     """As the clock runs down, a fade from the new clip into the old one comes undone."""
-    now, incoming = fade.begin, Layer(fade.clip, offset=fade.offset)
+    now, incoming = fade.begin, _unfaded(fade)
     played = [x for x in layers if isinstance(x, Fade) and x.begin > now + 1e-9]
     under = [x for x in layers if not is_overlay(x) and x not in played]
     top = under[-1] if under else Layer(KeyframeTrack())
@@ -88,6 +99,10 @@ def _backwards(layers: list[Layer], fade: Fade, pipeline: Pipeline, record: Reco
     timing: Any = {name: getattr(top, name) for name in ("speed", "offset", "wrap")}
     outgoing = Fade(top.clip, begin=now - fade.duration, duration=fade.duration, **timing)
     return [incoming, outgoing, *played[: MOST_FADES - 1], *filter(is_overlay, layers)]
+
+
+def _unfaded(fade: Fade) -> Layer:
+    return Layer(fade.clip, speed=fade.speed, offset=fade.offset, wrap=fade.wrap)
 
 
 def _reading(clocks: Clocks, record: Record, now: float) -> float:
@@ -112,7 +127,7 @@ def _without_oldest(
 
     if any(whole[:spare]):
         place, fade = list(compress(fades, whole[:spare]))[-1]
-        return [Layer(fade.clip, offset=fade.offset), *above(place)]
+        return [_unfaded(fade), *above(place)]
     # Sampling is dear, so it is worth waiting a little for a fade that ran to its end.
     if any(whole[:_MOST_WAITING]):
         return layers

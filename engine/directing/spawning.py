@@ -8,14 +8,16 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.collector import paused_collector
 from engine.components.base import Component
-from engine.components.blend import Blend, Layer, check_blend
+from engine.components.blend import Blend, Layer
 from engine.components.bones import asset_of
 from engine.components.bulk import stacked_tracks, varied
 from engine.components.instance import ClipPlayer, FileIndex, Instance
 from engine.components.path import SplinePath
 from engine.components.placement import Member, Name, Parent
 from engine.components.playback import Playback
+from engine.components.root_motion import RootMotion
 from engine.components.skin import Skin
+from engine.components.state_machine import StateMachine, Transition
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import check_new_track
 from engine.directing.timeline import Timeline
@@ -37,6 +39,7 @@ _NO_COMPONENTS: dict[Any, str] = {
     Spline: "a spline is not a component; pass SplinePath(spline, duration)",
     Tween: "a Tween is not a component; use scene.play",
     Timeline: "a Timeline is not a component; use scene.play",
+    Transition: "a Transition is not a component; pass it to a StateMachine",
     Layer: "a Layer is not a component; pass Blend(layer)",
     Asset: "an Asset is not a component; use scene.place(asset)",
     Clip: "a Clip is not a component; use scene.place(asset, clip=clip)",
@@ -90,12 +93,17 @@ def place(
         components = (*components, Playback(chosen.wrap))
     if chosen is not None:
         _warn_if_held_up(chosen, _by_type(components))
-    blends = [each for each in components if isinstance(each, Blend)]
-    for blend in blends:
-        check_blend(blend, asset)
-    root = spawn(registry, tuple(each for each in components if not isinstance(each, Blend)), name)
+    # These name the asset's clips, so they are checked against it now, and added once it is there.
+    later = tuple(
+        each for each in components if isinstance(each, Blend | StateMachine | RootMotion)
+    )
+    if later:
+        parts_of(_by_type((*components, Instance(asset, ()))))
+    root = spawn(
+        registry, tuple(each for each in components if not any(each is x for x in later)), name
+    )
     entities = _spawn_nodes(registry, asset, root)
-    added: list[object] = [Instance(asset, entities), *blends[-1:]]
+    added: list[object] = [Instance(asset, entities), *later]
     if chosen is not None:
         added.append(ClipPlayer(chosen, entities))
     if (network := asset.wiring) is not None and clip is not None:
@@ -193,8 +201,11 @@ def _check_is_component(component: object) -> None:
 
 def _warn_if_held_up(clip: Clip, components: Components) -> None:
     path, playback = components.get(SplinePath), components.get(Playback)
+    if RootMotion in components or StateMachine in components:
+        return
     if path and playback and playback.wrap != "clamp" and path.duration > clip.duration > 0:
         warn(
             f"clip {clip.name!r} shares its root's clock with a longer path, so it will hold its "
-            "last pose until that ends; put the SplinePath on a Parent to let the clip loop"
+            "last pose until that ends; put the SplinePath on a Parent to let the clip loop, or "
+            "add RootMotion() to have the path drive it"
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.ecs.adapter import World
 from engine.errors import EngineError, unknown
 
-KINDS = ("marker", "loop", "finish")
+KINDS = ("marker", "loop", "finish", "enter")
 
 
 class Event(NamedTuple):
@@ -16,7 +16,7 @@ class Event(NamedTuple):
     kind: str
     entity: int
     name: str | None
-    """A marker's name, a finished tween's attribute, or else the entity's name."""
+    """The name of a marker or a state, a finished tween's attribute, or else the entity's name."""
     time: float
     """The scene time at which it happened."""
 

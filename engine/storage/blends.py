@@ -1,4 +1,4 @@
-"""Every Blend: the rig that each character is in, and the clocks and weights of its layers."""
+"""All that is played as layers: the rig that each is in, and each Blend's clocks and weights."""
 
 import math
 from collections import defaultdict
@@ -12,21 +12,22 @@ from engine.animation.clip import Shapes
 from engine.animation.flips import Corrections
 from engine.animation.layers import LayerClip, Slot
 from engine.components.blend import Blend
-from engine.components.instance import Instance
+from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import REST, Transform
-from engine.components.playback import Playback
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
-from engine.motion.easing import Easing
 from engine.storage.attributes import Attributes
 from engine.storage.channels import Channels
-from engine.storage.clocks import DEFAULT_PLAYBACK, Clocks
+from engine.storage.clocks import Clocks
 from engine.storage.events import Events
-from engine.storage.layer_clips import Phases, layer_clips, recent_layers, shapes_of
+from engine.storage.layer_clips import Phases, layer_clips, layers_given, recent_layers, shapes_of
 from engine.storage.layers import Layout, Rig
+from engine.storage.machine_runs import Runs
+from engine.storage.machines import Machines
 from engine.storage.nodes import Nodes
+from engine.storage.players import LAYERING
 from engine.storage.windows import Windows
 
 
@@ -56,9 +57,12 @@ class Blends:
     """
 
     def __init__(self, store: Store) -> None:
-        self.rigs: dict[Layout, Rig] = {}
+        self.rigs: dict[tuple[Layout, Runs | None], Rig] = {}
         self.characters: dict[int, Character] = {}
         """By handle."""
+        self.repacked: set[int] = set()
+        """The handles whose layers have been made again in this round."""
+        self._machines = store[Machines]
         self._store, self._attributes, self._clocks = store, store[Attributes], store[Clocks]
         self._channels, self._events = store[Channels], store[Events]
         self._phases: dict[Record, tuple[object, Phases, Phases]] = {}
@@ -67,19 +71,20 @@ class Blends:
         self._windows = Windows(self._clocks)
         self._keyed: set[int] = set()
         """The clocks on which weights or phases are keyframed."""
-        for kind in (Blend, Instance):
+        for kind in (*LAYERING, ClipPlayer, Instance):
             # Claiming before a clip lets go spares its joints from being packed again.
             store.registry.on_swap[kind].insert(0, self._follow_components)
 
     def _follow_components(self, record: Record) -> None:
-        blend, instance = record.parts.get(Blend), record.parts.get(Instance)
+        blend, instance = layers_given(record.parts), record.parts.get(Instance)
         if blend is None:
-            self._attributes.claim(Priority.LAYER, record.handle, None, {})
+            if record.handle in self.characters:
+                self._attributes.claim(Priority.LAYER, record.handle, None, {})
             return
         character = self.characters.get(record.handle) or Character(record)
         self.characters[record.handle] = character
         entities = (*(instance.entities if instance else ()), record.entity)
-        shapes = shapes_of(blend, instance and instance.asset)
+        shapes = shapes_of(blend, record.parts)
         if (entities, shapes) != (character.entities, character.shapes):
             character.entities, character.shapes = entities, shapes
             self._unplaced.add(record.handle)
@@ -98,6 +103,7 @@ class Blends:
             self._store.registry.refresh(character.record, rebind=True)
 
     def pack(self, records: list[Record]) -> None:
+        self.repacked = set()
         if not self.characters:
             return
         moved = {
@@ -105,7 +111,7 @@ class Blends:
         }
         edited = [r for r in records if r.handle in self.characters and (r.edited or r.rebind)]
         for record in edited:
-            if record.rebind and Blend in record.parts:
+            if record.rebind:
                 self._follow_components(record)  # An editable curve may have got its first key.
         moved, self._unplaced = moved | self._unplaced, set()
         rows: dict[Rig, list[tuple[int, int, int, LayerClip]]] = defaultdict(list)
@@ -114,14 +120,19 @@ class Blends:
         changed = sorted(filter(self.characters.__contains__, moved | {r.handle for r in edited}))
         for handle in changed:
             character = self.characters[handle]
-            if Blend not in character.record.parts:
+            given, runs = layers_given(character.record.parts), self._machines.runs_of.get(handle)
+            if given is None:
                 self._phases_for(character.record, {})
                 self._remove(handle)
             else:
-                if handle in moved or character.rig is None:
-                    targets = self._place(character)
+                if handle in moved or character.rig is None or character.rig.runs is not runs:
+                    targets = self._place(character, runs)
                     placed[character.rig][handle] = targets
-                new += self._set_layers(character)
+                if not isinstance(given, Blend):
+                    self._drop_layers(character)
+                    continue
+                self.repacked.add(handle)
+                new += self._set_layers(character, given)
                 characters.append(character)
                 assert character.rig is not None
                 layers = enumerate(character.layers.items())
@@ -139,7 +150,7 @@ class Blends:
             self._windows.set({x.record: window(x.record.handle, x.since) for x in characters})
             self._set_clocks(characters, new)
 
-    def _place(self, character: Character) -> dict[Slot, tuple[int, Array]]:
+    def _place(self, character: Character, runs: Runs | None) -> dict[Slot, tuple[int, Array]]:
         """Choose the rig for the attributes that a character has now, and find their targets."""
         layout: list[Any] = []
         targets, known, nodes = {}, self._store.registry.records, self._store[Nodes]
@@ -156,29 +167,28 @@ class Blends:
                 if kept == shape:
                     layout.append((slot, table, column, shape))
                     targets[slot] = handle, self._attributes.rest(record, slot[1], shape, 0.0)
-        key = tuple(sorted(layout))
-        rig = self.rigs.get(key) or self.rigs.setdefault(key, Rig(key, self._clocks))
+        key = tuple(sorted(layout)), runs
+        rig = self.rigs.get(key) or self.rigs.setdefault(key, Rig(*key, self._clocks))
         if character.rig not in (None, rig):
             self._leave_rig(character)
         character.rig, character.rests = rig, {slot: rest for slot, (_, rest) in targets.items()}
         return targets
 
-    def _set_layers(self, character: Character) -> list[int]:
+    def _set_layers(self, character: Character, blend: Blend) -> list[int]:
         """Work out a character's layers. Returns the handles of those that are new."""
         record, handles = character.record, self._store.registry.handles
         parts, phases = record.parts, self._phases_for(record)
-        asset = parts[Instance].asset if Instance in parts else None
         reading = self._clocks.reading(record.handle, self._store.time)
-        timing = parts.get(Playback, DEFAULT_PLAYBACK), parts.get(Easing)
-        given, since = recent_layers(parts[Blend])
+        given, since = recent_layers(blend)
         # A phase follows each edit of its layer, so that layer cannot be left out.
         if character.wants_past or reading < since or phases:
-            given, since = parts[Blend].layers, -math.inf
+            given, since = blend.layers, -math.inf
         character.since, character.wants_past = since, False
-        layers = layer_clips(given, asset, *timing, phases, reading)
+        layers = layer_clips(given, parts, phases, reading)
         if phases:
-            self._phases_for(record, {k: v for k, v in phases.items() if k in parts[Blend].layers})
-        layers += character.corrections.layers_for(layers, character.rests, since)
+            self._phases_for(record, {k: v for k, v in phases.items() if k in blend.layers})
+        if not any(layer.gait for layer in layers):
+            layers += character.corrections.layers_for(layers, character.rests, since)
         old = {layer.key: handle for handle, layer in character.layers.items()}
         kept = {layer.key: old.pop(layer.key) for layer in layers if layer.key in old}
         # A new layer takes over the rows of one that goes, so that no table need grow or shrink.
@@ -253,8 +263,12 @@ class Blends:
     def _remove(self, handle: int) -> None:
         character = self.characters.pop(handle)
         self._leave_rig(character)
-        self._windows.discard([handle])
+        self._drop_layers(character)
+
+    def _drop_layers(self, character: Character) -> None:
+        self._windows.discard([character.record.handle])
         self._store.registry.handles.retired += character.layers
+        character.layers, character.since = {}, -math.inf
 
     def discard(self, handles: Array) -> None:
         for record in self._store.registry.deleted if self.characters or self._phases else ():

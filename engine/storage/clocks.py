@@ -267,12 +267,12 @@ class Clocks(KeyedTable):
         return readings
 
     def reading(self, handle: int, time: float) -> float:
-        base, anchor, speed = self._line(handle)
+        base, anchor, speed = self.line(handle)
         return base + (time - anchor) * speed
 
     def window_from(self, handle: int, reading: float) -> tuple[float, float]:
         """The scene times at which a clock reads at least what it has reached by now."""
-        base, anchor, speed = self._line(handle)
+        base, anchor, speed = self.line(handle)
         if not speed or reading == -math.inf:
             return -math.inf, math.inf
         # Rounding must not leave the present out.
@@ -280,7 +280,8 @@ class Clocks(KeyedTable):
         after = math.nextafter(now, math.inf)
         return (min(edge, now), math.inf) if speed > 0 else (-math.inf, max(edge, after))
 
-    def _line(self, handle: int) -> tuple[float, float, float]:
+    def line(self, handle: int) -> tuple[float, float, float]:
+        """A clock's base, anchor and speed."""
         row = self._row_of.item(handle)
         return self["base"].item(row), self["anchor"].item(row), self["speed"].item(row)
 

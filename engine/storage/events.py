@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from engine.animation.layers import LayerClip
-from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, TimelinePlayer
 from engine.components.markers import Markers
 from engine.ecs.dispatch import Event
@@ -17,11 +16,13 @@ from engine.kernels.blending import fade_weights
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 from engine.storage.clocks import Clocks
-from engine.storage.players import clip_played
+from engine.storage.machine_events import machine_events
+from engine.storage.machines import Machines
+from engine.storage.players import LAYERING, clip_played
 from engine.storage.table import Table
 from engine.storage.tweens import Tweens
 
-_MARKED = frozenset({Markers, ClipPlayer, TimelinePlayer, Blend})
+_MARKED = frozenset({Markers, ClipPlayer, TimelinePlayer, *LAYERING})
 
 
 def markers_of(parts: Parts) -> list[tuple[float, str]]:
@@ -44,6 +45,7 @@ class Events(Table):
         self.reached = 0.0
         """The scene time up to which ticks have fired events. At any other, a seek came last."""
         self._store, self._clocks, self._tweens = store, store[Clocks], store[Tweens]
+        self._machines = store[Machines]
 
     def pack(self, records: list[Record]) -> None:
         changed = [
@@ -73,6 +75,8 @@ class Events(Table):
         """The step's events of these kinds, in order of time. Call it once for each step."""
         clocks, sought = self._clocks, start != self.reached
         found = self._between(start, end, kinds, sought) if kinds and clocks.count else []
+        if self._machines.runs:
+            found += machine_events(self._store, start, end, kinds, sought)
         self._store.steps += 1
         self._tweens.begin_step()
         if clocks.any_at_start or sought:
@@ -80,11 +84,16 @@ class Events(Table):
             rows = slice(None) if sought else clocks["at_start"].nonzero()[0]
             clocks["at_start"][rows] = fresh = clocks["speed"][rows] == 0
             clocks.any_at_start = bool(fresh.any())
-        return found
+        sign, low, high = 1 if end > start else -1, min(start, end), max(start, end)
+        found.sort(key=lambda each: (sign * round(each[0], 9), *each[1:5]))
+        return [
+            Event(kind, entity, name, min(max(time, low), high))
+            for time, entity, _, _, _, kind, name in found
+        ]
 
     def _between(
         self, start: float, end: float, kinds: Container[str], sought: bool
-    ) -> list[Event]:
+    ) -> list[tuple[Any, ...]]:
         clocks = self._clocks
         at_start = clocks["at_start"] | sought
         if clocks.any_at_start or sought:
@@ -110,12 +119,7 @@ class Events(Table):
             found += self._listed("finish", events.finishes(step, clocks["limit"]))
             for time, record, name, _ in self._tweens.finishing(start, end, sought):
                 found.append((time, record.entity, 0, 0.0, -1, "finish", name))
-        sign, low, high = 1 if end > start else -1, min(start, end), max(start, end)
-        found.sort(key=lambda each: (sign * round(each[0], 9), *each[1:5]))
-        return [
-            Event(kind, entity, name, min(max(time, low), high))
-            for time, entity, _, _, _, kind, name in found
-        ]
+        return found
 
     def _listed(
         self, kind: str, crossed: events.Crossings, orders: Any = 0, names: Any = None
@@ -129,6 +133,8 @@ class Events(Table):
         for clock, entity, time, place, order, name in zip(
             *(c.tolist() for c in columns), strict=True
         ):
+            if kind != "marker" and clock in self._machines.runs_of:
+                continue  # Its states' clips loop and finish, and not the machine.
             # A blended clip's events are its root's, while it has any weight.
             source = (
                 self._layer_source(*self.layers[clock], time)

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.animation.attributes import Priority
 from engine.components.path import SplinePath
+from engine.components.root_motion import RootMotion, walks_path
 from engine.ecs.features import CLOCKED
 from engine.ecs.records import Record
 from engine.ecs.store import Store
@@ -16,7 +17,7 @@ from engine.motion.arclength import CELL_FORM
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing
 from engine.motion.forms import Form
-from engine.motion.frames import FRAME_FORM, FrameTable
+from engine.motion.frames import FRAME_FORM, FrameTable, frames_of
 from engine.motion.lookup_table import LookupTable, lookup_table_of
 from engine.motion.segments import Segments
 from engine.motion.spline import Spline
@@ -47,6 +48,18 @@ def _cells(source: Spline | FrameTable) -> Segments:
 def _pack(sources: Sequence[Spline | FrameTable]) -> Segments:
     tables = [_cells(source) for source in sources]
     return Segments(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def _is_new(record: Record) -> bool:
+    return record.replaced(SplinePath) or record.replaced(RootMotion)
+
+
+def _frames(record: Record) -> FrameTable | None:
+    """A character that walks its path faces along it, upright, even without `orient`."""
+    path: SplinePath = record.parts[SplinePath]
+    if path.frames is None and walks_path(record.parts):
+        return frames_of(path.spline, np.array([0.0, 1.0, 0.0]), path.forward, 0.0)
+    return path.frames
 
 
 class CellPool(SegmentPool):
@@ -129,7 +142,7 @@ class Followers(CellReaders):
         self._tables: dict[Spline, LookupTable | None] = {}
 
     def pack(self, records: list[Record]) -> None:
-        gone = [r.handle for r in records if SplinePath in r.packed and r.replaced(SplinePath)]
+        gone = [r.handle for r in records if SplinePath in r.packed and _is_new(r)]
         self.discard(gone)
         self._channels.unbind(Priority.PATH, "clock", gone)
         travelling = [record for record in records if SplinePath in record.parts]
@@ -138,16 +151,17 @@ class Followers(CellReaders):
                 len(CLOCKED.intersection(r.parts)) == 1 and r.parts[SplinePath].distance is None
                 for r in eased
             ]
-        if new := [record for record in travelling if record.replaced(SplinePath)]:
-            self._add([r.handle for r in new], [r.parts[SplinePath] for r in new])
+        if new := [record for record in travelling if _is_new(record)]:
+            self._add(new)
 
-    def _add(self, handles: Sequence[int], paths: Sequence[SplinePath]) -> None:
+    def _add(self, records: Sequence[Record]) -> None:
+        handles, paths = [r.handle for r in records], [r.parts[SplinePath] for r in records]
         rows = self.attach(handles, [path.spline for path in paths])
         self["duration"][rows] = [p.duration if p.distance is None else np.inf for p in paths]
         self["spline"][rows] = [path.spline for path in paths]
         self["length"][rows] = [path.spline.length for path in paths]
         self["closed"][rows] = [path.spline.closed for path in paths]
-        if frames := {h: p.frames for h, p in zip(handles, paths, strict=True) if p.frames}:
+        if frames := {r.handle: found for r in records if (found := _frames(r))}:
             self.oriented.attach(list(frames), list(frames.values()))
         for handle, path in zip(handles, paths, strict=True):
             if path.distance is not None:

@@ -11,7 +11,9 @@ from engine.animation import layers
 from engine.animation.asset import Asset
 from engine.animation.clip import Channel, Clip, Shapes
 from engine.animation.flips import lasts_until
+from engine.animation.gaits import Gait, Route, gaits_along
 from engine.animation.layers import NO_FADE, REST, LayerClip
+from engine.animation.root_motion import trajectory_of
 from engine.components.blend import (
     Baked,
     Blend,
@@ -22,14 +24,22 @@ from engine.components.blend import (
     is_overlay,
     masked_nodes,
 )
+from engine.components.instance import ClipPlayer, Instance
+from engine.components.path import SplinePath
+from engine.components.placement import Transform
 from engine.components.playback import Playback
+from engine.components.root_motion import extraction_of, walks_path
+from engine.components.state_machine import StateMachine
 from engine.components.track import KeyframeTrack
+from engine.ecs.records import Parts
 from engine.kernels.blending import NEGLIGIBLE, Mode
 from engine.motion.arrays import Array
 from engine.motion.baking import bake
+from engine.motion.blend_space import BlendSpace
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.segments import subdivide
+from engine.storage.clocks import DEFAULT_PLAYBACK
 
 ITSELF = -1
 """The node that a KeyframeTrack plays on: the entity, which comes after its asset's nodes."""
@@ -41,8 +51,17 @@ _asset_shapes: "weakref.WeakKeyDictionary[Asset, Shapes]" = weakref.WeakKeyDicti
 _track_clips: "weakref.WeakKeyDictionary[Layer, dict[int, Clip]]" = weakref.WeakKeyDictionary()
 
 
-def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
-    """All that a Blend writes. For an asset that is what any of its clips animates."""
+def layers_given(parts: Parts) -> Blend | StateMachine | None:
+    """What an entity's layers come from. A clip that walks a path needs a clock of its own."""
+    if ClipPlayer in parts and Blend not in parts and walks_path(parts):
+        clip: Clip = parts[ClipPlayer].clip
+        return clip.derived("as a blend", lambda _: Blend(Layer(clip)))
+    return parts.get(Blend) or parts.get(StateMachine)
+
+
+def shapes_of(blend: Blend | StateMachine, parts: Parts) -> Shapes:
+    """All that its layers write. For an asset that is what any of its clips animates."""
+    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
     shapes: Shapes = {}
     if asset is not None:
         if asset not in _asset_shapes:
@@ -51,8 +70,9 @@ def shapes_of(blend: Blend, asset: Asset | None) -> Shapes:
     for clip in blend.clips:
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
-        elif isinstance(clip, Clip):
-            own = clip_named(asset, clip).shapes
+        elif isinstance(clip, Clip) or extraction:
+            clip = clip_named(asset, clip)
+            own = (extraction(clip) if extraction else clip).shapes
             shapes = shapes if own.keys() <= shapes.keys() else own | shapes
     return shapes
 
@@ -75,14 +95,10 @@ def recent_layers(blend: Blend) -> tuple[Sequence[Layer], float]:
 
 
 def layer_clips(
-    given_layers: Sequence[Layer],
-    asset: Asset | None,
-    own: Playback,
-    easing: Easing | None,
-    phases: Phases,
-    reading: float,
+    given_layers: Sequence[Layer], parts: Parts, phases: Phases, reading: float
 ) -> list[LayerClip]:
     """In the order in which they apply. `phases` is updated, so that none jumps at `reading`."""
+    own, easing = parts.get(Playback, DEFAULT_PLAYBACK), parts.get(Easing)
     under = [layer for layer in given_layers if not is_overlay(layer)]
     fades, first = (
         _fades(under),
@@ -95,8 +111,11 @@ def layer_clips(
         fade, mode = NO_FADE if partial else fades[number], Mode.ADD if layer.additive else Mode.MIX
         copy = copies[layer] = copies.get(layer, 0) + 1
         given = clips_of(layer)
-        clips = [_played(layer, place, clip, asset) for place, clip in enumerate(given)]
-        if layer.at is None:
+        clips = [played_clip(layer, place, clip, parts) for place, clip in enumerate(given)]
+        gaits = _gaits(layer, clips, parts) if walks_path(parts) and not partial else None
+        if gaits:
+            timings = [(layer.weight, 0.0, 0.0, ("loop", None), None)] * len(clips)
+        elif layer.at is None:
             wrap = (layer.wrap, None) if layer.wrap else (own.wrap, own.repeats)
             timings = [(layer.weight, layer.speed, layer.offset, wrap, None)]
         else:
@@ -106,7 +125,8 @@ def layer_clips(
             shared = not baked and not isinstance(given[place], KeyframeTrack)
             key = layer if baked else (layer, copy, place, clip)
             timing = weight, speed, offset, wrap, None if baked else easing
-            found.append(LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared))
+            made = LayerClip(key, clip, group, *timing, fade, mode, partial, phase, shared)
+            found.append(made._replace(gait=gaits[place]) if gaits else made)
     return found
 
 
@@ -134,7 +154,7 @@ def _fades(under: list[Layer]) -> list[tuple[float, ...]]:
     return fades
 
 
-def _played(layer: Layer, place: int, given: Any, asset: Asset | None) -> Clip:
+def played_clip(layer: Layer, place: int, given: Any, parts: Parts) -> Clip:
     """An asset's clips are masked or made additive once, so that its characters share them."""
     if isinstance(given, KeyframeTrack):
         # A track adds its values as they are, and is no joint that a mask could name.
@@ -143,23 +163,41 @@ def _played(layer: Layer, place: int, given: Any, asset: Asset | None) -> Clip:
         if place not in made or made[place].channels != channels:
             made[place] = Clip("", channels, given.duration)
         return made[place]
+    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
     clip = clip_named(asset, given)
+    clip = extraction(clip) if extraction else clip
     if layer.mask is not None:
         nodes = masked_nodes(asset, layer.mask)
         clip = clip.derived(("masked", nodes), lambda whole: layers.masked(whole, nodes))
     return clip.derived("additive", layers.additive) if layer.additive else clip
 
 
+def _gaits(layer: Layer, clips: list[Clip], parts: Parts) -> list[Gait] | None:
+    """How the entity's path drives a layer's clips. None for one clip that takes no steps."""
+    if layer.at is not None and isinstance(layer.clip[0][0], tuple):
+        return None
+    strides = tuple(abs(trajectory_of(clip).stride) for clip in clips)
+    if layer.at is None and not strides[0]:
+        return None
+    path, easing = parts[SplinePath], parts.get(Easing)
+    size = (Transform in parts and float(np.abs(parts[Transform].scale[::2]).mean())) or 1.0
+    speeds = (0.0,) if layer.at is None else tuple(position for position, _ in layer.clip)
+    pace = abs(parts.get(Playback, DEFAULT_PLAYBACK).speed) or 1.0
+    route = path.spline.length, path.spline.closed, path.duration, path.distance
+    cycles = tuple(clip.duration or 1.0 for clip in clips)
+    return gaits_along(Route(*route, easing, size), pace, speeds, strides, cycles)
+
+
 def _in_step(layer: Layer, clips: list[Clip], phases: Phases, reading: float) -> Iterator[Any]:
     """The weight, speed, offset, wrap and phase of each clip of a layer that has several."""
-    positions = [position for position, _ in layer.clip]
+    space = BlendSpace([position for position, _ in layer.clip])
     cycles = [clip.duration or 1.0 for clip in clips]
     knobs = [layer.weight, layer.at]
     times = np.unique(np.concatenate([[0.0], *(k.times for k in knobs if isinstance(k, Curve))]))
 
     def share(number: int, at: Array) -> Array:
-        weight, place = (k(at) if isinstance(k, Curve) else np.full(len(at), k) for k in knobs)
-        shares: Array = weight * np.interp(place, positions, np.eye(len(clips))[number])
+        weight, place = (k(at) if isinstance(k, Curve) else np.array([k] * len(at)) for k in knobs)
+        shares: Array = weight * space.weights(place)[:, number]
         return shares
 
     weights = [
@@ -171,14 +209,14 @@ def _in_step(layer: Layer, clips: list[Clip], phases: Phases, reading: float) ->
     # All clips share one phase, which runs at the pace of the blend of their lengths.
     if isinstance(layer.at, Curve):
         at = subdivide(times[times >= 0], 64)
-        paces = layer.speed / np.interp(layer.at(at), positions, cycles)
+        paces = layer.speed / (space.weights(layer.at(at)) @ cycles)
         done = np.cumsum(np.append(0, np.diff(at) * (paces[1:] + paces[:-1]) / 2))
         done = layer.offset * paces[0] + np.append(done, done[-1] + paces[-1])
         at, paces = np.append(at, at[-1] + 1), np.append(paces, paces[-1])
         phase = Curve(at, done, "hermite", slopes=paces, after="linear")
         yield from ((weight, 0.0, 0.0, ("loop", None), phase) for weight in weights)
         return
-    pace = layer.speed / float(np.interp(layer.at, positions, cycles))
+    pace = layer.speed / float(space.weights(np.array([layer.at]))[0] @ cycles)
     old_pace, old_start = phases.get(layer, (pace, layer.offset * pace / (layer.speed or 1)))
     start = old_start + (old_pace - pace) * reading
     phases[layer] = pace, start

@@ -8,14 +8,16 @@ import numpy as np
 
 from engine.animation.attributes import space_of
 from engine.animation.clip import Channel, Clip
+from engine.animation.gaits import GaitTable, gait_table
 from engine.animation.layers import LayerClip, Slot
-from engine.kernels.blending import Plan, plan_layers
+from engine.kernels.blending import Mode, Plan, plan_layers
 from engine.kernels.rows import Index, as_index
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, shape_of
 from engine.motion.forms import Form
 from engine.storage.channels import ChannelBank
 from engine.storage.links import GridLink, Link
+from engine.storage.machine_runs import Runs
 from engine.storage.poses import PoseTable, split
 from engine.storage.table import KeyedTable
 
@@ -49,25 +51,32 @@ class Active(NamedTuple):
     plan: Plan
     poses: list[tuple[list[tuple[PoseTable, int, Index]], slice]]
     """For each clip: its pose tables, each with a column and its slots there; and its layers."""
+    curves: Sequence[tuple[Curve, tuple[int, int], slice]] = ()
+    """Other curves that the layers of a clip share, each with its column and its place there."""
 
 
 class Rig(KeyedTable):
     """A row for each character, with the handle and the rest value of each slot of each column.
 
     `layers` has a row for each LayerClip, under the handle of its clock. Its `phase` is NaN unless
-    a channel writes it, and its `clip` is -1 unless that has pose tables.
+    a channel writes it, and its `clip` is -1 unless that has pose tables. A rig whose characters
+    have a state machine takes its layers from their `runs` instead.
     """
 
-    def __init__(self, layout: Layout, clocks: KeyedTable) -> None:
+    def __init__(self, layout: Layout, runs: Runs | None, clocks: KeyedTable) -> None:
         super().__init__()
+        self.runs = runs
         self.layers = layers = KeyedTable()
         for name in ("root", "depth", "group", "mode", "partial", "clip"):
             layers.add_column(name, np.intp)
         layers.add_column("weight", np.float64)
+        layers.add_column("share", np.float64, default=1)
+        layers.add_column("gait", object, default=None)
         layers.add_column("fade", np.float64, (4,))
         layers.add_column("phase", np.float32, default=np.nan)
         self.clocks = Link(self, "handle", clocks)
         self.layout, self.columns = layout, []
+        self._walks = False
         self.disorder = 0
         """How many characters have been placed since the rows were last sorted."""
         self._shapes = {slot: shape for slot, _, _, shape in layout}
@@ -83,8 +92,9 @@ class Rig(KeyedTable):
             self.columns.append(Column(table, column, space, slots, targets, {}))
             self._places |= {slot: (number, place) for place, slot in enumerate(slots)}
         self._clips: dict[Clip, tuple[int, Sequence[Channel]]] = {}
-        self._poses: list[list[tuple[PoseTable, int, Index]]] = []
+        self.poses: list[list[tuple[PoseTable, int, Index]]] = []
         self._active: tuple[object, Active] | None = None
+        self._gaits: tuple[int, GaitTable | None] = (-1, None)
 
     def remove(self, rows: Array, in_order: bool = True) -> Index:
         """The characters stay in the order of their nodes."""
@@ -111,7 +121,7 @@ class Rig(KeyedTable):
         """
         table, misfits, singles = self.layers, [], defaultdict(list)
         handles, roots, depths, layers = zip(*rows, strict=True)
-        numbers, others = zip(*map(self._split, layers), strict=True)
+        numbers, others = zip(*(self.split(x.clip, x.shared) for x in layers), strict=True)
         if banks := [bank for column in self.columns for bank in column.curves.values()]:
             reused = np.zeros(table.count + 1, bool)
             reused[table.rows(np.fromiter(new, np.intp))] = True
@@ -120,12 +130,11 @@ class Rig(KeyedTable):
         for handle, row, channels in zip(
             handles, table.rows(handles).tolist(), others, strict=True
         ):
-            for node, name, curve in channels if row < 0 or handle in new else ():
-                if self._shapes.get((node, name)) == shape_of(curve):
-                    number, place = self._places[node, name]
-                    singles[number, curve.form].append((curve, handle, place))
-                elif (node, name) in self._shapes:
-                    misfits.append((node, name))
+            for channel in channels if row < 0 or handle in new else ():
+                if (found := self.place_of(channel)) is not None:
+                    singles[found[0], channel.curve.form].append((channel.curve, handle, found[1]))
+                elif channel[:2] in self._shapes:
+                    misfits.append(channel[:2])
         at, self._active = table.ensure(handles), None
         table["root"][at], table["depth"][at], table["clip"][at] = roots, depths, numbers
         plain = [
@@ -137,6 +146,11 @@ class Rig(KeyedTable):
         ):
             table[name][at] = values
         table["fade"][:, at], table["phase"][at] = np.array([x.fade for x in layers]).T, np.nan
+        for row, layer in zip(at.tolist(), layers, strict=True):
+            table["gait"][row] = layer.gait
+        table["share"][at] = 1
+        self._walks |= any(layer.gait for layer in layers)
+        self._gaits = (-1, None)
         for (number, form), members in singles.items():
             column, (curves, clocks, places) = self.columns[number], zip(*members, strict=True)
             if form not in column.curves:
@@ -144,10 +158,20 @@ class Rig(KeyedTable):
             column.curves[form].add(curves, clock=clocks, target=places)
         return misfits
 
-    def _split(self, layer: LayerClip) -> tuple[int, Sequence[Channel]]:
-        """The number of the clip's pose tables, and its other channels."""
-        clip = layer.clip
-        if layer.shared and clip not in self._clips:
+    def gaits(self) -> GaitTable | None:
+        """The layers that walk a path, if any do."""
+        if self._walks and self._gaits[0] != self.layers.version:
+            self._gaits = self.layers.version, gait_table(self.layers["gait"])
+        return self._gaits[1]
+
+    def place_of(self, channel: Channel) -> tuple[int, int] | None:
+        """The number of a channel's column and its place there, if the rig has room for it."""
+        fits = self._shapes.get(channel[:2]) == shape_of(channel.curve)
+        return self._places[channel[:2]] if fits else None
+
+    def split(self, clip: Clip, shared: bool = True) -> tuple[int, Sequence[Channel]]:
+        """The number of the clip's entry in `poses`, and its other channels."""
+        if shared and clip not in self._clips:
             (tables, others), poses = split(clip, _FEW_CURVES), []
             for table in tables:
                 places = [self._places.get((node, table.attribute)) for node in table.nodes]
@@ -157,8 +181,8 @@ class Rig(KeyedTable):
                 numbers, slots = np.array(places).T
                 poses.append((table, int(numbers[0]), as_index(slots)))
             else:
-                self._clips[clip] = len(self._poses), others
-                self._poses.append(poses)
+                self._clips[clip] = len(self.poses), others
+                self.poses.append(poses)
         return self._clips.get(clip, (-1, clip.channels))
 
     def discard_layers(self, handles: Array) -> None:
@@ -182,11 +206,26 @@ class Rig(KeyedTable):
             # By clip, depth and character, in one key, which sorts far more quickly than three.
             order = (clips * 2**44 + depths * 2**28 + characters[rows]).argsort()
             rows, depths = rows[order], depths[order]
-            edges = clips[order].searchsorted(np.arange(len(self._poses) + 1)).tolist()
-            spans = zip(self._poses, map(slice, edges, edges[1:]), strict=True)
+            edges = clips[order].searchsorted(np.arange(len(self.poses) + 1)).tolist()
+            spans = zip(self.poses, map(slice, edges, edges[1:]), strict=True)
             poses = [(tables, some) for tables, some in spans if some.stop > some.start]
             own, columns = characters[rows], (layers[n][rows] for n in ("group", "mode", "partial"))
             places = np.full(layers.count, -1)
             places[rows] = np.arange(len(rows))
             self._active = key, Active(rows, places, own, plan_layers(own, depths, *columns), poses)
         return self._active[1]
+
+    def active_clips(
+        self, clips: Sequence[Clip], numbers: Array, characters: Array, depths: Array
+    ) -> Active:
+        """The plan for plain layers that have no rows, sorted by their `numbers` among `clips`."""
+        edges = numbers.searchsorted(np.arange(len(clips) + 1)).tolist()
+        poses, curves = [], []
+        for clip, some in zip(clips, map(slice, edges, edges[1:]), strict=True):
+            if some.stop > some.start:
+                number, others = self.split(clip)
+                poses += [(self.poses[number], some)] if number >= 0 else []
+                curves += [(x.curve, at, some) for x in others if (at := self.place_of(x))]
+        plain = np.zeros(len(numbers), np.intp)
+        plan = plan_layers(characters, depths, plain, plain + Mode.MIX, plain)
+        return Active(depths, depths, characters, plan, poses, curves)

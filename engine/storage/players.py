@@ -10,6 +10,9 @@ from engine.animation.attributes import Priority
 from engine.animation.clip import Channel, Clip
 from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, Instance
+from engine.components.path import SplinePath
+from engine.components.root_motion import RootMotion, extraction_of, walks_path
+from engine.components.state_machine import StateMachine
 from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
@@ -19,6 +22,8 @@ from engine.storage.poses import PoseTable, split
 
 # A route wins over a clip, and the scene's own routes over those of a placed world.
 _CLIP, _WORLD_ROUTE, _OWN_ROUTE = range(3)
+LAYERING = (Blend, StateMachine, RootMotion, SplinePath)
+"""The components that decide how an asset's clips are played."""
 
 
 class Player(NamedTuple):
@@ -29,8 +34,11 @@ class Player(NamedTuple):
 
 
 def clip_played(parts: Parts) -> Clip | None:
-    """A Blend takes the place of an asset's clip."""
-    return None if Blend in parts or ClipPlayer not in parts else parts[ClipPlayer].clip
+    """An asset's clip, less any root motion, unless it is played as layers instead."""
+    if ClipPlayer not in parts or Blend in parts or StateMachine in parts or walks_path(parts):
+        return None
+    clip: Clip = parts[ClipPlayer].clip
+    return extraction(clip) if (extraction := extraction_of(parts)) else clip
 
 
 class Players:
@@ -42,7 +50,7 @@ class Players:
         self._channels = store[Channels]
         self._stale: dict[int, None] = {}
         self._bound: set[int] = set()
-        for kind in (ClipPlayer, Blend):
+        for kind in (ClipPlayer, *LAYERING):
             store.registry.on_swap[kind].append(self._follow_components)
 
     def _follow_components(self, record: Record) -> None:

@@ -6,19 +6,22 @@ import numpy as np
 
 from engine.components.base import Watched
 from engine.components.blend import Blend, check_blend
-from engine.components.instance import Instance
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels import blending, channels, pools
 from engine.kernels.selection import Kernels
+from engine.kernels.travel import progress_of
 from engine.motion.arrays import Array
 from engine.storage.blends import Blends
 from engine.storage.channels import Channels
 from engine.storage.clocks import Clocks
 from engine.storage.layers import Active, Column, Rig
 from engine.systems.interpolation import interpolate
+
+Weighed = tuple[Active, Array, Array, Array | None]
+"""The layers that have weight; their weights and times; and beyond what times they overshoot."""
 
 
 class Blending(System):
@@ -38,31 +41,56 @@ class Blending(System):
     def run(self) -> None:
         if self._rigs or self.writes:
             for rig in self._rigs.values():
-                self._blend(rig)
+                self._blend(
+                    rig, *(self._weigh_states if rig.runs is not None else self._weigh_layers)(rig)
+                )
             for bank in self._channels.over_layers:
                 interpolate(bank, self._clocks, self.store.kernels)
             self.writes = {column.name for rig in self._rigs.values() for column in rig.columns}
 
-    def _blend(self, rig: Rig) -> None:
-        layers, clocks, kernels = rig.layers, self._clocks, self.store.kernels
+    def _weigh_layers(self, rig: Rig) -> Weighed:
+        layers, clocks = rig.layers, self._clocks
         characters = rig.rows(layers["root"])
         readings = clocks.readings(rig.clocks.index(), self.store.time)
         # Even a clock that has overflowed must leave its character some layer.
         readings = readings.clip(-1e300, 1e300).take(characters)
-        weights = blending.fade_weights(readings, layers["weight"], layers["fade"])
+        weights = blending.fade_weights(
+            readings, layers["weight"] * layers["share"], layers["fade"]
+        )
         rests = (layers["depth"] == 0).nonzero()[0]
         blending.fill_to_one(weights, characters, layers["group"], rests)
         active = rig.active(weights > 0, characters)
-        weights = weights[active.rows]
-        shares = blending.shares_of(active.plan, weights)
-
         own = clocks.rows(layers["handle"][active.rows])
         times, phases = clocks.eased[own], layers["phase"][active.rows]
         if len(phased := np.isfinite(phases).nonzero()[0]):
             times[phased] = phases[phased] % 1 * clocks["duration"][own[phased]]
-        durations = clocks.overshoot_beyond(own)
+        return active, weights[active.rows], times, clocks.overshoot_beyond(own)
+
+    def _weigh_states(self, rig: Rig) -> Weighed:
+        assert rig.runs is not None
+        runs, legs = rig.runs, rig.runs.legs
+        elapsed = (runs.readings - runs["now"]["begin"])[legs.owners]
+        weights = legs.motion["weight"] + legs.motion["slope"] * np.maximum(elapsed, 0)
+        characters = rig.rows(runs["handle"])[legs.owners]
+        rows = ((weights > 0) & (characters >= 0)).nonzero()[0]
+        rows = rows[(legs.clips[rows] * rig.count + characters[rows]).argsort()]
+        clips, motion = legs.clips[rows], legs.motion[rows]
+        phases = motion["phase"] + motion["rate"] * elapsed[rows]
+        phases = progress_of(phases, motion["first"], motion["last"], motion["mirrored"])
+        phases -= np.floor(phases) * (np.isinf(motion["last"]) & ~motion["mirrored"])
+        active = rig.active_clips(runs.graph.clips, clips, characters[rows], rows)
+        return active, weights[rows], phases * runs.graph.durations[clips], None
+
+    def _blend(
+        self, rig: Rig, active: Active, weights: Array, times: Array, durations: Array | None
+    ) -> None:
+        kernels, shares = self.store.kernels, blending.shares_of(active.plan, weights)
         arrays = [_blank(rig[f"rest {n}"].shape[:2], len(times)) for n in range(len(rig.columns))]
         _sample_poses(kernels, active, times, durations, arrays)
+        for curve, (number, place), some in active.curves:
+            samples, keyed = arrays[number]
+            samples[:, place, some] = curve(times[some]).reshape(some.stop - some.start, -1).T
+            keyed[place, some] = True
         for number, (column, (samples, keyed)) in enumerate(zip(rig.columns, arrays, strict=True)):
             _sample_curves(column, active, times, durations, samples, keyed)
             if not keyed.all():
@@ -128,9 +156,7 @@ register(
         Blends,
         Blending,
         plays=lambda *_: (0.0, True),
-        check=lambda blend, parts, _: check_blend(
-            blend, getattr(parts.get(Instance), "asset", None)
-        ),
+        check=lambda blend, parts, _: check_blend(blend, parts),
         watches=_editable_parts,
     )
 )

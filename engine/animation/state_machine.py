@@ -1,0 +1,226 @@
+"""A state machine as arrays, and its steps for any number of characters at once.
+
+A character's life is a series of *segments*, each of which says what it plays from the reading
+`begin` on. An edit begins one, and so does the end of a fade or of a clip. Within a segment, phases
+and weights are linear, so every pose is a function of time.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.animation import spans
+from engine.animation.clip import Clip
+from engine.animation.root_motion import pooled
+from engine.kernels import travel
+from engine.motion.arrays import Array
+from engine.motion.blend_space import BlendSpace
+
+ANY = -1
+FINISH = "finish"
+_SLOTS = 6
+"""How many states can show at once, as fades interrupt one another."""
+_JUST = 1e-9
+
+Entries = list[tuple[Array, Array]]
+"""In order: some places among the segments, and the state that each has entered."""
+
+
+class State(NamedTuple):
+    clips: tuple[Clip, ...]
+    space: BlendSpace | None
+    at: Callable[[Array], Array] | None
+    """From (n, parameters) values, the points in `space`."""
+    speed: float
+    offset: float
+    wrap: str
+
+
+class Edge(NamedTuple):
+    """A transition."""
+
+    source: int
+    target: int
+    fade: float
+    trigger: str | None
+    tests: tuple[tuple[int, np.ufunc, float], ...]
+
+
+class Legs(NamedTuple):
+    """The m clips that some segments play. Each segment's lie together, from its `start`."""
+
+    owners: Array
+    slots: Array
+    clips: Array
+    motion: Array
+    """Of the type `spans.LEG`."""
+    starts: Array
+
+
+class Graph:
+    def __init__(
+        self, states: Sequence[State], edges: Sequence[Edge], defaults: Sequence[float], moves: bool
+    ) -> None:
+        """`moves` says whether root motion is added up."""
+        self._states, self._edges, self._defaults = states, edges, defaults
+        self.clips = list(dict.fromkeys(clip for state in states for clip in state.clips))
+        self.durations = np.array([clip.duration for clip in self.clips])
+        self.paths = pooled(self.clips) if moves else None
+        self._members = np.zeros((len(states), max(len(x.clips) for x in states)), np.intp)
+        for row, state in zip(self._members, states, strict=True):
+            row[: len(state.clips)] = [self.clips.index(clip) for clip in state.clips]
+        self._cycles = np.where(self.durations > 0, self.durations, 1)[self._members]
+        self._speeds, self._offsets = np.array([(x.speed, x.offset) for x in states]).T
+        self._loops = np.array([state.wrap != "clamp" for state in states])
+        self._mirrored = np.array([state.wrap == "pingpong" for state in states])
+        numbers = np.arange(len(states))
+        self._finishes = self._chosen(numbers, np.empty((len(states), 0)), FINISH) >= 0
+        self.finishes = bool(self._finishes.any())
+        self.segment = np.dtype(
+            [
+                *((name, float) for name in ("begin", "fade_end", "finish", "until")),
+                *(("current", np.intp), ("entered", bool), ("state", np.intp, _SLOTS)),
+                *((name, float, _SLOTS) for name in ("phase", "rate", "weight")),
+                ("shares", float, (_SLOTS, self._members.shape[1])),
+                *(("parameters", float, (len(defaults),)), ("placement", float, 4)),
+            ]
+        )
+
+    def started(self) -> tuple[Array, Entries]:
+        """One segment, in the first state at the reading 0."""
+        segments, zero = np.zeros(1, self.segment), np.zeros(1, np.intp)
+        segments["parameters"] = self._defaults
+        self._enter(segments, zero, zero, np.zeros(1))
+        return segments, [(zero, zero), *self.settle(segments, None)]
+
+    def states_of(self, segments: Array) -> Array:
+        return np.asarray(segments["state"][np.arange(len(segments)), segments["current"]])
+
+    def restarted(self, segments: Array, readings: Array) -> Array:
+        """New segments that go on from these at later readings."""
+        new, elapsed = segments.copy(), readings - segments["begin"]
+        if self.paths is not None:
+            new["placement"] = self.placements(segments, self.legs(segments), readings)
+        new["phase"] += segments["rate"] * elapsed[:, None]
+        new["weight"] += _slopes(segments) * np.maximum(elapsed, 0)[:, None]
+        faded = readings >= segments["fade_end"]
+        new["weight"][faded] = np.eye(_SLOTS)[segments["current"][faded]]
+        new["begin"], new["entered"] = readings, False
+        return new
+
+    def following(self, segments: Array) -> tuple[Array, Entries]:
+        """Those that begin when these run out by themselves."""
+        new = self.restarted(segments, segments["until"])
+        finished = segments["finish"] <= segments["until"]
+        self._time(new)
+        if not finished.any():
+            return new, []
+        rows = np.flatnonzero(finished)
+        some = new[rows]
+        entries = self.settle(some, FINISH)
+        new[rows] = some
+        return new, [(rows[places], states) for places, states in entries]
+
+    def settle(self, segments: Array, trigger: str | None) -> Entries:
+        """Take the trigger's transitions, then those whose tests hold. It changes `segments`."""
+        self._weigh(segments)
+        entries: Entries = []
+        rows, entered = np.arange(len(segments)), np.zeros((len(segments), len(self._states)), bool)
+        states = self.states_of(segments)
+        while len(rows):
+            chosen = self._chosen(states[rows], segments["parameters"][rows], trigger)
+            rows, chosen, trigger = rows[chosen >= 0], chosen[chosen >= 0], None
+            targets = np.array([edge.target for edge in self._edges], np.intp)[chosen]
+            # Tests that lead round in a circle stop where they would repeat.
+            fresh = ~entered[rows, targets]
+            if len(rows := rows[fresh]):
+                fades = np.array([edge.fade for edge in self._edges])[chosen[fresh]]
+                states[rows], entered[rows, targets[fresh]] = targets[fresh], True
+                self._enter(segments, rows, targets[fresh], fades)
+                entries.append((rows, targets[fresh]))
+        self._time(segments)
+        return entries
+
+    def legs(self, segments: Array) -> Legs:
+        slopes, weights, shares = _slopes(segments), segments["weight"], segments["shares"]
+        showing = (weights > 0) | (slopes > 0)
+        owners, slots, members = (showing[..., None] & (shares > 0)).nonzero()
+        states, share = segments["state"][owners, slots], shares[owners, slots, members]
+        motion, loops = np.empty(len(owners), spans.LEG), self._loops[states]
+        for name in ("phase", "rate"):
+            motion[name] = segments[name][owners, slots]
+        motion["first"], motion["last"] = np.where(loops, -np.inf, 0), np.where(loops, np.inf, 1)
+        motion["weight"] = weights[owners, slots] * share
+        motion["slope"], motion["mirrored"] = slopes[owners, slots] * share, self._mirrored[states]
+        starts = owners.searchsorted(np.arange(len(segments)))
+        return Legs(owners, slots, self._members[states, members], motion, starts)
+
+    def placements(self, segments: Array, legs: Legs, readings: Array) -> Array:
+        assert self.paths is not None
+        elapsed = (readings - segments["begin"])[legs.owners]
+        steps = spans.travelled(self.paths, legs.motion, legs.clips, elapsed, legs.starts)
+        return travel.compose(segments["placement"], steps)
+
+    def _chosen(self, states: Array, parameters: Array, trigger: str | None) -> Array:
+        """The first transition that each takes, or -1. Without a trigger, tests decide."""
+        chosen = np.full(len(states), -1)
+        for number, edge in reversed(list(enumerate(self._edges))):
+            if edge.trigger == trigger:
+                takes = states == edge.source
+                if edge.source == ANY:
+                    # A test would hold for ever, whereas a trigger may restart its own state.
+                    takes = (states != edge.target) | (trigger not in (None, FINISH))
+                for parameter, compare, value in edge.tests:
+                    takes &= compare(parameters[:, parameter], value)
+                chosen[takes] = number
+        return chosen
+
+    def _enter(self, segments: Array, rows: Array, states: Array, fades: Array) -> None:
+        some, each = segments[rows], np.arange(len(rows))
+        weights, slots = some["weight"], some["weight"].argmin(axis=1)
+        # With no slot free, a looping state that still shows goes on. Else the faintest is dropped.
+        alike = np.where(some["state"] == states[:, None], weights, 0)
+        resumes = (weights[each, slots] > 0) & alike.any(axis=1) & self._loops[states]
+        slots = np.where(resumes, alike.argmax(axis=1), slots)
+        weights[each, slots] *= resumes
+        weights[fades == 0] = np.eye(_SLOTS)[slots[fades == 0]]
+        weights /= weights.sum(axis=1, keepdims=True)
+        some["state"][each, slots], some["current"], some["entered"] = states, slots, True
+        some["fade_end"] = some["begin"] + fades
+        self._weigh(some)
+        phases = self._offsets[states] / (some["shares"][each, slots] * self._cycles[states]).sum(1)
+        some["phase"][each, slots] = np.where(resumes, some["phase"][each, slots], phases)
+        segments[rows] = some
+
+    def _weigh(self, segments: Array) -> None:
+        """Set the share of each state's clips, which have one phase at the blend of their paces."""
+        states, shares = segments["state"], segments["shares"]
+        shares[...] = np.arange(shares.shape[-1]) == 0
+        for number, state in enumerate(self._states):
+            if state.space is not None and state.at is not None:
+                owners, slots = (states == number).nonzero()
+                points = state.at(segments["parameters"][owners])
+                shares[owners, slots, : len(state.clips)] = state.space.weights(points)
+        segments["rate"] = self._speeds[states] / (shares * self._cycles[states]).sum(axis=-1)
+
+    def _time(self, segments: Array) -> None:
+        """Set when the present state's clip will finish, and when the segment runs out."""
+        begins, finishes = segments["begin"], np.full(len(segments), np.inf)
+        if self.finishes:
+            own = np.arange(len(segments)), segments["current"]
+            states, phases, rates = (segments[name][own] for name in ("state", "phase", "rate"))
+            way = np.sign(rates)
+            ends = np.where(self._loops[states], way * np.floor(way * phases + 1 + _JUST), way > 0)
+            np.divide(ends - phases, rates, out=finishes, where=self._finishes[states] & (way != 0))
+            finishes = begins + np.maximum(finishes, 1e3 * _JUST)
+        fades = np.where(segments["fade_end"] > begins, segments["fade_end"], np.inf)
+        segments["finish"], segments["until"] = finishes, np.minimum(finishes, fades)
+
+
+def _slopes(segments: Array) -> Array:
+    """(n, slots): how fast weights change. The present state's rises to 1 as the fade ends."""
+    left = segments["fade_end"] - segments["begin"]
+    rates = np.divide(1, left, out=np.zeros(len(left)), where=left > 0)
+    goals = np.arange(_SLOTS) == segments["current"][:, None]
+    return np.asarray((goals - segments["weight"]) * rates[:, None])

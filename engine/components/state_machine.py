@@ -1,0 +1,159 @@
+"""States that each play a clip, and the transitions between them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.animation.state_machine import FINISH
+from engine.components.base import Check, Component
+from engine.components.blend import Layer, clips_of, is_overlay, parameters_named
+from engine.errors import EngineError, unknown
+from engine.motion.arrays import finite, within
+from engine.motion.curve import Curve
+
+ANY_STATE = "*"
+COMPARISONS = {
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+
+
+def _name(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise EngineError(f"{what} must be a state's name, not {value!r:.80}")
+    return value
+
+
+def _number(value: Any, what: str) -> float:
+    return finite(float(value) if isinstance(value, bool | np.bool_) else value, what)
+
+
+def _when(value: Any, what: str) -> object:
+    """A name, or a tuple of tests."""
+    if isinstance(value, str):
+        return value
+    sequence = isinstance(value, tuple | list) and len(value) > 0
+    tests = value if sequence and not isinstance(value[0], str) else [value]
+    for test in tests:
+        if not (isinstance(test, tuple | list) and len(test) == 3 and isinstance(test[0], str)):
+            raise EngineError(
+                f"{what} must be a trigger's name, 'finish', a test such as ('speed', '>', 0.1), "
+                f"or a list of tests, not {value!r:.80}"
+            )
+        if not isinstance(test[1], str) or test[1] not in COMPARISONS:
+            raise unknown("comparison", test[1], COMPARISONS)
+    return tuple((name, sign, _number(limit, f"{what} value")) for name, sign, limit in tests)
+
+
+@dataclass(eq=False)
+class Transition(Component):
+    """From the state `source`, or "*" for any, fade to `target` over `fade` seconds.
+
+    `when` is a trigger's name, "finish" for the end of the source's clip, a test of a parameter
+    such as ("speed", ">", 0.1), or a list of tests that must all hold.
+    """
+
+    source: str
+    target: str
+    when: Any
+    fade: float = 0.2
+
+    checks: ClassVar[dict[str, Check]] = {
+        "source": _name,
+        "target": _name,
+        "when": _when,
+        "fade": lambda value, what: within(value, 0, math.inf, what),
+    }
+    writable: ClassVar[bool] = False
+
+    @property
+    def tests(self) -> tuple[tuple[str, str, float], ...]:
+        return () if isinstance(self.when, str) else self.when
+
+
+class StateMachine:
+    """Plays one of `states`, which maps names to clips or Layers, and starts in the first.
+
+    `parameters` gives each parameter's first value. Every character that has the machine keeps its
+    own state and parameters, for `scene.set_parameters`, `trigger` and `state_of`.
+    """
+
+    def __init__(
+        self, states: Mapping[str, Any], /, *transitions: Transition, **parameters: float
+    ) -> None:
+        if not isinstance(states, Mapping) or not states:
+            raise EngineError(
+                f"a StateMachine needs a mapping of names to clips, not {states!r:.80}"
+            )
+        self._parameters = {n: _number(x, f"parameter {n!r}") for n, x in parameters.items()}
+        self._states = {_name(n, "a key of states"): self._state(n, x) for n, x in states.items()}
+        for transition in transitions:
+            self._check(transition)
+        self._transitions = transitions
+        layers = [(n, x.clip, x.at, x.speed, x.offset, x.wrap) for n, x in self._states.items()]
+        edges = [(x.source, x.target, x.when, x.fade) for x in transitions]
+        self.key = tuple(layers), tuple(edges), tuple(self._parameters.items())
+        """Equal for machines that are made alike, whose characters can be stepped together."""
+
+    @property
+    def states(self) -> Mapping[str, Layer]:
+        return MappingProxyType(self._states)
+
+    @property
+    def transitions(self) -> tuple[Transition, ...]:
+        return self._transitions
+
+    @property
+    def parameters(self) -> Mapping[str, float]:
+        return MappingProxyType(self._parameters)
+
+    @property
+    def triggers(self) -> list[str]:
+        names = (each.when for each in self._transitions if not each.tests)
+        return [name for name in dict.fromkeys(names) if name != FINISH]
+
+    @property
+    def clips(self) -> list[Any]:
+        """What its states play."""
+        return [clip for layer in self._states.values() for clip in clips_of(layer)]
+
+    def _state(self, name: str, given: Any) -> Layer:
+        if isinstance(given, Mapping):
+            raise EngineError(f"state {name!r} has several clips, so it needs Layer(clips, at=...)")
+        layer = given if isinstance(given, Layer) else Layer(given)
+        if name == ANY_STATE:
+            raise EngineError("no state can be named '*', which stands for any")
+        if is_overlay(layer) or layer.weight != 1 or isinstance(layer.at, Curve):
+            raise EngineError(
+                f"state {name!r} is the whole pose, so its Layer cannot have a weight, a mask or a "
+                "Curve, or be additive"
+            )
+        for parameter in parameters_named(layer):
+            if parameter not in self._parameters:
+                raise unknown(f"parameter in state {name!r}:", parameter, self._parameters)
+        return layer
+
+    def _check(self, transition: object) -> None:
+        if not isinstance(transition, Transition):
+            raise EngineError(
+                f"after its states, a StateMachine takes Transitions, not {transition!r:.80}"
+            )
+        for state in (transition.target, *{transition.source} - {ANY_STATE}):
+            if state not in self._states:
+                raise unknown("state", state, self._states)
+        for name, _, _ in transition.tests:
+            if name not in self._parameters:
+                raise unknown("parameter", name, self._parameters)
+        if (name := transition.when) in self._parameters:
+            raise EngineError(f"{name!r} is a parameter, so test it, as in ({name!r}, '==', True)")
+
+    def __repr__(self) -> str:
+        return f"<StateMachine of {', '.join(self._states)}>"

@@ -1,0 +1,135 @@
+"""The characters that share one state machine: what each plays now, and its log of edits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.animation.state_machine import Entries, Graph, Legs
+from engine.kernels import travel
+from engine.motion.arrays import Array
+from engine.storage.links import Link
+from engine.storage.table import KeyedTable
+
+# A log doubles while the table has room, and then forgets its older half.
+_SHORTEST_LOG, _LONGEST_LOG, _ROOM = 32, 8192, 16_384
+
+
+class Runs(KeyedTable):
+    """`log` holds the `length` segments that edits began. Those between follow from them.
+
+    `now` is the segment that the clock is in. It follows from the one at `place` in the log, and
+    holds from the reading `low` to `high`. `next` is where the log's following one begins.
+    """
+
+    def __init__(self, graph: Graph, clocks: KeyedTable) -> None:
+        super().__init__()
+        self.graph, self.clocks = graph, Link(self, "handle", clocks)
+        self.add_column("now", graph.segment)
+        self.add_column("log", graph.segment, (_SHORTEST_LOG,))
+        for name in ("length", "place"):
+            self.add_column(name, np.intp)
+        for name in ("low", "high", "next"):
+            self.add_column(name, np.float64)
+        self.readings = np.zeros(0)
+        self._legs: tuple[int, Legs] | None = None
+
+    def start(self, handles: list[int], segments: Array) -> None:
+        rows = self.ensure(handles)
+        self["log"][0, rows], self["length"][rows] = segments, 1
+        self._set(rows, self["log"][0, rows], np.zeros(len(rows), np.intp))
+
+    @property
+    def legs(self) -> Legs:
+        """What all the characters play now."""
+        if self._legs is None or self._legs[0] != self.version:
+            self._legs = self.version, self.graph.legs(self["now"])
+        return self._legs[1]
+
+    def reach(self, readings: Array) -> None:
+        """Make `now` the segments at these readings of all the characters."""
+        self.readings = readings
+        rows = ((readings < self["low"]) | (readings >= self["high"])).nonzero()[0]
+        if len(rows):
+            self._set(rows, *self.segments_at(rows, readings[rows]))
+
+    def segments_at(self, rows: Array, readings: Array) -> tuple[Array, Array]:
+        """The segments that some characters are in at any readings, and their places in the log."""
+        segments, places = self["now"][rows], self["place"][rows]
+        if (left := (readings < self["low"][rows]) | (readings >= self["next"][rows])).any():
+            begins = self["log"]["begin"][:, rows[left]]
+            known = np.arange(len(begins))[:, None] < self["length"][rows[left]]
+            places[left] = (((begins <= readings[left]) & known).sum(axis=0) - 1).clip(0)
+            segments[left] = self["log"][places[left], rows[left]]
+        marks, steps = segments.copy(), 0
+        while len(late := (segments["until"] <= readings).nonzero()[0]):
+            segments[late] = self.graph.following(segments[late])[0]
+            # Brent's way of noticing a cycle, since states that finish may go round for ever.
+            if (steps := steps + 1) > 8:
+                segments[late] = _after_whole_cycles(marks[late], segments[late], readings[late])
+            if steps & (steps - 1) == 0:
+                marks = segments.copy()
+        return segments, places
+
+    def between(self, low: Array, high: Array) -> Iterator[tuple[Array, Array, Array, Entries]]:
+        """Wave by wave, the segments between two readings: rows, segments, ends and entries."""
+        rows = np.arange(self.count)
+        (segments, places), entries = self.segments_at(rows, low), Entries()
+        while len(rows):
+            logged = self._next_begins(rows, places)
+            ends = np.minimum(segments["until"], logged)
+            yield rows, segments, ends, entries
+            going = ends <= high[rows]
+            rows, segments, places = rows[going], segments[going], places[going]
+            edited = (logged <= ends)[going]
+            segments[~edited], entries = self.graph.following(segments[~edited])
+            entries = [(np.flatnonzero(~edited)[some], states) for some, states in entries]
+            places += edited
+            segments[edited] = self["log"][places[edited], rows[edited]]
+            again = np.flatnonzero(edited & segments["entered"])
+            entries.append((again, self.graph.states_of(segments[again])))
+
+    def commit(self, rows: Array, segments: Array, places: Array) -> None:
+        """Log new segments after these places. Edits that were scrubbed away are dropped."""
+        log = self["log"]
+        replaced = log["begin"][places, rows] >= segments["begin"]
+        segments["entered"] |= replaced & log["entered"][places, rows]
+        places = places + ~replaced
+        if (full := places == len(log)).any():
+            if len(log) < _LONGEST_LOG and 2 * log.size <= _ROOM:
+                self.add_column("log", self.graph.segment, (2 * len(log),))
+                self["log"][: len(log)] = log
+            else:
+                log[: len(log) // 2, rows[full]] = log[len(log) // 2 :, rows[full]]
+                places[full] //= 2
+        self["log"][places, rows], self["length"][rows] = segments, places + 1
+        self._set(rows, segments, places)
+
+    def _set(self, rows: Array, segments: Array, places: Array) -> None:
+        self["now"][rows], self["place"][rows], self._legs = segments, places, None
+        first = (places == 0) & (segments["begin"] == self["log"]["begin"][0, rows])
+        self["low"][rows] = np.where(first, -np.inf, segments["begin"])
+        self["next"][rows] = logged = self._next_begins(rows, places)
+        self["high"][rows] = np.minimum(segments["until"], logged)
+
+    def _next_begins(self, rows: Array, places: Array) -> Array:
+        later = places + 1 < self["length"][rows]
+        return np.where(later, self["log"]["begin"][places + later, rows], np.inf)
+
+
+def _after_whole_cycles(marks: Array, segments: Array, readings: Array) -> Array:
+    """Where segments repeat earlier `marks`, skip as many more such cycles as fit."""
+    shown = (marks["weight"] > 0) | (
+        np.arange(marks["weight"].shape[1]) == marks["current"][:, None]
+    )
+    alike = marks["current"] == segments["current"]
+    for name in ("state", "weight", "phase"):
+        alike &= (np.isclose(marks[name], segments[name], 0, 1e-7) | ~shown).all(axis=1)
+    periods = segments["begin"] - marks["begin"]
+    alike &= np.isclose(marks["until"] + periods, segments["until"], 0, 1e-7) & (periods > 0)
+    counts = np.floor((readings - segments["begin"]) / np.where(alike, periods, np.inf)) - 1
+    counts = counts.clip(0)
+    for name in ("begin", "fade_end", "finish", "until"):
+        segments[name] += counts * periods
+    step = travel.compose(travel.inverse(marks["placement"]), segments["placement"])
+    segments["placement"] = travel.compose(segments["placement"], travel.repeated(step, counts))
+    return segments

@@ -1,0 +1,134 @@
+"""Every StateMachine, made into a Graph for the asset that it is on."""
+
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+
+from engine.animation.state_machine import ANY, FINISH, Edge, Entries, Graph, State
+from engine.components.blend import Layer, clips_of
+from engine.components.instance import Instance
+from engine.components.root_motion import extraction_of
+from engine.components.state_machine import ANY_STATE, COMPARISONS, StateMachine
+from engine.ecs.records import Parts, Record
+from engine.ecs.store import Store
+from engine.motion.arrays import Array
+from engine.motion.blend_space import BlendSpace
+from engine.storage.clocks import Clocks
+from engine.storage.layer_clips import played_clip
+from engine.storage.machine_runs import Runs
+
+
+class Machines:
+    """A table of `Runs` for the characters that have the same machine on the same asset."""
+
+    def __init__(self, store: Store) -> None:
+        self.runs: dict[object, Runs] = {}
+        self.runs_of: dict[int, Runs] = {}
+        """By handle."""
+        self.machine_of: dict[Runs, StateMachine] = {}
+        self.entries: list[tuple[Runs, Array, Array]] = []
+        """The handles and states that edits have entered since the last tick."""
+        self.left: dict[int, tuple[Graph, Array]] = {}
+        """By handle, the last segment of those whose machine has gone or changed in this round."""
+        self._store, self._clocks = store, store[Clocks]
+        self._lines: dict[int, tuple[float, float, float]] = {}
+
+    def pack(self, records: list[Record]) -> None:
+        self.left, new = {}, defaultdict(list)
+        for record in records:
+            parts, old = record.parts, self.runs_of.get(record.handle)
+            if not record.edited or (old is None and StateMachine not in parts):
+                continue
+            runs = self._runs_for(parts) if StateMachine in parts else None
+            if old is not None and (runs is not old or record.replaced(StateMachine)):
+                self._leave(record.handle, old)
+            if runs is not None:
+                self._lines[record.handle] = self._clocks.line(record.handle)
+                if record.handle not in self.runs_of:
+                    new[runs, record.replaced(StateMachine)].append(record.handle)
+        for (runs, afresh), handles in new.items():
+            self._start(runs, handles, afresh)
+        self._drop_empty_runs()
+
+    def note_entries(self, runs: Runs, handles: Array, entries: Entries) -> None:
+        self.entries += [(runs, handles[rows], states) for rows, states in entries]
+
+    def _runs_for(self, parts: Parts) -> Runs:
+        asset = parts[Instance].asset if Instance in parts else None
+        key = parts[StateMachine].key, asset, extraction_of(parts)
+        if key not in self.runs:
+            self.runs[key] = Runs(graph_of(parts), self._clocks)
+            self.machine_of[self.runs[key]] = parts[StateMachine]
+        return self.runs[key]
+
+    def _start(self, runs: Runs, handles: list[int], afresh: bool) -> None:
+        """Unless the machine is new to them, they go on as they were, with other root motion."""
+        self.runs_of |= dict.fromkeys(handles, runs)
+        if afresh:
+            segments, entries = runs.graph.started()
+            everyone = np.arange(len(handles))
+            entries = [(everyone, states.repeat(len(handles))) for _, states in entries]
+            self.note_entries(runs, np.array(handles), entries)
+        else:
+            segments = np.concatenate([self.left[handle][1] for handle in handles])
+        runs.start(handles, segments)
+
+    def _leave(self, handle: int, runs: Runs) -> None:
+        base, anchor, speed = self._lines.pop(handle)
+        readings = np.array([base + (self._store.time - anchor) * speed])
+        segments, _ = runs.segments_at(runs.rows([handle]), readings)
+        self.left[handle] = runs.graph, segments
+        runs.discard([handle])
+        del self.runs_of[handle]
+
+    def _drop_empty_runs(self) -> None:
+        for key in [key for key, runs in self.runs.items() if not runs.count]:
+            del self.machine_of[self.runs.pop(key)]
+
+    def discard(self, handles: Array) -> None:
+        if self.runs:
+            for runs in self.runs.values():
+                runs.discard(handles)
+            for handle in self.runs_of.keys() & set(handles.tolist()):
+                del self.runs_of[handle], self._lines[handle]
+            self._drop_empty_runs()
+            kept = ((x, np.isin(own, handles, invert=True), own, s) for x, own, s in self.entries)
+            self.entries = [(runs, own[some], states[some]) for runs, some, own, states in kept]
+
+
+def graph_of(parts: Parts) -> Graph:
+    machine = parts[StateMachine]
+    numbers = {name: number for number, name in enumerate(machine.states)} | {ANY_STATE: ANY}
+    parameters = list(machine.parameters)
+    edges = [
+        Edge(
+            numbers[each.source],
+            numbers[each.target],
+            each.fade,
+            None if each.tests else each.when,
+            tuple((parameters.index(n), COMPARISONS[sign], value) for n, sign, value in each.tests),
+        )
+        for each in machine.transitions
+    ]
+    finishing = {each.source for each in machine.transitions if each.when == FINISH}
+    states = [
+        _state(layer, parts, parameters, "clamp" if name in finishing else "loop")
+        for name, layer in machine.states.items()
+    ]
+    return Graph(states, edges, list(machine.parameters.values()), extraction_of(parts) is not None)
+
+
+def _state(layer: Layer, parts: Parts, parameters: list[str], wrap: str) -> State:
+    clips = tuple(played_clip(layer, n, clip, parts) for n, clip in enumerate(clips_of(layer)))
+    space = at = None
+    if layer.at is not None:
+        space = BlendSpace([position for position, _ in layer.clip])
+        at = partial(_points, layer.at, parameters)
+    return State(clips, space, at, layer.speed, layer.offset, layer.wrap or wrap)
+
+
+def _points(at: object, parameters: list[str], values: Array) -> Array:
+    if isinstance(at, tuple):
+        return np.column_stack([_points(each, parameters, values) for each in at])
+    return values[:, parameters.index(at)] if isinstance(at, str) else np.full(len(values), at)

@@ -1,0 +1,42 @@
+"""Set the phases and shares of the layers that walk a path, from the time along it."""
+
+import numpy as np
+
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.store import Store
+from engine.storage.blends import Blends
+from engine.storage.clocks import Clocks
+
+
+class Gaits(System):
+    """From the roots' uneased times, writes the `phase` and `share` of some layers."""
+
+    stage = "gaits"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._rigs, self._clocks = store[Blends].rigs, store[Clocks]
+
+    def run(self) -> None:
+        clocks = self._clocks
+        for rig in self._rigs.values():
+            if (gaits := rig.gaits()) is None:
+                continue
+            layers, firsts, counts = rig.layers, gaits.firsts, gaits.counts
+            own = clocks.rows(layers["root"][gaits.rows])
+            local, periods = clocks.local[own], clocks["period"][own]
+            passes = np.rint((clocks.readings(own, self.store.time) - local) / periods)
+            passes = passes.clip(clocks["first_pass"][own], clocks["last_pass"][own])
+            # A path whose distance curve wraps by itself runs on beyond its period.
+            beyond = np.ceil(local / periods - 1).clip(0)
+            places = (local / periods - beyond) * counts
+            below = np.minimum(places.astype(np.intp), counts - 1)
+            before, after = gaits.samples[:, firsts + below], gaits.samples[:, firsts + below + 1]
+            phases, shares = before + (after - before) * (places - below)
+            laps = np.where(clocks["mirrored"][own], 0, passes) + beyond
+            layers["phase"][gaits.rows] = (phases + laps * gaits.samples[0, firsts + counts]) % 1
+            layers["share"][gaits.rows] = shares
+
+
+register(Feature(system=Gaits))

@@ -1,0 +1,57 @@
+"""Bring each state machine to the segment that its clock is in."""
+
+from engine.components.blend import Blend, clip_named
+from engine.components.instance import Instance
+from engine.components.root_motion import walks_path
+from engine.components.state_machine import StateMachine
+from engine.components.track import KeyframeTrack
+from engine.ecs.features import Feature, register
+from engine.ecs.pipeline import System
+from engine.ecs.records import Parts
+from engine.ecs.store import Store
+from engine.errors import EngineError
+from engine.storage.clocks import Clocks
+from engine.storage.machines import Machines
+
+
+class StateMachines(System):
+    """From the clocks' readings, sets the `now` of each table of runs, which blending plays."""
+
+    stage = "state machines"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._runs, self._clocks = store[Machines].runs, store[Clocks]
+
+    def run(self) -> None:
+        for runs in self._runs.values():
+            runs.reach(self._clocks.readings(runs.clocks.index(), self.store.time))
+
+
+def _durations(machine: StateMachine, parts: Parts) -> list[float]:
+    asset = parts[Instance].asset if Instance in parts else None
+    clips = (x if isinstance(x, KeyframeTrack) else clip_named(asset, x) for x in machine.clips)
+    return [clip.duration for clip in clips]
+
+
+def _check(machine: StateMachine, parts: Parts, _: object) -> None:
+    if Blend in parts:
+        raise EngineError("one entity cannot have both a Blend and a StateMachine")
+    if walks_path(parts):
+        raise EngineError(
+            "a path with RootMotion drives a clip or a Blend, and not a StateMachine; remove the "
+            "RootMotion to let the machine play as the path moves it"
+        )
+    _durations(machine, parts)
+
+
+register(
+    Feature(
+        StateMachine,
+        Machines,
+        StateMachines,
+        plays=lambda machine, parts: (max(_durations(machine, parts)), True),
+        restarts=True,
+        check=_check,
+    )
+)
