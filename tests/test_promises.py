@@ -218,16 +218,16 @@ def poses(scene):
     return found
 
 
-def perform(seed, looking, pieces):
+def perform(seed, kind, looking, pieces):
     """The poses after each round of edits, and all the events."""
     aside, seen = np.random.default_rng(seed + 1), []
     with Scene() as scene, warnings.catch_warnings():
         warnings.simplefilter("ignore", EngineWarning)
-        script = Script(seed, scene)
-        for kind in ("marker", "loop", "finish"):
-            scene.on(kind, script.hear)
+        script = kind(seed, scene)
+        for name in ("marker", "loop", "finish", "enter"):
+            scene.on(name, script.hear)
             if looking:
-                scene.on(kind, lambda event: look(scene, aside))
+                scene.on(name, lambda event: look(scene, aside))
         for _ in range(14):
             for _ in range(script.random.integers(1, 8)):
                 script.edit()
@@ -245,9 +245,13 @@ def perform(seed, looking, pieces):
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_reads_seeks_and_step_sizes_change_nothing(seed):
-    plain, events = perform(seed, looking=False, pieces=1)
+    assert_promises_hold(seed, Script)
+
+
+def assert_promises_hold(seed, kind):
+    plain, events = perform(seed, kind, looking=False, pieces=1)
     for looking, pieces in ((True, 1), (False, 5), (True, 3)):
-        other, heard = perform(seed, looking, pieces)
+        other, heard = perform(seed, kind, looking, pieces)
         for number, (got, expected) in enumerate(zip(other, plain, strict=True)):
             assert got.keys() == expected.keys(), (looking, pieces, number)
             for key, value in expected.items():

@@ -35,8 +35,9 @@ def set_parameters(pipeline: Pipeline, records: list[Record], given: Mapping[str
             segments = runs.graph.restarted(segments[some], readings[some])
             segments["parameters"] = parameters[some]
             entries = runs.graph.settle(segments, None)
-            machines.note_entries(runs, runs["handle"][rows[some]], entries)
             _commit(pipeline, runs, rows[some], segments, logged[some])
+            for moved, states in entries:
+                machines.note_entries(runs, runs["handle"][rows[some[moved]]], states)
 
 
 def trigger(pipeline: Pipeline, records: list[Record], name: str) -> None:
@@ -49,9 +50,10 @@ def trigger(pipeline: Pipeline, records: list[Record], name: str) -> None:
         segments, logged = runs.segments_at(rows, readings)
         segments = runs.graph.restarted(segments, readings)
         if entries := runs.graph.settle(segments, name):
-            machines.note_entries(runs, runs["handle"][rows], entries)
             some = entries[0][0]
             _commit(pipeline, runs, rows[some], segments[some], logged[some])
+        for moved, states in entries:
+            machines.note_entries(runs, runs["handle"][rows[moved]], states)
 
 
 def state_of(pipeline: Pipeline, record: Record) -> str:

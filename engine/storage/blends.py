@@ -14,6 +14,7 @@ from engine.animation.layers import LayerClip, Slot
 from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import REST, Transform
+from engine.components.root_motion import RootMotion
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
@@ -60,8 +61,6 @@ class Blends:
         self.rigs: dict[tuple[Layout, Runs | None], Rig] = {}
         self.characters: dict[int, Character] = {}
         """By handle."""
-        self.repacked: set[int] = set()
-        """The handles whose layers have been made again in this round."""
         self._machines = store[Machines]
         self._store, self._attributes, self._clocks = store, store[Attributes], store[Clocks]
         self._channels, self._events = store[Channels], store[Events]
@@ -103,7 +102,6 @@ class Blends:
             self._store.registry.refresh(character.record, rebind=True)
 
     def pack(self, records: list[Record]) -> None:
-        self.repacked = set()
         if not self.characters:
             return
         moved = {
@@ -131,7 +129,6 @@ class Blends:
                 if not isinstance(given, Blend):
                     self._drop_layers(character)
                     continue
-                self.repacked.add(handle)
                 new += self._set_layers(character, given)
                 characters.append(character)
                 assert character.rig is not None
@@ -180,8 +177,8 @@ class Blends:
         parts, phases = record.parts, self._phases_for(record)
         reading = self._clocks.reading(record.handle, self._store.time)
         given, since = recent_layers(blend)
-        # A phase follows each edit of its layer, so that layer cannot be left out.
-        if character.wants_past or reading < since or phases:
+        # A phase follows each edit of its layer, and root motion adds up all of them.
+        if character.wants_past or reading < since or phases or RootMotion in parts:
             given, since = blend.layers, -math.inf
         character.since, character.wants_past = since, False
         layers = layer_clips(given, parts, phases, reading)

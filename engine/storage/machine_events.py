@@ -24,16 +24,13 @@ def machine_events(
     """Call it once for each step. The states that edits have entered fire at its start."""
     machines, clocks, found = store[Machines], store[Clocks], []
     entries, machines.entries = machines.entries, []
-    for order, (runs, handles, states) in enumerate(entries if "enter" in kinds else ()):
-        if runs in machines.machine_of:
-            names = list(machines.machine_of[runs].states)
-            entities = clocks["entity"][clocks.rows(handles)].tolist()
-            pairs = zip(entities, states.tolist(), strict=True)
-            found += [(start, x, -1, 0, order, "enter", names[state]) for x, state in pairs]
+    for order, (handles, names) in enumerate(entries if "enter" in kinds else ()):
+        pairs = zip(clocks["entity"][clocks.rows(handles)].tolist(), names.tolist(), strict=True)
+        found += [(start, entity, -1, 0, order, "enter", name) for entity, name in pairs]
     for runs, machine in machines.machine_of.items():
         marked = "marker" in kinds and any(clip.markers for clip in runs.graph.clips)
         if marked or "enter" in kinds or "loop" in kinds or "finish" in kinds:
-            own = [handles for each, handles, _ in entries if each is runs]
+            own = [handles for handles, _ in entries]
             fresh = np.isin(runs["handle"], np.concatenate([[], *own])) | sought
             found += _crossed(runs, list(machine.states), clocks, (start, end), kinds, fresh)
     return found

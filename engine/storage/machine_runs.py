@@ -33,10 +33,24 @@ class Runs(KeyedTable):
         self.readings = np.zeros(0)
         self._legs: tuple[int, Legs] | None = None
 
-    def start(self, handles: list[int], segments: Array) -> None:
+    def start(self, handles: list[int], segment: Array) -> None:
         rows = self.ensure(handles)
-        self["log"][0, rows], self["length"][rows] = segments, 1
+        self["log"][0, rows], self["length"][rows] = segment, 1
         self._set(rows, self["log"][0, rows], np.zeros(len(rows), np.intp))
+
+    def replay(self, handle: int, log: Array) -> None:
+        """Take on a character's log from a machine that differs only in its root motion."""
+        self.start([handle], log[:1])
+        rows = self.rows([handle])
+        for logged in log[1:, None].copy():
+            segments, places = self.segments_at(rows, logged["begin"])
+            logged["placement"] = self.graph.restarted(segments, logged["begin"])["placement"]
+            self.commit(rows, logged, places)
+
+    def placement(self, handle: int, reading: float) -> Array:
+        """The root motion that one character has added up by a reading."""
+        segments, _ = self.segments_at(self.rows([handle]), readings := np.array([reading]))
+        return np.asarray(self.graph.restarted(segments, readings)["placement"][0])
 
     @property
     def legs(self) -> Legs:

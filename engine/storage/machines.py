@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.animation.state_machine import ANY, FINISH, Edge, Entries, Graph, State
+from engine.animation.state_machine import ANY, FINISH, Edge, Graph, State
 from engine.components.blend import Layer, clips_of
 from engine.components.instance import Instance
 from engine.components.root_motion import extraction_of
@@ -27,32 +27,45 @@ class Machines:
         self.runs_of: dict[int, Runs] = {}
         """By handle."""
         self.machine_of: dict[Runs, StateMachine] = {}
-        self.entries: list[tuple[Runs, Array, Array]] = []
-        """The handles and states that edits have entered since the last tick."""
-        self.left: dict[int, tuple[Graph, Array]] = {}
-        """By handle, the last segment of those whose machine has gone or changed in this round."""
+        self.entries: list[tuple[Array, Array]] = []
+        """The handles of those that edits have moved since the last tick, and their new states."""
+        self.left: dict[int, Array] = {}
+        """By handle, the root motion of those that have left their runs in this round."""
         self._store, self._clocks = store, store[Clocks]
         self._lines: dict[int, tuple[float, float, float]] = {}
 
     def pack(self, records: list[Record]) -> None:
-        self.left, new = {}, defaultdict(list)
+        new: dict[Runs, list[int]] = defaultdict(list)
+        self.left = {}
         for record in records:
-            parts, old = record.parts, self.runs_of.get(record.handle)
+            handle, parts, old = record.handle, record.parts, self.runs_of.get(record.handle)
             if not record.edited or (old is None and StateMachine not in parts):
                 continue
             runs = self._runs_for(parts) if StateMachine in parts else None
-            if old is not None and (runs is not old or record.replaced(StateMachine)):
-                self._leave(record.handle, old)
+            afresh = record.replaced(StateMachine)
+            if old is not None and (afresh or runs is not old):
+                log = self._leave(handle, old)
+                if afresh:
+                    self._forget_entries([handle])
+                elif runs is not None:
+                    runs.replay(handle, log)
             if runs is not None:
-                self._lines[record.handle] = self._clocks.line(record.handle)
-                if record.handle not in self.runs_of:
-                    new[runs, record.replaced(StateMachine)].append(record.handle)
-        for (runs, afresh), handles in new.items():
-            self._start(runs, handles, afresh)
+                self.runs_of[handle], self._lines[handle] = runs, self._clocks.line(handle)
+                new[runs] += [handle] * afresh
+        for runs, handles in new.items():
+            if handles:
+                segment, entries = runs.graph.started()
+                runs.start(handles, segment)
+                for _, state in entries:
+                    self.note_entries(runs, np.array(handles), state.repeat(len(handles)))
         self._drop_empty_runs()
 
-    def note_entries(self, runs: Runs, handles: Array, entries: Entries) -> None:
-        self.entries += [(runs, handles[rows], states) for rows, states in entries]
+    def note_entries(self, runs: Runs, handles: Array, states: Array) -> None:
+        self.entries.append((handles, np.array(list(self.machine_of[runs].states))[states]))
+
+    def _forget_entries(self, handles: Array | list[int]) -> None:
+        kept = ((own, names, ~np.isin(own, handles)) for own, names in self.entries)
+        self.entries = [(own[some], names[some]) for own, names, some in kept if some.any()]
 
     def _runs_for(self, parts: Parts) -> Runs:
         asset = parts[Instance].asset if Instance in parts else None
@@ -62,25 +75,15 @@ class Machines:
             self.machine_of[self.runs[key]] = parts[StateMachine]
         return self.runs[key]
 
-    def _start(self, runs: Runs, handles: list[int], afresh: bool) -> None:
-        """Unless the machine is new to them, they go on as they were, with other root motion."""
-        self.runs_of |= dict.fromkeys(handles, runs)
-        if afresh:
-            segments, entries = runs.graph.started()
-            everyone = np.arange(len(handles))
-            entries = [(everyone, states.repeat(len(handles))) for _, states in entries]
-            self.note_entries(runs, np.array(handles), entries)
-        else:
-            segments = np.concatenate([self.left[handle][1] for handle in handles])
-        runs.start(handles, segments)
-
-    def _leave(self, handle: int, runs: Runs) -> None:
+    def _leave(self, handle: int, runs: Runs) -> Array:
+        """Gives its log."""
         base, anchor, speed = self._lines.pop(handle)
-        readings = np.array([base + (self._store.time - anchor) * speed])
-        segments, _ = runs.segments_at(runs.rows([handle]), readings)
-        self.left[handle] = runs.graph, segments
+        self.left[handle] = runs.placement(handle, base + (self._store.time - anchor) * speed)
+        row = runs.rows(handle)
+        log: Array = runs["log"][: runs["length"][row], row].copy()
         runs.discard([handle])
         del self.runs_of[handle]
+        return log
 
     def _drop_empty_runs(self) -> None:
         for key in [key for key, runs in self.runs.items() if not runs.count]:
@@ -93,8 +96,7 @@ class Machines:
             for handle in self.runs_of.keys() & set(handles.tolist()):
                 del self.runs_of[handle], self._lines[handle]
             self._drop_empty_runs()
-            kept = ((x, np.isin(own, handles, invert=True), own, s) for x, own, s in self.entries)
-            self.entries = [(runs, own[some], states[some]) for runs, some, own, states in kept]
+            self._forget_entries(handles)
 
 
 def graph_of(parts: Parts) -> Graph:

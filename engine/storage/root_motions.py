@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from engine.components.playback import Playback
 from engine.components.root_motion import RootMotion, extraction_of
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import KINDS
-from engine.ecs.records import Record
+from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
 from engine.kernels import travel
 from engine.motion import quaternions
@@ -33,6 +34,23 @@ from engine.storage.players import clip_played
 from engine.storage.table import KeyedTable
 
 _STILL = Clip("", ())
+
+
+class _Packed(NamedTuple):
+    """What a root was last packed from."""
+
+    parts: Parts
+    pose: Transform
+    line: tuple[float, float, float]
+
+
+class _Before(NamedTuple):
+    """A root before the edits at one instant, which count as one."""
+
+    packed: _Packed
+    origin: Array
+    spans: spans.Spans | None
+    placement: Array
 
 
 class RootMotions(KeyedTable):
@@ -65,35 +83,45 @@ class RootMotions(KeyedTable):
         self._paths = pooled([_STILL])
         self._eased = False
         self._warned: set[str] = set()
-        self._seen: dict[int, tuple[tuple[float, ...], Transform]] = {}
-        """By handle, its clock's line and its Transform when it was packed."""
-        self._assigned: set[tuple[int, str]] = set()
+        self._packed: dict[Record, _Packed] = {}
+        self._instant: object = None
+        self._before: dict[Record, _Before | None] = {}
+        self._assigned: set[tuple[Record, str]] = set()
         store.registry.on_assign.append(self._note_assignment)
 
     def _note_assignment(self, record: Record, field: str) -> None:
-        if RootMotion in record.parts:
-            self._assigned.add((record.handle, field))
+        if self.count or self._before:
+            self._begin_instant()
+            self._assigned.add((record, field))
+
+    def _begin_instant(self) -> None:
+        if self._instant != (instant := (self._store.time, self._store.steps)):
+            self._instant, self._before, self._assigned = instant, {}, set()
 
     def pack(self, records: list[Record]) -> None:
         for record in records:
-            if RootMotion not in record.parts and RootMotion not in record.packed:
+            if RootMotion not in record.parts and record not in self._packed:
                 continue
+            self._begin_instant()
+            if record.edited and record not in self._before:
+                self._before[record] = self._remember(record) if record in self._packed else None
             extraction = extraction_of(record.parts)
             if extraction is None or self._clocks.rows(record.handle) < 0:
-                self.discard([record.handle])
-            elif record.edited or record.rebind or record.handle in self._blends.repacked:
+                super().discard([record.handle])
+                self._packed.pop(record, None)
+            elif record.edited:
                 self._pack(record, extraction)
+            elif record.rebind and (old := self["spans"].item(int(self.rows(record.handle)))):
+                self._set_spans(record, old.anchor)
             if (problem := _problem(record)) and problem not in self._warned:
                 self._warned.add(problem)
                 owner = self._store.registry.describe(record.entity)
                 self._store.warnings.append(f"the RootMotion of {owner} {problem}")
-        self._assigned.clear()
 
-    def discard(self, handles: Array | list[int]) -> None:
-        if self.count:
-            super().discard(handles)
-            for handle in self._seen.keys() & set(np.asarray(handles).tolist()):
-                del self._seen[handle]
+    def discard(self, handles: Array) -> None:
+        super().discard(handles)
+        for record in self._store.registry.deleted if self._packed else ():
+            self._packed.pop(record, None)
 
     def reach(self, readings: Array) -> None:
         """Load the spans that hold at these readings of all the roots."""
@@ -117,76 +145,77 @@ class RootMotions(KeyedTable):
         )
         return travel.compose(self["placement"][:, rows].T, steps)
 
+    def _remember(self, record: Record) -> _Before:
+        packed, row = self._packed[record], int(self.rows(record.handle))
+        base, anchor, speed = packed.line
+        added = self._machines.left.get(record.handle)
+        if added is None:
+            added = self._added_up(record, base + (self._store.time - anchor) * speed)
+        origin = self["origin"][:, row].copy()
+        return _Before(packed, origin, self["spans"].item(row), travel.compose(origin, added))
+
     def _pack(self, record: Record, extraction: Extraction) -> None:
         """An edit changes where the root would have been, so its origin moves to keep it here."""
         handle, parts = record.handle, record.parts
-        reading, runs = (
-            self._clocks.reading(handle, self._store.time),
-            self._machines.runs_of.get(handle),
-        )
-        here = self._present(record, extraction, reading) if handle in self._seen else None
-        (row,) = self.ensure([handle])
-        old, own = self["spans"][row], None
-        if runs is None:
-            own = self._spans(record, reading if record.edited or old is None else old.anchor)
-            legs = own.span(reading).legs
-            clips, weights = own.clips, legs["weight"]
-        else:
-            found = runs.graph.legs(runs.segments_at(runs.rows([handle]), np.array([reading]))[0])
-            clips, weights = [runs.graph.clips[n] for n in found.clips], found.motion["weight"]
-        self["spans"][row], self["axes"][..., row] = own, extraction.axes
-        self["low"][row], self["high"][row] = -np.inf, np.inf
-        if own is not None:
-            self._load(row, reading)
-        if here is None:
-            start = weights @ [trajectory_of(clip).start for clip in clips]
-            here = np.array([start.real, start.imag, 0, 0])
-        if record.edited or old is None:
-            self["origin"][:, row] = travel.compose(
-                here, travel.inverse(self._added_up(handle, reading))
-            )
-        self["turn"][:, row] = quaternions.IDENTITY
+        (row,), reading = self.ensure([handle]), self._clocks.reading(handle, self._store.time)
+        self["axes"][..., row], self["turn"][:, row] = extraction.axes, quaternions.IDENTITY
+        clips, weights = self._set_spans(record, reading)
         if SplinePath in parts:
             self["origin"][:, row], self["turn"][:, row] = 0, self._facing(record, extraction)
-        self._seen[handle] = self._clocks.line(handle), copy.copy(parts.get(Transform, REST))
-
-    def _present(self, record: Record, extraction: Extraction, reading: float) -> Array:
-        """Its placement now, by what it played until this edit, but within its new Transform."""
-        handle, row = record.handle, self.rows(record.handle)
-        (base, anchor, speed), before = self._seen[handle]
-        # A clock that is set jumps along its travel, whereas one that starts again stays here.
-        if record.replaced(Playback) or any(
-            KINDS[k].restarts and record.replaced(k) for k in record.parts
-        ):
-            reading = base + (self._store.time - anchor) * speed
-        if handle in self._machines.left:
-            graph, segments = self._machines.left[handle]
-            added = graph.placements(segments, graph.legs(segments), np.array([reading]))[0]
         else:
-            added = self._added_up(handle, reading)
-        here, after = (
-            travel.compose(self["origin"][:, row], added),
-            record.parts.get(Transform, REST),
-        )
-        if (handle, "translation") in self._assigned or (
-            before.translation != after.translation
-        ).any():
-            here[:3] = 0
-        if (handle, "rotation") in self._assigned or (before.rotation != after.rotation).any():
-            here[3] = 0
-        axes = extraction.axes
-        shift = quaternions.rotate(before.rotation, here[:3] @ axes * before.scale)
-        shift = quaternions.rotate(quaternions.inverse(after.rotation), shift)
-        here[:3] = axes @ np.divide(shift, after.scale, out=np.zeros(3), where=after.scale != 0)
-        return here
+            if (before := self._before[record]) is None:
+                start = weights @ [trajectory_of(clip).start for clip in clips]
+                here = np.array([start.real, start.imag, 0, 0])
+            else:
+                here = self._steered(record, before, self._present(record, before, reading))
+            added = self._added_up(record, reading)
+            self["origin"][:, row] = travel.compose(here, travel.inverse(added))
+        pose = copy.copy(parts.get(Transform, REST))
+        self._packed[record] = _Packed(parts, pose, self._clocks.line(handle))
 
-    def _added_up(self, handle: int, reading: float) -> Array:
-        own: spans.Spans | None = self["spans"].item(int(self.rows(handle)))
-        if own is not None:
-            return np.asarray(own.placement(reading))
-        runs, readings = self._machines.runs_of[handle], np.array([reading])
-        segments, _ = runs.segments_at(runs.rows([handle]), readings)
-        return np.asarray(runs.graph.placements(segments, runs.graph.legs(segments), readings)[0])
+    def _set_spans(self, record: Record, anchor: float) -> tuple[list[Clip], Array]:
+        """Gives the clips that it plays at the reading `anchor`, and their weights."""
+        row, runs = self.rows(record.handle), self._machines.runs_of.get(record.handle)
+        if runs is None:
+            self["spans"][row] = own = self._spans(record, anchor)
+            self["low"][row] = np.inf
+            return own.clips, own.span(anchor).legs["weight"]
+        self["spans"][row], self["low"][row], self["high"][row] = None, -np.inf, np.inf
+        legs = runs.graph.legs(runs.segments_at(runs.rows([record.handle]), np.array([anchor]))[0])
+        return [runs.graph.clips[number] for number in legs.clips], legs.motion["weight"]
+
+    def _present(self, record: Record, before: _Before, reading: float) -> Array:
+        """A clock that is set jumps along its travel, whereas one that starts again stays put."""
+        parts, old = record.parts, before.packed.parts
+        restarts = any(
+            parts.get(kind) is not each.get(kind)
+            for each in (old, record.before)
+            for kind in parts.keys() | each.keys()
+            if kind in (Playback, RootMotion) or KINDS[kind].restarts
+        )
+        if restarts:
+            return before.placement
+        added = before.spans.placement(reading) if before.spans else self._added_up(record, reading)
+        return travel.compose(before.origin, added)
+
+    def _steered(self, record: Record, before: _Before, placement: Array) -> Array:
+        """The same place within its new Transform, unless that was given a translation."""
+        old, new = before.packed.pose, record.parts.get(Transform, REST)
+        moved, turned = (
+            (record, name) in self._assigned or (getattr(old, name) != getattr(new, name)).any()
+            for name in ("translation", "rotation")
+        )
+        axes = self["axes"][..., self.rows(record.handle)]
+        shift = quaternions.rotate(old.rotation, placement[:3] @ axes * old.scale)
+        shift = quaternions.rotate(quaternions.inverse(new.rotation), shift)
+        shift = np.divide(shift, new.scale, out=np.zeros(3), where=new.scale != 0)
+        return np.append(axes @ shift * (not moved), placement[3] * (not turned))
+
+    def _added_up(self, record: Record, reading: float) -> Array:
+        own: spans.Spans | None = self["spans"].item(int(self.rows(record.handle)))
+        if own is None:
+            return self._machines.runs_of[record.handle].placement(record.handle, reading)
+        return own.placement(reading)
 
     def _spans(self, record: Record, anchor: float) -> spans.Spans:
         clip, ease = clip_played(record.parts), record.parts.get(Easing)

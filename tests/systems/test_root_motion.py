@@ -228,7 +228,9 @@ def test_feet_grip_the_balls_spline_under_any_easing(mode, orient, scale):
     scene, path = Scene(), SplinePath(BSpline([(x, 0, -y) for x, y in POINTS]), 5, orient)
     parts = RootMotion(), path, MODES[mode][1], Playback("loop"), Transform(scale=scale)
     scene.place(read(DATA / "walker.glb"), *parts, clip="walk", name="root")
-    assert slipping(scene, np.linspace(5, 9.99, 1500), lambda p: abs(p[:, 0] - 20) < 8, scale) < 0.05
+    assert (
+        slipping(scene, np.linspace(5, 9.99, 1500), lambda p: abs(p[:, 0] - 20) < 8, scale) < 0.05
+    )
 
 
 def test_the_speed_of_a_path_picks_the_gait():
