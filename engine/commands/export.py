@@ -166,7 +166,7 @@ def _write_gltf(
     if options.onto is not None:
         for number in numbers:
             report(f"added {asset.clips[number].name!r} to {asset.name}")
-        numbers = [n for n, clip in enumerate(asset.clips) if all_channels(clip)]
+        numbers = list(range(len(asset.clips)))
     if asset.original is not None:
         only_reduced = options.given(EDITING_OPTIONS) == ["reduce"]
         with warnings.catch_warnings(action="ignore"):
@@ -178,4 +178,5 @@ def _write_gltf(
     with contextlib.closing(Scene()) as scene:
         root = place_asset(scene, asset, None if options.clip is None else 0, Options({}))
         placed = as_recorded(asset)[0].clips
-        export_clips(scene, root, [placed[n] for n in numbers], path, tolerance, duration)
+        clips = [placed[n] for n in numbers if all_channels(placed[n]) or placed[n].markers]
+        export_clips(scene, root, clips, path, tolerance, duration)

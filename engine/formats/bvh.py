@@ -15,9 +15,9 @@ from engine.animation.node import Bone
 from engine.components.bones import with_drawing
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
+from engine.formats.gzipped import unpacked
 from engine.formats.reach import check_reach
 from engine.formats.text import decode, ends_within_a_number, stem_of
-from engine.formats.vrml.files import unpacked
 from engine.limits import check_limit
 from engine.motion import quaternions
 from engine.motion.arrays import Array

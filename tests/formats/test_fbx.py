@@ -165,8 +165,15 @@ def test_layers_add_replace_or_mix(opened, mode, place, degrees):
 def test_an_empty_take_is_left_out(opened):
     fbx = Fbx()
     fbx.take("Take 001")
+    fbx.animate(fbx.take("pose")[1], fbx.model("b"), "Lcl Scaling", [0, 1], np.full((2, 3), 2))
     fbx.animate(fbx.take("mixamo.com")[1], fbx.model("a"), "Lcl Scaling", [0, 1], np.eye(3)[:2] + 1)
-    assert [clip.name for clip in opened(fbx).clips] == ["mixamo.com"]
+    assert [clip.name for clip in opened(fbx).clips] == ["mixamo.com", "pose"]
+
+
+def test_a_whole_turn_between_two_close_keys_is_kept(opened):
+    fbx, degrees = Fbx(), np.outer([0, 0, 360, 360], (0, 0, 1))
+    fbx.animate(fbx.take()[1], fbx.model("box"), "Lcl Rotation", [0, 1, 1.04, 2], degrees)
+    assert np.allclose(world(opened(fbx), "box", 1.01), turn((0, 0, 90)), atol=1e-3)
 
 
 def skinned():

@@ -19,7 +19,9 @@ from engine.motion.curve import Curve
 from engine.motion.segments import subdivide
 
 _ONE_FRAME = 1 / 19.5
-"""Seconds. Keys this close are frames, between which a rotation takes the shortest arc."""
+"""Seconds. A curve of keys this close has one in every frame, between which a rotation
+takes the shortest arc."""
+_JUMP = 1e-6
 _TOLERANCE = 5e-5
 """In each number of a quaternion, or as a share of the range of anything else."""
 _WRAPPED_RATE, _MOST_WRAPPED = 15, 20_000
@@ -55,10 +57,11 @@ def _sampled(take: Take, attribute: Attribute, curves: list[Keys]) -> Curve:
     space = "quaternion" if attribute.name == "rotation" else None
     knots = _knots(take, curves)
     values = function(knots)
-    if (np.diff(knots) > _ONE_FRAME).any():
+    if (sparse := np.diff(knots) > _ONE_FRAME).any():
         probed = function(subdivide(knots))
         size = 1 if space else np.ptp(probed, axis=0).max() + 1e-3 * np.abs(probed).max()
-        baked = bake(function, knots, _TOLERANCE * size, space, _ONE_FRAME)
+        by_frame = sparse.mean() < 0.1
+        baked = bake(function, knots, _TOLERANCE * size, space, _ONE_FRAME if by_frame else _JUMP)
         knots, values = baked.times, baked.values
     if (values == values[0]).all():
         knots, values = knots[:1], values[:1]

@@ -23,6 +23,8 @@ def read_skin(document: Document, mesh: Object, model: Object, count: int) -> Bi
     skins = mesh.inputs("Deformer", "Skin")
     if len(skins) > 1:
         document.skip(f"only the first skin of {model} is played")
+    if mesh.inputs("Deformer", "VertexCacheDeformer"):
+        document.skip(f"the vertex cache of {model} is not played")
     bones, binds, rows = [], [], []
     for cluster in skins[0].inputs("Deformer", "Cluster") if skins else ():
         record, links = cluster.record, cluster.inputs("Model")
@@ -34,6 +36,8 @@ def read_skin(document: Document, mesh: Object, model: Object, count: int) -> Bi
             rows.append((points[weights > 0], weights[weights > 0]))
             bones.append(links[0])
             binds.append(bind[0].reshape(4, 4).T)
+        elif len(points):
+            document.skip(f"the weights of {cluster} are left out: it has no bone or no bind pose")
     if not bones:
         return None
     if skins[0].record.text("SkinningType") in ("DualQuaternion", "Blend"):

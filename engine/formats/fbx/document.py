@@ -10,6 +10,7 @@ from engine.errors import EngineError
 from engine.formats.fbx.ascii import parse_ascii
 from engine.formats.fbx.binary import MAGIC, parse_binary
 from engine.formats.fbx.records import Record
+from engine.formats.gzipped import unpacked
 from engine.formats.text import decode
 from engine.limits import check_limit
 from engine.motion.arrays import Array
@@ -69,7 +70,7 @@ def _properties(record: Record) -> Properties:
 
 class Document:
     def __init__(self, path: Path) -> None:
-        data = path.read_bytes()
+        data = unpacked(path.read_bytes(), "its packing")
         self.path, self.binary = path, data.startswith(MAGIC)
         self.root, self.version = parse_binary(data) if self.binary else parse_ascii(decode(data))
         if self.version < 7000:

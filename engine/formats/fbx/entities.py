@@ -54,11 +54,14 @@ class Entities:
         self.numbers: dict[Object, int] = {}
         """Each model's node."""
         self._surfaces: dict[object, list[tuple[int, Surface]]] = {}
+        self._hidden: set[Object] = set()
         self._uneven: dict[Object, bool] = {}
         top = None if (document.axes == np.eye(3)).all() else self._add_axes()
         poses: dict[Object | None, Pose] = {}
         for model, parent in _parents_first(document):
             poses[model] = pose = Pose(model, poses.get(parent), document.metres)
+            if parent in self._hidden or model.number("Visibility", 1) == 0:
+                self._hidden.add(model)
             document.spend(len(pose.scaling_models), model)
             self.numbers[model] = self._add_model(pose, self.numbers[parent] if parent else top)
         for model in self.numbers:
@@ -137,6 +140,8 @@ class Entities:
             if not model.name.startswith("Producer "):
                 camera = cameras.camera_of(content, self._document.metres)
                 number = self._add(None, self.numbers[model], cameras.FACING_X, camera)
+                if any(into == "LookAtProperty" for _, into in model.sources):
+                    self._document.skip(f"{model} keeps its own rotation, and ignores its target")
                 inputs = [(content, name) for name in cameras.LENS]
                 lens = partial(cameras.fov_degrees, content)
                 self.attributes.append(Attribute(number, "fov_degrees", inputs, lens))
@@ -178,7 +183,7 @@ class Entities:
             self.attributes.append(Attribute(number, "weights", inputs, shapes.weights))
         bones = tuple(self.numbers[bone] for bone in binding.bones) if binding else ()
         skin = [Skin(bones, binding.inverse_binds)] if binding else []
-        if pieces and model.number("Visibility", 1) == 0:
+        if pieces and model in self._hidden:
             document.skip(f"{model} is drawn, although the file hides it")
         for slot, surface in pieces:
             material = (

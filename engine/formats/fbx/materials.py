@@ -40,9 +40,10 @@ class Materials:
         """By material, the name of the texture coordinates that it asks for."""
         # A picture that several textures use is embedded with only one of them.
         self._embedded = {
-            _file_names(video)[-1]: content
+            name: content
             for video in document.of_kind("Video")
             if (content := _content(video))
+            for name in _file_names(video)
         }
 
     def of(self, source: Object) -> Material:

@@ -17,6 +17,7 @@ from engine.formats.fbx.entities import Entities
 from engine.formats.fbx.takes import Take
 from engine.formats.messages import warn_of_skipped
 from engine.formats.reach import check_reach
+from engine.formats.text import stem_of
 
 _LIMBS, _NULLS = ("LimbNode", "Limb", "Root"), ("Null", "Marker", "OpticalMarker")
 
@@ -29,10 +30,13 @@ def read_fbx(path: Path) -> Asset:
             document = Document(path)
             curves: dict[Object, Keys] = {}
             takes = [Take(document, stack, curves) for stack in document.of_kind("AnimationStack")]
-            # One without keys still holds a pose, but should not be the first to play.
-            takes = sorted((x for x in takes if x.tracks), key=lambda take: not take.has_keys)
+            takes = [take for take in takes if take.tracks]
             entities = Entities(document, takes)
-            clips = tuple(clip_of(document, take, entities.attributes) for take in takes)
+            found = (clip_of(document, take, entities.attributes) for take in takes)
+            # One that only holds a pose should not be the first to play.
+            clips = tuple(
+                sorted(found, key=lambda x: all(len(c.curve.times) < 2 for c in x.channels))
+            )
             check_reach(entities.nodes, clips)
             nodes = _with_bones_drawn(entities, clips)
     except EngineError as error:
@@ -42,7 +46,7 @@ def read_fbx(path: Path) -> Asset:
     if not nodes:
         document.skip("it has no models")
     warn_of_skipped(path, list(document.skipped))
-    return Asset(path.stem, nodes, clips, tuple(document.skipped))
+    return Asset(stem_of(path), nodes, clips, tuple(document.skipped))
 
 
 def _with_bones_drawn(entities: Entities, clips: tuple[Clip, ...]) -> tuple[Node, ...]:
@@ -57,5 +61,7 @@ def _with_bones_drawn(entities: Entities, clips: tuple[Clip, ...]) -> tuple[Node
     for number, node in enumerate(nodes):
         if node.parent in drawn and len(node.components) == 1:
             drawn.add(number)
+    # 3ds Max hangs this marker on the floor from a Biped's hips.
+    drawn -= {n for n in sorted(drawn)[1:] if (nodes[n].name or "").endswith(" Footsteps")}
     bones = [Bone(x.name, x.parent, x.components) if n in drawn else x for n, x in enumerate(nodes)]
     return with_drawing(bones, clips[0].channels if clips else ())

@@ -38,6 +38,8 @@ class Take:
         self.name, self._layers = stack.name, stack.inputs("AnimationLayer")
         self.tracks: dict[Property, list[_Track]] = defaultdict(list)
         for layer in self._layers:
+            if layer.number("Mute"):
+                document.skip(f"{layer} is played, although it is muted")
             for node in layer.inputs("AnimationCurveNode"):
                 curves = {}
                 for curve, component in node.sources:
@@ -54,7 +56,6 @@ class Take:
         every = [
             keys for tracks in self.tracks.values() for x in tracks for keys in x.curves.values()
         ]
-        self.has_keys = bool(every)
         self.start, self.end = _span(document, stack, every)
 
     def curves(self, target: Property) -> list[Keys]:

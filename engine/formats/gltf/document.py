@@ -10,9 +10,9 @@ from engine.errors import EngineError
 from engine.formats.gltf.compression import MESHOPT, decode_meshopt
 from engine.formats.gltf.elements import Element
 from engine.formats.gltf.original import Original
+from engine.formats.gzipped import unpacked
 from engine.formats.references import data_of, is_data, is_remote, resolve
 from engine.formats.text import decode
-from engine.formats.vrml.files import unpacked
 from engine.limits import check_limit
 
 _WIDENING = 16

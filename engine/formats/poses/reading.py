@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import EngineError, unknown, warn
+from engine.formats.gzipped import unpacked
 from engine.formats.poses.colmap import is_colmap, read_colmap
 from engine.formats.poses.columns import ADVICE, EULER, POSITION, QUATERNION, Columns
 from engine.formats.poses.header import find_columns
@@ -19,7 +20,6 @@ from engine.formats.poses.rows import Rows, read_rows
 from engine.formats.poses.stamps import Stamps, frame_times, stamp_times
 from engine.formats.poses.table import Table, damaged_start, find_table
 from engine.formats.text import decode, ends_within_a_number
-from engine.formats.vrml.files import unpacked
 from engine.motion.arrays import Array
 
 TIME_UNITS = ("s", "ms", "us", "ns", "ticks")

@@ -1,24 +1,21 @@
 """Reading a world's files, each once: the one asked for, its Inlines and its EXTERNPROTOs."""
 
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
 from engine.errors import EngineError
 from engine.formats import references
+from engine.formats.gzipped import unpacked
 from engine.formats.text import decode
 from engine.formats.vrml.classic import read_classic
 from engine.formats.vrml.syntax import Proto, Scope, Skipped, Source, check_depth
 from engine.formats.vrml.xml_encoding import read_xml
 from engine.limits import OverLimit, check_limit
 
-MAX_PACKINGS = 3
 """Web servers gzip files that are gzipped already."""
 
-_GZIP = b"\x1f\x8b"
-_SLICE = 1 << 13
 """Packed bytes taken at a time. They unpack to about a thousand times as many at most."""
 _LEADING = re.compile(r"[\ufeff \t\n]*+(.{0,200})")
 _HEADER = re.compile(r"#[ \t]*(VRML|X3D|Inventor)[ \t]*V?(\d)?", re.IGNORECASE)
@@ -151,29 +148,3 @@ def _contents(path: Path) -> bytes:
     except OSError as fault:
         raise EngineError(f"cannot read {path}: {fault.strerror}") from None
     return unpacked(data, path.name)
-
-
-def unpacked(data: bytes, name: str) -> bytes:
-    """The bytes without their gzip packing, if they have any."""
-    for _ in range(MAX_PACKINGS):
-        if data.startswith(_GZIP):
-            data = _unpack(data, name)
-    return data
-
-
-def _unpack(data: bytes, name: str) -> bytes:
-    """Whatever follows the last gzip member is padding."""
-    parts, size, at = [], 0, 0
-    while data.startswith(_GZIP, at):
-        stream = zlib.decompressobj(wbits=31)
-        while not stream.eof:
-            if not (packed := data[at : at + _SLICE]):
-                raise EngineError(f"{name}: the gzip data is cut short")
-            try:
-                parts.append(stream.decompress(packed))
-            except zlib.error as fault:
-                raise EngineError(f"{name}: the gzip data is damaged ({fault})") from None
-            size += len(parts[-1])
-            check_limit("unpacked_bytes", size, f"{name}: its unpacked size")
-            at += len(packed) - len(stream.unused_data)
-    return b"".join(parts)
