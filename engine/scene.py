@@ -17,7 +17,7 @@ from engine.components.camera import Camera
 from engine.components.placement import Member, Parent
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
-from engine.directing import clocks, fades, moves, overriding, spawning
+from engine.directing import clocks, fades, moves, overriding, reading, spawning
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
 from engine.display import Displayable
@@ -232,14 +232,14 @@ class Scene(Displayable):
     # Directing
 
     def tween(
-        self, entity: int, attribute: str, to: Any = None, duration: float = 1.0, **options: Any
+        self, entity: Any, attribute: Any, to: Any = None, duration: float = 1.0, **options: Any
     ) -> None:
-        """Begin a Tween now. It takes over from any earlier tween of the attribute."""
+        """Begin a Tween now, of an entity or any object. It takes over from earlier ones."""
         moves.begin_tween(self._pipeline, Tween(entity, attribute, to, duration, **options))
 
     def play(self, timeline: Timeline | Tween, *components: object, name: str | None = None) -> int:
         """Begin a timeline now. The entity returned has its clock, and gets `components`."""
-        return self.spawn(moves.compiled(self._pipeline, timeline), *components, name=name)
+        return moves.play(self._pipeline, timeline, components, name)
 
     def cross_fade(
         self, entity: int, clip: Clip | int | str | KeyframeTrack, duration: float = 0.3
@@ -260,8 +260,10 @@ class Scene(Displayable):
 
     # Results
 
-    def get(self, entity: int, attribute: str) -> Any:
+    def get(self, entity: Any, attribute: str) -> Any:
         """A copy of an attribute's present value. Transforms are relative to the parent."""
+        if reading.is_derived([entity], attribute):
+            return reading.derived(self._pipeline, entity, attribute)
         return self._view.value(self._evaluated(entity), attribute)
 
     @property
@@ -287,7 +289,7 @@ class Scene(Displayable):
         self,
         times: ArrayLike,
         attribute: str = "world",
-        entities: Iterable[int | str] | None = None,
+        entities: Iterable[Any] | None = None,
     ) -> Array:
         """(times, entities, ...) float32 values of an attribute, or "world" matrices.
 
@@ -296,8 +298,10 @@ class Scene(Displayable):
         """
         if not isinstance(attribute, str):
             raise EngineError(f"{attribute!r} names no attribute; give entities as `entities=`")
-        records = self._registry.select(self.entities if entities is None else entities)
-        return self._view.sample(finite_array(times, "times"), attribute, records)
+        chosen = self.entities if entities is None else entities
+        return reading.sample(
+            self._pipeline, self._view, finite_array(times, "times"), attribute, chosen
+        )
 
     def vertices(self, entity: int) -> Array:
         """(v, 3): the world positions of a shape's vertices, after morphing and skinning."""

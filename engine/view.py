@@ -97,8 +97,8 @@ class SceneView:
             pipeline.visit,
         )
         self.timed_tick = pipeline.timed_tick
-        self.keys, self.event_kinds = keys, events.kinds
-        """The keys, and the kinds of event, that have handlers."""
+        self.keys, self._events = keys, events
+        """The keys that have handlers."""
         self.records, self.children = (
             MappingProxyType(registry.records),
             MappingProxyType(registry.children),
@@ -137,6 +137,11 @@ class SceneView:
         cameras = self.holding(Camera)
         chosen = self._store.camera
         return chosen if chosen in cameras else min(cameras, key=lambda x: x.entity, default=None)
+
+    def event_kinds(self) -> list[str]:
+        """The kinds of event that have handlers. A tween's `on_finish` is one."""
+        own = ["finish"] * self._store[Events].has_callbacks()
+        return list(dict.fromkeys([*self._events.kinds(), *own]))
 
     def named(self, name: str) -> list[int]:
         return list(self._store.registry.named.get(name, ()))

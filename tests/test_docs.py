@@ -40,6 +40,7 @@ def each_page(wanted=lambda page: True):
 def reader(page, tmp_path, monkeypatch):
     """Work in a new folder that holds the shipped data, and what the page says to save."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     shutil.copytree(ROOT / "scenes" / "data", "scenes/data")
     for name, source in SAVED.findall(text_of(page)):
         Path(name).write_text(source, "utf-8")

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import dataclass
 
 import esper
 import numpy as np
@@ -256,3 +257,80 @@ def test_reads_seeks_and_step_sizes_change_nothing(seed):
         assert [event[:3] for event in heard] == [event[:3] for event in events]
         times = [[event[3] or 0 for event in log] for log in (heard, events)]
         np.testing.assert_allclose(*times, atol=1e-7)
+
+
+# The user's own objects, `on_finish`, and turns in degrees.
+
+
+@dataclass
+class Body:
+    mass: float = 1.0
+    cell: tuple = (0, 0)
+
+
+class FieldScript(Script):
+    def __init__(self, seed, scene):
+        super().__init__(seed, scene)
+        self.bodies = [Body(), Body(), Body()]
+        self.carrier = scene.spawn(self.bodies[0], Transform())
+
+    def move(self):
+        target, name, value = self.pick(
+            [
+                (self.pick(self.bodies[1:]), "mass", self.random.random()),
+                (self.pick(self.bodies[1:]), "cell", self.random.integers(0, 99, 2)),
+                (self.carrier, "Body.mass", self.random.random()),
+                (self.carrier, "euler_degrees", self.random.uniform(-800, 800, 3)),
+            ]
+        )
+        options = {self.pick(["to", "to", "by", "from_"]): value, "on_finish": self.finished}
+        options |= {"duration": self.pick([0, 0.31, 0.93]), "delay": self.pick([0, 0, 0.27])}
+        return (target, name), options
+
+    def edit(self):
+        choice, (subject, options) = self.random.random(), self.move()
+        if choice < 0.5:
+            self.scene.tween(*subject, **options)
+        elif choice < 0.7:
+            timeline = Timeline(0.1, Tween(*subject, **options), repeats=self.pick([1, 2]))
+            self.scene.play(timeline, Playback(self.pick(["clamp", "clamp", "pingpong"])))
+        elif choice < 0.73:
+            curve = Curve.from_function(np.sin, 0, 2, 0.01)
+            self.scene.add(self.carrier, KeyframeTrack({(Body, "mass"): curve}))
+            self.scene.world_matrices()  # A new track writes when the scene is next evaluated.
+        else:
+            self.pick(self.bodies).mass = self.random.random()
+
+    def finished(self, event):
+        self.log.append((event.name, round(event.time, 6)))
+        if self.reactions < 12:
+            self.reactions += 1
+            self.edit()
+
+
+def perform_on_fields(seed, looking, pieces):
+    aside, seen, scene = np.random.default_rng(seed + 1), [], Scene()
+    script = FieldScript(seed, scene)
+    for _ in range(10):
+        for _ in range(script.random.integers(1, 4)):
+            script.edit()
+            if looking:
+                look(scene, aside)
+        step = script.random.uniform(0.05, 0.9) * script.pick([1, 1, 1, 1, -0.6])
+        for share in np.diff([0, *np.sort(aside.random(pieces - 1)), 1]):
+            scene.tick(step * share)
+            if looking:
+                look(scene, aside)
+        assert {type(x) for body in script.bodies for x in body.cell} == {int}
+        fields = [x for body in script.bodies for x in (body.mass, *body.cell)]
+        seen.append([*fields, *scene.world_matrices([script.carrier]).ravel()])
+    return seen, script.log
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 4))
+def test_reads_seeks_and_step_sizes_change_no_field_of_the_users(seed):
+    plain, calls = perform_on_fields(seed, looking=False, pieces=1)
+    for looking, pieces in ((True, 1), (False, 5), (True, 3)):
+        other, heard = perform_on_fields(seed, looking, pieces)
+        np.testing.assert_allclose(other, plain, 1e-4, 1e-4, err_msg=str((looking, pieces)))
+        assert heard == calls

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import EngineError
-from engine.motion.curve import Curve, as_rotation, reshaped, shape_of
+from engine.motion.curve import Curve, as_euler, as_rotation, reshaped, shape_of
 
 
 class Priority(IntEnum):
@@ -65,6 +65,8 @@ ATTRIBUTES = {
 SETTINGS = frozenset(name for name, each in ATTRIBUTES.items() if each.shape is None)
 BOUNDED = frozenset(name for name, each in ATTRIBUTES.items() if each.low > -math.inf)
 TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
+DEGREES = "euler_degrees"
+"""Another way to give and to read "rotation"."""
 
 _OWN = Attribute()
 _OTHER_ENGINES_WORDS = {
@@ -94,6 +96,8 @@ def suited(name: str, curve: object) -> Curve:
     """The curve, with values of the shape that a built-in attribute needs."""
     if not isinstance(curve, Curve):
         raise EngineError(f"KeyframeTrack {name} must be a Curve, not a {type(curve).__name__}")
+    if name == DEGREES:
+        return as_euler(curve, f"{name} values")
     attribute = ATTRIBUTES.get(name, _OWN)
     if attribute.space == "rotation":
         return as_rotation(curve, f"{name} values")

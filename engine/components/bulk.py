@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.animation.attributes import DEGREES
 from engine.components.base import Component
 from engine.components.curve_stack import CurveStack
 from engine.components.material import Material
@@ -12,6 +13,7 @@ from engine.components.placement import Transform
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
+from engine.motion import angles
 from engine.motion.arrays import finite_array, frozen
 from engine.motion.quaternions import check_rotations, normalized
 
@@ -33,6 +35,8 @@ def stacked_tracks(count: int, track: Mapping[str, Any]) -> list[KeyframeTrack]:
         raise EngineError(
             "`track` maps attributes to (times, values); share a KeyframeTrack as a component"
         )
+    if DEGREES in track:
+        raise EngineError(f"`track` takes no {DEGREES}; share a KeyframeTrack as a component")
     stacks = Stacks(count, track)
     tracks = [KeyframeTrack.__new__(KeyframeTrack) for _ in range(count)]
     for row, each in enumerate(tracks):
@@ -47,6 +51,11 @@ def varied(
     present = [each for each in shared if isinstance(each, Component) and each.writable]
     templates = present + [t() for t in _WHEN_ABSENT if not any(isinstance(c, t) for c in present)]
     columns: dict[Component, dict[str, list[Any]]] = {}
+    if DEGREES in fields:
+        fields = dict(fields)
+        if "rotation" in fields:
+            raise EngineError(f"give spawn_many `rotation` or `{DEGREES}`, not both")
+        fields["rotation"] = angles.checked_rotations(fields.pop(DEGREES), DEGREES)
     for name, values in fields.items():
         template = next((each for each in templates if name in each.checks), None)
         if template is None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
+from engine.components.callback import Callback
 from engine.motion.curve import Curve
 from engine.motion.splicing import Piece, splice
 
@@ -40,6 +41,8 @@ class TimelinePlayer:
     """By entity and attribute."""
     duration: float
     markers: tuple[tuple[float, str], ...]
+    callbacks: tuple[tuple[float, Callback], ...] = ()
+    """Its tweens' `on_finish`, each with its time."""
     _curves: dict[object, list[Curve]] = field(default_factory=dict, repr=False)
 
     def curves(self, entity: int, name: str, silent_before: bool = False) -> list[Curve]:

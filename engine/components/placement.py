@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from engine.components.base import Check, Component, whole_number
+from engine.errors import EngineError
+from engine.motion import angles
 from engine.motion.arrays import Array, finite_array, frozen, point, vector
 from engine.motion.quaternions import check_rotations, normalized
 
@@ -30,7 +32,7 @@ def per_axis(value: object, what: str) -> Array:
     return frozen(np.full(3, array)) if array.ndim == 0 else vector(value, 3, what)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, init=False)
 class Transform(Component):
     """The rest pose, relative to the parent: what shows wherever nothing animates the entity.
 
@@ -51,6 +53,37 @@ class Transform(Component):
         "center": _unless(_ORIGIN, point),
         "scale_orientation": _unless(_IDENTITY, _rotation),
     }
+
+    def __init__(
+        self,
+        translation: Any = _ORIGIN,
+        rotation: Any = _IDENTITY,
+        scale: Any = _UNSCALED,
+        *,
+        center: Any = _ORIGIN,
+        scale_orientation: Any = _IDENTITY,
+        euler_degrees: Any = None,
+    ) -> None:
+        self.translation, self.rotation, self.scale = translation, rotation, scale
+        self.center, self.scale_orientation = center, scale_orientation
+        if euler_degrees is not None:
+            if rotation is not _IDENTITY:
+                raise EngineError("give a Transform `rotation` or `euler_degrees`, not both")
+            self.euler_degrees = euler_degrees
+
+    @property
+    def euler_degrees(self) -> Any:
+        """The rotation as angles about x, y and z. Angles that were given read back as given."""
+        rotation, degrees = getattr(self, "_given_degrees", (None, None))
+        if rotation != self.rotation.tolist():
+            degrees = angles.to_euler_degrees(self.rotation, angles.DEFAULT_ORDER)
+        return frozen(np.array(degrees))
+
+    @euler_degrees.setter
+    def euler_degrees(self, value: Any) -> None:
+        degrees = vector(value, 3, "Transform euler_degrees (about x, y and z)")
+        self.rotation = angles.from_euler_degrees(degrees, angles.DEFAULT_ORDER)
+        object.__setattr__(self, "_given_degrees", (self.rotation.tolist(), degrees))
 
 
 REST = Transform()

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from engine.animation.attributes import is_built_in, likely_meant, suited
+from engine.animation.attributes import DEGREES, is_built_in, likely_meant, suited
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Component
+from engine.components.field_paths import field_name
 from engine.errors import EngineError, warn
 from engine.motion.attribute_curve import AttributeCurve
 from engine.motion.curve import Curve, shape_of
@@ -17,6 +18,7 @@ class KeyframeTrack:
 
     A name that the engine does not know is read back with `scene.get`. To write to a field of a
     component of your own, pass a mapping: `KeyframeTrack({(Health, "points"): Curve(...)})`.
+    The field may be a dotted path, and any object may stand in place of the type.
     A track is immutable and can be shared. Index it by name to get a curve.
     """
 
@@ -26,8 +28,8 @@ class KeyframeTrack:
     """By name, a Curve or an AttributeCurve. With a `stack_row`, it is the Stacks of bulk.py."""
     stack_row: int
     """For a track spawned in bulk, its row in each stack; otherwise -1."""
-    fields: tuple[tuple[str, type, str], ...]
-    """The attributes that are written to a user's component: name, type and field."""
+    fields: tuple[tuple[str, Any, str], ...]
+    """The attributes that are written to the user's fields: name, type or object, and path."""
     editable: tuple[tuple[str, AnimationCurve], ...]
     _duration: float
     _endless: bool
@@ -44,6 +46,10 @@ class KeyframeTrack:
         self.attributes, self.stack_row, self.fields, self.editable = attributes, -1, (), ()
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
             name = key if isinstance(key, str) else self._name_field(key)
+            if name == DEGREES:
+                if isinstance(curve, AnimationCurve):
+                    raise EngineError(f"{name} takes no AnimationCurve; pass its `to_curve()`")
+                name, curve = "rotation", suited(name, curve)
             if name in attributes:
                 raise EngineError(f"KeyframeTrack has two curves for {name!r}")
             if isinstance(curve, AnimationCurve):
@@ -86,13 +92,13 @@ class KeyframeTrack:
 
     def _name_field(self, key: object) -> str:
         match key:
-            case (type() as owner, str(field)):
-                if issubclass(owner, Component) and field in owner.checks:
-                    if not is_built_in(field):
-                        raise EngineError(f"{owner.__name__}.{field} cannot be animated")
-                    return field
-                name = f"{owner.__name__}.{field}"
-                self.fields += ((name, owner, field),)
+            case (type() as owner, str(path)) if built_in_field(owner, path):
+                return path
+            case (owner, str(path)) if not isinstance(owner, str | int | None):
+                name = field_name(owner, path)
+                if any(name == each[0] and owner is not each[1] for each in self.fields):
+                    name += f" {len(self.fields) + 1}"
+                self.fields += ((name, owner, path),)
                 return name
         raise EngineError(f"KeyframeTrack key {key!r} must be a name or (component type, field)")
 
@@ -163,3 +169,12 @@ class KeyframeTrack:
 
     def __repr__(self) -> str:
         return f"<KeyframeTrack of {', '.join(self.attributes) or 'nothing'}>"
+
+
+def built_in_field(owner: type, field: str) -> bool:
+    """Whether a field of a type of component is an attribute of its entity, by the same name."""
+    if not issubclass(owner, Component):
+        return False
+    if field in owner.checks and not is_built_in(field):
+        raise EngineError(f"{owner.__name__}.{field} cannot be animated")
+    return field in owner.checks or (field == DEGREES and hasattr(owner, field))

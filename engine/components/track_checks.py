@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.animation.attributes import BOUNDED, SETTINGS, out_of_range
 from engine.components.base import Component
+from engine.components.field_paths import check_field
 from engine.components.material import Material
 from engine.components.shapes import Shape, VertexShape
 from engine.components.track import KeyframeTrack
@@ -16,9 +17,9 @@ from engine.errors import EngineError, warn
 def check_track(
     track: KeyframeTrack, parts: Mapping[type, Any], components: Mapping[type, Any]
 ) -> None:
-    for name, owner, field in track.fields:
-        if owner in components:
-            _check_field(name, components[owner], field)
+    for name, owner, path in track.fields:
+        if (root := components.get(owner) if isinstance(owner, type) else owner) is not None:
+            check_field("the track", name, root, path)
     if not SETTINGS.isdisjoint(track.attributes):
         _check_settings(track, parts)
 
@@ -28,7 +29,7 @@ def check_new_track(track: KeyframeTrack | None, components: Mapping[type, Any])
     if track is None:
         return
     for name, owner, _ in track.fields:
-        if owner not in components:
+        if isinstance(owner, type) and owner not in components:
             raise EngineError(f"the track animates {name}, but the entity has no {owner.__name__}")
     if not BOUNDED.isdisjoint(track.attributes):
         for name in BOUNDED.intersection(track).difference(dict(track.editable)):
@@ -42,15 +43,6 @@ def warn_if_out_of_range(whose: str, name: str, values: Any, components: Iterabl
         for each in components
     ):
         warn(f"{whose} {problem}")
-
-
-def _check_field(name: str, component: Any, field: str) -> None:
-    if not hasattr(component, field):
-        raise EngineError(f"the track animates {name}, but that component has no such field")
-    try:
-        setattr(component, field, getattr(component, field))
-    except AttributeError:
-        raise EngineError(f"the track animates {name}, but that field is read-only") from None
 
 
 def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:

@@ -9,15 +9,18 @@ import numpy as np
 
 from engine.animation.attributes import BOUNDED
 from engine.components.blend import clip_named
+from engine.components.callback import Callback
 from engine.components.instance import Instance, TimelinePlayer
 from engine.components.path import SplinePath
 from engine.components.path_curves import path_curves
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
+from engine.directing.targets import Subject, expect_curves, is_object, subject_of, value_of_field
 from engine.directing.timeline import Timeline
-from engine.directing.tween import Tween, pieces_of
+from engine.directing.tween import Tween, callbacks_of, pieces_of
 from engine.ecs.records import Record
 from engine.ecs.registry import Registry
+from engine.ecs.store import Store
 from engine.errors import EngineError
 from engine.motion import splicing
 from engine.motion.arrays import Array
@@ -26,16 +29,13 @@ from engine.motion.curve import Curve, is_rotation, shape_of
 from engine.motion.easing import Easing
 from engine.motion.splicing import Piece
 
-Subject = tuple[int, str]
-"""An entity and one of its attributes."""
-
 _TOLERANCE = 1e-5
 MOST_PIECES = 2_000_000
 
 
 class Move(NamedTuple):
     start: float
-    pieces: Callable[[Callable[[], Any]], list[Piece]]
+    pieces: Callable[[Callable[..., Any]], list[Piece]]
     """Given a way to ask for the present value: a hold of its first value, then the motion."""
 
 
@@ -43,16 +43,17 @@ class Schedule(NamedTuple):
     """What a timeline holds, in seconds since it began."""
 
     moves: dict[Subject, list[Move]]
-    labels: list[tuple[float, str]]
+    labels: list[tuple[float, str | Callback]]
+    """With the `on_finish` of each tween, at its end."""
 
 
 def compile_timeline(
-    registry: Registry, timeline: Timeline, present: Callable[[int, str], Any]
+    store: Store, timeline: Timeline, present: Callable[..., Any]
 ) -> TimelinePlayer:
     """`present` gives the value from which an entity's attribute starts."""
-    schedule = Schedule(defaultdict(list), [])
+    registry, schedule = store.registry, Schedule(defaultdict(list), [])
     try:
-        duration = _lay_out(registry, timeline, 0.0, 1.0, schedule)
+        duration = _lay_out(store, timeline, 0.0, 1.0, schedule)
     except RecursionError:
         raise EngineError("the timeline is nested too deeply") from None
     compiled = {}
@@ -63,8 +64,11 @@ def compile_timeline(
         if len({shape_of(piece.curve) for piece in pieces}) > 1:
             raise EngineError(f"the timeline gives {name} of entity {entity} different shapes")
         check_range("the timeline's", record, name, pieces)
+        expect_curves(store, Subject(entity, name), {piece.curve for piece in pieces})
     labels = sorted(schedule.labels, key=lambda label: label[0])
-    return TimelinePlayer(compiled, duration, tuple(labels))
+    markers = tuple((time, each) for time, each in labels if isinstance(each, str))
+    callbacks = tuple((min(time, duration), x) for time, x in labels if not isinstance(x, str))
+    return TimelinePlayer(compiled, duration, markers, callbacks)
 
 
 def check_can_direct(registry: Registry, record: Record, name: str) -> None:
@@ -80,7 +84,7 @@ def check_range(whose: str, record: Record, name: str, pieces: list[Piece]) -> N
         warn_if_out_of_range(whose, name, values, record.parts.values())
 
 
-def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+def _resolve(moves: list[Move], present: Callable[..., Any]) -> list[Piece]:
     """Each move starts from where those before it have got to. Of two at once, the later wins."""
     pieces: list[Piece] = []
     for start, make in sorted(moves, key=lambda move: round(move.start, 9)):
@@ -89,9 +93,7 @@ def _resolve(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
     return pieces
 
 
-def _lay_out(
-    registry: Registry, item: Any, start: float, stretch: float, schedule: Schedule
-) -> float:
+def _lay_out(store: Store, item: Any, start: float, stretch: float, schedule: Schedule) -> float:
     """Add an item at `start`, with its times multiplied by `stretch`. Returns when it ends."""
     if isinstance(item, str):
         schedule.labels.append((start, item))
@@ -100,12 +102,14 @@ def _lay_out(
         return start + item * stretch
     if isinstance(item, Tween):
         start, duration = start + item.delay * stretch, item.duration * stretch
-        move = Move(start, partial(pieces_of, item, start=start, duration=duration))
-        schedule.moves[item.entity, item.attribute].append(move)
+        subject = subject_of(store, "the tween", item.entity, item.attribute)
+        make = partial(pieces_of, item, subject.attribute, value_of_field(store, subject))
+        schedule.moves[subject].append(Move(start, partial(make, start=start, duration=duration)))
+        schedule.labels.extend((start + duration, each) for each in callbacks_of(item, once=False))
         return start + duration
     if isinstance(item, Timeline):
-        return _lay_out_timeline(registry, item, start, stretch / item.speed, schedule)
-    curves, length, markers = _curves_of(registry, *item)
+        return _lay_out_timeline(store, item, start, stretch / item.speed, schedule)
+    curves, length, markers = _curves_of(store, *item)
     schedule.labels.extend((start + time * stretch, name) for time, name in markers)
     for subject, curve in curves.items():
         pieces = [
@@ -116,25 +120,25 @@ def _lay_out(
     return start + length * stretch
 
 
-def _fixed(pieces: list[Piece], present: Callable[[], Any]) -> list[Piece]:
+def _fixed(pieces: list[Piece], present: Callable[..., Any]) -> list[Piece]:
     return list(pieces)
 
 
 def _lay_out_timeline(
-    registry: Registry, timeline: Timeline, start: float, stretch: float, schedule: Schedule
+    store: Store, timeline: Timeline, start: float, stretch: float, schedule: Schedule
 ) -> float:
     passes, pingpong, stagger = timeline.repeats, timeline.pingpong, timeline.interval
     inner = schedule if passes == 1 else Schedule(defaultdict(list), [])
     end = start
     for number, item in enumerate(timeline.items):
         begin = end if stagger is None else start + number * stagger * stretch
-        end = max(end, _lay_out(registry, item, begin, stretch, inner))
+        end = max(end, _lay_out(store, item, begin, stretch, inner))
     if inner is schedule:
         return end
     length = end - start
     _check_size(passes * (len(inner.labels) + sum(map(len, inner.moves.values()))))
 
-    def tiled(moves: list[Move], present: Callable[[], Any]) -> list[Piece]:
+    def tiled(moves: list[Move], present: Callable[..., Any]) -> list[Piece]:
         pieces = _resolve(moves, present)
         _check_size(passes * len(pieces))
         return splicing.repeated(pieces, start, length, passes, pingpong)
@@ -147,6 +151,8 @@ def _lay_out_timeline(
         backward = pingpong and number % 2 == 1
         for time, name in inner.labels[:: -1 if backward else 1]:
             elapsed = end - time if backward else time - start
+            if backward and isinstance(name, Callback):
+                continue
             # A turning point is passed once, though it belongs to two passes.
             if not (pingpong and number and elapsed < splicing.SAME_TIME):
                 schedule.labels.append((start + number * length + elapsed, name))
@@ -161,22 +167,30 @@ def _check_size(pieces: int) -> None:
 
 
 def _curves_of(
-    registry: Registry, entity: int, played: Any, easing: Easing | None
+    store: Store, entity: Any, played: Any, easing: Easing | None
 ) -> tuple[dict[Subject, Curve], float, tuple[tuple[float, str], ...]]:
     """The curves of a track, path or clip, its duration and its markers."""
-    instance: Any = registry.record(entity).parts.get(Instance)
+    registry = store.registry
+    instance: Any = None
+    if not is_object(entity):
+        instance = registry.record(entity).parts.get(Instance)
+    elif not isinstance(played, KeyframeTrack):
+        raise EngineError(f"only an entity can play {played!r}; give an object a KeyframeTrack")
     markers: tuple[tuple[float, str], ...] = ()
     if isinstance(played, KeyframeTrack):
-        if played.fields:
-            raise EngineError(f"a timeline cannot write to {played.fields[0][0]}; use a track")
-        curves, length = {(entity, name): played[name] for name in played}, played.duration
+        fields = {name: (owner, path) for name, owner, path in played.fields}
+        curves = {
+            subject_of(store, "the track", entity, fields.get(name, name)): played[name]
+            for name in played
+        }
+        length = played.duration
     elif isinstance(played, SplinePath):
-        curves = {(entity, name): curve for name, curve in path_curves(played).items()}
+        curves = {Subject(entity, name): curve for name, curve in path_curves(played).items()}
         length = played.duration
     else:
         clip = clip_named(instance and instance.asset, played)
         present = [c for c in clip.channels if instance.entities[c.node] in registry.records]
-        curves = {(instance.entities[node], name): curve for node, name, curve in present}
+        curves = {Subject(instance.entities[node], name): curve for node, name, curve in present}
         length, markers = clip.duration, clip.markers
     for subject, curve in curves.items():
         if length and (easing is not None or curve.form.wraps):

@@ -5,16 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, space_of, uniform_width
-from engine.components.track import KeyframeTrack
+from engine.animation.attributes import (
+    ATTRIBUTES,
+    DEGREES,
+    TRANSFORM_ATTRIBUTES,
+    space_of,
+    uniform_width,
+)
 from engine.components.track_checks import warn_if_out_of_range
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.errors import EngineError
+from engine.motion.angles import checked_rotations
 from engine.motion.arrays import Array, finite_array, points_3d
 from engine.motion.colors import as_color
 from engine.motion.quaternions import check_rotations, normalized
 from engine.storage.attributes import Attributes
+from engine.storage.fields import FieldTable
 from engine.storage.nodes import Nodes
 from engine.storage.overrides import Overrides
 
@@ -26,6 +33,10 @@ def override(pipeline: Pipeline, records: Sequence[Record], name: str, values: A
     if not records:
         return
     pipeline.pack()
+    if name == DEGREES:
+        name, values = "rotation", checked_rotations(values, f"the override of {name}")
+    if any(store[FieldTable].state(record, name) for record in records):
+        raise EngineError(f"{name} is a field of your own; assign to it instead")
     if name in TRANSFORM_ATTRIBUTES:
         store[Nodes].rows_of(records)
         shapes = {ATTRIBUTES[name].shape}
@@ -43,10 +54,6 @@ def override(pipeline: Pipeline, records: Sequence[Record], name: str, values: A
 
 def _shape(attributes: Attributes, record: Record, name: str) -> tuple[int, ...]:
     if name in record.loose:
-        if KeyframeTrack in record.parts and any(
-            name == f[0] for f in record.parts[KeyframeTrack].fields
-        ):
-            raise EngineError(f"{name} is a field of your own; assign to it instead")
         return tuple(record.loose[name].shape)
     value = attributes.described(record, name)
     if name not in ATTRIBUTES and name not in attributes.animated(record):

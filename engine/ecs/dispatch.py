@@ -63,6 +63,9 @@ class Dispatcher:
                 if handler is not None:
                     with world.current():
                         handler(event)
+                elif callable(own := event.name):  # A tween's `on_finish`.
+                    if event.entity in world.entities and event.entity not in world.dead:
+                        waiting.appendleft((event, own))
                 elif event.entity in world.entities and event.entity not in world.dead:
                     handlers = self._handlers.get(event.kind, []) + world.handlers_of(event.kind)
                     waiting.extendleft((event, each) for each in reversed(handlers))

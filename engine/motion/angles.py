@@ -8,6 +8,7 @@ from engine.motion import quaternions
 from engine.motion.arrays import Array, finite_array
 
 ORDERS = ("xyz", "xzy", "yxz", "yzx", "zxy", "zyx")
+DEFAULT_ORDER = "zxy"
 
 
 def unwrap_degrees(angles: ArrayLike) -> Array:
@@ -36,6 +37,14 @@ def from_euler_degrees(degrees: Array, order: str) -> Array:
     out = np.empty((*degrees.shape[:-1], 4), np.result_type(degrees, np.float32))
     write_quaternions(order, np.moveaxis(degrees, -1, 0), np.moveaxis(out, -1, 0))
     return out
+
+
+def checked_rotations(degrees: object, what: str) -> Array:
+    """Quaternions from a user's (..., 3) angles, in the default order."""
+    array = finite_array(degrees, what)
+    if array.shape[-1:] != (3,):
+        raise EngineError(f"{what} must be angles about x, y and z, not of shape {array.shape}")
+    return from_euler_degrees(array, DEFAULT_ORDER)
 
 
 def write_quaternions(order: str, degrees: Array, out: Array) -> None:

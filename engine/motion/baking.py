@@ -9,7 +9,7 @@ from engine.motion.curve import Curve
 
 # Uneven, so that no periodic function hides between them.
 _PROBES = np.array([0.19, 0.5, 0.83])
-_MOST_KEYS = 200_000
+MOST_KEYS = 200_000
 
 
 def bake(
@@ -29,7 +29,7 @@ def bake(
     values = function(times)
     open_spans = np.diff(times) > close_enough
     narrowest = 1e-9 * (times[-1] - times[0])
-    while open_spans.any() and len(times) < _MOST_KEYS:
+    while open_spans.any() and len(times) < MOST_KEYS:
         spans = np.flatnonzero(open_spans)
         widths = times[spans + 1] - times[spans]
         at = (times[spans, None] + widths[:, None] * _PROBES).ravel()

@@ -161,6 +161,15 @@ class Curve(Displayable):
         )
         return curve
 
+    @staticmethod
+    def from_function(
+        f: Callable[[Any], ArrayLike], start: float, end: float, tolerance: float = 1e-4
+    ) -> "Curve":
+        """Keys that stay within `tolerance` of `f(time)`, from `start` to `end`."""
+        from engine.motion.functions import fit_function
+
+        return fit_function(f, start, end, tolerance)
+
     @property
     def times(self) -> Array:
         return self._times
@@ -389,6 +398,26 @@ def as_rotation(curve: Curve, what: str) -> Curve:
             f"{what} must be quaternions (x, y, z, w); for angles use Curve.from_euler_degrees"
         )
     return wrapped_like(curve, curve.times, values, curve.mode, curve.details, "quaternion", what)
+
+
+def as_euler(curve: Curve, what: str) -> Curve:
+    """The same keys read as angles in degrees, which gives a rotation."""
+    if curve.space in angles.ORDERS:
+        return curve
+    if curve.space is not None:
+        raise EngineError(f"{what} are blended as angles, and not in space {curve.space!r}")
+    if curve.values.shape[1:] != (3,):
+        raise EngineError(f"{what} must be angles about x, y and z, not of shape {shape_of(curve)}")
+    parts = curve.times, curve.values, curve.mode, curve.details
+    return wrapped_like(curve, *parts, angles.DEFAULT_ORDER, what)
+
+
+def degrees_at(curve: Curve, time: float) -> Array:
+    """A rotation as angles in the default order. If its keys are such, whole turns are kept."""
+    if curve.space != angles.DEFAULT_ORDER:
+        return angles.to_euler_degrees(curve(time), angles.DEFAULT_ORDER)
+    parts = curve.times, curve.values, curve.mode, curve.details
+    return np.asarray(wrapped_like(curve, *parts, None, "angles")(time))
 
 
 def reshaped(curve: Curve, sources: Sequence[int], shape: tuple[int, ...]) -> Curve:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.motion import segments
 from engine.motion.arrays import Array
-from engine.motion.curve import Curve, from_parts, is_rotation, shape_of
+from engine.motion.curve import Curve, degrees_at, from_parts, is_rotation, shape_of
 from engine.motion.forms import Form
 from engine.motion.keys import HERMITE, Details
 from engine.motion.segments import LONG_AGO, Segments
@@ -37,9 +37,11 @@ def playing_at(pieces: Sequence[Piece], time: float) -> int:
     return bisect.bisect_right(pieces, time + SAME_TIME, key=lambda piece: piece.start) - 1
 
 
-def value_at(pieces: Sequence[Piece], time: float) -> Array:
+def value_at(pieces: Sequence[Piece], time: float, degrees: bool = False) -> Array:
+    """With `degrees`, a rotation is given as angles."""
     start, curve, source, speed = pieces[max(playing_at(pieces, time), 0)]
-    return np.asarray(curve(source + speed * max(time - start, 0.0)))
+    time = source + speed * max(time - start, 0.0)
+    return degrees_at(curve, time) if degrees else np.asarray(curve(time))
 
 
 def take_over(pieces: list[Piece], newer: Sequence[Piece]) -> None:

@@ -1,6 +1,7 @@
 """Every marker in the scene, and the events that a step of time crosses."""
 
 from collections.abc import Container, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from engine.animation.layers import LayerClip
 from engine.components.blend import Blend
 from engine.components.instance import ClipPlayer, TimelinePlayer
 from engine.components.markers import Markers
+from engine.components.target import Target
 from engine.ecs.dispatch import Event
 from engine.ecs.records import NOTHING, Parts, Record
 from engine.ecs.store import Store
@@ -39,6 +41,12 @@ class Events(Table):
         self.add_column("time", np.float64)
         self.add_column("order", np.intp)
         self.add_column("name", object, default=None)
+        self._callbacks = Table()
+        """The same for the `on_finish` of each tween in a timeline."""
+        self._callbacks.add_column("clock", np.intp)
+        self._callbacks.add_column("time", np.float64)
+        self._callbacks.add_column("order", np.intp)
+        self._callbacks.add_column("name", object, default=None)
         self.layers: dict[int, tuple[int, LayerClip, int]] = {}
         """By the clock of a layer: its root's clock, the layer and its depth."""
         self.reached = 0.0
@@ -54,6 +62,12 @@ class Events(Table):
         ]
         self.discard([record.handle for record in changed if record.packed is not NOTHING])
         self.add({record.handle: markers_of(record.parts) for record in changed})
+        for record in changed:
+            if TimelinePlayer in record.parts and (own := record.parts[TimelinePlayer].callbacks):
+                (time, name), order = zip(*own, strict=True), range(len(own))
+                self._callbacks.append(
+                    len(own), clock=record.handle, time=time, order=order, name=name
+                )
 
     def add(self, markers: Mapping[int, Sequence[tuple[float, str]]]) -> None:
         rows = [
@@ -66,13 +80,18 @@ class Events(Table):
             self.append(len(rows), clock=clock, time=time, order=order, name=name)
 
     def discard(self, handles: Any) -> None:
-        if self.count and len(handles):
-            self.remove(np.flatnonzero(np.isin(self["clock"], handles)))
+        for table in (self, self._callbacks):
+            if table.count and len(handles):
+                table.remove(np.flatnonzero(np.isin(table["clock"], handles)))
+
+    def has_callbacks(self) -> bool:
+        return bool(self._callbacks.count) or self._tweens.has_callbacks
 
     def begin_step(self, start: float, end: float, kinds: Container[str]) -> list[Event]:
         """The step's events of these kinds, in order of time. Call it once for each step."""
         clocks, sought = self._clocks, start != self.reached
-        found = self._between(start, end, kinds, sought) if kinds and clocks.count else []
+        wanted = (kinds or self.has_callbacks()) and clocks.count
+        found = self._between(start, end, kinds, sought) if wanted else []
         self._store.steps += 1
         self._tweens.begin_step()
         if clocks.any_at_start or sought:
@@ -108,14 +127,32 @@ class Events(Table):
             found += self._listed("loop", events.loops(step))
         if "finish" in kinds:
             found += self._listed("finish", events.finishes(step, clocks["limit"]))
-            for time, record, name, _ in self._tweens.finishing(start, end, sought):
-                found.append((time, record.entity, 0, 0.0, -1, "finish", name))
+        found += self._tween_finishes(step, "finish" in kinds, sought)
         sign, low, high = 1 if end > start else -1, min(start, end), max(start, end)
         found.sort(key=lambda each: (sign * round(each[0], 9), *each[1:5]))
         return [
             Event(kind, entity, name, min(max(time, low), high))
             for time, entity, _, _, _, kind, name in found
         ]
+
+    def _tween_finishes(
+        self, step: events.TimeStep, heard: bool, sought: bool
+    ) -> list[tuple[Any, ...]]:
+        """As `_listed` gives them. An `on_finish` is an event whose name is its Callback."""
+        found: list[tuple[Any, ...]] = []
+        for finish in self._tweens.finishing(*step[:2], sought):
+            time, record, name, _ = finish
+            # An object's attribute is known to the user by its path alone.
+            name = name.partition(".")[2] if Target in record.parts else name
+            for each in [*self._tweens.callbacks(finish), *[name] * heard]:
+                found.append((time, record.entity, 0, 0.0, -1, "finish", each))
+        if (table := self._callbacks).count:
+            rows = self._clocks.rows(table["clock"])
+            mirrored = self._clocks["mirrored"][rows]
+            for some, ways, crossed in events.markers(step, rows, table["time"], mirrored):
+                listed = self._listed("finish", crossed, table["order"][some], table["name"][some])
+                found += compress(listed, np.broadcast_to(ways, len(listed)) > 0)
+        return found
 
     def _listed(
         self, kind: str, crossed: events.Crossings, orders: Any = 0, names: Any = None

@@ -28,8 +28,6 @@ class Tracks:
         self._store, self._channels, self._clocks = store, store[Channels], store[Clocks]
         self._windows = Windows(self._clocks)
         self._times: dict[Record, float] = {}
-        self.field_writers: dict[int, Record] = {}
-        """By handle, the entities whose tracks write to the user's own components."""
 
     def pack(self, records: list[Record]) -> None:
         changed = [r for r in records if r.rebind or r.replaced(KeyframeTrack)]
@@ -88,8 +86,6 @@ class Tracks:
                 low, high = max(low, first), min(high, last)
             if curve is not None:
                 self._channels.bind(Priority.TRACK, record, name, curve, record.handle)
-        if track.fields:
-            self.field_writers[record.handle] = record
         return low, high
 
     def expire(self) -> None:
@@ -101,5 +97,3 @@ class Tracks:
 
     def discard(self, handles: Array | list[int]) -> None:
         self._windows.discard(handles)
-        for handle in handles if self.field_writers else ():
-            self.field_writers.pop(handle, None)

@@ -1,5 +1,6 @@
 """The channels of timelines and tweens. Only those that affect the present have any."""
 
+import bisect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -143,6 +144,11 @@ class TweenChannels:
 
         # Claims are sorted, and only a tween and an override can come after the timelines.
         over_timelines = any(claim.priority == Priority.TIMELINE for claim in claims[-3:])
+        if history is not None and history.gaps and over_timelines:
+            place = bisect.bisect(history.gaps, now)
+            for time in history.gaps[max(place - 1, 0) : place + 1]:
+                passed(time)
+            history = None if history.yields_at(now) else history
         if history is not None:
             pieces, start = self._nearby(history, passed), history.pieces[0].start
             # Over a track or a clip, a curve that is silent at first needs no window.

@@ -1,10 +1,11 @@
 """Tweens begun at run time. Each attribute keeps their history, so that it can be scrubbed."""
 
 import bisect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.animation.attributes import Priority
+from engine.components.callback import Callback
 from engine.components.track import KeyframeTrack
 from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
@@ -31,11 +32,22 @@ class History:
     """All the tweens that an attribute has had."""
 
     pieces: list[Piece]
-    finishes: set[float]
-    """The times at which one came to its end without being taken over."""
+    finishes: dict[float, tuple[Callback, ...]]
+    """The times at which one came to its end without being taken over, and what to call then."""
     claim: Claim
     extended: float = 0.0
     """The scene time at which the last one was added."""
+    gaps: list[float] = field(default_factory=list)
+    """The scene times at which, by turns, it yields to timelines and takes over again."""
+
+    def yields_at(self, time: float) -> bool:
+        return bisect.bisect(self.gaps, time) % 2 == 1
+
+    def set_yielding(self, time: float, yielding: bool) -> None:
+        """From a scene time on."""
+        del self.gaps[bisect.bisect_left(self.gaps, time) :]
+        if len(self.gaps) % 2 != yielding:
+            self.gaps.append(time)
 
 
 @dataclass
@@ -51,13 +63,14 @@ class Tweens:
 
     def __init__(self, store: Store) -> None:
         self.clock = -1
+        self.has_callbacks = False
         self.tweened: dict[Record, _Tweened] = {}
         self._store, self._attributes, self._clocks = store, store[Attributes], store[Clocks]
         self._finishes: list[Finish] = []
         self._finishes_kept = 0
         self._unfired: list[Finish] = []
         self._end = self._clock_end = -1.0
-        store.registry.on_assign.append(lambda record, field: self.end(record, [field]))
+        store.registry.on_assign.append(lambda record, name: self.end(record, [name]))
 
     def histories(self, record: Record) -> dict[str, History]:
         if (own := self.tweened.get(record)) is None:
@@ -65,22 +78,25 @@ class Tweens:
         ended = _set_since(own.parts, record.parts)
         return {name: each for name, each in own.histories.items() if name not in ended}
 
-    def add(self, record: Record, name: str, pieces: list[Piece]) -> None:
+    def add(self, record: Record, name: str, pieces: list[Piece], *callbacks: Callback) -> None:
         """Take over from the attribute's earlier tweens. Call `end` first."""
         store, shape = self._store, shape_of(pieces[0].curve)
         own = self.tweened.get(record) or _Tweened({}, record.parts, (store.time, store.steps))
         start, end, history = pieces[0].start, pieces[-1].start, own.histories.get(name)
         if history is None:
-            history = History(pieces, set(), Claim(Priority.TWEEN, record.handle, shape))
+            history = History(pieces, {}, Claim(Priority.TWEEN, record.handle, shape))
             self.tweened[record], own.histories[name] = own, history
             self._attributes.add_claim(record, name, history.claim)
         elif history.claim.shape != shape:
             raise EngineError(f"the tween changes the shape of {name}")
         else:
             cut = history.pieces[splicing.playing_at(history.pieces, start) + 1 :]
-            history.finishes.difference_update(piece.start for piece in cut)
+            for piece in cut:
+                history.finishes.pop(piece.start, None)
+            history.set_yielding(start, False)
             splicing.take_over(history.pieces, pieces)
-        history.finishes.add(end)
+        history.finishes[end] = history.finishes.get(end, ()) + callbacks
+        self.has_callbacks |= bool(callbacks)
         history.extended, self._end = store.time, max(self._end, end)
         self._note(Finish(end, record, name, end - store.time <= SLACK))
         store.registry.refresh(record)
@@ -133,6 +149,9 @@ class Tweens:
         found = [each for each in instants if each.instant and abs(each.time - start) <= SLACK]
         reached = [*found, *self._finishes[first:last]] if end > start else []
         return list({each[:3]: each for each in filter(self._stands, reached)}.values())
+
+    def callbacks(self, finish: Finish) -> tuple[Callback, ...]:
+        return self.histories(finish.record)[finish.attribute].finishes[finish.time]
 
     def begin_step(self) -> None:
         """A step has begun."""

@@ -13,6 +13,7 @@ from engine.kernels.events import SLACK
 from engine.motion.arrays import finite, within
 from engine.storage.blends import Blends
 from engine.storage.events import Events
+from engine.storage.fields import FieldTable
 
 _LATEST = 1e30
 _MOST_INTERRUPTIONS = 100_000
@@ -79,7 +80,9 @@ class Stepping(System):
                 time, last = events[first].time, first
                 while last < len(events) and abs(events[last].time - time) <= SLACK:
                     last += 1
-                pipeline.move(time)
+                pipeline.move(time, advancing=step > 0)
+                if store[FieldTable].fields:  # Handlers read these without asking the scene.
+                    pipeline.evaluate()
                 self._events.reached, self._rounding = time, 0.0
                 before = (time, store.speed, store.paused, store.revision, kinds)
                 dispatcher.fire(events[first:last])
