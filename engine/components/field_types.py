@@ -36,7 +36,7 @@ def from_numbers(values: Array, like: Any, whole: bool = True) -> Any:
         return type(like)(values >= 0.5)
     if isinstance(like, np.ndarray | np.generic):
         if like.dtype.kind in "iu":
-            limits = np.iinfo(like.dtype)
+            limits = np.iinfo(like.dtype.name)
             values = np.rint(values).clip(limits.min, limits.max)
         array = np.array(values >= 0.5 if like.dtype.kind == "b" else values, like.dtype)
         return array.view(type(like)) if isinstance(like, np.ndarray) else array[()]

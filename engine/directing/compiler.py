@@ -15,7 +15,14 @@ from engine.components.path import SplinePath
 from engine.components.path_curves import path_curves
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
-from engine.directing.targets import Subject, expect_curves, is_object, subject_of, value_of_field
+from engine.directing.targets import (
+    Subject,
+    check_field_curves,
+    is_object,
+    settle_type,
+    subject_of,
+    value_of_field,
+)
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween, callbacks_of, pieces_of
 from engine.ecs.records import Record
@@ -64,7 +71,7 @@ def compile_timeline(
         if len({shape_of(piece.curve) for piece in pieces}) > 1:
             raise EngineError(f"the timeline gives {name} of entity {entity} different shapes")
         check_range("the timeline's", record, name, pieces)
-        expect_curves(store, Subject(entity, name), {piece.curve for piece in pieces})
+        check_field_curves(store, Subject(entity, name), {piece.curve for piece in pieces})
     labels = sorted(schedule.labels, key=lambda label: label[0])
     markers = tuple((time, each) for time, each in labels if isinstance(each, str))
     callbacks = tuple((min(time, duration), x) for time, x in labels if not isinstance(x, str))
@@ -103,6 +110,7 @@ def _lay_out(store: Store, item: Any, start: float, stretch: float, schedule: Sc
     if isinstance(item, Tween):
         start, duration = start + item.delay * stretch, item.duration * stretch
         subject = subject_of(store, "the tween", item.entity, item.attribute)
+        settle_type(store, subject, item.from_, item.to, item.by)
         make = partial(pieces_of, item, subject.attribute, value_of_field(store, subject))
         schedule.moves[subject].append(Move(start, partial(make, start=start, duration=duration)))
         schedule.labels.extend((start + duration, each) for each in callbacks_of(item, once=False))
@@ -183,6 +191,8 @@ def _curves_of(
             subject_of(store, "the track", entity, fields.get(name, name)): played[name]
             for name in played
         }
+        for subject, curve in curves.items():
+            settle_type(store, subject, curve.values)
         length = played.duration
     elif isinstance(played, SplinePath):
         curves = {Subject(entity, name): curve for name, curve in path_curves(played).items()}

@@ -12,8 +12,9 @@ from engine.directing import reading, spawning
 from engine.directing.compiler import check_can_direct, check_range, compile_timeline
 from engine.directing.targets import (
     Subject,
-    expect_curves,
+    check_field_curves,
     hint_at_field,
+    settle_type,
     subject_of,
     value_of_field,
 )
@@ -41,7 +42,8 @@ def begin_tween(pipeline: Pipeline, tween: Tween) -> None:
     present = partial(_value_when, pipeline, entity, name, start)
     pieces = pieces_of(tween, name, value_of_field(store, subject), present, start, tween.duration)
     check_range("the tween of", record, name, pieces)
-    expect_curves(store, subject, {pieces[0].curve})
+    check_field_curves(store, subject, {pieces[0].curve})
+    settle_type(store, subject, tween.from_, tween.to, tween.by)
     store[Tweens].add(record, name, pieces, *callbacks_of(tween, once=True))
     if store[FieldTable].state(record, name):
         _write_fields(pipeline, record)

@@ -71,7 +71,7 @@ def degrees(store: Store, record: Record) -> Array:
         given = splicing.value_at(shown.pieces, shown.time, degrees=True)
     elif shown is not None and "rotation" in (track := record.parts[KeyframeTrack]):
         clocks = store[Clocks]
-        given = degrees_at(track["rotation"], clocks.eased[clocks.rows(record.handle)])
+        given = degrees_at(track["rotation"], float(clocks.eased[clocks.rows(record.handle)]))
     # A clip, a path, a constraint or an override may have had the last word.
     meant = angles.from_euler_degrees(given, angles.DEFAULT_ORDER)
     if min(np.abs(meant - rotation).max(), np.abs(meant + rotation).max()) < 1e-4:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.animation.attributes import DEGREES
 from engine.components.field_paths import check_field, field_name, holder_of, read_field
-from engine.components.field_types import to_numbers
+from engine.components.field_types import is_byte_color, to_numbers
 from engine.components.playback import Playback
 from engine.components.target import Target
 from engine.components.track import built_in_field
@@ -81,21 +81,26 @@ def value_of_field(store: Store, subject: Subject) -> Any:
     return None if field is None else read_field(fields.root(record, field), field.path)
 
 
-def expect_curves(store: Store, subject: Subject, curves: set[Curve]) -> None:
-    """If the subject is a field, check these curves against it and settle its type."""
+def settle_type(store: Store, subject: Subject, *given: Any) -> None:
+    """If the subject is a field, settle its type for these values, which the user gave."""
     fields, record = store[FieldTable], store.registry.record(subject.entity)
-    if (field := fields.state(record, subject.attribute)) is None:
+    if (field := fields.state(record, subject.attribute)) is not None:
+        keys = [each for each in given if isinstance(each, np.ndarray | np.number)]
+        field.expect(fields.root(record, field), np.concatenate([[], *keys], axis=None))
+
+
+def check_field_curves(store: Store, subject: Subject, curves: set[Curve]) -> None:
+    like = value_of_field(store, subject)
+    if (present := to_numbers(like)) is None:
         return
-    shape = np.shape(to_numbers(value_of_field(store, subject)))  # type: ignore[arg-type]
     for curve in curves:
-        if shape_of(curve) != shape and (shape_of(curve), shape) != ((3,), (4,)):
+        shape = shape_of(curve)
+        if shape != present.shape and not (shape == (3,) and is_byte_color(like)):
             raise EngineError(
-                f"{subject.attribute} has shape {shape}, but is given shape {shape_of(curve)}"
+                f"{subject.attribute} has shape {present.shape}, but is given shape {shape}"
             )
         if curve.space in ("hsv", "oklab", "linear_light") and curve.values.max() > 1:
             raise EngineError(f"{subject.attribute}: {curve.space!r} blends colours from 0 to 1")
-    keys = np.concatenate([curve.values for curve in curves], axis=None)
-    field.expect(fields.root(record, field), keys)
 
 
 def hint_at_field(store: Store, record: Record, name: str) -> str:

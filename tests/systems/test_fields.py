@@ -167,21 +167,21 @@ def test_tweens_and_timelines_take_turns():
 @pytest.mark.parametrize("make", [Sprite, lambda **fields: SimpleNamespace(x=0.0, **fields)])
 def test_finished_tweens_let_their_objects_go(make):
     def fire():
-        thing = make(image=Sprite())
+        thing = make(picture=Sprite())
         scene.tween(thing, "x", 1, 0.1, on_finish=lambda: calls.append(thing.x))
-        return weakref.ref(thing.image)
+        return weakref.ref(thing.picture)
 
     calls = []
     with Scene() as scene:
-        images = []
+        pictures = []
         for _ in range(50):
-            images.append(fire())
+            pictures.append(fire())
             scene.tick(0.05)
         for _ in range(3):
             scene.tick(1)
             gc.collect(0)
         assert calls == [1] * 50
-        assert not any(image() for image in images)
+        assert not any(picture() for picture in pictures)
         assert list(esper.get_entities()) == []
         scene.seek(0)
 
