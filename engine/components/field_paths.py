@@ -1,7 +1,7 @@
 """Read and write the fields of the user's objects by dotted paths, such as "rect.center"."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -72,11 +72,10 @@ def check_field(who: str, name: str, root: Any, path: str) -> None:
 
 def _key(holder: Any, step: str) -> Any:
     """The key or index that a step stands for, or None if it is an attribute's name."""
-    if isinstance(holder, Mapping):
-        if step in holder:
-            return step
-    elif not isinstance(holder, Sequence) and not hasattr(holder, "__getitem__"):
+    if not hasattr(holder, "__getitem__"):
         return None
+    if hasattr(holder, "keys") and step in holder:
+        return step
     return int(step) if step.removeprefix("-").isdecimal() else None
 
 

@@ -16,6 +16,8 @@ from engine.motion.colors import as_color
 
 def to_numbers(value: Any) -> Array | None:
     """A float64 copy of a number, of a sequence or of a dataclass; None of anything else."""
+    if type(value) in (float, int):
+        return np.array(value, np.float64)
     if value is None or isinstance(value, str | bytes | Mapping):
         return None
     try:
@@ -30,8 +32,8 @@ def to_numbers(value: Any) -> Array | None:
 
 def from_numbers(values: Array, like: Any, whole: bool = True) -> Any:
     """`values` in the type of `like`. Without `whole`, Python's ints give way to floats."""
-    if isinstance(like, float) and not values.ndim:
-        return type(like)(values)
+    if not values.ndim and type(like) in (float, int):
+        return round(float(values)) if whole and type(like) is int else float(values)
     if isinstance(like, bool | np.bool_) and not values.ndim:
         return type(like)(values >= 0.5)
     if isinstance(like, np.ndarray | np.generic):
