@@ -20,6 +20,7 @@ NAMES = """
     ColorInterpolator CoordinateInterpolator NormalInterpolator
 """
 SCENE_MEMBERS = """
+    set_parameters trigger state_of
     spawn spawn_many place despawn add remove find name_of parent_of children_of close kernels
     tick seek time duration speed paused playback time_of tween play cross_fade override on
     get entities world_matrices sample vertices
