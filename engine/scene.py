@@ -28,11 +28,12 @@ from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.ecs.store import Store
 from engine.errors import EngineError
+from engine.input.pointer import Ray
 from engine.kernels.selection import Selection
-from engine.keys import key_name
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen
 from engine.motion.colors import as_color
 from engine.rendering.deforming import world_vertices
+from engine.rendering.picking import pointer_ray
 from engine.routes.builder import RouteBuilder
 from engine.storage.nodes import Nodes
 from engine.systems.stepping import Stepping
@@ -60,8 +61,7 @@ class Scene(Displayable):
         self._stepping = next(x for x in self._pipeline.systems if isinstance(x, Stepping))
         self._stepping.dispatcher = weakref.ref(dispatcher) if world is None else lambda: dispatcher
         self._routes, self._nodes = RouteBuilder(self._store), self._store[Nodes]
-        self._keys: dict[str, list[Callable[[], object]]] = {}
-        self._view = SceneView(self, self._pipeline, dispatcher, self._keys.keys())
+        self._view = SceneView(self, self._pipeline, dispatcher)
 
     def __enter__(self) -> Self:
         self._world.__enter__()
@@ -179,14 +179,15 @@ class Scene(Displayable):
 
     def tick(self, dt: float) -> None:
         """Advance by `dt` seconds, which may be negative, and run every processor."""
-        if self._view.has_user_processors:
-            with self._world:
-                esper.process(dt)
-        else:
-            # With no processor of the user's, other threads need not wait for this one.
-            self._world.clear_dead()
-            self._stepping.advance(dt)
-            self._pipeline.evaluate()
+        for part in self._view.schedule.split(dt):
+            if self._view.has_user_processors:
+                with self._world:
+                    esper.process(part)
+            else:
+                # With no processor of the user's, other threads need not wait for this one.
+                self._world.clear_dead()
+                self._stepping.advance(part)
+                self._pipeline.evaluate()
 
     def seek(self, time: float | str, entity: int | None = None) -> None:
         """Jump to a time. Runs none of your processors, and fires no events.
@@ -255,7 +256,10 @@ class Scene(Displayable):
         overriding.override(self._pipeline, self._registry.select(entities), attribute, values)
 
     def on(self, kind: str, handler: Callable[[Event], object]) -> None:
-        """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses."""
+        """Call `handler(event)` for each "marker", "loop" or "finish" that a tick crosses.
+
+        A handler of "tick" is called as each tick begins, before time moves, and gets `event.dt`.
+        """
         self._dispatcher.listen(kind, handler)
 
     # Results
@@ -327,21 +331,38 @@ class Scene(Displayable):
         self._pipeline.evaluate()
         self._routes.point(entity, clicking=False)
 
-    # Viewing
+    # Input
 
-    def on_key(self, key: str, handler: Callable[[], object]) -> None:
-        """Call `handler()` when a key such as "b", "1", "space" or "left" is pressed."""
-        if not callable(handler):
-            raise EngineError(f"the handler for key {key!r} must be callable, not {handler!r}")
-        self._keys.setdefault(key_name(key), []).append(handler)
+    def on_key(self, key: str, handler: Callable[[], object], release: bool = False) -> None:
+        """Call `handler()` when a key such as "b", "space" or "shift" is pressed, or released."""
+        self._view.keyboard.listen(key, handler, release)
 
     def press(self, key: str) -> bool:
-        """Act as if a key were pressed. Returns whether the scene has a handler for it."""
-        handlers = list(self._keys.get(key_name(key, strict=False), ()))
-        with self._world:
-            for handler in handlers:
-                handler()
-        return bool(handlers)
+        """Act as if a key were pressed, and hold it. Returns whether a handler was called."""
+        return self._view.keyboard.press(key)
+
+    def release(self, key: str) -> bool:
+        """Let go of a key, if it is held. Returns whether a handler was called."""
+        return self._view.keyboard.release(key)
+
+    def held(self, key: str) -> bool:
+        """Whether a key, or a button such as "mouse_left", is down."""
+        return self._view.keyboard.held(key)
+
+    @property
+    def pointer(self) -> tuple[float, float] | None:
+        """Its place, from (0, 0) at the picture's top left to (1, 1); None if it is elsewhere."""
+        return self._view.pointer.place
+
+    @pointer.setter
+    def pointer(self, place: tuple[float, float] | None) -> None:
+        self._view.pointer.move(place)
+
+    def pointer_ray(self) -> Ray | None:
+        """The line of sight under the pointer, with `origin`, `direction` and `ground(height)`."""
+        return pointer_ray(self._view)
+
+    # Viewing
 
     @property
     def camera(self) -> int | None:

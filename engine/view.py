@@ -2,7 +2,7 @@
 
 import contextlib
 import weakref
-from collections.abc import Iterator, KeysView, Sequence
+from collections.abc import Iterator, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -16,6 +16,9 @@ from engine.components.track import KeyframeTrack
 from engine.ecs.dispatch import Dispatcher
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
+from engine.input.keyboard import Keyboard
+from engine.input.pointer import Pointer
+from engine.input.schedule import Schedule
 from engine.motion.arrays import Array, frozen
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
@@ -78,16 +81,14 @@ class _ReadOnly:
 
 
 class SceneView:
-    """It has no way to edit the scene, though it can tick it. Call `evaluate` before reading."""
+    """It cannot edit the scene, but can tick it and give it input. `evaluate` before reading."""
 
     nodes: Nodes
     drawables: Drawables
     clocks: Clocks
     markers: Events
 
-    def __init__(
-        self, scene: object, pipeline: Pipeline, events: Dispatcher, keys: KeysView[str]
-    ) -> None:
+    def __init__(self, scene: object, pipeline: Pipeline, events: Dispatcher) -> None:
         _views[scene] = weakref.ref(self)
         self._pipeline, self._store = pipeline, pipeline.store
         store, registry = pipeline.store, pipeline.store.registry
@@ -97,8 +98,9 @@ class SceneView:
             pipeline.visit,
         )
         self.timed_tick = pipeline.timed_tick
-        self.keys, self.event_kinds = keys, events.kinds
-        """The keys, and the kinds of event, that have handlers."""
+        self.event_kinds, self._tick_handlers = events.kinds, events.tick_handlers
+        self.keyboard, self.pointer = Keyboard(store.world), Pointer()
+        self.schedule = Schedule(store.world, self.keyboard)
         self.records, self.children = (
             MappingProxyType(registry.records),
             MappingProxyType(registry.children),
@@ -226,6 +228,10 @@ class SceneView:
         return bool(
             self._store.registry.holders[Touch] or self._store.registry.holders[TouchSensor]
         )
+
+    @property
+    def has_tick_handlers(self) -> bool:
+        return bool(self._tick_handlers)
 
     @property
     def has_user_processors(self) -> bool:

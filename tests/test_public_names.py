@@ -23,6 +23,7 @@ SCENE_MEMBERS = """
     tick seek time duration speed paused playback time_of tween play cross_fade override on
     get entities world_matrices sample vertices
     route send click hover on_key press camera caption background
+    held release pointer pointer_ray
 """
 OPENING = """
     --clip --wrap --press --trigger --limit --up --with --ride --model --forward

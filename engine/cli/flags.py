@@ -17,7 +17,13 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("opening FILE").add_argument
     add("--clip", type=_clip, metavar="INDEX_OR_NAME", help="which of its clips plays (default: 0)")
     add("--wrap", choices=WRAPS, help="what happens at the end, whatever FILE says")
-    add("--press", metavar="KEY", action="append", default=[], help="press KEY before time 0")
+    add(
+        "--press",
+        metavar="KEY[@A[:B]]",
+        action="append",
+        default=[],
+        help="press KEY before time 0; or in render and play, at A seconds, and release it at B",
+    )
     add("--trigger", action="store_true", help="start every VRML sensor that waits for a trigger")
     add("--limit", type=_limit, action="append", metavar="NAME=N", help="change a limit on sizes")
     add("--up", choices=UP_AXES, help="the data's upward axis")

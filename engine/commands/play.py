@@ -28,7 +28,7 @@ def play(source: SourceLike, *, size: Sequence[int] | None = None, **options: An
     from engine.viewer.session import Session
     from engine.viewer.window import Window
 
-    with Source(source, options, play) as checked:
+    with Source(source, options, play, playing=True) as checked:
         width, height = picture_size(size, PICTURE_SIZE)
         # To the viewer a Scene is a program, which chooses its own clips.
         file = checked.name if checked.given is None else f"{checked.name}.py"

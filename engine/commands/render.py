@@ -37,11 +37,11 @@ def render(
     `camera` is a name, or a number that counts the cameras from 0. `options` are those of `load`.
 
     A path or an Asset is played, so its handlers and processors run. A Scene is only evaluated at
-    each time, and is left as it was.
+    each time, and is left as it was. `press="w@0.5:2"` holds a key from 0.5 s to 2 s.
     """
     from engine.commands.render_job import RenderJob
 
-    with Source(source, options, render) as checked, noting_sources():
+    with Source(source, options, render, playing=True) as checked, noting_sources():
         job = RenderJob(
             None if path is None else output_path(path),
             Times(at, fps, start, end),

@@ -21,7 +21,7 @@ from engine.formats.webp import write_webp
 from engine.graphics.offscreen import Offscreen
 from engine.limits import check_limit
 from engine.motion.arrays import Array, flag
-from engine.rendering.film import Shutter, draw_by_ticking, draw_by_visiting, film
+from engine.rendering.film import Shutter, draw_by_playing, draw_by_ticking, draw_by_visiting, film
 from engine.scene import Scene
 from engine.view import view_of
 
@@ -42,6 +42,7 @@ _LONGEST_SIDE = 16384
 _MOST_SAMPLES = 1024
 _OPEN_FRACTION = 0.5
 """How much of a frame's time the shutter is open for: a film camera's 180 degrees."""
+_SECONDS_AFTER_PRESSES = 1.0
 
 
 class RenderJob:
@@ -89,15 +90,25 @@ class RenderJob:
         camera = None if self._camera is None else _find_camera(scene, self._camera)
         if ticking and camera is not None:
             scene.camera = camera
-        times = self._all_times(scene)
+        view = view_of(scene)
+        strokes = list(view.schedule.pending) if ticking else []
+        times = self._all_times(scene, strokes[-1].time if strokes else None)
         wanted, lap = self._wanted(len(times)), scene.duration if loops(scene) else None
-        draw_to = (
-            partial(draw_by_ticking, scene) if ticking else partial(draw_by_visiting, scene, camera)
-        )
+        if not ticking:
+            draw_to = partial(draw_by_visiting, scene, camera)
+        elif strokes or view.has_tick_handlers or view.keyboard.polled:
+            _check_playable(times, self._fps, bool(strokes))
+            draw_to = partial(draw_by_playing, scene, self._fps)
+        else:
+            draw_to = partial(draw_by_ticking, scene)
         with contextlib.closing(
             film(draw_to, target, times, wanted, self._shutter, lap)
         ) as pictures:
-            return self._deliver(pictures, times, wanted)
+            pixels = self._deliver(pictures, times, wanted)
+        for key in sorted(view.schedule.pressed) if ticking else ():
+            if not view.keyboard.uses(key):
+                warn(f"the key {key!r} was pressed, but the scene neither handled nor polled it")
+        return pixels
 
     def _deliver(self, pictures: Iterable[Array], times: Array, wanted: range) -> Array | None:
         path = self._path
@@ -135,8 +146,14 @@ class RenderJob:
         _check_size(sheet_size(self._size, columns, rows), "a sheet")
         return columns, rows
 
-    def _all_times(self, scene: Scene) -> Array:
+    def _all_times(self, scene: Scene, last_press: float | None) -> Array:
         times, what = self._times, self._path or "a sheet"
+        if last_press is not None and times.at is None and times.end is None:
+            if self._frames is not None or self._grid is not None or not self._one_picture:
+                end = max(scene.duration, last_press + _SECONDS_AFTER_PRESSES)
+                times = Times(None, times.fps, times.start, end)
+            elif times.start is None and last_press > 0:
+                warn(f"{what} shows time 0, before the timed presses; give {option('at')}")
         if times.at is not None or self._frames is not None or not self._one_picture:
             return times.frames(scene, self._fps)
         if times.fps is not None and self._shutter.samples == 1:
@@ -207,6 +224,16 @@ def _check_output(path: Path, size: Pair, transparent: bool) -> None:
         raise EngineError(f"{path} has a place for a frame's number, so it must end in .png")
     if path.suffix.lower() == ".mp4":
         check_mp4(path, size, transparent)
+
+
+def _check_playable(times: Array, fps: float, timed_presses: bool) -> None:
+    last = float(times.max())
+    check_limit("frames", last * fps, f"the number of ticks to play {last:g} s at {fps:g} fps")
+    if timed_presses and (np.diff(times, prepend=0.0) < 0).any():
+        raise EngineError(
+            f"a scene with timed presses is played forwards from 0, so {option('at')} and "
+            f"{option('start')} cannot go back in time"
+        )
 
 
 def _cameras(scene: Scene) -> list[int]:

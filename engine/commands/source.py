@@ -9,7 +9,7 @@ from typing import Any
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.components.bones import asset_of
-from engine.errors import EngineError
+from engine.errors import EngineError, warn
 from engine.formats.loading import is_scene_file, locate, open_asset, open_scene
 from engine.formats.messages import option
 from engine.formats.options import EDITING_OPTIONS, LOAD_OPTIONS, FilePath, Options, check_options
@@ -23,8 +23,17 @@ SourceLike = Scene | Asset | Clip | FilePath
 class Source:
     """A source with the options for opening it. Within `with`, its `limits` hold."""
 
-    def __init__(self, source: SourceLike, options: Mapping[str, Any], command: Callable[..., Any]):
-        """`options` are the keywords that `command` does not name itself."""
+    def __init__(
+        self,
+        source: SourceLike,
+        options: Mapping[str, Any],
+        command: Callable[..., Any],
+        playing: bool = False,
+    ):
+        """`options` are the keywords that `command` does not name itself.
+
+        `playing` says whether the command ticks the scenes that it opens.
+        """
         known = dict.fromkeys([*(command.__kwdefaults__ or ()), *LOAD_OPTIONS])
         self.options: Options = check_options(command.__name__, options, known)
         self.given: Scene | None = None
@@ -43,7 +52,7 @@ class Source:
             raise EngineError(
                 f"{command.__name__} takes a Scene, an Asset, a Clip or a path, not {source!r:.80}"
             )
-        self._source = source
+        self._source, self._playing = source, playing
         self._limits = limited(self.options.limits)
 
     def __enter__(self) -> "Source":
@@ -87,7 +96,7 @@ class Source:
         """The caller's scene, or a new one with these changes to the options."""
         if isinstance(self._source, Scene):
             return self._source
-        return open_scene(self._source, self.options._replace(**changes))
+        return open_scene(self._source, self.options._replace(**changes), self._playing)
 
     @contextlib.contextmanager
     def opened(self, overridden: bool = False) -> Iterator[Scene]:
@@ -96,6 +105,8 @@ class Source:
         An override is of one instant, and no part of the motion, so only pictures are `overridden`.
         """
         scene = self.open()
+        if self.given is not None and view_of(scene).schedule.pending:
+            warn("a Scene is only evaluated, so its timed presses still to come are left out")
         try:
             with contextlib.nullcontext() if overridden else view_of(scene).without_overrides():
                 yield scene

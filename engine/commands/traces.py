@@ -16,8 +16,8 @@ from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option, report
 from engine.formats.options import listed
-from engine.formats.placing import press_keys
 from engine.formats.plots import Trace
+from engine.formats.pressing import press_keys
 from engine.motion.arrays import Array
 from engine.motion.curve import Curve, is_rotation
 from engine.scene import Scene
@@ -59,7 +59,7 @@ def scene_traces(
         for key in keys or [""]:
             # Each key gets a fresh scene, so that one press does not colour the next.
             scenes[key] = stack.enter_context(source.opened())
-            press_keys(scenes[key], [key] if keys else [], source.name)
+            press_keys(scenes[key], [key] if keys else [], source.name, playing=False)
         chosen = {key: _choose(scene, entities, attributes) for key, scene in scenes.items()}
         start, end = _scene_span(span, max(scene.duration for scene in scenes.values()))
         traces = []

@@ -20,6 +20,17 @@ class Event(NamedTuple):
     time: float
     """The scene time at which it happened."""
 
+    @property
+    def dt(self) -> float:
+        """For "tick", the tick's `dt`; otherwise 0. It is not one of the tuple's fields."""
+        return 0.0
+
+
+class TickEvent(Event):
+    """Its entity is 0, which is no entity's number."""
+
+    dt: float = 0.0
+
 
 Handler = Callable[[Event], object]
 
@@ -34,15 +45,19 @@ class Dispatcher:
         self.firing = False
         self.waiting: deque[tuple[Event, Handler | None]] = deque()
         """Each event with one of its handlers, or with None until its turn comes."""
+        self.tick_handlers: list[Handler] = []
+        """esper's handlers are not among them, as a program may send its own "tick" to those."""
+        self.ticking = False
         self._world = world
         self._handlers: dict[str, list[Handler]] = {}
 
     def listen(self, kind: str, handler: Handler) -> None:
-        if kind not in KINDS:
-            raise unknown("kind of event", kind, KINDS)
+        if kind not in KINDS and kind != "tick":
+            raise unknown("kind of event", kind, (*KINDS, "tick"))
         if not callable(handler):
             raise EngineError(f"the handler for {kind!r} must be callable, not {handler!r}")
-        self._handlers.setdefault(kind, []).append(handler)
+        handlers = self.tick_handlers if kind == "tick" else self._handlers.setdefault(kind, [])
+        handlers.append(handler)
 
     def kinds(self) -> list[str]:
         """The kinds of event that anyone listens to."""
@@ -52,6 +67,18 @@ class Dispatcher:
         elif not self._handlers:
             return []
         return [kind for kind in KINDS if kind in self._handlers or theirs.get(kind)]
+
+    def begin_tick(self, time: float, dt: float) -> None:
+        """Call the handlers of "tick". Their edits count as made between two ticks."""
+        event = TickEvent("tick", 0, None, time)
+        event.dt, self.ticking = dt, True
+        try:
+            for handler in list(self.tick_handlers):
+                with self._world.current():
+                    handler(event)
+        finally:
+            self.ticking = False
+        self._world.clear_dead()
 
     def fire(self, events: Iterable[Event] = ()) -> None:
         world, waiting = self._world, self.waiting

@@ -22,10 +22,11 @@ from engine.formats.options import (
     Options,
     check_options,
 )
-from engine.formats.placing import override_wrap, place_asset, press_keys
+from engine.formats.placing import override_wrap, place_asset
 from engine.formats.poses.clock import on_one_clock
 from engine.formats.poses.drawing import FORMAT as POSE_LOG
 from engine.formats.poses.drawing import bodies_of, redrawn
+from engine.formats.pressing import press_keys
 from engine.formats.scene_file import run_scene_file
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
@@ -123,15 +124,16 @@ def _chosen(asset: Asset, clip: Clip | int | str | None) -> list[int]:
     return [asset.clips.index(asset.clip(clip))]
 
 
-def open_scene(source: FilePath | Asset, options: Options) -> Scene:
-    """A new scene that plays a file or an asset."""
+def open_scene(source: FilePath | Asset, options: Options, playing: bool = True) -> Scene:
+    """A new scene of a file or an asset. Unless it is for `playing`, it will only be evaluated."""
     with limited(options.limits):
         if not isinstance(source, Asset) and is_scene_file(file := locate(source)):
             scene = _scene_of_program(file, options)
         else:
             scene = _scene_of_asset(source, options)
         try:
-            press_keys(scene, options.press, source.name if isinstance(source, Asset) else source)
+            name = source.name if isinstance(source, Asset) else source
+            press_keys(scene, options.press, name, playing)
             if options.wrap:
                 override_wrap(scene, options.wrap)
         except BaseException:

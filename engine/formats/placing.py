@@ -1,13 +1,11 @@
-"""The options that act on a scene once it is open: where an asset goes, keys and wrapping."""
-
-from collections.abc import Iterable
+"""The options that act on a scene once it is open: where an asset goes, and wrapping."""
 
 import numpy as np
 
 from engine.animation.asset import Asset
 from engine.components.placement import Member, Transform
 from engine.components.playback import Playback
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError
 from engine.formats.messages import option
 from engine.formats.options import Options
 from engine.formats.up_axis import Z_UP_TO_Y_UP, as_recorded
@@ -41,14 +39,6 @@ def place_asset(
         if options.ride:
             add_riding_camera(scene, root, *axes)
     return root
-
-
-def press_keys(scene: Scene, keys: Iterable[str], source: object) -> None:
-    for key in keys:
-        if not scene.press(key):
-            raise unknown(f"key for {source}:", key, view_of(scene).keys)
-        # A handler's deferred deletions would otherwise wait for a tick.
-        scene.seek(scene.time)
 
 
 def override_wrap(scene: Scene, wrap: str) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from engine.errors import EngineError
-
 from engine.sources import note_source
 
 # Two letters or more, since "C:" is a drive.

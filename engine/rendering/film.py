@@ -77,6 +77,25 @@ def draw_by_ticking(scene: Playable, target: Target) -> Iterator[Draw]:
 
 
 @contextmanager
+def draw_by_playing(scene: Playable, fps: float, target: Target) -> Iterator[Draw]:
+    """For a scene that takes input: it plays all the way from 0, in ticks of a frame at most."""
+    frames, now = FrameBuilder(view_of(scene)), 0.0
+
+    def draw(time: float) -> None:
+        nonlocal now
+        if time < now:
+            scene.seek(now := time)
+        for _ in range(math.ceil((time - now) * fps - 1e-6) - 1):
+            scene.tick(1 / fps)
+            now += 1 / fps
+        scene.tick(time - now)
+        now = time
+        target.draw(frames.frame(target.size))
+
+    yield draw
+
+
+@contextmanager
 def draw_by_visiting(scene: object, camera: int | None, target: Target) -> Iterator[Draw]:
     """The scene is only evaluated at each time, and is left as it was."""
     frames = FrameBuilder(view_of(scene), camera)

@@ -1,16 +1,29 @@
-"""Find the entity at a point of a picture."""
+"""Find the entity at a point of a picture, and the ray under the pointer."""
 
 import math
 
 import numpy as np
 
 from engine.graphics.frame import Batch, Frame, View
+from engine.input.pointer import Ray, ray_through
 from engine.motion.arrays import Array
 from engine.rendering.batches import vertices_of
+from engine.rendering.frames import FrameBuilder
+from engine.view import SceneView
 
 _CORNERS_AT_ONCE = 1 << 19
 _SLACK_PIXELS = 2.0
 _SLACK_FACTOR = 1.001
+_SIZE_WITH_NO_WINDOW = (1280, 720)
+
+
+def pointer_ray(scene: SceneView) -> Ray | None:
+    """Through the picture that a window shows, or else the one that the scene would give now."""
+    pointer, size = scene.pointer, _SIZE_WITH_NO_WINDOW
+    if pointer.place is None:
+        return None
+    view, size = pointer.picture or (FrameBuilder(scene).frame(size).view, size)
+    return ray_through(view, size, pointer.place)
 
 
 def pick(frame: Frame, x: float, y: float) -> int | None:

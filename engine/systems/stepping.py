@@ -38,11 +38,13 @@ class Stepping(System):
     def advance(self, dt: float) -> None:
         """Move on by `dt`, stopping at each event for its handlers."""
         dispatcher = self.dispatcher() or Dispatcher(self.store.world)
-        if dispatcher.firing:
+        if dispatcher.firing or dispatcher.ticking:
             raise EngineError("an event's handler cannot tick the scene")
         remaining: float | None = finite(dt, "dt")
         if dispatcher.waiting:
             dispatcher.fire()
+        if dispatcher.tick_handlers:
+            dispatcher.begin_tick(self.store.time, float(dt))
         for _ in range(_MOST_INTERRUPTIONS):
             if remaining is None:
                 return

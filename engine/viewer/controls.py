@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from engine.keys import BUTTONS
 from engine.view import view_of
 from engine.viewer.session import Session
 from engine.viewer.window import Event, Point
@@ -59,14 +60,32 @@ GESTURES = (
 class Controls:
     def __init__(self, session: Session) -> None:
         self.quitting = False
+        self.postponed: list[Event] = []
+        """Input that waits for the scene to have had a tick."""
         self._session = session
+        self._held: set[str] = set()
         self._press: Event | None = None
         self._dragged_to: Point | None = None
 
+    def close(self) -> None:
+        """A scene that outlives the window is left with nothing held, and no pointer."""
+        for key in sorted(self._held):
+            self.release(key)
+        pointer = view_of(self._session.scene).pointer
+        pointer.place = pointer.picture = None
+
+    def release(self, key: str) -> None:
+        if key in self._held:
+            self._held.remove(key)
+            with self._session.guarded():
+                view_of(self._session.scene).keyboard.release(key, strict=False)
+
     def press(self, key: str) -> None:
+        """Every key reaches the scene. Those that it neither handles nor polls are ours too."""
         session = self._session
+        self._held.add(key)
         with session.guarded():
-            if session.scene.press(key):
+            if session.scene.press(key) or self._is_the_scenes(key):
                 return
             if key == "escape":
                 self.quitting, session.helping = not session.helping, False
@@ -89,14 +108,41 @@ class Controls:
             if hovering:
                 session.scene.hover(hovered)
             for entity in clicked:
-                session.select(entity)
+                if not self._is_the_scenes(BUTTONS[0]):
+                    session.select(entity)
                 session.scene.click(entity)
-        scene_keys = view_of(session.scene).keys
-        for event in events:
-            if event.kind == "drop" and event.value:
-                session.open(event.value[0])
-            elif event.kind == "repeat" and event.value in _REPEATING - {*scene_keys}:
-                self.press(event.value)
+        self._pass_on(events, covered)
+
+    def _is_the_scenes(self, key: str) -> bool:
+        return view_of(self._session.scene).keyboard.uses(key)
+
+    def _pass_on(self, events: list[Event], covered: bool) -> None:
+        """Give the keys and the pointer to the scene, in the order in which they came."""
+        events, self.postponed = [*self.postponed, *events], []
+        fresh: set[str] = set()
+        for index, event in enumerate(events):
+            kind, key, reaches = event.kind, _key_of(event), _is_inside(event.point) and not covered
+            view = view_of(self._session.scene)
+            if kind in ("move", "leave", "press"):
+                dragging = not self._held.isdisjoint(BUTTONS)
+                if kind != "leave" or not dragging:
+                    seen = dragging or (reaches and kind != "leave")
+                    view.pointer.place = event.point if seen else None
+            if kind == "drop" and event.value:
+                self._session.open(event.value[0])
+            elif key is None:
+                continue
+            elif kind == "key_down" or (kind == "press" and reaches):
+                self.press(key)
+                fresh.add(key)
+            elif kind in ("key_up", "release"):
+                if key in fresh and view.keyboard.polled and self._is_the_scenes(key):
+                    # A tap within one frame would otherwise never be seen by `held`.
+                    self.postponed = events[index:]
+                    return
+                self.release(key)
+            elif kind == "repeat" and key in _REPEATING and not self._is_the_scenes(key):
+                self.press(key)
 
     def _follow(self, event: Event, pixels: tuple[float, float], covered: bool) -> Point | None:
         """Move the camera, or give the place of a click."""
@@ -112,11 +158,20 @@ class Controls:
             origin = self._dragged_to or press.point
             right, down = ((event.point[axis] - origin[axis]) * pixels[axis] for axis in (0, 1))
             dragging = self._dragged_to or math.hypot(right, down) >= _DRAG_PIXELS
-            if dragging and (orbit := self._session.take_camera()):
+            if dragging:
                 self._dragged_to = event.point
-                move = orbit.pan if press.value or press.shifted else orbit.turn
-                move(right / pixels[1], down / pixels[1])
+                ours = not self._is_the_scenes(_key_of(press) or "")
+                if ours and (orbit := self._session.take_camera()):
+                    move = orbit.pan if press.value or press.shifted else orbit.turn
+                    move(right / pixels[1], down / pixels[1])
         return None
+
+
+def _key_of(event: Event) -> str | None:
+    """The name of the key or button that an event is about."""
+    if event.kind in ("press", "release"):
+        return BUTTONS[event.value] if event.value < len(BUTTONS) else None
+    return event.value if event.kind in ("key_down", "key_up", "repeat") else None
 
 
 def _is_inside(point: Point) -> bool:

@@ -149,7 +149,7 @@ class Overlay:
         imgui.pop_style_color()
 
     def _help(self) -> None:
-        (width, height), own = self.picture, view_of(self._session.scene).keys
+        (width, height), own = self.picture, view_of(self._session.scene).keyboard.used
         imgui.set_next_window_size_constraints((0, 0), (width, height))
         theme.begin_panel("help", (width / 2, height / 2), (380, 0), (0.5, 0.5))
         imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (6, 3))

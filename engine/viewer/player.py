@@ -39,6 +39,7 @@ class Player:
         self._previous = time.perf_counter()
 
     def close(self) -> None:
+        self.controls.close()
         self.overlay.close()
 
     def step(self) -> None:
@@ -82,8 +83,9 @@ class Player:
         self.overlay.paint()
 
     def _take_input(self) -> None:
-        keys, events = self.window.poll_keys(), self.window.take_events()
-        if not (keys or events):
+        self.window.poll()
+        events = self.window.take_events()
+        if not (events or self.controls.postponed):
             return
         presses = sum(each.kind in ("press", "release") for each in events)
         self._owed_frames = max(self._owed_frames, _FRAMES_TO_SETTLE) + 2 * presses
@@ -95,8 +97,6 @@ class Player:
             for kind, (x, y), value, shifted in events
         ]
         self.controls.handle(in_picture, picture, self.overlay.covering)
-        for key in keys:
-            self.controls.press(key)
 
     def _state(self) -> object:
         session, view = self.session, view_of(self.session.scene)

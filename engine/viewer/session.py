@@ -114,6 +114,7 @@ class Session:
                 shown += self.selection.graphs.trail
             view = self.orbit.view if self.orbit else None
             self.frame = self._frames.frame(size, view, shown)
+            view_of(self.scene).pointer.picture = self.frame.view, self.frame.size
         blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
         return self.frame or Frame(blank, [], [], self.scene.background, size=size)
 
@@ -152,7 +153,10 @@ class Session:
         self.look_through(camera)
 
     def take_camera(self) -> Orbit | None:
-        if self.orbit is None and self.frame is not None:
+        """None if the scene keeps its own camera."""
+        camera = view_of(self.scene).camera
+        allowed = camera is None or camera.parts[Camera].orbit
+        if self.orbit is None and self.frame is not None and allowed:
             self.orbit = Orbit(self.frame.view, self._outline())
         return self.orbit
 

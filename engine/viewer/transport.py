@@ -32,7 +32,8 @@ class Transport:
         if self._endless or self._duration <= 0 or view_of(scene).has_touch_sensors:
             return False
         view = view_of(scene)
-        return not (view.has_user_processors or view.event_kinds() or view.keys)
+        handlers = view.has_tick_handlers or view.event_kinds() or view.keyboard.used
+        return not (view.has_user_processors or handlers)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -80,9 +81,11 @@ class Transport:
         scene = self.scene
         # Processors that count `dt` for themselves should stop when the user pauses.
         still = self.scrubbing or (self._held and scene.paused)
-        for name, seconds in view_of(scene).timed_tick(0.0 if still else dt).items():
-            if not scene.paused:
-                self.note_cost(name, seconds)
+        view = view_of(scene)
+        for part in view.schedule.split(0.0 if still else dt):
+            for name, seconds in view.timed_tick(part).items():
+                if not scene.paused:
+                    self.note_cost(name, seconds)
         if still or scene.paused or not self._has_run_out():
             return
         if self.looping and self.restartable:

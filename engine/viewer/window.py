@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from engine.graphics.contexts import GlfwContext
 from engine.graphics.frame import Frame
 from engine.graphics.surface import Surface, checked_size
+from engine.keys import key_name
 from engine.motion.arrays import Array
 
 Point = tuple[float, float]
@@ -14,10 +15,10 @@ Point = tuple[float, float]
 
 class Event(NamedTuple):
     kind: str
-    """One of move, leave, press, release, wheel, repeat, drop and redraw."""
+    """One of move, leave, press, release, wheel, key_down, key_up, repeat, drop and redraw."""
     point: Point
     value: Any = None
-    """The button (0 is the left), the wheel's notches, the key held, or the paths dropped."""
+    """The button (0 is the left), the wheel's notches, the key, or the paths dropped."""
     shifted: bool = False
 
 
@@ -29,7 +30,8 @@ class Window(Surface):
         super().__init__(context)
         self._glfw, self._handle = context.glfw, context.handle
         self.title = self._shown_title = title
-        self._keys: list[str] = []
+        self._held: dict[int, str] = {}
+        """The names of the keys that are down, by their scancodes."""
         self._events: list[Event] = []
         self._place: Point = (0.0, 0.0)
         self._pointer: Point | None = None
@@ -39,6 +41,7 @@ class Window(Surface):
             if name.startswith("KEY_") and name not in ("KEY_LAST", "KEY_UNKNOWN")
         }
         self._glfw.set_key_callback(self._handle, self._on_key)
+        self._glfw.set_window_focus_callback(self._handle, self._on_focus)
         self._glfw.set_mouse_button_callback(self._handle, self._on_button)
         self._glfw.set_cursor_pos_callback(self._handle, self._on_move)
         self._glfw.set_cursor_enter_callback(self._handle, self._on_crossing)
@@ -67,20 +70,18 @@ class Window(Surface):
         """Whether the user has asked to close the window."""
         return self._closed or bool(self._glfw.window_should_close(self._handle))
 
-    def poll_keys(self) -> list[str]:
-        """Handle the window's events, and name the keys pressed since the last call."""
+    def poll(self) -> None:
+        """Handle the window's events."""
         self._require_open()
         self._glfw.poll_events()
-        keys, self._keys = self._keys, []
-        return keys
 
     @property
     def pointer(self) -> Point | None:
-        """Where the pointer was at the last `poll_keys`; None if outside the window."""
+        """Where the pointer was at the last `poll`; None if outside the window."""
         return self._pointer
 
     def take_events(self) -> list[Event]:
-        """What `poll_keys` has met since the last call, besides the pressing of keys."""
+        """What `poll` has met since the last call, in order."""
         events, self._events = self._events, []
         return events
 
@@ -141,16 +142,29 @@ class Window(Surface):
         shifted = bool(modifiers & self._glfw.MOD_SHIFT)
         self._events.append(Event("press" if pressed else "release", self._place, button, shifted))
 
+    def _on_focus(self, _window: Any, focused: int) -> None:
+        # Their releases will go to another window. GLFW itself lets go of the pointer's buttons.
+        for scancode in () if focused else list(self._held):
+            self._let_go(scancode)
+
     def _on_key(self, _window: Any, key: int, scancode: int, action: int, _modifiers: int) -> None:
-        if action == self._glfw.REPEAT:
-            self._note("repeat", self._key_names.get(key, ""))
-        if action != self._glfw.PRESS:
-            return
+        if action == self._glfw.RELEASE:
+            self._let_go(scancode)
+        elif scancode in self._held:
+            self._note("repeat", self._held[scancode])
+        elif name := self._name_of(key, scancode):
+            self._held[scancode] = name
+            self._note("key_down", name)
+
+    def _let_go(self, scancode: int) -> None:
+        # The keypad's keys share their names with others.
+        if (name := self._held.pop(scancode, None)) and name not in self._held.values():
+            self._note("key_up", name)
+
+    def _name_of(self, key: int, scancode: int) -> str:
         # Key codes are places on a US keyboard, but the user goes by what the key is labelled.
         # Digits keep their places, as some layouts put them behind Shift.
         place = self._key_names.get(key, "")
         label = None if place.isdigit() else self._glfw.get_key_name(key, scancode)
-        if label and (label.isascii() or len(place) != 1):
-            self._keys.append(label.lower())
-        elif place:
-            self._keys.append(place)
+        labelled = label and (label.isascii() or len(place) != 1)
+        return key_name(label if labelled else place, strict=False)

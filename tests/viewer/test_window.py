@@ -15,7 +15,7 @@ def shown(window, picture):
     x, y = window._glfw.get_window_pos(window._handle)
     width, height = window.size
     for _ in range(100):
-        window.poll_keys()
+        window.poll()
         window.draw(picture)
         screen = np.array(ImageGrab.grab((x, y, x + width, y + height)).convert("RGB"))
         if screen.any():
@@ -71,7 +71,11 @@ with Window(100, 100, "keys") as window:
     xdotool(os.environ, "windowfocus", "--sync", found)
     xdotool(os.environ, "key", "b", "1", "space", "Left", "comma", "F5", "Return", "Escape")
     keys = []
-    wait_for(lambda: keys.extend(window.poll_keys()) or "escape" in keys, "the keys")
+    def escaped():
+        window.poll()
+        keys.extend(each.value for each in window.take_events() if each.kind == "key_down")
+        return "escape" in keys
+    wait_for(escaped, "the keys")
     assert keys == ["b", "1", "space", "left", ",", "f5", "enter", "escape"], keys
 """
     check(script, display)
@@ -100,7 +104,7 @@ with Window(1280, 960, "clicks") as window:
         xdotool(os.environ, "mousemove", "--window", found, x, y, "click", button)
     events = []
     def left_clicks():
-        window.poll_keys()
+        window.poll()
         events.extend(window.take_events())
         return [each.point for each in events if (each.kind, each.value) == ("press", 0)]
     wait_for(lambda: left_clicks()[1:], "two")
