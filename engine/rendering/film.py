@@ -80,6 +80,7 @@ def draw_by_ticking(scene: Playable, target: Target) -> Iterator[Draw]:
 def draw_by_playing(scene: Playable, fps: float, target: Target) -> Iterator[Draw]:
     """For a scene that takes input: it plays all the way from 0, in ticks of a frame at most."""
     frames, now = FrameBuilder(view_of(scene)), 0.0
+    scene.seek(now)
 
     def draw(time: float) -> None:
         nonlocal now

@@ -18,12 +18,15 @@ def listening(scene, *keys):
 
 def test_a_key_is_held_until_released_and_every_press_calls_its_handler():
     heard = listening(scene := Scene(), "w")
-    assert not scene.release("w") and not scene.held("w")
-    assert scene.press("w") and scene.press("W")
+    assert not scene.release("w")
+    assert not scene.held("w")
+    assert scene.press("w")
+    assert scene.press("W")
     scene.tick(1)
     scene.seek(0)
     assert scene.held("w")
-    assert scene.release("w") and not scene.held("w")
+    assert scene.release("w")
+    assert not scene.held("w")
     assert heard == ["+w", "+w", "-w"]
 
 
@@ -32,12 +35,15 @@ def test_a_modifier_is_held_while_either_side_is(name):
     left, right = f"left_{name}", f"right_{name}"
     heard = listening(scene := Scene(), name, left)
     scene.press(left)
-    assert scene.held(name) and not scene.held(right)
+    assert scene.held(name)
+    assert not scene.held(right)
     scene.press(right)
     scene.release(left)
-    assert scene.held(name) and heard == [f"+{left}", f"+{name}", f"-{left}"]
+    assert scene.held(name)
+    assert heard == [f"+{left}", f"+{name}", f"-{left}"]
     scene.release(name)
-    assert not scene.held(right) and heard[3:] == [f"-{name}"]
+    assert not scene.held(right)
+    assert heard[3:] == [f"-{name}"]
 
 
 def test_a_mistaken_key_is_named():
@@ -63,7 +69,8 @@ def test_a_tick_event_is_an_event_that_can_be_pickled():
     scene.on("tick", heard.append)
     scene.tick(0.5)
     copy = pickle.loads(pickle.dumps(heard[0]))
-    assert isinstance(copy, Event) and copy.dt == 0.5
+    assert isinstance(copy, Event)
+    assert copy.dt == 0.5
 
 
 def test_a_programs_own_esper_event_called_tick_is_left_alone():
@@ -91,7 +98,8 @@ def test_a_tick_handler_cannot_tick():
 def test_the_ray_under_the_pointer_meets_the_ground():
     scene = Scene()
     scene.spawn(Camera(fov_degrees=90), Transform((1, 2, 0)))
-    assert scene.pointer is None and scene.pointer_ray() is None
+    assert scene.pointer is None
+    assert scene.pointer_ray() is None
     scene.pointer = (1, 1)  # The corner is 45 degrees down, and 16/9 as far aside.
     ray = scene.pointer_ray()
     assert np.linalg.norm(ray.direction) == pytest.approx(1)

@@ -41,7 +41,9 @@ def test_presses_land_at_their_times_at_any_step(game, ticks):
     for _ in range(ticks):
         scene.tick(3 / ticks)
     box = scene.find("box")
-    assert scene.time == pytest.approx(3, abs=1e-12) and not scene.held("w") and scene.held("j")
+    assert scene.time == pytest.approx(3, abs=1e-12)
+    assert not scene.held("w")
+    assert scene.held("j")
     assert scene.get(box, "translation")[0] == pytest.approx(2 * 1.5, abs=1e-4)
     assert scene.get(box, "scale")[0] == pytest.approx(1 + 2 * 0.75 / 2)
 
@@ -49,7 +51,8 @@ def test_presses_land_at_their_times_at_any_step(game, ticks):
 def test_a_timed_press_resumes_a_paused_scene(game):
     scene = load(game, press=["p@1", "p@2.5"])
     scene.tick(3)
-    assert scene.time == pytest.approx(1.5) and not scene.paused
+    assert scene.time == pytest.approx(1.5)
+    assert not scene.paused
 
 
 def places(pictures):
@@ -80,12 +83,14 @@ def test_commands_that_do_not_play_refuse_timed_presses(command, keyframe, tmp_p
     status, _, messages = keyframe(
         command, "spline_ball", "--press", "c@1", *output.get(command, [])
     )
-    assert status != 0 and "'c@1' needs a scene that is played" in messages
+    assert status != 0
+    assert "'c@1' needs a scene that is played" in messages
 
 
 def test_they_refuse_a_key_that_is_only_polled(game, keyframe):
     status, _, messages = keyframe("sample", game, "--press", "w")
-    assert status != 0 and "unknown key" in messages
+    assert status != 0
+    assert "unknown key" in messages
 
 
 @pytest.mark.parametrize(

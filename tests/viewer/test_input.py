@@ -22,7 +22,8 @@ def viewing(**camera):
 def test_a_camera_can_keep_the_view(orbit):
     session, controls = viewing(orbit=orbit)
     controls.handle([*DRAG, Event("wheel", MIDDLE, 1)], SIZE, covered=False)
-    assert (session.orbit is not None) == orbit and session.selection is None
+    assert (session.orbit is not None) == orbit
+    assert session.selection is None
 
 
 def test_a_button_that_the_scene_uses_is_the_scenes_alone():
@@ -33,7 +34,8 @@ def test_a_button_that_the_scene_uses_is_the_scenes_alone():
     controls.handle(DRAG, SIZE, covered=True)
     controls.handle([*DRAG, DRAG[0], Event("release", MIDDLE, 0)], SIZE, covered=False)
     assert heard == [MIDDLE, (1.2, 0.6), MIDDLE, MIDDLE]
-    assert session.orbit is None and session.selection is None
+    assert session.orbit is None
+    assert session.selection is None
 
 
 def test_a_tap_within_one_frame_is_held_for_one_tick():
@@ -43,15 +45,18 @@ def test_a_tap_within_one_frame_is_held_for_one_tick():
     for events in ([], [Event("key_down", MIDDLE, "space"), Event("key_up", MIDDLE, "space")], []):
         controls.handle(events, SIZE, covered=False)
         session.advance(0.1)
-    assert seen == [False, True, False] and not scene.paused
+    assert seen == [False, True, False]
+    assert not scene.paused
 
 
 def test_closing_the_window_lets_go_of_everything():
     session, controls = viewing()
     controls.handle([Event("key_down", MIDDLE, "caps_lock"), DRAG[0]], SIZE, covered=False)
-    assert session.scene.held("mouse_left") and session.scene.pointer == MIDDLE
+    assert session.scene.held("mouse_left")
+    assert session.scene.pointer == MIDDLE
     controls.close()
-    assert not session.scene.held("mouse_left") and session.scene.pointer is None
+    assert not session.scene.held("mouse_left")
+    assert session.scene.pointer is None
     assert session.error is None
 
 
