@@ -33,7 +33,6 @@ from engine.kernels.selection import Selection
 from engine.motion.arrays import Array, finite, finite_array, flag, frozen
 from engine.motion.colors import as_color
 from engine.rendering.deforming import world_vertices
-from engine.rendering.picking import pointer_ray
 from engine.routes.builder import RouteBuilder
 from engine.storage.nodes import Nodes
 from engine.systems.stepping import Stepping
@@ -360,6 +359,8 @@ class Scene(Displayable):
 
     def pointer_ray(self) -> Ray | None:
         """The line of sight under the pointer, with `origin`, `direction` and `ground(height)`."""
+        from engine.rendering.picking import pointer_ray
+
         return pointer_ray(self._view)
 
     # Viewing

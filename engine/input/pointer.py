@@ -1,13 +1,15 @@
 """The pointer's place in the picture, and the ray under it."""
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from engine.errors import EngineError
-from engine.graphics.frame import View
 from engine.motion.arrays import Array, finite, finite_array
+
+if TYPE_CHECKING:
+    from engine.graphics.frame import View
 
 
 class Ray(NamedTuple):
@@ -42,7 +44,7 @@ class Pointer:
             raise EngineError(f"the pointer must be (x, y) or None, not {place!r:.80}")
 
 
-def ray_through(view: View, size: tuple[int, int], place: tuple[float, float]) -> Ray:
+def ray_through(view: "View", size: tuple[int, int], place: tuple[float, float]) -> Ray:
     """The line of sight through a place in a picture of this size."""
     world = np.array(view.world, np.float64)
     offset = world[:3, :2] @ [(place[0] - 0.5) * size[0] / size[1], 0.5 - place[1]]
