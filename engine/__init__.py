@@ -12,8 +12,8 @@ from engine.commands.render import render
 from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
+from engine.components.constraints import IK, Follow, LookAt
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
-from engine.components.look_at import LookAt
 from engine.components.markers import Markers
 from engine.components.material import Material
 from engine.components.path import SplinePath
@@ -45,6 +45,7 @@ from engine.routes.nodes import (
 from engine.scene import Scene
 
 __all__ = [
+    "IK",
     "NURBS",
     "AmbientLight",
     "AnimationCurve",
@@ -66,6 +67,7 @@ __all__ = [
     "EngineError",
     "EngineWarning",
     "Event",
+    "Follow",
     "Hermite",
     "Keyframe",
     "KeyframeTrack",

@@ -26,6 +26,7 @@ from engine.routes.table import Routes
 from engine.storage.attributes import Attributes
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
+from engine.storage.constraint_order import ConstraintOrder
 from engine.storage.drawables import Drawables
 from engine.storage.events import Events
 from engine.storage.nodes import Nodes
@@ -111,6 +112,7 @@ class SceneView:
         self.family, self.holding = registry.family, registry.holding
         attributes = store[Attributes]
         self.animated, self.value = attributes.animated, attributes.value
+        self.constrained = store[ConstraintOrder].constrained
         tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
         self.nodes, self.drawables, self.clocks, self.markers = tables
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from engine import (
+    IK,
     AnimationCurve,
     Blend,
     Box,
@@ -15,6 +16,7 @@ from engine import (
     Easing,
     EngineError,
     EngineWarning,
+    Follow,
     KeyframeTrack,
     Layer,
     LookAt,
@@ -193,6 +195,40 @@ class Script:
             self.edit()
 
 
+class ConstraintScript(Script):
+    """Half of its edits are to constraints."""
+
+    def edit(self):
+        if self.random.random() < 0.5:
+            return super().edit()
+        scene, entity, other = self.scene, self.entity(), self.entity()
+        place, weight = self.pick([other, self.value("translation")]), self.pick([1, 1, 0.4])
+        pole, smoothing = self.pick([None, (3, -2, 5)]), self.pick([0, 0.2, 0.7])
+        fading = Curve([0, 1], self.random.random(2))
+        edits = [
+            *[lambda: self.limb(IK(place, self.pick([1, 2, 2, 3]), pole, weight))] * 2,
+            lambda: scene.add(entity, IK(place, self.pick([1, 2]), pole, weight)),
+            lambda: scene.add(entity, LookAt(place, weight=weight, max_degrees=50)),
+            lambda: scene.add(entity, Follow(other, (1, 2, 3), smoothing, orient=weight < 1)),
+            lambda: self.spawn(Follow(other, (1, 2, 3), smoothing)),
+            lambda: scene.add(entity, KeyframeTrack(weight=fading)),
+            lambda: scene.tween(entity, "weight", self.random.random(), 0.6),
+            lambda: scene.tween(entity, self.pick(["target", "offset"]), self.value("translation")),
+            lambda: scene.remove(entity, self.pick([IK, Follow])),
+        ]
+        try:
+            return self.pick(edits)()
+        except EngineError as error:
+            return self.log.append(("refused", str(error)[:30], None, None))
+
+    def limb(self, ik):
+        joint = self.spawn(self.track(), self.playback())
+        for _ in range(ik.bones):
+            joint = self.spawn(Transform((0, 0.6, 0), self.value("rotation")), Parent(joint))
+        self.scene.add(joint, ik)
+        self.subject = joint
+
+
 def look(scene, random):
     """Anything that must change nothing."""
     now, choice = scene.time, random.integers(6)
@@ -218,12 +254,12 @@ def poses(scene):
     return found
 
 
-def perform(seed, looking, pieces):
+def perform(seed, looking, pieces, writer=Script):
     """The poses after each round of edits, and all the events."""
     aside, seen = np.random.default_rng(seed + 1), []
     with Scene() as scene, warnings.catch_warnings():
         warnings.simplefilter("ignore", EngineWarning)
-        script = Script(seed, scene)
+        script = writer(seed, scene)
         for kind in ("marker", "loop", "finish"):
             scene.on(kind, script.hear)
             if looking:
@@ -243,11 +279,16 @@ def perform(seed, looking, pieces):
     return seen, script.log
 
 
+@pytest.mark.parametrize("seed", range(SEEDS // 10))
+def test_the_same_with_constraints(seed):
+    test_reads_seeks_and_step_sizes_change_nothing(seed, ConstraintScript)
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_reads_seeks_and_step_sizes_change_nothing(seed):
-    plain, events = perform(seed, looking=False, pieces=1)
+def test_reads_seeks_and_step_sizes_change_nothing(seed, writer=Script):
+    plain, events = perform(seed, looking=False, pieces=1, writer=writer)
     for looking, pieces in ((True, 1), (False, 5), (True, 3)):
-        other, heard = perform(seed, looking, pieces)
+        other, heard = perform(seed, looking, pieces, writer)
         for number, (got, expected) in enumerate(zip(other, plain, strict=True)):
             assert got.keys() == expected.keys(), (looking, pieces, number)
             for key, value in expected.items():

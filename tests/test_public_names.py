@@ -12,6 +12,7 @@ NAMES = """
     Curve AnimationCurve Keyframe unwrap_degrees Easing
     BSpline NURBS CatmullRom Bezier Hermite Polyline
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
+    IK Follow
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
     Camera AmbientLight DirectionalLight PointLight SpotLight

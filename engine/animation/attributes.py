@@ -57,6 +57,9 @@ ATTRIBUTES = {
     **dict.fromkeys(("ambient", "specular", "shininess"), Attribute(low=0, high=1)),
     **dict.fromkeys(("radius", "height", "size", "near", "far", "range"), Attribute(low=0)),
     **dict.fromkeys(("vertices", "weights", "on", "direction", "attenuation"), Attribute()),
+    "weight": Attribute(low=0, high=1),
+    "max_degrees": Attribute(low=0),
+    **dict.fromkeys(("target", "pole"), Attribute()),
     "texture_scale": Attribute(uniform=2),
     **dict.fromkeys(("texture_offset", "texture_rotation"), Attribute()),
     **dict.fromkeys(("texture_center", "choice", "axis", "visibility"), Attribute()),
@@ -64,6 +67,8 @@ ATTRIBUTES = {
 }
 SETTINGS = frozenset(name for name, each in ATTRIBUTES.items() if each.shape is None)
 BOUNDED = frozenset(name for name, each in ATTRIBUTES.items() if each.low > -math.inf)
+TRIPLES = frozenset({"attenuation", "target", "pole"})
+"""The settings that are animated by three numbers, whatever their fields hold."""
 TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
 
 _OWN = Attribute()

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Check, Component, optional
-from engine.components.look_at import direction, forward_axis
+from engine.components.constraints import direction, forward_axis
 from engine.errors import EngineError
 from engine.motion import segments
 from engine.motion.arrays import Array, finite, flag, positive

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import BOUNDED, SETTINGS, out_of_range
+from engine.animation.attributes import BOUNDED, SETTINGS, TRIPLES, out_of_range
 from engine.components.base import Component
 from engine.components.material import Material
 from engine.components.shapes import Shape, VertexShape
@@ -62,7 +62,7 @@ def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:
             if name == "size" and isinstance(component, VertexShape):
                 continue
             shape, owner = shapes[name], type(component).__name__
-            wanted = (3,) if name == "attenuation" else np.shape(getattr(component, name))
+            wanted = (3,) if name in TRIPLES else np.shape(getattr(component, name))
             if name in editable and wanted and not len(editable[name]):
                 track.attributes[name].require(wanted)
             elif shape != wanted and not (name == "weights" and (shape, wanted) == ((), (1,))):

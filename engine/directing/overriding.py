@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, space_of, uniform_width
+from engine.animation.attributes import (
+    ATTRIBUTES,
+    TRANSFORM_ATTRIBUTES,
+    TRIPLES,
+    space_of,
+    uniform_width,
+)
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
 from engine.ecs.pipeline import Pipeline
@@ -51,7 +57,7 @@ def _shape(attributes: Attributes, record: Record, name: str) -> tuple[int, ...]
     value = attributes.described(record, name)
     if name not in ATTRIBUTES and name not in attributes.animated(record):
         raise EngineError(f"{name} cannot be animated, so it cannot be overridden")
-    return (3,) if name == "attenuation" else np.shape(value)
+    return (3,) if name in TRIPLES else np.shape(value)
 
 
 def _checked(name: str, values: Any, count: int, shape: tuple[int, ...]) -> Array:

@@ -13,6 +13,7 @@ from engine.collector import paused_collector
 from engine.ecs.features import FEATURES, STAGES
 from engine.ecs.store import Store
 from engine.errors import EngineError, warn
+from engine.kernels.rows import scatter
 
 _NO_MOTION = frozenset({"time", "clocks", "bindings"})
 
@@ -81,7 +82,10 @@ class Pipeline:
                     raise
                 changed |= system.writes
                 if "bindings" in system.writes and store.registry.pending:
+                    # Binding what another time needs is no edit.
+                    edits = store.edits
                     self.pack()
+                    store.edits = edits
                     continue
             self._valid += 1
         if changed and self._valid == len(systems):
@@ -101,12 +105,17 @@ class Pipeline:
         return seconds
 
     def invalidate(self) -> None:
+        """Note an edit, which makes every system stale."""
+        self.store.edits += 1
+        self._expire()
+
+    def _expire(self) -> None:
         """Make every system stale, and take back what was written for one evaluation alone."""
         store, self._valid = self.store, 0
         store.changed.add("time")
         while store.writes:
             _, attribute, column, rows, previous = store.writes.pop()
-            column[..., rows] = previous
+            scatter(column, rows, previous)
             store.changed.add(attribute)
 
     def pack(self) -> None:
@@ -148,7 +157,7 @@ class Pipeline:
             self.pack()
         store.time_changes += time != store.time
         store.time, store.advancing = time, advancing
-        self.invalidate()
+        self._expire()
 
     @contextlib.contextmanager
     def visiting(self) -> Iterator[Callable[[float], None]]:
@@ -164,12 +173,28 @@ class Pipeline:
             finally:
                 self._left.pop()
 
-    def visit(self, time: float) -> None:
+    @contextlib.contextmanager
+    def looking_back(self, system: System) -> Iterator[Callable[[float], None]]:
+        """The same for a system that is running. Only those before it are evaluated."""
+        store, last = self.store, self.systems[self._counts[system] - 2]
+        self._left.append(store.time)
+        advancing, store.advancing, store.looking_back = store.advancing, False, True
+        try:
+            yield lambda time: self.visit(time, last)
+        finally:
+            store.looking_back = False
+            try:
+                self.visit(self._left[-1], last)
+            finally:
+                self._left.pop()
+                store.advancing = advancing
+
+    def visit(self, time: float, last: System | None = None) -> None:
         """Only for use inside `visiting`."""
         store, present = self.store, self._left[0]
         if store.registry.has_changes():
             store.time = present  # An edit belongs to the present.
             self.pack()
         store.time = float(time)
-        self.invalidate()
-        self.evaluate()
+        self._expire()
+        self.evaluate(last)

@@ -10,6 +10,7 @@ from engine.ecs.records import Record
 from engine.ecs.registry import Registry
 from engine.errors import EngineError
 from engine.kernels.blending import Mode, combine
+from engine.kernels.rows import Rows, gather, listed, scatter
 from engine.kernels.selection import Kernels, Selection
 from engine.motion.arrays import Array, frozen
 
@@ -35,7 +36,7 @@ class Write(NamedTuple):
     priority: Priority
     attribute: str
     column: Array
-    rows: Array
+    rows: Rows
     previous: Array
 
 
@@ -56,6 +57,10 @@ class Store:
         """Whether time last moved by a tick forwards."""
         self.revision = 0
         """Counts the times that changed entities have been packed."""
+        self.edits = 0
+        """Changes whenever the motion may have changed, which mere passing of time does not do."""
+        self.looking_back = False
+        """Whether a system is having the scene evaluated at another time, for its own use."""
         self.changed: set[str] = set()
         """What has been written since the last whole evaluation."""
         self.writes: list[Write] = []
@@ -82,7 +87,7 @@ class Store:
         mode: Mode,
         attribute: str,
         column: Array,
-        rows: Array,
+        rows: Rows,
         values: Array,
         weights: Array | float = 1.0,
     ) -> None:
@@ -95,10 +100,13 @@ class Store:
             raise EngineError(f"a writer of priority {priority.name} must bind a channel instead")
         for other in self.writes:
             if other.priority > priority and other.column is column:
-                free = ~np.isin(rows, other.rows)
+                rows = listed(rows)
+                free = ~np.isin(rows, listed(other.rows))
                 rows, values = rows[free], values[..., free]
                 weights = np.broadcast_to(weights, free.shape)[free]
-        pose = column[..., rows]
-        self.writes.append(Write(priority, attribute, column, rows, pose.copy()))
-        combine(mode, space_of(attribute), pose, values.astype(pose.dtype), weights)
-        column[..., rows] = pose
+        previous = gather(column, rows).copy()
+        self.writes.append(Write(priority, attribute, column, rows, previous))
+        if mode is not Mode.REPLACE:
+            values, given = previous.copy(), values.astype(column.dtype)
+            combine(mode, space_of(attribute), values, given, weights)
+        scatter(column, rows, values)

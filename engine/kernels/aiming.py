@@ -35,6 +35,15 @@ def aim(
     return visible, quaternions.multiply(rotations, turns).T
 
 
+def limited(animated: Array, aimed: Array, limits: Array) -> Array:
+    """(4, n) rotations from `animated` towards `aimed`, by at most so many radians, unless NaN."""
+    turns = quaternions.multiply(aimed.T, quaternions.inverse(animated.T))
+    vectors = quaternions.to_rotation_vector(turns)
+    angles = np.fmin(np.sqrt(dot(vectors, vectors)), np.maximum(limits, 0)[:, None])
+    turns = quaternions.from_rotation_vector(normalized(vectors) * angles)
+    return quaternions.multiply(turns, animated.T).T
+
+
 def _unmirroring(turns: Array, mirrored: Array) -> Array:
     """Half turns that undo negative scales on the forward and upward axes, leaving the side's."""
     signs = np.where(mirrored, -1.0, 1.0)

@@ -45,10 +45,12 @@ def as_index(rows: Array) -> Index:
     return rows
 
 
-def listed(index: Index) -> Array:
+def listed(index: "Rows") -> Array:
     """The rows as a contiguous array."""
     if isinstance(index, slice):
         return np.arange(index.start, index.stop)
+    if isinstance(index, Runs):
+        return np.concatenate([listed(rows) for rows, _ in index.pieces])
     return np.ascontiguousarray(index)
 
 

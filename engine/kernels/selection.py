@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from engine.errors import EngineError, unknown
-from engine.kernels import blending, channels, clocks, paths, transforms
+from engine.kernels import blending, channels, clocks, limbs, paths, transforms
 from engine.kernels.threads import thread_count
 from engine.motion.arrays import Array
 
@@ -30,18 +30,21 @@ class Kernels(NamedTuple):
     look_up: Callable[..., None]
     look_up_steps: Callable[..., None]
     compose: Callable[..., None]
+    compose_subtree: Callable[..., None]
+    reach: Callable[..., None]
 
 
 def _gathered(kind: str, *modules: Any) -> Kernels:
-    blending, channels, clocks, paths, transforms = modules
+    blending, channels, clocks, limbs, paths, transforms = modules
     return Kernels(
         *(kind, clocks.advance, clocks.ease),
         *(channels.interpolate, channels.find_poses, channels.evaluate_poses),
         *(blending.blend, paths.look_up, paths.look_up_steps, transforms.compose),
+        *(transforms.compose_subtree, limbs.reach),
     )
 
 
-NUMPY = _gathered("numpy", blending, channels, clocks, paths, transforms)
+NUMPY = _gathered("numpy", blending, channels, clocks, limbs, paths, transforms)
 
 
 def compiled_kernels() -> Kernels:
@@ -54,7 +57,7 @@ def compiled_kernels() -> Kernels:
 @functools.cache
 def _load() -> Kernels | str:
     try:
-        from engine.kernels.compiled import blending, channels, clocks, paths, transforms
+        from engine.kernels.compiled import blending, channels, clocks, limbs, paths, transforms
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "numba":
             return 'compiled kernels need numba; pip install ".[fast]"'
@@ -63,7 +66,7 @@ def _load() -> Kernels | str:
             f"numba cannot run the compiled kernels ({type(error).__name__}: {cause}); "
             'pip install --force-reinstall ".[fast]", or use the kernels "numpy"'
         )
-    return _gathered("compiled", blending, channels, clocks, paths, transforms)
+    return _gathered("compiled", blending, channels, clocks, limbs, paths, transforms)
 
 
 class Selection:

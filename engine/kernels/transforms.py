@@ -10,7 +10,9 @@ from engine.kernels.rows import (
     SHARED_BLOCK,
     SHORTEST_RUN,
     Index,
+    Rows,
     as_index,
+    as_rows,
     blocks,
     edges_of,
     gather,
@@ -43,6 +45,14 @@ class Levels(NamedTuple):
     """Whether steps reach ever further up, rather than each taking one level."""
 
 
+class Subtree(NamedTuple):
+    """Some nodes and all below them."""
+
+    rows: Rows
+    levels: Levels
+    """Its roots are only those that have no parent at all."""
+
+
 def flat(count: int) -> Levels:
     return Levels(slice(0, count), [])
 
@@ -67,6 +77,24 @@ def compose(
 
     share_rows(work, out.shape[2], weight=1 if shared else 0)
     inherit(out, levels.steps)
+
+
+def compose_subtree(
+    translation: Array,
+    rotation: Array,
+    scale: Array,
+    subtree: Subtree,
+    out: Array,
+    pivots: tuple[Array, Array] | None = None,
+) -> None:
+    """The same for some of the rows. Only this twin takes `pivots`: centres and scale axes."""
+    places, turns, sizes = (gather(each, subtree.rows) for each in (translation, rotation, scale))
+    local = np.empty((3, 4, places.shape[1]), np.float32)
+    compose(places, turns, sizes, flat(places.shape[1]), local)
+    if pivots:
+        pivot(local, turns, sizes, *(gather(each, subtree.rows) for each in pivots))
+    scatter(out, subtree.rows, local)
+    inherit(out, subtree.levels.steps)
 
 
 def _turn(rotation: Array, scale: Array | None, out: Array) -> None:
@@ -123,6 +151,15 @@ def plan_levels(parents: Array) -> Levels:
     return Levels(
         as_index(roots), [step for each in levels for step in _steps(each, parents[each])]
     )
+
+
+def plan_subtree(parents: Array, rows: Array) -> Subtree:
+    """For ascending `rows`, which include all that is below any of them, and their `parents`."""
+    places = np.searchsorted(rows, parents)
+    inside = rows.take(places, mode="clip") == parents
+    levels = (each[parents[each] >= 0] for each in levels_of(np.where(inside, places, -1)))
+    steps = [step for each in levels if len(each) for step in _steps(rows[each], parents[each])]
+    return Subtree(as_rows(rows), Levels(as_index(rows[parents < 0]), steps))
 
 
 def nearest_above(steps: list[Step], count: int, rows: Array) -> Array:

@@ -3,7 +3,7 @@
 import bisect
 import contextlib
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,8 @@ class Attributes:
         """By width, tables with one float32 column, "value"."""
         self.moved: set[tuple[Priority, int]] = set()
         """The writers whose targets have moved or gone, in the round that is being packed."""
+        self.constrained: Callable[[Record], list[str]] = lambda record: []
+        """Gives the attributes of an entity that constraints write, which need no claims."""
         self._registry = store.registry
         self._claimed: dict[tuple[Priority, int], tuple[Any, Shapes]] = {}
         self._orphaned: set[tuple[Priority, int]] = set()
@@ -97,7 +99,8 @@ class Attributes:
 
     def animated(self, record: Record) -> list[str]:
         """The names of an entity's animated attributes."""
-        return list(dict.fromkeys([*self.animated_by_components(record), *record.claims]))
+        own = self.animated_by_components(record)
+        return list(dict.fromkeys([*own, *record.claims, *self.constrained(record)]))
 
     def animated_by_components(self, record: Record) -> list[str]:
         found = ((KINDS[kind].animates, part) for kind, part in record.parts.items())
@@ -168,7 +171,9 @@ class Attributes:
     def location(self, record: Record, name: str) -> Location | None:
         """Where an attribute is kept, unless it is only a field of a component."""
         if (location := record.loose.get(name)) is None and (
-            name in TRANSFORM_ATTRIBUTES or name in self.animated(record)
+            name in TRANSFORM_ATTRIBUTES
+            or name in record.claims
+            or name in self.animated_by_components(record)
         ):
             location = self._column(record, name)
         return location if location and location.table.rows(location.handle) >= 0 else None
@@ -215,7 +220,8 @@ class Attributes:
             if name in component.checks:
                 value = getattr(component, name)
                 return value.copy() if isinstance(value, np.ndarray) else value
-        choices = [*self.animated(record), *(key for each in components for key in each.checks)]
+        choices = [*self.animated_by_components(record), *record.claims]
+        choices += [key for each in components for key in each.checks]
         owner = self._registry.describe(record.entity)
         raise unknown(f"attribute of {owner}:", name, dict.fromkeys(choices))
 

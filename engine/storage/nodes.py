@@ -1,7 +1,7 @@
 """The entities that have a place: their local transforms, parents and world matrices."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,23 +13,20 @@ from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.errors import EngineError
 from engine.kernels.rows import Index
-from engine.kernels.transforms import Levels, flat, nearest_above, plan_levels
+from engine.kernels.transforms import (
+    Levels,
+    Subtree,
+    flat,
+    nearest_above,
+    plan_levels,
+    plan_subtree,
+)
 from engine.motion.arrays import Array
 from engine.storage.attributes import Attributes
 from engine.storage.table import KeyedTable
 
 PIVOT_ATTRIBUTES = ("center", "scale_orientation")
 NO_PARENT = -1
-
-
-class Subtree(NamedTuple):
-    """Some nodes and all below them, as a hierarchy of its own."""
-
-    rows: Array
-    above: Array
-    """The rows of their parents that lie outside it."""
-    levels: Levels
-    """For `rows` followed by `above`."""
 
 
 class Nodes(KeyedTable):
@@ -150,12 +147,4 @@ class Nodes(KeyedTable):
 
     def subtree(self, tops: Array) -> Subtree:
         rows = np.flatnonzero(self.nearest_above(tops) >= 0)
-        handles = self["parent"][rows]
-        parents = np.where(handles == NO_PARENT, -1, self.rows(handles))
-        above = np.setdiff1d(parents, np.append(rows, -1))
-        # One entry more than there are nodes, which answers for row -1.
-        places = np.full(self.count + 1, -1)
-        places[np.append(rows, above)] = np.arange(len(rows) + len(above))
-        return Subtree(
-            rows, above, plan_levels(np.append(places[parents], np.full(len(above), -1)))
-        )
+        return plan_subtree(self._row_of.take(self["parent"][rows]), rows)

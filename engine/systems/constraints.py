@@ -1,51 +1,179 @@
-"""Turn look-ats to face their targets, starting from the animated pose."""
+"""Solve Follows, LookAts and IKs, starting from the animated pose."""
+
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from engine.animation.attributes import Priority
-from engine.components.look_at import LookAt
+from engine.components.constraints import IK, Follow, LookAt
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels.aiming import aim
+from engine.kernels.aiming import aim, limited
 from engine.kernels.blending import Mode
-from engine.kernels.rows import gather
-from engine.storage.look_ats import LookAts, Wave
+from engine.kernels.following import follow, sample_weights, unscaled
+from engine.kernels.rows import Rows, gather
+from engine.motion import ik
+from engine.motion.arrays import Array
+from engine.storage.constraint_order import Batch, ConstraintOrder, Wave
+from engine.storage.constraints import Follows, Limbs, LookAts
 from engine.storage.nodes import Nodes
 from engine.systems.hierarchy import update_subtree
 
+_IDENTITY = np.eye(3, 4)[..., None]
+_Sample = tuple[int, float, float]
+"""A wave's number, the spacing of one batch of its Follows, and a time."""
+
 
 class Constraints(System):
-    """From the world matrices, writes (4, n) rotations and the matrices of the nodes below them."""
+    """From the world matrices, writes local transforms and the matrices of the nodes below them.
+
+    A smoothed Follow needs its target's past. The scene is evaluated at fixed times for that, and
+    those samples are kept only as a cache, so no result depends on what was played before.
+    """
 
     stage = "constraints"
-    reads = frozenset({"world"})
-    writes = frozenset({"rotation", "world"})
+    reads = frozenset({"time", "world"})
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._look_ats, self._nodes = store[LookAts], store[Nodes]
+        self._order, self._nodes = store[ConstraintOrder], store[Nodes]
+        self._solvers = {Follow: self._follow, LookAt: self._aim, IK: self._reach}
+        self._past: dict[_Sample, Array] = {}
+        """The targets' (3, 4, n) matrices, in the order of the rows of Follows."""
+        self._edits = -1
 
     def run(self) -> None:
-        for wave in self._look_ats.waves() if self._look_ats.count else ():
-            self._aim(wave)
-            update_subtree(self._nodes, wave.below)
+        waves = self._order.waves()
+        self.writes = {"translation", "rotation", "world"} if waves else set()
+        if not waves:
+            return
+        if self._edits != self.store.edits:
+            self._past = {}
+        wanted = list(self._samples(waves, self.store.time))
+        if any(sample not in self._past for sample in wanted):
+            with self.pipeline.looking_back(self) as visit:
+                for sample in wanted:
+                    self._take(sample, visit)
+        self._past, self._edits = {x: self._past[x] for x in wanted}, self.store.edits
+        self._solve(self._order.waves())
 
-    def _aim(self, wave: Wave) -> None:
-        look_ats, nodes, world = self._look_ats, self._nodes, self._nodes["world"]
-        points, ups, turns = (gather(look_ats[name], wave.rows) for name in ("point", "up", "turn"))
-        eyes = gather(world[:3, 3], wave.nodes)
-        # One whose target has gone looks at its own place, and so does not turn.
-        points = np.where(look_ats["target"][wave.rows] == 0, points, eyes)
-        targets = np.where(wave.targets >= 0, world[:3, 3, wave.targets], points)
-        scales, parents = gather(nodes["scale"], wave.nodes), None
-        if (children := wave.parents >= 0).any():
-            parents = np.where(children, world[:3, :3, wave.parents], np.eye(3)[..., None])
-        seeing, rotations = aim(eyes, targets, ups, parents, turns, scales)
-        rows = wave.nodes[seeing]
-        self.store.write(
-            Priority.CONSTRAINT, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations
+    def _solve(self, waves: list[Wave]) -> None:
+        for number, wave in enumerate(waves):
+            for batch in wave.batches:
+                self._solvers[batch.table.kind](batch, number)
+            update_subtree(self.store.kernels, self._nodes, wave.below)
+
+    def _write(self, name: str, rows: Rows, values: Array, weights: Array | None = None) -> None:
+        column = self._nodes[name]
+        if weights is None or weights.min(initial=1) >= 1:
+            self.store.write(Priority.CONSTRAINT, Mode.REPLACE, name, column, rows, values)
+        else:
+            weights = weights.clip(0, 1).astype(np.float32)
+            self.store.write(Priority.CONSTRAINT, Mode.MIX, name, column, rows, values, weights)
+
+    def _parents(self, batch: Batch) -> Array:
+        parents = batch.joints[0]
+        return np.where(parents < 0, _IDENTITY, gather(self._nodes["world"][:3], parents))
+
+    def _reach(self, batch: Batch, wave: int) -> None:
+        limbs, rows, joints, moved, targets = batch
+        nodes, bones = self._nodes, len(joints) - 2
+        goals, poles = (limbs.present(name, rows, targets.get(name)) for name in limbs.targets)
+        translation, world = nodes["translation"], nodes["world"][:3]
+        if "center" in nodes:
+            translation = _between_centers(nodes, joints)
+        out = np.empty((4, bones * joints.shape[1]), np.float32)
+        self.store.kernels.reach(
+            *(translation, nodes["rotation"], nodes["scale"], world, joints, goals),
+            *(None if np.isnan(poles[0]).all() else poles, gather(limbs["hinge"], rows), out),
         )
+        self._write("rotation", moved, out, np.concatenate([limbs.present("weight", rows)] * bones))
+
+    def _aim(self, batch: Batch, wave: int) -> None:
+        look_ats, rows, (parents, own), _, targets = batch
+        nodes = self._nodes
+        eyes = gather(nodes["world"][:3, 3], own)
+        points = look_ats.present("target", rows, targets.get("target"))
+        # One whose target has gone looks at its own place, and so does not turn.
+        points = np.where(np.isnan(points), eyes, points)
+        above = self._parents(batch)[:, :3] if parents.max() >= 0 else None
+        ups, turns = (gather(look_ats[name], rows) for name in ("up", "turn"))
+        seeing, rotations = aim(eyes, points, ups, above, turns, gather(nodes["scale"], own))
+        own, limits = own[seeing], look_ats.present("max_degrees", rows)[seeing]
+        if not np.isnan(limits).all():
+            rotations = limited(gather(nodes["rotation"], own), rotations, np.radians(limits))
+        self._write("rotation", own, rotations, look_ats.present("weight", rows)[seeing])
+
+    def _follow(self, batch: Batch, wave: int) -> None:
+        follows, rows, (_, own), _, _ = batch
+        oriented, offsets = follows["orient"][rows], follows.present("offset", rows)
+        places, turns = follow(self._followed(batch, wave), offsets, oriented, self._parents(batch))
+        placed = np.isfinite(places[0])
+        self._write("translation", own[placed], places[:, placed])
+        if oriented.any():
+            turned = own[oriented]
+            self._write("rotation", turned, ik.multiply(turns, self._nodes["rotation"][:, turned]))
+
+    # Smoothing
+
+    def _followed(self, batch: Batch, wave: int) -> Array:
+        """The (3, 4, n) matrices of the targets, smoothed."""
+        spacing, times = _times(batch, self.store.time)
+        if not spacing:
+            return gather(self._nodes["world"][:3], batch.targets["entity"])
+        past = np.array([self._past[wave, spacing, time] for time in times])
+        delays = batch.table["smoothing"][batch.rows] / spacing
+        weights = sample_weights(delays, self.store.time / spacing % 1, len(times))
+        mean: Array = np.einsum("kijn,kn->ijn", past[..., _ranks(batch)], weights)
+        return mean
+
+    def _samples(self, waves: list[Wave], time: float) -> Iterator[_Sample]:
+        """Those that it takes to solve some waves at a time, the earliest first."""
+        for number, wave in enumerate(waves):
+            for batch in wave.batches:
+                spacing, times = _times(batch, time)
+                yield from ((number, spacing, each) for each in reversed(times))
+
+    def _take(self, sample: _Sample, visit: Callable[[float], None]) -> None:
+        if sample in self._past:
+            return
+        number, spacing, time = sample
+        # The target may itself be moved by a smoothed Follow.
+        for earlier in list(self._samples(self._order.waves()[:number], time)):
+            self._take(earlier, visit)
+        visit(time)
+        waves = self._order.waves()
+        self._solve(waves[:number])
+        batch = next(each for each in waves[number].batches if _times(each, time)[0] == spacing)
+        targets = batch.targets["entity"][np.argsort(_ranks(batch))]
+        self._past[sample] = unscaled(gather(self._nodes["world"][:3], targets))
 
 
-register(Feature(LookAt, LookAts, Constraints, places=True, animates=lambda *_: ("rotation",)))
+def _times(batch: Batch, time: float) -> tuple[float, list[float]]:
+    """The spacing of a batch's samples, or 0, and their times from the latest. None is before 0."""
+    table = batch.table
+    if table.kind is not Follow or not (spacing := float(table["spacing"][batch.rows][0])):
+        return 0.0, []
+    count = math.ceil(2 * table["smoothing"][batch.rows].max() / spacing)
+    latest = math.floor(time / spacing)
+    return spacing, [max(latest - age, 0) * spacing for age in range(count)]
+
+
+def _ranks(batch: Batch) -> Array:
+    """The place of each among the batch's handles, which stays the same as rows move."""
+    return np.argsort(np.argsort(batch.table["handle"][batch.rows]))
+
+
+def _between_centers(nodes: Nodes, joints: Array) -> Array:
+    """Translations for limbs whose joints turn about a `center`, from each of those to the next."""
+    translation: Array = nodes["translation"] + nodes["center"]
+    translation[:, joints[2:]] -= nodes["center"][:, joints[1:-1]]
+    return translation
+
+
+register(Feature(IK, Limbs, Constraints, places=True, attributes=True))
+register(Feature(LookAt, LookAts, places=True, attributes=True, animates=lambda *_: ("rotation",)))
+register(Feature(Follow, Follows, places=True, attributes=True))
+register(Feature(table=ConstraintOrder))

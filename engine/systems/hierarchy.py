@@ -1,17 +1,14 @@
 """Turn local transforms into world matrices."""
 
-import numpy as np
-
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.components.placement import Transform
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels.rows import gather, scatter
-from engine.kernels.transforms import compose, flat, inherit, pivot
-from engine.storage.nodes import PIVOT_ATTRIBUTES, Nodes, Subtree
+from engine.kernels.selection import Kernels
+from engine.kernels.transforms import Subtree, compose_subtree, flat, inherit, pivot
+from engine.storage.nodes import PIVOT_ATTRIBUTES, Nodes
 
-_TRANSFORM = ("translation", "rotation", "scale")
 _PIVOT_INPUTS = ("rotation", "scale", *PIVOT_ATTRIBUTES)
 
 
@@ -44,18 +41,13 @@ class Hierarchy(System):
             self.store.kernels.compose(*transforms, levels, world)
 
 
-def update_subtree(nodes: Nodes, subtree: Subtree) -> None:
+def update_subtree(kernels: Kernels, nodes: Nodes, subtree: Subtree) -> None:
     """Make the world matrices of some nodes again, after their transforms have changed."""
-    rows, above, levels = subtree
-    matrices = np.empty((3, 4, len(rows) + len(above)), np.float32)
-    local = matrices[..., : len(rows)]
-    matrices[..., len(rows) :] = gather(nodes["world"][:3], above)
-    translation, rotation, scale = (gather(nodes[name], rows) for name in _TRANSFORM)
-    compose(translation, rotation, scale, flat(len(rows)), local)
+    arguments = nodes["translation"], nodes["rotation"], nodes["scale"], subtree, nodes["world"][:3]
     if "center" in nodes:
-        pivot(local, *(gather(nodes[name], rows) for name in _PIVOT_INPUTS))
-    inherit(matrices, levels.steps)
-    scatter(nodes["world"][:3], rows, local)
+        compose_subtree(*arguments, (nodes["center"], nodes["scale_orientation"]))
+    else:
+        kernels.compose_subtree(*arguments)
 
 
 register(Feature(Transform, Nodes, Hierarchy, places=True))

@@ -21,6 +21,8 @@ class Overriding(System):
     def run(self) -> None:
         # An override that has expired gives up its row.
         self.writes = written = {"bindings"}
+        if self.store.looking_back:
+            return
         for name, column, rows, values in self._overrides.present():
             self.store.write(Priority.OVERRIDE, Mode.REPLACE, name, column, rows, values)
             written.add(name)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from engine import (
+    IK,
     Asset,
     Blend,
     BSpline,
@@ -167,8 +168,21 @@ def chain(scene, random):
         entity = scene.spawn(*parts, *timing(random))
 
 
+def limbs(scene, random):
+    """Bent far enough, and clear enough of their poles, that rounding is not magnified."""
+    sway = KeyframeTrack(rotation=Curve.from_euler_degrees([0, 1], [(0, 0, 50), (20, 0, 90)]))
+    for _ in range(pick(random, [3, 40])):
+        base = Transform(rotation=random.normal(size=4), scale=pick(random, [1, (1, 1, -1)]))
+        joint = scene.spawn(base)
+        for _ in range(pick(random, [2, 3, 4])):
+            joint = scene.spawn(Transform((0, 0.4, 0)), Parent(joint), sway, *timing(random))
+        target, pole = random.uniform(0.1, 0.6, 3), pick(random, [None, (-9, 9, 0)])
+        scene.add(joint, IK(target, pole=pole, weight=pick(random, [1, 0.7])))
+        scene.spawn(Transform((0, 0.1, 0)), Parent(joint))
+
+
 def nothing(scene, random):
     scene.despawn(scene.spawn(KeyframeTrack(translation=curve(random, "translation"))))
 
 
-BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, nothing]
+BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, limbs, nothing]

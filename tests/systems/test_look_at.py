@@ -108,3 +108,20 @@ def test_an_unknown_target_is_reported():
 def test_bad_parameters_are_named(arguments, message):
     with pytest.raises(EngineError, match=message):
         LookAt(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("weight", "limit", "degrees"),
+    [(0, None, 10), (0.25, None, 30), (1, 30, 40), (0.5, 30, 25), (1, 99, 90)],
+)
+def test_a_weight_and_a_limit_count_from_the_animated_rotation(weight, limit, degrees):
+    scene, turned = Scene(), Transform(rotation=Rotation.from_euler("y", 10, True).as_quat())
+    fixed = scene.spawn(turned, LookAt((-1, 0, 0), weight=weight, max_degrees=limit))
+    keys = KeyframeTrack(
+        weight=Curve([0], [weight]),
+        target=Curve([0], [(-1, 0, 0)]),
+        max_degrees=Curve([0], [limit or 180]),
+    )
+    keyed = scene.spawn(turned, LookAt((0, 0, 1)), keys)
+    turns = Rotation.from_quat(scene.sample([0], "rotation", [fixed, keyed])[0])
+    np.testing.assert_allclose(turns.as_rotvec(True), [(0, degrees, 0)] * 2, atol=1e-3)

@@ -33,6 +33,8 @@ from engine.motion.quaternions import (
 
 _EASING = 0.2  # Seconds over which a hold begins and ends.
 _SHORTEST = 0.06  # Seconds: anything briefer is no contact.
+# The sine of a bend so slight that it may be the wrong way, or to the side, and must not decide.
+_SLIGHT_BEND = 0.3
 _SINKING = 0.25  # Seconds over which the hips sink.
 _SLOW = 0.4  # Leg lengths a second: a slower foot may be on the ground.
 _LOW = 0.12  # Leg lengths: so may one that is this near to its lowest.
@@ -192,7 +194,12 @@ def _reaching(body: Humanoid, frames: Frames, leg: list[int], goal: _Goal) -> li
     skeleton, (upper, lower, foot) = body.figure.skeleton, leg
     hip, knee, ankle = frames.world_positions[:, leg].swapaxes(0, 1)
     hinge = rotate(multiply(frames.world_rotations[:, upper], body.axes[upper]), X)
-    swing, bend = two_bone(knee - hip, ankle - knee, goal.ankle - hip, hinge)
+    upper_bone, lower_bone, hinge = knee - hip, ankle - knee, _SLIGHT_BEND * hinge
+    swing, bend = (
+        each.T
+        for each in two_bone(upper_bone.T, lower_bone.T, (goal.ankle - hip).T, hinge.T, softness=0)
+    )
+    bend = multiply(swing, bend)
     turns = {upper: swing, lower: bend}
     turns[foot] = multiply(goal.rotation, inverse(frames.world_rotations[:, foot]))
     places = {lower: hip + rotate(swing, knee - hip)}

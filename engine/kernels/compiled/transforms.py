@@ -20,7 +20,7 @@ from engine.kernels.compiled.jit import (
 from engine.kernels.compiled.vectors import LANES, load, ones, store
 from engine.kernels.rows import Index, listed
 from engine.kernels.threads import share_rows
-from engine.kernels.transforms import Levels
+from engine.kernels.transforms import Levels, Subtree
 from engine.motion.arrays import Array
 
 _Rows = tuple[int, Indices]
@@ -47,6 +47,12 @@ def compose(
         if others < count:
             parents = -1, np.array([parents[0]])
         share_rows(partial(work, children, parents), count)
+
+
+def compose_subtree(
+    translation: Array, rotation: Array, scale: Array, subtree: Subtree, out: Array
+) -> None:
+    compose(translation, rotation, scale, subtree.levels, out)
 
 
 def _rows(index: Index) -> tuple[_Rows, int]:

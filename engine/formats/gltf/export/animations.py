@@ -96,13 +96,15 @@ class Animations:
             drivers = found.drivers.get((record.entity, name))
             if others or not drivers or not rule.affine or name in (VISIBLE, DEFORMED):
                 continue
+            if name in self._view.constrained(record):
+                continue
             if (keys := unrolled(drivers[-1], found.duration, name in COLORS)) is None:
                 continue
             if rule.convert is not same:
                 keys = converted(keys, functools.partial(self._convert, ports[number], name))
             copies[number] = keys
 
-        # The scene has the last word, so a path, a look-at or any other driver is noticed.
+        # The scene has the last word, so a path or any other driver is noticed.
         numbers = list(copies)
         groups = self._bundles([ports[number] for number in numbers], found)
         seen: list[list[Array]] = [[] for _ in groups]
