@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+import engine
 from engine import (
     Asset,
     BSpline,
@@ -167,6 +168,28 @@ def reference_character(phase, seed=0):
         joints.append(reference.Entity(attributes, parent=above, wrap="loop", offset=phase))
         joints[-1].values["translation"] = BONE
     return joints
+
+
+def limb_keys(count):
+    """(count, 3) places of limbs, the (count, 5, 3) loops of their targets over 2 s, and phases."""
+    random = np.random.default_rng(0)
+    roots, loops = random.uniform(-5, 5, (count, 3)), random.uniform(0.55, 1, (count, 5, 3))
+    loops[:, -1] = loops[:, 0]
+    return roots, roots[:, None] + loops, random.uniform(0, 2, count)
+
+
+def limbs(count):
+    """Two bones of length 1, at rest in a right angle, that reach for a moving target."""
+    scene, (roots, loops, phases) = Scene(), limb_keys(count)
+    track = {"translation": (np.linspace(0, 2, 5), loops)}
+    targets = scene.spawn_many(count, Playback("loop"), track=track, offset=phases)
+    joints = scene.spawn_many(count, translation=roots)
+    joints = [scene.spawn(Transform((0, 1, 0)), engine.Parent(each)) for each in joints]
+    for joint, target in zip(joints, targets, strict=True):
+        # The first release, which also runs this file, has no IK to import.
+        scene.spawn(Transform((1, 0, 0)), engine.Parent(joint), engine.IK(target))
+    scene.tick(0)
+    return scene
 
 
 def animal_asset():

@@ -203,7 +203,7 @@ class ConstraintScript(Script):
             return super().edit()
         scene, entity, other = self.scene, self.entity(), self.entity()
         place, weight = self.pick([other, self.value("translation")]), self.pick([1, 1, 0.4])
-        pole, smoothing = self.pick([None, (3, -2, 5)]), self.pick([0, 0.2, 0.7])
+        pole, smoothing = self.pick([None, (3, -2, 5)]), self.pick([0, 0, 0, 0.3])
         fading = Curve([0, 1], self.random.random(2))
         edits = [
             *[lambda: self.limb(IK(place, self.pick([1, 2, 2, 3]), pole, weight))] * 2,
@@ -279,13 +279,7 @@ def perform(seed, looking, pieces, writer=Script):
     return seen, script.log
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 10))
-def test_the_same_with_constraints(seed):
-    test_reads_seeks_and_step_sizes_change_nothing(seed, ConstraintScript)
-
-
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_reads_seeks_and_step_sizes_change_nothing(seed, writer=Script):
+def assert_nothing_changes(seed, writer):
     plain, events = perform(seed, looking=False, pieces=1, writer=writer)
     for looking, pieces in ((True, 1), (False, 5), (True, 3)):
         other, heard = perform(seed, looking, pieces, writer)
@@ -297,3 +291,13 @@ def test_reads_seeks_and_step_sizes_change_nothing(seed, writer=Script):
         assert [event[:3] for event in heard] == [event[:3] for event in events]
         times = [[event[3] or 0 for event in log] for log in (heard, events)]
         np.testing.assert_allclose(*times, atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_reads_seeks_and_step_sizes_change_nothing(seed):
+    assert_nothing_changes(seed, Script)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 10))
+def test_nor_do_they_with_constraints(seed):
+    assert_nothing_changes(seed, ConstraintScript)

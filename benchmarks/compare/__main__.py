@@ -46,6 +46,7 @@ WORKLOADS = {
     "tracks-100k": Workload("tracks", 100_000, "60"),
     "paths-100k": Workload("paths", 100_000, "80"),
     "crowd": Workload("crowd", 1_000, "60"),
+    "limbs": Workload("limbs", 1_000, "30", ("three",)),
 }
 
 

@@ -35,8 +35,16 @@ def crowd(count):
     return arrays, workloads.crowd_phases(count)
 
 
+def limbs(count):
+    roots, loops, phases = workloads.limb_keys(count)
+    return {"roots": roots, "loops": loops}, phases
+
+
+KINDS = {"tracks": tracks, "paths": paths, "crowd": crowd, "limbs": limbs}
+
+
 def main(kind, count, folder):
-    arrays, phases = {"tracks": tracks, "paths": paths, "crowd": crowd}[kind](int(count))
+    arrays, phases = KINDS[kind](int(count))
     phases.tofile(Path(folder, "phases.bin"))
     for name, array in arrays.items():
         np.asarray(array, np.float32).tofile(Path(folder, f"{name}.bin"))

@@ -41,6 +41,9 @@ class Engine:
         if self.kind == "crowd":
             # Each character's joints follow the entity that it was placed under.
             return matrices.reshape(self.count, -1, 4, 4)[:, 1:]
+        if self.kind == "limbs":
+            # Solvers may bend a limb any way, so only the places of the ends are compared.
+            return matrices[-self.count :] * (0, 0, 0, 1)
         return matrices
 
 

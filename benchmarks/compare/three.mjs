@@ -5,9 +5,13 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 import * as THREE from "../../tools/node_modules/three/build/three.module.js";
+import { CCDIKSolver } from "../../tools/node_modules/three/examples/jsm/animation/CCDIKSolver.js";
 
 const DT = 1 / 60;
 const PATH_SECONDS = 5;
+const LOOP_TIMES = [0, 0.5, 1, 1.5, 2];
+// The most that CCD may take. It stops once it has converged.
+const CCD_ITERATIONS = Number(process.env.CCD ?? 30);
 const [kind, countText, folder] = process.argv.slice(2);
 const count = Number(countText);
 
@@ -119,7 +123,34 @@ function crowd() {
   return (dt) => mixer.update(dt);
 }
 
-const animate = { tracks, paths, crowd }[kind]();
+/** Each limb has its own solver, as each skinned mesh does, and starts from its last solution. */
+function limbs() {
+  const [roots, loops] = [read("roots"), read("loops")];
+  const mixer = new THREE.AnimationMixer(scene);
+  const solvers = [];
+  for (let i = 0; i < count; i++) {
+    const bones = [0, 1, 2, 3].map(() => new THREE.Bone());
+    const [root, elbow, end, target] = bones;
+    scene.add(root.add(elbow), target);
+    attach(end, elbow).position.x = elbow.position.y = 1;
+    root.position.fromArray(roots, 3 * i);
+    const keys = new THREE.VectorKeyframeTrack(".position", LOOP_TIMES, piece(loops, i, count));
+    mixer.clipAction(new THREE.AnimationClip("own", -1, [keys]), target).play().time = phases[i];
+    const links = [{ index: 1 }, { index: 0 }];
+    const ik = { target: 3, effector: 2, links, iteration: CCD_ITERATIONS };
+    solvers.push([new CCDIKSolver({ skeleton: { bones } }, [ik]), target]);
+  }
+  scene.updateMatrixWorld();
+  return (dt) => {
+    mixer.update(dt);
+    for (const [solver, target] of solvers) {
+      target.updateMatrixWorld();
+      solver.update();
+    }
+  };
+}
+
+const animate = { tracks, paths, crowd, limbs }[kind]();
 let clock = 0;
 
 function advance(dt) {
@@ -142,6 +173,8 @@ function poses(path) {
   const matrices = new Float32Array(16 * nodes.length);
   const rows = new THREE.Matrix4();
   nodes.forEach((node, i) => rows.copy(node.matrixWorld).transpose().toArray(matrices, 16 * i));
+  // Solvers may bend a limb any way, so only the places of the ends are compared.
+  if (kind === "limbs") matrices.forEach((_, i) => i % 4 === 3 || (matrices[i] = 0));
   writeFileSync(path, matrices);
 }
 

@@ -69,6 +69,8 @@ SETTINGS = frozenset(name for name, each in ATTRIBUTES.items() if each.shape is 
 BOUNDED = frozenset(name for name, each in ATTRIBUTES.items() if each.low > -math.inf)
 TRIPLES = frozenset({"attenuation", "target", "pole"})
 """The settings that are animated by three numbers, whatever their fields hold."""
+CONSTRAINT_SETTINGS = frozenset({"target", "pole", "weight", "max_degrees"})
+"""Without a constraint, these are names of the user's own."""
 TRANSFORM_ATTRIBUTES = frozenset({"translation", "rotation", "scale"})
 
 _OWN = Attribute()

@@ -29,7 +29,7 @@ def _mean_axis(asset: Asset, end: int) -> Array:
         return np.zeros(3)
     upper, lower = (normalized(_offset(asset, node)) for node in (middle, end))
     axes = [
-        cross(upper, rotate(curve.values, lower)).mean(axis=0)
+        cross(upper, rotate(curve(curve.times), lower)).mean(axis=0)
         for clip in asset.clips
         for node, name, curve in clip.channels
         if node == middle and name == "rotation"

@@ -112,7 +112,7 @@ def _swing(end: Array, axis: Array, goal: Array, pole: Array | None) -> Array:
     # In line with the goal a pole shows no direction, and beyond it shows the opposite one. So
     # near that line the knee keeps its own, and goes round by one side to meet the pole again.
     near = np.maximum(1 - x * x - y * y, 0)
-    half = np.arctan2(y + 2 * near * np.maximum(-x, 0), x + near) / 2
+    half = -np.arctan2(y + 2 * near * np.maximum(-x, 0), x + near) / 2
     return multiply(quaternion(aim * np.sin(half), np.cos(half)), swing)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.attributes import is_built_in, suited
+from engine.animation.attributes import CONSTRAINT_SETTINGS, is_built_in, suited
 from engine.components.playback import Playback
 from engine.ecs.records import Record
 from engine.ecs.store import Store
@@ -87,7 +87,7 @@ class RouteBuilder:
                     self._entities.append(node.fields["entity number"])
                     self._table.reached[self._entities[-1]] += 1
                 # True asks for the first value while the sensor waits, since it has no other.
-                node.fields[name] = not is_built_in(name)
+                node.fields[name] = not is_built_in(name) or name in CONSTRAINT_SETTINGS
                 self._bindings[node, name] = [Binding(self._numbers[node], name)]
         self._routes += routes
         self._playback.invalidate()

@@ -1,8 +1,5 @@
 """Solve Follows, LookAts and IKs, starting from the animated pose."""
 
-import math
-from collections.abc import Callable, Iterator
-
 import numpy as np
 
 from engine.animation.attributes import Priority
@@ -12,25 +9,23 @@ from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels.aiming import aim, limited
 from engine.kernels.blending import Mode
-from engine.kernels.following import follow, sample_weights, unscaled
+from engine.kernels.following import follow
 from engine.kernels.rows import Rows, gather
 from engine.motion import ik
 from engine.motion.arrays import Array
 from engine.storage.constraint_order import Batch, ConstraintOrder, Wave
 from engine.storage.constraints import Follows, Limbs, LookAts
 from engine.storage.nodes import Nodes
+from engine.storage.smoothing import TargetSamples, spacing_of
 from engine.systems.hierarchy import update_subtree
 
 _IDENTITY = np.eye(3, 4)[..., None]
-_Sample = tuple[int, float, float]
-"""A wave's number, the spacing of one batch of its Follows, and a time."""
 
 
 class Constraints(System):
     """From the world matrices, writes local transforms and the matrices of the nodes below them.
 
-    A smoothed Follow needs its target's past. The scene is evaluated at fixed times for that, and
-    those samples are kept only as a cache, so no result depends on what was played before.
+    A smoothed Follow needs its target's past. The scene is evaluated at earlier times for that.
     """
 
     stage = "constraints"
@@ -40,30 +35,32 @@ class Constraints(System):
         super().__init__(store)
         self._order, self._nodes = store[ConstraintOrder], store[Nodes]
         self._solvers = {Follow: self._follow, LookAt: self._aim, IK: self._reach}
-        self._past: dict[_Sample, Array] = {}
-        """The targets' (3, 4, n) matrices, in the order of the rows of Follows."""
-        self._edits = -1
+        self._past, self._edits = TargetSamples(), -1
 
     def run(self) -> None:
         waves = self._order.waves()
         self.writes = {"translation", "rotation", "world"} if waves else set()
-        if not waves:
-            return
         if self._edits != self.store.edits:
-            self._past = {}
-        wanted = list(self._samples(waves, self.store.time))
-        if any(sample not in self._past for sample in wanted):
-            with self.pipeline.looking_back(self) as visit:
-                for sample in wanted:
-                    self._take(sample, visit)
-        self._past, self._edits = {x: self._past[x] for x in wanted}, self.store.edits
-        self._solve(self._order.waves())
+            self._past.clear()
+        if waves and (missing := self._past.missing(waves, self.store.time)):
+            self._look_back(missing)
+        self._edits = self.store.edits
+        for number, wave in enumerate(self._order.waves()):
+            self._solve(wave, number)
 
-    def _solve(self, waves: list[Wave]) -> None:
-        for number, wave in enumerate(waves):
-            for batch in wave.batches:
-                self._solvers[batch.table.kind](batch, number)
-            update_subtree(self.store.kernels, self._nodes, wave.below)
+    def _look_back(self, missing: list[tuple[float, int]]) -> None:
+        with self.pipeline.looking_back(self) as visit:
+            for time, last in missing:
+                visit(time)
+                for number, wave in enumerate(self._order.waves()[: last + 1]):
+                    self._past.take(number, wave, time, self._nodes["world"][:3])
+                    if number < last:
+                        self._solve(wave, number)
+
+    def _solve(self, wave: Wave, number: int) -> None:
+        for batch in wave.batches:
+            self._solvers[batch.table.kind](batch, number)
+        update_subtree(self.store.kernels, self._nodes, wave.below)
 
     def _write(self, name: str, rows: Rows, values: Array, weights: Array | None = None) -> None:
         column = self._nodes[name]
@@ -107,63 +104,18 @@ class Constraints(System):
         self._write("rotation", own, rotations, look_ats.present("weight", rows)[seeing])
 
     def _follow(self, batch: Batch, wave: int) -> None:
-        follows, rows, (_, own), _, _ = batch
+        follows, rows, (_, own), _, targets = batch
+        if spacing_of(batch):
+            followed = self._past.mean(wave, batch, self.store.time)
+        else:
+            followed = gather(self._nodes["world"][:3], targets["entity"])
         oriented, offsets = follows["orient"][rows], follows.present("offset", rows)
-        places, turns = follow(self._followed(batch, wave), offsets, oriented, self._parents(batch))
+        places, turns = follow(followed, offsets, oriented, self._parents(batch))
         placed = np.isfinite(places[0])
         self._write("translation", own[placed], places[:, placed])
         if oriented.any():
             turned = own[oriented]
             self._write("rotation", turned, ik.multiply(turns, self._nodes["rotation"][:, turned]))
-
-    # Smoothing
-
-    def _followed(self, batch: Batch, wave: int) -> Array:
-        """The (3, 4, n) matrices of the targets, smoothed."""
-        spacing, times = _times(batch, self.store.time)
-        if not spacing:
-            return gather(self._nodes["world"][:3], batch.targets["entity"])
-        past = np.array([self._past[wave, spacing, time] for time in times])
-        delays = batch.table["smoothing"][batch.rows] / spacing
-        weights = sample_weights(delays, self.store.time / spacing % 1, len(times))
-        mean: Array = np.einsum("kijn,kn->ijn", past[..., _ranks(batch)], weights)
-        return mean
-
-    def _samples(self, waves: list[Wave], time: float) -> Iterator[_Sample]:
-        """Those that it takes to solve some waves at a time, the earliest first."""
-        for number, wave in enumerate(waves):
-            for batch in wave.batches:
-                spacing, times = _times(batch, time)
-                yield from ((number, spacing, each) for each in reversed(times))
-
-    def _take(self, sample: _Sample, visit: Callable[[float], None]) -> None:
-        if sample in self._past:
-            return
-        number, spacing, time = sample
-        # The target may itself be moved by a smoothed Follow.
-        for earlier in list(self._samples(self._order.waves()[:number], time)):
-            self._take(earlier, visit)
-        visit(time)
-        waves = self._order.waves()
-        self._solve(waves[:number])
-        batch = next(each for each in waves[number].batches if _times(each, time)[0] == spacing)
-        targets = batch.targets["entity"][np.argsort(_ranks(batch))]
-        self._past[sample] = unscaled(gather(self._nodes["world"][:3], targets))
-
-
-def _times(batch: Batch, time: float) -> tuple[float, list[float]]:
-    """The spacing of a batch's samples, or 0, and their times from the latest. None is before 0."""
-    table = batch.table
-    if table.kind is not Follow or not (spacing := float(table["spacing"][batch.rows][0])):
-        return 0.0, []
-    count = math.ceil(2 * table["smoothing"][batch.rows].max() / spacing)
-    latest = math.floor(time / spacing)
-    return spacing, [max(latest - age, 0) * spacing for age in range(count)]
-
-
-def _ranks(batch: Batch) -> Array:
-    """The place of each among the batch's handles, which stays the same as rows move."""
-    return np.argsort(np.argsort(batch.table["handle"][batch.rows]))
 
 
 def _between_centers(nodes: Nodes, joints: Array) -> Array:

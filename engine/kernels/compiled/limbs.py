@@ -133,7 +133,7 @@ def _swing(end: Any, axis: Any, goal: Any, pole: Any) -> Any:
     side, pole = _rotate(swing, axis), _times(_unit(pole), 1 / POLE_CONE)
     x, y = _dot(pole, _cross(aim, side)), _dot(pole, side)
     near = max(1 - x * x - y * y, 0.0)
-    half = math.atan2(y + 2 * near * max(-x, 0.0), x + near) / 2
+    half = -math.atan2(y + 2 * near * max(-x, 0.0), x + near) / 2
     return _multiply((_times(aim, math.sin(half)), math.cos(half)), swing)
 
 

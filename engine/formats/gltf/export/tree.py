@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.animation.attributes import is_built_in
+from engine.animation.attributes import CONSTRAINT_SETTINGS, is_built_in
 from engine.components.camera import Camera
+from engine.components.constraints import IK, Follow, LookAt
 from engine.components.environment import Backdrop, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.instance import Instance
@@ -165,8 +166,12 @@ def _note_losses(builder: Builder) -> None:
         if owner is not None and RoutePlayer in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
         lost = names - builder.carried.get(entity, set()) - {VISIBLE, DEFORMED}
+        # What a constraint's settings do is baked into the motion.
+        lost -= {
+            name for kind in (IK, LookAt, Follow) if kind in record.parts for name in kind.checks
+        }
         if entity in builder.routed:
             # The file's own names for fields, such as "orientation", stand beside the engine's.
-            lost = set(filter(is_built_in, lost))
+            lost = set(filter(is_built_in, lost - CONSTRAINT_SETTINGS))
         for name in sorted(lost - {"choice"} if Switch in record.parts else lost):
             builder.lose(f"animated {name!r}", record)
