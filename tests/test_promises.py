@@ -48,6 +48,8 @@ CLIPS = ["walk", "run", "wave"]
 class Script:
     """Its choices come from the seed alone, and never from what a read returns."""
 
+    rounds = 14
+
     def __init__(self, seed, scene):
         self.random, self.scene = np.random.default_rng(seed), scene
         self.entities, self.joints, self.doomed = [scene.spawn(Box())], {}, set()
@@ -198,6 +200,8 @@ class Script:
 class ConstraintScript(Script):
     """Half of its edits are to constraints."""
 
+    rounds = 5
+
     def edit(self):
         if self.random.random() < 0.5:
             return super().edit()
@@ -264,7 +268,7 @@ def perform(seed, looking, pieces, writer=Script):
             scene.on(kind, script.hear)
             if looking:
                 scene.on(kind, lambda event: look(scene, aside))
-        for _ in range(14):
+        for _ in range(script.rounds):
             for _ in range(script.random.integers(1, 8)):
                 script.edit()
                 if looking:

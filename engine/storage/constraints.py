@@ -7,7 +7,7 @@ import numpy as np
 from engine.animation.hinges import hinge_of
 from engine.components.constraints import IK, Follow, LookAt
 from engine.components.instance import Instance
-from engine.components.placement import Parent
+from engine.components.placement import Member, Parent
 from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.kernels.following import sample_spacing
@@ -170,11 +170,9 @@ class Limbs(ConstraintTable):
         for each in np.flatnonzero(self._set_planned("bones", rows, [x.bones for x in parts])):
             record, bones = records[each], parts[each].bones
             above = self._ancestors(record)
-            if len(above) < bones:
-                self._warn(
-                    record,
-                    f"does nothing: it needs {bones} joints above it, and there are {len(above)}",
-                )
+            if (joints := sum(Parent in x.parts for x in (record, *above))) < bones:
+                problem = f"it needs {bones} joints above it, and there are {joints}"
+                self._warn(record, f"does nothing: {problem}")
             instances = (x.parts[Instance] for x in above if Instance in x.parts)
             owner = next((x for x in instances if record.entity in x.entities), None)
             self["hinge"][:, rows[each]] = (
@@ -183,6 +181,6 @@ class Limbs(ConstraintTable):
 
     def _ancestors(self, record: Record) -> list[Record]:
         above = []
-        while Parent in record.parts:
-            above.append(record := self._store.registry.records[record.parts[Parent].entity])
+        while link := record.parts.get(Parent) or record.parts.get(Member):
+            above.append(record := self._store.registry.records[link.entity])
         return above

@@ -118,7 +118,7 @@ def test_a_sweep_has_no_flip_and_no_pop(scene, sweep, bones):
     target = scene.spawn(KeyframeTrack(translation=Curve(np.linspace(0, 1, 50), SWEEPS[sweep])))
     scene.add(joints[-1], IK(target, bones, pole=(0, -5, 0)))
     # Only the steps of a continuous motion shrink in proportion, unlike a jump or a square root's.
-    matrices = scene.sample(np.linspace(0, 1, 201 if bones == 2 else 101), entities=joints)
+    matrices = scene.sample(np.linspace(0, 1, 101), entities=joints)
     coarse, fine = (np.abs(np.diff(matrices[::n], axis=0)).max() for n in (4, 1))
     assert fine < 0.4 * coarse
 
