@@ -10,8 +10,8 @@ import { CCDIKSolver } from "../../tools/node_modules/three/examples/jsm/animati
 const DT = 1 / 60;
 const PATH_SECONDS = 5;
 const LOOP_TIMES = [0, 0.5, 1, 1.5, 2];
-// The most that CCD may take. It stops once it has converged.
-const CCD_ITERATIONS = Number(process.env.CCD ?? 30);
+// It stops once it has converged. With 10, its ends miss by more than the race allows.
+const CCD_ITERATIONS = 20;
 const [kind, countText, folder] = process.argv.slice(2);
 const count = Number(countText);
 

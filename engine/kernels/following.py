@@ -29,7 +29,7 @@ def sample_weights(delays: Array, phase: float, count: int) -> Array:
 
     ages, width = np.arange(count)[:, None] + phase - 1, delays - 1
     weights: Array = integral(ages) - 2 * integral(ages - width) + integral(ages - 2 * width)
-    return weights / width**2
+    return np.asarray(weights / width**2)
 
 
 def unscaled(matrices: Array) -> Array:

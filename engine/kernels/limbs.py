@@ -41,7 +41,9 @@ def reach(
         poles = ik.rotate(back, into(above, poles) - start)
         poles[:, ~np.isfinite(poles.sum(axis=0))] = 0
 
-    sizes, frames = [gather(scale, turning[0])], []
+    # Each later joint's axes are a rotation, its frame, after a scale.
+    frames: list[Array] = []
+    sizes = [gather(scale, turning[0])]
     bones = [sizes[0] * gather(translation, joints[2])]
     for number in range(1, len(turning)):
         own = _mirrored(rotations[number], sizes[-1])

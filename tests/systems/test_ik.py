@@ -1,3 +1,4 @@
+import esper
 import numpy as np
 import pytest
 from scipy.optimize import brentq
@@ -15,9 +16,11 @@ from engine import (
     Playback,
     Scene,
     Transform,
+    load,
 )
 from engine.animation.clip import Channel, Clip
 from engine.animation.node import Node
+from scenes import hexapod
 
 BENT = Rotation.from_euler("z", 40, degrees=True).as_quat()
 pytestmark = pytest.mark.filterwarnings("error")
@@ -235,3 +238,15 @@ def test_what_cannot_work_is_reported():
     for options in ({"bones": 0}, {"weight": 2}, {"pole": "knee"}):
         with pytest.raises(EngineError, match=f"IK {next(iter(options))}"):
             IK((0, 0, 0), **options)
+
+
+def test_the_hexapod_always_stands_on_three_feet_that_do_not_slide():
+    scene = load("hexapod")
+    with scene:
+        feet = [entity for entity, _ in esper.get_component(IK)]
+    times = np.arange(0.1, 24, 0.4)
+    before, after = (scene.sample(x, entities=feet)[..., :3, 3] for x in (times, times + 0.2))
+    x, y, z = np.moveaxis(after, -1, 0)
+    standing = np.linalg.norm(after - before, axis=-1) < 1e-4
+    standing &= np.abs(y - hexapod.FOOT - hexapod.height(x, z)) < 1e-4
+    assert (standing.sum(axis=1) == 3).all()
