@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from engine import (
+    IK,
     AnimationCurve,
     Blend,
     Box,
@@ -16,6 +17,7 @@ from engine import (
     Easing,
     EngineError,
     EngineWarning,
+    Follow,
     KeyframeTrack,
     Layer,
     LookAt,
@@ -46,6 +48,8 @@ CLIPS = ["walk", "run", "wave"]
 
 class Script:
     """Its choices come from the seed alone, and never from what a read returns."""
+
+    rounds = 14
 
     def __init__(self, seed, scene):
         self.random, self.scene = np.random.default_rng(seed), scene
@@ -194,6 +198,42 @@ class Script:
             self.edit()
 
 
+class ConstraintScript(Script):
+    """Half of its edits are to constraints."""
+
+    rounds = 5
+
+    def edit(self):
+        if self.random.random() < 0.5:
+            return super().edit()
+        scene, entity, other = self.scene, self.entity(), self.entity()
+        place, weight = self.pick([other, self.value("translation")]), self.pick([1, 1, 0.4])
+        pole, smoothing = self.pick([None, (3, -2, 5)]), self.pick([0, 0, 0, 0.3])
+        fading = Curve([0, 1], self.random.random(2))
+        edits = [
+            *[lambda: self.limb(IK(place, self.pick([1, 2, 2, 3]), pole, weight))] * 2,
+            lambda: scene.add(entity, IK(place, self.pick([1, 2]), pole, weight)),
+            lambda: scene.add(entity, LookAt(place, weight=weight, max_degrees=50)),
+            lambda: scene.add(entity, Follow(other, (1, 2, 3), smoothing, orient=weight < 1)),
+            lambda: self.spawn(Follow(other, (1, 2, 3), smoothing)),
+            lambda: scene.add(entity, KeyframeTrack(weight=fading)),
+            lambda: scene.tween(entity, "weight", self.random.random(), 0.6),
+            lambda: scene.tween(entity, self.pick(["target", "offset"]), self.value("translation")),
+            lambda: scene.remove(entity, self.pick([IK, Follow])),
+        ]
+        try:
+            return self.pick(edits)()
+        except EngineError as error:
+            return self.log.append(("refused", str(error)[:30], None, None))
+
+    def limb(self, ik):
+        joint = self.spawn(self.track(), self.playback())
+        for _ in range(ik.bones):
+            joint = self.spawn(Transform((0, 0.6, 0), self.value("rotation")), Parent(joint))
+        self.scene.add(joint, ik)
+        self.subject = joint
+
+
 def look(scene, random):
     """Anything that must change nothing."""
     now, choice = scene.time, random.integers(6)
@@ -219,17 +259,17 @@ def poses(scene):
     return found
 
 
-def perform(seed, looking, pieces, kind=Script):
+def perform(seed, looking, pieces, writer=Script):
     """The poses after each round of edits, and all the events."""
     aside, seen = np.random.default_rng(seed + 1), []
     with Scene() as scene, warnings.catch_warnings():
         warnings.simplefilter("ignore", EngineWarning)
-        script = kind(seed, scene)
-        for name in ("marker", "loop", "finish", "enter"):
-            scene.on(name, script.hear)
+        script = writer(seed, scene)
+        for kind in ("marker", "loop", "finish", "enter"):
+            scene.on(kind, script.hear)
             if looking:
-                scene.on(name, lambda event: look(scene, aside))
-        for _ in range(14):
+                scene.on(kind, lambda event: look(scene, aside))
+        for _ in range(script.rounds):
             for _ in range(script.random.integers(1, 8)):
                 script.edit()
                 if looking:
@@ -244,15 +284,10 @@ def perform(seed, looking, pieces, kind=Script):
     return seen, script.log
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_reads_seeks_and_step_sizes_change_nothing(seed):
-    assert_promises_hold(seed, Script)
-
-
-def assert_promises_hold(seed, kind):
-    plain, events = perform(seed, looking=False, pieces=1, kind=kind)
+def assert_nothing_changes(seed, writer):
+    plain, events = perform(seed, looking=False, pieces=1, writer=writer)
     for looking, pieces in ((True, 1), (False, 5), (True, 3)):
-        other, heard = perform(seed, looking, pieces, kind)
+        other, heard = perform(seed, looking, pieces, writer)
         for number, (got, expected) in enumerate(zip(other, plain, strict=True)):
             assert got.keys() == expected.keys(), (looking, pieces, number)
             for key, value in expected.items():
@@ -261,6 +296,16 @@ def assert_promises_hold(seed, kind):
         assert [event[:3] for event in heard] == [event[:3] for event in events]
         times = [[event[3] or 0 for event in log] for log in (heard, events)]
         np.testing.assert_allclose(*times, atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_reads_seeks_and_step_sizes_change_nothing(seed):
+    assert_nothing_changes(seed, Script)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 10))
+def test_nor_do_they_with_constraints(seed):
+    assert_nothing_changes(seed, ConstraintScript)
 
 
 # The user's own objects, `on_finish`, and turns in degrees.

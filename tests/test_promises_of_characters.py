@@ -85,4 +85,4 @@ class Characters(Script):
 
 @pytest.mark.parametrize("seed", range(SEEDS // 2))
 def test_reads_seeks_and_step_sizes_change_nothing(seed):
-    test_promises.assert_promises_hold(seed, Characters)
+    test_promises.assert_nothing_changes(seed, Characters)

@@ -13,6 +13,7 @@ NAMES = """
     BSpline NURBS CatmullRom Bezier Hermite Polyline
     RootMotion StateMachine Transition
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
+    IK Follow
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
     Camera AmbientLight DirectionalLight PointLight SpotLight

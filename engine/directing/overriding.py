@@ -9,6 +9,7 @@ from engine.animation.attributes import (
     ATTRIBUTES,
     DEGREES,
     TRANSFORM_ATTRIBUTES,
+    TRIPLES,
     space_of,
     uniform_width,
 )
@@ -58,7 +59,7 @@ def _shape(attributes: Attributes, record: Record, name: str) -> tuple[int, ...]
     value = attributes.described(record, name)
     if name not in ATTRIBUTES and name not in attributes.animated(record):
         raise EngineError(f"{name} cannot be animated, so it cannot be overridden")
-    return (3,) if name == "attenuation" else np.shape(value)
+    return (3,) if name in TRIPLES else np.shape(value)
 
 
 def _checked(name: str, values: Any, count: int, shape: tuple[int, ...]) -> Array:
