@@ -7,6 +7,8 @@ from pathlib import Path
 
 Stamp = tuple[int, int, int] | None
 """When a file was last written, its size and its identity; None if it is missing."""
+Sources = tuple[tuple[Path, Stamp], ...]
+"""Files, each as it was when it was read."""
 
 _noted: ContextVar[dict[Path, Stamp] | None] = ContextVar("files read", default=None)
 
@@ -24,6 +26,13 @@ def note_source(path: Path) -> None:
     noted = _noted.get()
     if noted is not None and path.absolute() not in noted:
         noted[path.absolute()] = stamp_of(path)
+
+
+def note_unchanged(sources: Sources) -> None:
+    """For what was read earlier. A file that has been replaced since is another file."""
+    for path, stamp in sources:
+        if is_noting() and stamp_of(path) == stamp:
+            note_source(path)
 
 
 def forget_source(path: Path) -> None:

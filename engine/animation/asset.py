@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.animation.clip import Clip
+from engine.animation.clip import Clip, first_stamp
 from engine.animation.node import Node
 from engine.animation.skeleton import Skeleton
 from engine.errors import EngineError, unknown
+from engine.sources import Sources
 
 
 class _SkeletonFinder:
@@ -45,8 +46,10 @@ class Asset:
     """The glTF file that it was read from, a `gltf.original.Original`, for `export` to keep."""
     upright: bool = False
     """Whether the user has said which way is up, and that is now +Y."""
-    first_stamp: Decimal | None = None
-    """What a pose log's own clock read at time 0, in seconds. None if its rows have no stamps."""
+    pose_name: str | None = None
+    """A pose log's own name for the body that is `pose`, if it has one."""
+    sources: Sources = ()
+    """The files that it was read from, which no output may destroy."""
 
     def __post_init__(self) -> None:
         # A copy with other nodes must be given clips whose `made_for` has been cleared.
@@ -64,6 +67,11 @@ class Asset:
         """Its joints in their rest pose, in world units. Without a skin, all its named nodes."""
         found = self._made_for
         return found if isinstance(found, Skeleton) else found()
+
+    @property
+    def first_stamp(self) -> Decimal | None:
+        """What a pose log's own clock read at time 0, in seconds. None if it has no stamps."""
+        return first_stamp(self.clips[0]) if self.clips else None
 
     def clip(self, clip: Clip | int | str) -> Clip:
         """A clip by its name or its number from 0. A Clip of another rig is retargeted, once."""

@@ -6,6 +6,7 @@ Each edit has a file of its own that builds on this one, so the methods import t
 import copy
 import os
 from collections.abc import Callable, Container, Iterable, Mapping
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from engine.animation.skeleton import Skeleton
 from engine.errors import EngineError
 from engine.motion.arrays import within
 from engine.motion.curve import Curve, shape_of
+from engine.sources import Sources
 
 if TYPE_CHECKING:
     from engine.animation.asset import Asset
@@ -38,6 +40,15 @@ class Channel(NamedTuple):
     curve: Curve
 
 
+class LogClock(NamedTuple):
+    """Marks a clip whose keys are the rows of a pose log, and says when they were recorded."""
+
+    first: Decimal | None = None
+    """What the log's clock read at time 0, in seconds. None if that is unknown, or was retimed."""
+    counts_frames: bool = False
+    """Whether that is a frame's number over a rate, and so no stamp."""
+
+
 class Clip:
     """An animation, from `asset.clips` or `Clip.from_frames`. Each edit gives a new one.
 
@@ -54,6 +65,8 @@ class Clip:
         verbatim: Container[int] = (),
         unplayed: Iterable[Channel] = (),
         made_for: Skeleton | Callable[[], Skeleton] | None = None,
+        log_clock: LogClock | None = None,
+        sources: Sources = (),
     ) -> None:
         """By default it lasts until its last key. `wrap` applies unless a Playback is given.
 
@@ -68,6 +81,9 @@ class Clip:
         """Channels without a node. They are edited with the rest, and written to files."""
         self.made_for = made_for
         """Its skeleton, or what finds it. An Asset fills this in for the clips it is made with."""
+        self.log_clock = log_clock
+        self.sources = sources
+        """The files that it was read from, which no output may destroy."""
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration
         self.endless = any(channel.curve.form.after != "clamp" for channel in self.channels)
@@ -216,6 +232,11 @@ class Clip:
         return f"<Clip {self.name!r} of {len(self.channels)} curves, {self.duration:g} s>"
 
 
+def first_stamp(clip: Clip) -> Decimal | None:
+    clock = clip.log_clock
+    return None if clock is None or clock.counts_frames else clock.first
+
+
 def all_channels(clip: Clip) -> tuple[Channel, ...]:
     return (*clip.channels, *clip.unplayed)
 
@@ -223,7 +244,8 @@ def all_channels(clip: Clip) -> tuple[Channel, ...]:
 def with_channels(clip: Clip, channels: Iterable[Channel], **changes: Any) -> Clip:
     """A clip like this one, with other channels, played or not, and these other arguments."""
     channels = list(channels)
-    kept = {name: getattr(clip, name) for name in ("duration", "wrap", "markers", "made_for")}
+    names = ("duration", "wrap", "markers", "made_for", "log_clock", "sources")
+    kept = {name: getattr(clip, name) for name in names}
     played, unplayed = [c for c in channels if c.node >= 0], [c for c in channels if c.node < 0]
     return Clip(clip.name, played, unplayed=unplayed, **kept | changes)
 

@@ -1,26 +1,20 @@
 """The edits that change when a clip does things, and not what it does."""
 
-from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 
-from engine.animation.clip import Channel, Clip, all_channels, each_curve, with_channels
+from engine.animation.clip import Channel, Clip, LogClock, all_channels, each_curve, with_channels
 from engine.errors import EngineError
 from engine.motion.arrays import finite, positive
-from engine.motion.curve import Curve
-from engine.motion.cutting import backwards, cut
+from engine.motion.cutting import backwards, cut, cut_rows
 from engine.motion.retiming import constant_speed, scaled
 
 # A duration that was printed, or stored as float32, is a little off.
 _ROUNDING = 1e-4
 
 
-def trimmed(
-    clip: Clip,
-    start: float | None,
-    end: float | None,
-    cut: Callable[[Curve, float, float], Curve] = cut,
-) -> Clip:
+def trimmed(clip: Clip, start: float | None, end: float | None) -> Clip:
     first = 0.0 if start is None else finite(start, "the start of a trim")
     last = clip.duration if end is None else finite(end, "the end of a trim")
     limit = np.inf if clip.endless else clip.duration
@@ -30,11 +24,22 @@ def trimmed(
         raise EngineError(
             f"clip {clip.name!r} lasts {clip.duration:g} s, so it cannot be trimmed from "
             f"{first:g} to {last:g} s"
+            + "; times count from 0, not by stamps"
+            * bool(clip.log_clock)
         )
     markers = [(time - first, name) for time, name in clip.markers if first <= time <= last]
-    return each_curve(
-        clip, lambda curve: cut(curve, first, last), duration=last - first, markers=markers
-    )
+    clock, cutter = clip.log_clock, cut if clip.log_clock is None else cut_rows
+    if clock is not None and clock.first is not None and first:
+        clock = clock._replace(first=clock.first + Decimal(repr(first)))
+    changes = {"duration": last - first, "markers": markers, "log_clock": clock}
+    return each_curve(clip, lambda curve: cutter(curve, first, last), **changes)
+
+
+def _without_stamps(clip: Clip) -> Clip:
+    """After a retiming, no pose is at the time when it was recorded."""
+    if clip.log_clock is None:
+        return clip
+    return with_channels(clip, all_channels(clip), log_clock=LogClock())
 
 
 def retimed(clip: Clip, duration: float) -> Clip:
@@ -43,11 +48,13 @@ def retimed(clip: Clip, duration: float) -> Clip:
         raise EngineError(f"clip {clip.name!r} lasts no time, so it cannot be stretched")
     factor = duration / clip.duration
     markers = [(min(time * factor, duration), name) for time, name in clip.markers]
+    clip = _without_stamps(clip)
     return each_curve(clip, lambda curve: scaled(curve, factor), duration=duration, markers=markers)
 
 
 def reversed_in_time(clip: Clip) -> Clip:
     markers = [(clip.duration - time, name) for time, name in reversed(clip.markers)]
+    clip = _without_stamps(clip)
     return each_curve(clip, lambda curve: backwards(curve, clip.duration), markers=markers)
 
 
@@ -66,4 +73,4 @@ def at_constant_speed(clip: Clip, leader: Channel) -> Clip:
     others = [channel for channel in all_channels(clip) if channel is not leader]
     curves = constant_speed(leader.curve, [channel.curve for channel in others], clip.duration)
     pairs = zip([leader, *others], curves, strict=True)
-    return with_channels(clip, (channel._replace(curve=curve) for channel, curve in pairs))
+    return with_channels(_without_stamps(clip), (c._replace(curve=curve) for c, curve in pairs))

@@ -82,7 +82,10 @@ def joined(first: Clip, second: Clip, fade: float) -> Clip:
         channels.append(Channel(*slot, followed_by(early, late)))
     markers = [*first.markers, *((first.duration + time, name) for time, name in second.markers)]
     duration = first.duration + second.duration
-    return with_channels(first, channels, duration=duration, markers=markers, wrap="clamp")
+    sources = (*first.sources, *(each for each in second.sources if each not in first.sources))
+    return with_channels(
+        first, channels, duration=duration, markers=markers, wrap="clamp", sources=sources
+    )
 
 
 def _curves(clip: Clip) -> dict[tuple[int, str], Curve]:

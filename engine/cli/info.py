@@ -33,6 +33,8 @@ def _lines(facts: Json) -> Iterator[str]:
     yield f"Duration:  {_time(facts['duration'])}"
     if facts["first_stamp"] is not None:
         yield f"Clock:     the first stamp is {facts['first_stamp']} s"
+    if facts["pose_name"] is not None:
+        yield f"Pose:      the body named {facts['pose_name']}"
     yield f"Entities:  {facts['entities']:,}" + (f" ({listed})" if names else "")
     yield f"Animation: {_amount(facts)}"
     yield from _table([name, _amount(each)] for name, each in facts["attributes"].items())

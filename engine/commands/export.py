@@ -14,7 +14,6 @@ from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
 from engine.components.base import one_of
 from engine.errors import EngineError, unknown, warn
-from engine.formats.loading import locate
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, FilePath, Options
 from engine.formats.placing import place_asset
@@ -91,10 +90,7 @@ def export(
                 raise EngineError(
                     f"several sources can be written only as glTF, and not as {suffix}"
                 )
-            character = options.get("onto")
             source, options, clip_duration = _merged(source, options, clip_duration), {}, None
-            if source.original is not None and times.end is None:
-                _carry_whole(character)
         if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
             warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
         with _source(source, options, clip_duration) as checked:
@@ -141,10 +137,11 @@ def _source(source: SourceLike, options: dict[str, Any], stretch: float | None) 
     return checked
 
 
-def _carry_whole(model: FilePath | Asset | None) -> None:
-    """All of this glTF file goes into the output, so writing over it loses nothing."""
-    if model is not None and not isinstance(model, Asset):
-        forget_source(locate(model))
+def _carry_whole(model: Asset) -> None:
+    """If all of its glTF file goes into the output, writing over that loses nothing."""
+    curves = {frozenset(channel.curve for channel in all_channels(clip)) for clip in model.clips}
+    if curves.issuperset(model.original.animations):
+        forget_source(Path(model.original.path))
 
 
 def _write_gltf(
@@ -173,7 +170,7 @@ def _write_gltf(
             whole = source.asset(not one_clip, edited=False)[0] if only_reduced else None
         is_whole = options.onto is not None or not (one_clip or options.given(_CHANGES))
         if is_whole and duration is None:
-            _carry_whole(options.onto or source.path)
+            _carry_whole(asset)
         return write_passed_through(asset, numbers, path, duration, whole)
     with contextlib.closing(Scene()) as scene:
         root = place_asset(scene, asset, None if options.clip is None else 0, Options({}))

@@ -59,6 +59,7 @@ def _facts(scene: Scene, source: Source) -> Json:
         "duration": _seconds(duration),
         # As text, since a JSON number would lose its last digits in most readers.
         "first_stamp": None if stamp is None else f"{stamp:f}",
+        "pose_name": list(assets)[-1].pose_name if source.is_data else None,
         "entities": len(entities),
         "names": [parts[Name].text for parts in entities if Name in parts],
         **_tally(curve for parts in entities for curve in _curves(parts)),

@@ -2,15 +2,18 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.animation.asset import Asset
+from engine.animation.clip import first_stamp
 from engine.commands.source import Source, find_entity
 from engine.commands.times import Times
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
+from engine.formats.loading import locate
 from engine.formats.messages import option
 from engine.formats.poses.drawing import FORMAT, bodies_of
 from engine.formats.poses.poses import poses_at
@@ -27,36 +30,60 @@ Bodies = list[tuple[Array, Array]]
 _FPS = 60
 
 
+class _Rows(NamedTuple):
+    times: Array
+    bodies: Bodies
+    first_stamp: Decimal | None
+
+
 def write_pose_log(
     source: Source, path: Path, times: Times, entity: str | int | None, stamps: str | None
 ) -> None:
-    with source.opened() as scene:
-        view = view_of(scene)
-        view.evaluate()
-        logs = [
-            parts
-            for parts in (record.parts for record in view.records.values())
-            if Instance in parts and ClipPlayer in parts and parts[Instance].asset.format == FORMAT
-        ]
-        log = logs[-1] if logs and source.is_data else None
-        nodes = [] if log is None else _nodes_to_write(bodies_of(log[Instance].asset), entity, path)
-        if log is not None and nodes:
-            instants, bodies = _from_curves(scene, log, nodes, times)
-        else:
-            subject = _only_mover(scene) if entity is None else find_entity(scene, entity)
-            instants = times.frames(scene, _FPS)
-            bodies = _by_sampling(scene, subject, instants)
-    first: Decimal | None = None if log is None else log[Instance].asset.first_stamp
+    rows = _own_rows(source, path, times, entity) if source.is_log else None
+    instants, bodies, first = rows or _sampled_rows(source, times, entity)
     if first is None and stamps == "keep":
         warn(f"{source.name} has no stamps to keep, or was retimed, so times count from 0")
     keep = is_tum(path) if stamps is None else stamps == "keep"
     write_log(path, instants, bodies, first if keep else None)
 
 
-def _nodes_to_write(names: list[str], entity: str | int | None, path: Path) -> list[int]:
-    """Of a log with these bodies. There are none if `entity` is something else."""
+def _own_rows(source: Source, path: Path, times: Times, entity: str | int | None) -> _Rows | None:
+    """A log is written alone, since another beside it would move its time 0."""
+    if (other := source.options.with_) is not None and not isinstance(other, Asset):
+        locate(other)
+    with source.opened(with_=None) as scene:
+        log = _last_log(scene)
+        if log is None or not (nodes := _nodes_to_write(log[Instance].asset, entity, path)):
+            return None
+        return _Rows(*_from_curves(scene, log, nodes, times), first_stamp(log[ClipPlayer].clip))
+
+
+def _sampled_rows(source: Source, times: Times, entity: str | int | None) -> _Rows:
+    with source.opened() as scene:
+        log = _last_log(scene)
+        first = first_stamp(log[ClipPlayer].clip) if log and source.is_data else None
+        subject = _only_mover(scene) if entity is None else find_entity(scene, entity)
+        instants = times.frames(scene, _FPS)
+        return _Rows(instants, _by_sampling(scene, subject, instants), first)
+
+
+def _last_log(scene: Scene) -> dict[type, Any] | None:
+    view = view_of(scene)
+    view.evaluate()
+    logs = [
+        parts
+        for parts in (record.parts for record in view.records.values())
+        if Instance in parts and ClipPlayer in parts and parts[Instance].asset.format == FORMAT
+    ]
+    return logs[-1] if logs else None
+
+
+def _nodes_to_write(log: Asset, entity: str | int | None, path: Path) -> list[int]:
+    """There are none if `entity` is not one of the log's bodies."""
+    names = bodies_of(log)
     if entity is not None:
-        return [node for node, name in enumerate(names) if name == entity]
+        named = [node for node, name in enumerate(names) if name == entity]
+        return [0] if entity == log.pose_name else named
     count = 2 if names[1:2] == ["follow"] and not is_tum(path) else 1
     if names[count:] == ["follow"]:
         warn(
@@ -65,7 +92,8 @@ def _nodes_to_write(names: list[str], entity: str | int | None, path: Path) -> l
         )
     elif others := names[count:]:
         listed = ", ".join(others[:12]) + ", ..." * (len(others) > 12)
-        warn(f"only the first body is written; {option('entity')} chooses one of {listed}")
+        first = "the first body" + (f", {log.pose_name}," if log.pose_name else "")
+        warn(f"only {first} is written; {option('entity')} chooses one of {listed}")
     return list(range(count))
 
 
@@ -75,11 +103,16 @@ def _from_curves(
     """A log's own curves keep the float64 precision that a scene would round away."""
     channels = [channel for channel in root[ClipPlayer].clip.channels if channel.node in nodes]
     if times.at is None and times.fps is None:
-        instants = np.unique(np.concatenate([channel.curve.times for channel in channels]))
-        instants = instants[instants >= (times.start or 0)]
+        rows = np.unique(np.concatenate([channel.curve.times for channel in channels]))
+        instants = rows[rows >= (times.start or 0)]
         instants = instants if times.end is None else instants[instants <= times.end]
         if not len(instants):
-            raise EngineError(f"no row lies between {option('start')} and {option('end')}")
+            first = first_stamp(root[ClipPlayer].clip)
+            raise EngineError(
+                f"no row lies between {option('start')} and {option('end')}: the rows run from "
+                f"{rows[0]:g} to {rows[-1]:g} s, as times count from 0"
+                + (f" at the stamp {first:f}" if first else "")
+            )
     else:
         instants = times.frames(scene, _FPS)
     upright, bodies = root[Transform].rotation, []

@@ -41,7 +41,7 @@ def render(
     """
     from engine.commands.render_job import RenderJob
 
-    with Source(source, options, render) as checked, noting_sources():
+    with noting_sources(), Source(source, options, render) as checked:
         job = RenderJob(
             None if path is None else output_path(path),
             Times(at, fps, start, end),

@@ -9,12 +9,14 @@ from typing import Any
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.components.bones import asset_of
+from engine.components.instance import Instance
 from engine.errors import EngineError
-from engine.formats.loading import is_scene_file, locate, open_asset, open_scene
+from engine.formats.loading import is_log, is_scene_file, locate, open_asset, open_scene
 from engine.formats.messages import option
 from engine.formats.options import EDITING_OPTIONS, LOAD_OPTIONS, FilePath, Options, check_options
 from engine.limits import limited
 from engine.scene import Scene
+from engine.sources import is_noting, note_unchanged
 from engine.view import view_of
 
 SourceLike = Scene | Asset | Clip | FilePath
@@ -47,8 +49,19 @@ class Source:
         self._limits = limited(self.options.limits)
 
     def __enter__(self) -> "Source":
+        if is_noting():
+            self._note_earlier_reads()
         self._limits.__enter__()
         return self
+
+    def _note_earlier_reads(self) -> None:
+        options = self.options
+        given = [self._source, options.onto, options.with_, options.model, options.clip]
+        if self.given is not None:
+            given += {each.parts[Instance].asset for each in view_of(self.given).holding(Instance)}
+        clips = [clip for each in given if isinstance(each, Asset) for clip in each.clips]
+        inputs = [x for x in (*given, *options.then, *clips) if isinstance(x, Asset | Clip)]
+        note_unchanged(tuple(dict.fromkeys(file for each in inputs for file in each.sources)))
 
     def __exit__(self, *exception: Any) -> None:
         self._limits.__exit__(*exception)
@@ -63,6 +76,10 @@ class Source:
         if isinstance(self._source, Scene | Asset):
             return self.given is None
         return not is_scene_file(locate(self._source))
+
+    @property
+    def is_log(self) -> bool:
+        return not isinstance(self._source, Scene) and is_log(self._source)
 
     @property
     def is_only_clips(self) -> bool:
@@ -90,12 +107,12 @@ class Source:
         return open_scene(self._source, self.options._replace(**changes))
 
     @contextlib.contextmanager
-    def opened(self, overridden: bool = False) -> Iterator[Scene]:
+    def opened(self, overridden: bool = False, **changes: Any) -> Iterator[Scene]:
         """The scene, which is closed afterwards unless it is the caller's.
 
         An override is of one instant, and no part of the motion, so only pictures are `overridden`.
         """
-        scene = self.open()
+        scene = self.open(**changes)
         try:
             with contextlib.nullcontext() if overridden else view_of(scene).without_overrides():
                 yield scene
@@ -114,6 +131,10 @@ def find_entity(scene: Scene, entity: str | int) -> int:
     """An entity from its name or its number, which on a command line is text too."""
     view = view_of(scene)
     view.evaluate()
+    if isinstance(entity, str) and not view.named(entity):
+        for placed in (record.parts[Instance] for record in view.holding(Instance)):
+            if placed.asset.pose_name == entity:
+                return int(placed.entities[0])
     if isinstance(entity, str) and (view.named(entity) or not entity.isdecimal()):
         return scene.find(entity)
     return int(view.record(int(entity) if isinstance(entity, str) else entity).entity)

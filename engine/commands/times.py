@@ -66,7 +66,8 @@ class Times:
         start, end = self.start or 0.0, scene.duration if self.end is None else self.end
         if end < start:
             source = "the scene's end" if self.end is None else option("end")
-            raise EngineError(f"{option('start')} ({start:g}) is after {source} ({end:g})")
+            hint = "; times count from 0" if self.end is None else ""
+            raise EngineError(f"{option('start')} ({start:g}) is after {source} ({end:g}){hint}")
         return start, end
 
 

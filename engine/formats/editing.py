@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,20 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Channel, Clip, all_channels, with_channels
 from engine.animation.reduction import Reduction, reduced
 from engine.animation.retargeting import target_roles
-from engine.animation.retiming import at_constant_speed, first_travelling, trimmed
+from engine.animation.retiming import at_constant_speed, first_travelling
 from engine.animation.skeleton import Skeleton
 from engine.components.instance import ClipPlayer, Instance
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, Options
-from engine.formats.poses.clock import cut_rows
 from engine.formats.poses.drawing import FORMAT, redrawn
 from engine.formats.poses.thinning import drop_rows
 from engine.motion.curve import is_rotation
-from engine.motion.cutting import cut
 from engine.scene import Scene
 from engine.view import view_of
 
 _FOR_SCENES = ("smooth", "smooth_window", "reduce")
-_RETIMING = ("reverse", "duration", "constant_speed")
 
 
 def edited_asset(
@@ -50,8 +46,7 @@ def edited_asset(
     by_rows = asset.format == FORMAT and not options.constant_speed
     clips = [asset.clips[number] for number in numbers]
     if options.trim is not None:
-        cutter = cut_rows if asset.format == FORMAT else cut
-        clips = [trimmed(clip, *options.trim, cutter) for clip in clips]
+        clips = [clip.trimmed(*options.trim) for clip in clips]
     clips = [
         _finished(_reshaped(clip, next_clips, character, options), options, by_rows)
         for clip in clips
@@ -63,17 +58,7 @@ def edited_asset(
     result = dataclasses.replace(
         asset, clips=tuple(new.get(number, clip) for number, clip in enumerate(asset.clips))
     )
-    if asset.format == FORMAT:
-        result = dataclasses.replace(redrawn(result), first_stamp=_first_stamp(asset, options))
-    return result, list(numbers)
-
-
-def _first_stamp(log: Asset, options: Options) -> Decimal | None:
-    """After a retiming, no pose is at the time when it was recorded."""
-    if log.first_stamp is None or options.given(_RETIMING):
-        return None
-    start = options.trim and options.trim[0]
-    return log.first_stamp + Decimal(repr(start)) if start else log.first_stamp
+    return redrawn(result) if asset.format == FORMAT else result, list(numbers)
 
 
 def edit_scene(scene: Scene, options: Options) -> None:

@@ -1,6 +1,5 @@
 """Open a file, or a shipped scene, by name."""
 
-import contextlib
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
@@ -30,7 +29,7 @@ from engine.formats.scene_file import run_scene_file
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
-from engine.sources import note_source
+from engine.sources import note_source, noting_sources
 
 
 class _Reader(NamedTuple):
@@ -42,6 +41,7 @@ class _Reader(NamedTuple):
 
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".json")
+_FOR_ANY_LAYOUT = ("rate", "rotation", "interpolation")
 _READERS = (
     _Reader(POSE_LOG, _LOG_SUFFIXES, "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
@@ -149,9 +149,10 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
         model = read(model)
     if options.with_ is None:
         scene = Scene()
-    elif asset.format == POSE_LOG and _is_log(options.with_):
-        other = redrawn(_other_log(options.with_, options), first_color=len(bodies_of(asset)))
-        asset, other = on_one_clock(asset, other)
+    elif asset.format == POSE_LOG and is_log(options.with_):
+        other = _other_log(source, options.with_, options)
+        other = redrawn(other, first_color=len(bodies_of(asset)))
+        asset, other = on_one_clock(asset, next(iter(numbers), 0), other)
         scene = open_scene(other, Options({}))
     else:
         scene = open_scene(options.with_, Options({}))
@@ -161,20 +162,25 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     return scene
 
 
-def _is_log(source: FilePath | Asset) -> bool:
+def is_log(source: FilePath | Asset) -> bool:
     if isinstance(source, Asset):
         return source.format == POSE_LOG
     return _suffix(locate(source)) in _LOG_SUFFIXES
 
 
-def _other_log(source: FilePath | Asset, options: Options) -> Asset:
-    """It may be of another kind than the first, so it gets that one's flags only if it must."""
-    rate = {name: value for name, value in options.reader.items() if name == "rate"}
-    tries = [{}, *([rate] if rate else []), options.reader] if options.reader else [{}]
-    for reader in tries[:-1]:
-        with contextlib.suppress(EngineError):
-            return open_asset(source, Options(reader, up=options.up), every_clip=False)[0]
-    return open_asset(source, Options(tries[-1], up=options.up), every_clip=False)[0]
+def _other_log(first: FilePath | Asset, second: FilePath | Asset, options: Options) -> Asset:
+    """Flags that describe the first file's columns hold for the second if it has the same ones."""
+    from engine.formats.poses.reading import layout_of
+
+    flags = {}
+    if not isinstance(first, Asset) and not isinstance(second, Asset):
+        flags = {name: value for name, value in options.reader.items() if name in POSE_OPTIONS}
+        own = [name for name in flags if name not in _FOR_ANY_LAYOUT]
+        if own and layout_of(locate(first)) != layout_of(locate(second)):
+            listed = ", ".join(map(option, own))
+            warn(f"{second} has other columns than {first}, so it is read without {listed}")
+            flags = {name: value for name, value in flags.items() if name not in own}
+    return open_asset(second, Options(flags, up=options.up), every_clip=False)[0]
 
 
 def _scene_of_program(file: Path, options: Options) -> Scene:
@@ -211,12 +217,18 @@ def _read_file(file: Path, options: dict[str, Any]) -> Asset:
         # It has no sensors to start.
         options = {name: value for name, value in options.items() if name != "trigger"}
     _refuse_others(file, reader.name, options, reader.options)
-    module, _, function = reader.function.rpartition(".")
+    module, _, name = reader.function.rpartition(".")
+    function = getattr(import_module(f"engine.formats.{module}"), name)
     try:
-        asset: Asset = getattr(import_module(f"engine.formats.{module}"), function)(file, **options)
+        with noting_sources() as noted:
+            note_source(file)
+            asset: Asset = function(file, **options)
     except OSError as error:
         raise EngineError(f"{error.filename or file}: {error.strerror or error}") from None
-    return dataclasses.replace(asset, format=reader.name)
+    sources = tuple(noted.items())
+    for clip in asset.clips:
+        clip.sources = sources
+    return dataclasses.replace(asset, format=reader.name, sources=sources)
 
 
 def is_scene_file(file: Path) -> bool:

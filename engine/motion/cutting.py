@@ -12,7 +12,7 @@ import numpy as np
 from engine.motion import angles, quaternions
 from engine.motion.arrays import Array
 from engine.motion.baking import bake
-from engine.motion.curve import Curve, from_parts, is_rotation
+from engine.motion.curve import Curve, from_parts, is_rotation, with_keys
 from engine.motion.keys import HERMITE, LINEAR, PLAIN, STEP
 from engine.motion.segments import subdivide
 
@@ -51,6 +51,28 @@ def cut(curve: Curve, start: float, end: float, also: Array | None = None) -> Cu
         slopes = blended.velocity(instants)
         slopes[held | (instants < curve.times[0]) | (instants >= curve.times[-1])] = 0
     return _from_sides(curve, knots - start, values, slopes)
+
+
+def cut_rows(curve: Curve, start: float, end: float) -> Curve:
+    """As `cut`, but through a log's own rows, and a new one where an end falls between two.
+
+    `cut` follows a rotation spline with many more keys, which would be written as rows.
+    """
+    if any(detail is not None for detail in curve.details):
+        return cut(curve, start, end)
+    inside = np.flatnonzero((curve.times > start - _SAME_TIME) & (curve.times < end + _SAME_TIME))
+    times, values = curve.times[inside], curve.values[inside]
+    for edge in (start, end):
+        is_tracked = curve.times[0] < edge < curve.times[-1]
+        if not len(times) or (is_tracked and np.abs(times - edge).min() >= _SAME_TIME):
+            # Called, a curve of angles would give a quaternion.
+            is_euler = curve.space in angles.ORDERS
+            value = cut(curve, edge, edge + 1).values[0] if is_euler else curve(edge)
+            at = np.searchsorted(times, edge)
+            times, values = np.insert(times, at, edge), np.insert(values, at, value, axis=0)
+    if is_rotation(curve) and curve.space not in angles.ORDERS:
+        values = values * quaternions.consistent_signs(values)
+    return with_keys(curve, (times - start).clip(0, end - start), values)
 
 
 def linear(curve: Curve, duration: float, also: Array | None = None) -> Curve:

@@ -40,10 +40,10 @@ def read_poses(
                     rotation=rotation,
                     interpolation=interpolation,
                 )
-            asset = asset_of_bodies(path.name, bodies)
+            asset = asset_of_bodies(path.name, bodies, log.clock)
     except EngineError as error:
         raise type(error)(f"{path}: {error}") from None
-    return dataclasses.replace(asset, skipped=log.skipped, first_stamp=log.first_stamp)
+    return dataclasses.replace(asset, skipped=log.skipped, pose_name=log.pose_name)
 
 
 def _mirrored(recording: Recording) -> Recording:

@@ -1,48 +1,25 @@
-"""Keep a log's rows at their stamps when it is trimmed, or shown beside another."""
+"""Keep two logs in step when they are shown together."""
 
 import dataclasses
 
-import numpy as np
-
 from engine.animation.asset import Asset
-from engine.animation.clip import each_curve
+from engine.animation.clip import LogClock, each_curve
 from engine.errors import warn
-from engine.motion import angles, quaternions
-from engine.motion.curve import Curve, is_rotation, with_keys
-from engine.motion.cutting import cut
-
-_SAME_TIME = 1e-7
+from engine.motion.curve import with_keys
 
 
-def cut_rows(curve: Curve, start: float, end: float) -> Curve:
-    """As `cut`, but through the log's own rows, and a new one where an end falls between two.
+def on_one_clock(first: Asset, number: int, second: Asset) -> tuple[Asset, Asset]:
+    """Two logs whose time 0 is the earlier's first row, and which last until both are over.
 
-    `cut` follows a rotation spline with many more keys, which would be written as rows.
+    The first plays the clip of this `number`.
     """
-    if any(detail is not None for detail in curve.details):
-        return cut(curve, start, end)
-    inside = np.flatnonzero((curve.times > start - _SAME_TIME) & (curve.times < end + _SAME_TIME))
-    times, values = curve.times[inside], curve.values[inside]
-    for edge in (start, end):
-        is_tracked = curve.times[0] < edge < curve.times[-1]
-        if not len(times) or (is_tracked and np.abs(times - edge).min() >= _SAME_TIME):
-            # Called, a curve of angles would give a quaternion.
-            is_euler = curve.space in angles.ORDERS
-            value = cut(curve, edge, edge + 1).values[0] if is_euler else curve(edge)
-            at = np.searchsorted(times, edge)
-            times, values = np.insert(times, at, edge), np.insert(values, at, value, axis=0)
-    if is_rotation(curve) and curve.space not in angles.ORDERS:
-        values = values * quaternions.consistent_signs(values)
-    return with_keys(curve, (times - start).clip(0, end - start), values)
-
-
-def on_one_clock(first: Asset, second: Asset) -> tuple[Asset, Asset]:
-    """Two logs whose time 0 is the earlier's first stamp, and which last until both are over."""
-    if first.first_stamp is None or second.first_stamp is None:
+    clips = first.clips[number], second.clips[0]
+    one, other = (clip.log_clock or LogClock() for clip in clips)
+    if one.first is None or other.first is None or one.counts_frames != other.counts_frames:
         return first, second
-    origin = min(first.first_stamp, second.first_stamp)
-    delays = float(first.first_stamp - origin), float(second.first_stamp - origin)
-    ends = delays[0] + first.clips[0].duration, delays[1] + second.clips[0].duration
+    origin = min(one.first, other.first)
+    delays = float(one.first - origin), float(other.first - origin)
+    ends = delays[0] + clips[0].duration, delays[1] + clips[1].duration
     if max(delays) > min(ends):
         warn(
             f"{first.name} and {second.name} start {max(delays):g} s apart and never overlap, so "
@@ -50,11 +27,15 @@ def on_one_clock(first: Asset, second: Asset) -> tuple[Asset, Asset]:
         )
         return first, second
 
-    def delayed(log: Asset, delay: float) -> Asset:
+    def delayed(log: Asset, number: int, delay: float) -> Asset:
         # The keys move, and not the Playback's start, so that the two also loop together.
-        clip = each_curve(
-            log.clips[0], lambda c: with_keys(c, c.times + delay, c.values), duration=max(ends)
+        every = list(log.clips)
+        every[number] = each_curve(
+            every[number],
+            lambda curve: with_keys(curve, curve.times + delay, curve.values),
+            duration=max(ends),
+            log_clock=one._replace(first=origin),
         )
-        return dataclasses.replace(log, clips=(clip, *log.clips[1:]), first_stamp=origin)
+        return dataclasses.replace(log, clips=tuple(every))
 
-    return delayed(first, delays[0]), delayed(second, delays[1])
+    return delayed(first, number, delays[0]), delayed(second, 0, delays[1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.formats.poses import cells
 from engine.formats.poses.columns import POSITION, QUATERNION, Columns
-from engine.formats.poses.names import natural_key
+from engine.formats.poses.names import picture_order
 from engine.formats.poses.rows import Rows
 from engine.formats.poses.table import Table, is_blank, split_lines
 from engine.motion import quaternions
@@ -54,7 +54,7 @@ def read_colmap(text: str, name: str, has_rate: bool) -> tuple[Table, Columns, R
     table = table._replace(start=images[0][0])
     if not has_rate:
         raise table.error(table.start, "COLMAP's pictures have no times; give their --rate")
-    images.sort(key=lambda image: natural_key(" ".join(image[1][9:])))
+    images = [images[n] for n in picture_order([" ".join(row[9:]) for _, row in images])]
     values = np.array([[cells.number(cell, ",") for cell in row[1:8]] for _, row in images])
     with np.errstate(all="ignore"):
         turns = values[:, [1, 2, 3, 0]] * (-1, -1, -1, 1)

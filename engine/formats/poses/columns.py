@@ -15,13 +15,24 @@ MATRICES = {
 ADVICE = "name the columns with --columns, such as t,x,y,z,qx,qy,qz,qw (_ skips one)"
 
 _POSE = (*POSITION, *QUATERNION, *EULER)
-_ROLES = ("t", "frame", *_POSE, *(f"f{role}" for role in _POSE), "_", *MATRICES, *MATRICES["4x4"])
+_SPLIT_STAMP = {"sec": "t", "nanosec": "subsecond"}
+_STAMP_UNITS = {"sec": "s", "nanosec": "ns"}
+_ROLES = (
+    "t",
+    *_SPLIT_STAMP,
+    "frame",
+    *_POSE,
+    *(f"f{role}" for role in _POSE),
+    "_",
+    *MATRICES,
+    *MATRICES["4x4"],
+)
 
 
 @dataclass
 class Columns:
     places: dict[str, int]
-    """Each role's cell. Besides the roles of --columns, `date` and `subsecond` complete `t`."""
+    """Each role's cell. `date` and `subsecond`, which --columns calls nanosec, complete `t`."""
     line: int
     source: str
     """flag, header or shape."""
@@ -37,18 +48,19 @@ class Columns:
 
 def flag_for(places: dict[str, int]) -> str:
     """The value of --columns that gives these roles."""
-    roles = {place: role for role, place in places.items()}
+    names = {role: name for name, role in _SPLIT_STAMP.items() if "subsecond" in places}
+    roles = {place: names.get(role, role) for role, place in places.items() if role != "date"}
     return ",".join(roles.get(place, "_") for place in range(max(roles) + 1))
 
 
 def from_flag(table: Table, flag: str) -> Columns:
     places: dict[str, int] = {}
-    parts = (part.strip().lower() for part in flag.split(","))
-    for place, role in enumerate(role for part in parts for role in MATRICES.get(part, (part,))):
-        if role not in _ROLES:
-            raise table.error(table.start, f"--columns: {unknown('column', role, _ROLES)}")
-        if role in places:
-            raise table.error(table.start, f"--columns names {role} twice")
+    parts = [part.strip().lower() for part in flag.split(",")]
+    for place, name in enumerate(name for part in parts for name in MATRICES.get(part, (part,))):
+        if name not in _ROLES:
+            raise table.error(table.start, f"--columns: {unknown('column', name, _ROLES)}")
+        if (role := _SPLIT_STAMP.get(name, name)) in places:
+            raise table.error(table.start, f"--columns names {name} twice")
         if role != "_":
             places[role] = place
     if (needed := max(places.values(), default=0) + 1) > (count := len(table.valued)):
@@ -65,7 +77,10 @@ def from_flag(table: Table, flag: str) -> Columns:
         _check_matrix(table, places)
     elif not any(role in places for role in _POSE):
         raise table.error(table.start, "--columns names no position or orientation for the pose")
-    return Columns(places, table.start, "flag")
+    if "subsecond" in places and "t" not in places:
+        raise table.error(table.start, "--columns names nanosec without sec")
+    stated = {_SPLIT_STAMP[part]: _STAMP_UNITS[part] for part in parts if part in _SPLIT_STAMP}
+    return Columns(places, table.start, "flag", stated)
 
 
 def _check_matrix(table: Table, places: dict[str, int]) -> None:

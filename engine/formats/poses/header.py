@@ -9,18 +9,32 @@ from engine.errors import EngineError
 from engine.formats.poses import cells, rosbag
 from engine.formats.poses.columns import ADVICE, EULER, MATRICES, QUATERNION, Columns, from_flag
 from engine.formats.poses.headerless import from_shape, guessed_order
-from engine.formats.poses.names import Name, matrix_cells, read_name, unit_named
+from engine.formats.poses.names import PER_SECOND, Name, matrix_cells, read_name, unit_named
 from engine.formats.poses.table import Table, is_blank
+
+# Its JPL quaternion from the world to the body has the numbers of Hamilton's the other way.
+_OPENVINS_STATE = re.compile(r"\W*timestamp\W+s\W+q\W+p\W+v\W+bg\W+ba\b")
 
 
 def find_columns(table: Table, flag: str | None, has_rate: bool) -> Columns:
+    if flag is None and any(map(_OPENVINS_STATE.match, table.lines[: table.start])):
+        return from_flag(table, "sec,qx,qy,qz,qw,x,y,z")
+    columns = _named_or_guessed(table, flag, has_rate)
+    if "t" in columns.places and rosbag.is_in_nanoseconds(table, columns.places["t"]):
+        columns.units["t"] = "ns"
+    return columns
+
+
+def _named_or_guessed(table: Table, flag: str | None, has_rate: bool) -> Columns:
     headers = list(_headers(table))
     if flag is not None:
         columns = from_flag(table, flag)
         named = [row for _, row in headers if len(row) >= table.width and _names_axes(row)]
         for role, place in columns.places.items():
             if named and place < len(named[0]):
-                columns.units[role] = read_name(named[0][place]).unit
+                unit = read_name(named[0][place]).unit
+                if role not in columns.units or unit in PER_SECOND:
+                    columns.units[role] = unit
         return columns
     failures = []
     for line, row in headers:

@@ -1,8 +1,8 @@
 """What reading a pose log gives, before any curve is made from it."""
 
-from decimal import Decimal
 from typing import NamedTuple
 
+from engine.animation.clip import LogClock
 from engine.motion.arrays import Array
 
 
@@ -26,8 +26,9 @@ class Log(NamedTuple):
     """The order that the file's own header implies, if it does."""
     skipped: tuple[str, ...] = ()
     """The text of each warning that reading gave."""
-    first_stamp: Decimal | None = None
-    """What the log's clock read at time 0, in seconds, if its rows have stamps."""
+    clock: LogClock = LogClock()
+    pose_name: str | None = None
+    """The file's own name for the body that is `pose`, if it has one."""
 
     @property
     def pose(self) -> Recording:

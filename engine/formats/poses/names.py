@@ -45,6 +45,7 @@ _FILLER = re.compile("field|pose|transform|world|global|local|data|value|axis")
 _TIME = re.compile("time|stamp|^(t|ts|utc|epoch|unix|clock|zeit|temps|tiempo)$|elapsed")
 _NOT_TIME = re.compile("delta|zone|duration|step|diff|exposure|latency|scale|^frametime$")
 _FRAME = re.compile("frames?(number|num|no|nr|index|idx|count|id)?|sample|index|idx|seq")
+_NUMBERS = re.compile(r"([0-9]+)(?:\.([0-9]+))?")
 _CELL = re.compile(r"([a-z][a-z_. ]*?)[_\[(]?([0-4])[_,\]\[ ]{0,2}([0-4])[\])]?")
 
 
@@ -62,10 +63,22 @@ def unit_named(text: str) -> str:
     return next((unit for unit, forms in _SPELLINGS.items() if re.fullmatch(forms, word)), "")
 
 
-def natural_key(text: str) -> list[str | tuple[int, str]]:
-    """For sorting files as people number them, with 2.png before 10.png."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if n % 2 else p for n, p in enumerate(parts)]
+def picture_order(names: list[str]) -> list[int]:
+    """Their indices, with 2.png before 10.png, and the stamp 83.15.png before 83.2.png."""
+    split = [_NUMBERS.split(name.casefold()) for name in names]
+    fractions = [f for parts in split for f in parts[2::3] if f and len(f) > 1]
+    # In 1.9 and 1.10 a second number counts: a stamp of varying width never ends in a spare 0.
+    counts = any(f[-1] == "0" for f in fractions) and not any(f[0] == "0" for f in fractions)
+
+    def key(parts: list[str]) -> list[tuple[int, str]]:
+        return [
+            (len(digits := (part or "").lstrip("0")), digits)
+            if n % 3 == 1 or (n % 3 == 2 and counts)
+            else (0, part or "")
+            for n, part in enumerate(parts)
+        ]
+
+    return sorted(range(len(names)), key=lambda index: key(split[index]))
 
 
 def matrix_cells(row: list[str]) -> dict[tuple[int, int], int]:

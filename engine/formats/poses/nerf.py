@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import EngineError
 from engine.formats.poses.columns import MATRICES, Columns
-from engine.formats.poses.names import natural_key
+from engine.formats.poses.names import picture_order
 from engine.formats.poses.rows import STAMP, Rows
 from engine.formats.poses.table import Table
 from engine.limits import check_limit
@@ -20,16 +20,22 @@ _TIMES = ("time", "timestamp")
 def read_nerf(text: str, name: str, has_rate: bool) -> tuple[Table, Columns, Rows]:
     """With a rate, the frames are in the order of their times, and else of their pictures."""
     table, frames = Table(name, [], noun="frame"), _frames(text, name)
-    matrices = np.array([_matrix(table, number, frame) for number, frame in enumerate(frames)])
+    matrices = np.array([_matrix(frame) for frame in frames])
+    if np.isnan(matrices[:, :12]).all():
+        raise table.error(0, "it has no `transform_matrix` of 4x4 or 3x4 numbers")
     key = next((key for key in _TIMES if any(key in frame for frame in frames)), "")
     if not key and not has_rate:
         raise EngineError(f"{name}: its frames have no times; give their --rate")
-    order = list(range(len(frames)))
+    # A frame that has neither a matrix nor what the others are ordered by keeps its place.
+    posed = np.flatnonzero(np.isfinite(matrices).all(axis=1))
+    order = np.arange(len(frames))
     # The tools that make these files from COLMAP's keep its order, which is arbitrary.
-    if all(isinstance(frame.get("file_path"), str) for frame in frames):
-        order.sort(key=lambda number: natural_key(frames[number]["file_path"]))
-    if key and all(isinstance(frame.get(key), int | Decimal) for frame in frames):
-        order.sort(key=lambda number: frames[number][key])
+    named = np.flatnonzero([isinstance(frame.get("file_path"), str) for frame in frames])
+    if np.isin(posed, named).all():
+        order[named] = named[picture_order([frames[number]["file_path"] for number in named])]
+    timed = np.array([isinstance(frames[number].get(key), int | Decimal) for number in order])
+    if key and np.isin(posed, order[timed]).all():
+        order[timed] = sorted(order[timed], key=lambda number: frames[number][key])
     places = {role: place for place, role in enumerate(MATRICES["4x4"])}
     stamps = np.empty((len(frames), 0), STAMP)
     if not has_rate:
@@ -37,7 +43,8 @@ def read_nerf(text: str, name: str, has_rate: bool) -> tuple[Table, Columns, Row
         texts = [[str(frames[number].get(key)).encode("ascii", "replace")] for number in order]
         stamps = np.array(texts, STAMP)
     rows = Rows(np.add(order, 1), stamps, matrices[order], np.zeros(len(frames), bool))
-    return table, Columns(places, 0, "header"), rows
+    notes = [f"--rate spaced the frames evenly, in place of their `{key}`"] * bool(key and has_rate)
+    return table, Columns(places, 0, "header", notes=notes), rows
 
 
 def _frames(text: str, name: str) -> list[Any]:
@@ -52,15 +59,15 @@ def _frames(text: str, name: str) -> list[Any]:
     frames = document.get("frames") if isinstance(document, dict) else None
     if not isinstance(frames, list) or not frames:
         raise EngineError(f"{name}: it has no list of `frames`, so it is no NeRF transforms.json")
-    return frames
+    return [frame if isinstance(frame, dict) else {} for frame in frames]
 
 
-def _matrix(table: Table, number: int, frame: Any) -> Array:
-    """Its 16 numbers, row by row."""
+def _matrix(frame: Any) -> Array:
+    """Its 16 numbers, row by row, or NaN if it has none."""
     try:
         matrix = np.array(frame["transform_matrix"], float)
     except (KeyError, TypeError, ValueError, OverflowError):
         matrix = np.empty(0)
     if matrix.shape not in ((4, 4), (3, 4), (16,), (12,)):
-        raise table.error(number, "it has no `transform_matrix` of 4x4 or 3x4 numbers")
+        return np.full(16, np.nan)
     return np.append(matrix, (0, 0, 0, 1))[:16]

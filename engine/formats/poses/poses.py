@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.animation.asset import Asset
-from engine.animation.clip import Channel, Clip
+from engine.animation.clip import Channel, Clip, LogClock
 from engine.components.base import whole_number
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
@@ -84,16 +84,16 @@ class Poses:
     def to_asset(self, name: str = "poses") -> Asset:
         """Entities named `pose` and `follow`, with their paths, keys and markers drawn."""
         follow = {} if self._follow is None else {"follow": self._follow}
-        return asset_of_bodies(name, {"pose": self, **follow})
+        return asset_of_bodies(name, {"pose": self, **follow}, LogClock())
 
 
-def asset_of_bodies(name: str, bodies: Mapping[str, Poses]) -> Asset:
+def asset_of_bodies(name: str, bodies: Mapping[str, Poses], clock: LogClock) -> Asset:
     channels = [
         Channel(body, attribute, poses.track[attribute])
         for body, poses in enumerate(bodies.values())
         for attribute in poses.track
     ]
-    return pose_asset(name, Clip(name, channels), list(bodies))
+    return pose_asset(name, Clip(name, channels, log_clock=clock), list(bodies))
 
 
 def poses_at(curves: dict[str, Curve], times: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Read a pose log, however it was saved."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +10,17 @@ from engine.errors import EngineError, unknown, warn
 from engine.formats.poses.colmap import is_colmap, read_colmap
 from engine.formats.poses.columns import ADVICE, EULER, POSITION, QUATERNION, Columns
 from engine.formats.poses.header import find_columns
+from engine.formats.poses.headerless import unread_quaternion
 from engine.formats.poses.log import Log, Recording
 from engine.formats.poses.matrices import are_poses, rotations_of, stacked
+from engine.formats.poses.matrix_blocks import SIZES, block_size, read_blocks
 from engine.formats.poses.motive import find_motive, motive_columns
 from engine.formats.poses.names import DEGREES, METRES
 from engine.formats.poses.nerf import read_nerf
 from engine.formats.poses.repair import RepairLog, repaired
 from engine.formats.poses.rows import Rows, read_rows
-from engine.formats.poses.stamps import Stamps, frame_times, stamp_times
 from engine.formats.poses.table import Table, damaged_start, find_table
+from engine.formats.poses.timing import clock_roles, row_times
 from engine.formats.text import decode, ends_within_a_number
 from engine.formats.vrml.files import unpacked
 from engine.motion.arrays import Array
@@ -25,6 +28,7 @@ from engine.motion.arrays import Array
 TIME_UNITS = ("s", "ms", "us", "ns", "ticks")
 ANGLE_UNITS = {"degrees": "deg", "radians": "rad"}
 _CLOCK = ("t", "date", "subsecond", "frame")
+_ENOUGH_TEXT = 1_000_000
 
 
 def read_log(
@@ -49,7 +53,7 @@ def read_log(
     if angle_unit is not None:
         _set_angle_unit(chosen, angle_unit)
     table.lines.clear()  # They take more memory than all that follows.
-    times, first_stamp = _times(table, chosen, rows, rate, time_unit)
+    times, clock = row_times(table, chosen, rows, rate, time_unit)
 
     repairs, timed = RepairLog(chosen.notes, table.noun), np.isfinite(times)
     repairs.add("skipped rows cut short or with cells to spare", rows.lines[rows.misshapen])
@@ -57,6 +61,7 @@ def read_log(
     by_role = dict(zip(_value_roles(chosen), rows.values.T, strict=True))
     usable = timed & ~rows.misshapen
     bodies: dict[str, Recording] = {}
+    pose_name = None
     with np.errstate(over="ignore", invalid="ignore"):
         if "m00" in by_role:
             usable &= _unpack_matrices(table, by_role, rows.lines, repairs)
@@ -65,22 +70,41 @@ def read_log(
             body = repaired(raw, rows.lines, usable, repairs, f"{name}: " if prefix else "")
             if body is not None:
                 _check_orientation(table, chosen, body, prefix)
-                bodies[name if bodies or chosen.needs_pose else "pose"] = body
+                if not bodies and not chosen.needs_pose:
+                    name, pose_name = "pose", name
+                bodies[name] = body
     if "pose" not in bodies:
         raise table.error(table.start, f"no row holds a pose: {'; '.join(chosen.notes)}; {ADVICE}")
     skipped = (f"{path}: {'; '.join(chosen.notes)}",) if chosen.notes else ()
     for message in skipped:
         warn(message)
-    return Log(bodies, chosen.euler_order, skipped, first_stamp)
+    return Log(bodies, chosen.euler_order, skipped, clock, pose_name)
+
+
+def layout_of(path: Path) -> object:
+    """What two logs share if the same flags suit both: the columns, and the line above them."""
+    if _is_json(path):
+        return "JSON"
+    table = find_table(_text(path)[:_ENOUGH_TEXT], str(path))
+    above = [line for line in table.lines[: table.start] if line.strip()]
+    return table.valued[: table.width], re.findall(r"[^\W\d]+", "".join(above[-1:]).lower())
+
+
+def _is_json(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(".json")
+
+
+def _text(path: Path) -> str:
+    try:
+        return decode(unpacked(path.read_bytes(), str(path)))
+    except OSError as error:
+        raise EngineError(f"{path}: cannot be read: {error.strerror}") from None
 
 
 def _read_rows(path: Path, flag: str | None, rate: float | None) -> tuple[Table, Columns, Rows]:
     """The cells of the clock's roles, and of the others, from whichever kind of log it is."""
-    try:
-        text = decode(unpacked(path.read_bytes(), str(path)))
-    except OSError as error:
-        raise EngineError(f"{path}: cannot be read: {error.strerror}") from None
-    if path.name.lower().removesuffix(".gz").endswith(".json"):
+    text = _text(path)
+    if _is_json(path):
         if flag is not None:
             raise EngineError(f"{path}: JSON has no columns for --columns to name")
         return read_nerf(text, str(path), rate is not None)
@@ -88,6 +112,8 @@ def _read_rows(path: Path, flag: str | None, rate: float | None) -> tuple[Table,
         return read_colmap(text, str(path), rate is not None)
     table, cut = find_table(text, str(path)), ends_within_a_number(text)
     del text
+    if flag in (None, *SIZES) and (size := block_size(table)):
+        return read_blocks(table, size, rate is not None)
     table, motive = find_motive(table) or (table, None)
     if motive and flag is None:
         columns = motive_columns(table, motive)
@@ -96,11 +122,12 @@ def _read_rows(path: Path, flag: str | None, rate: float | None) -> tuple[Table,
     if motive and flag is not None:
         stated = motive_columns(table, motive)
         units = {stated.places.get(role): unit for role, unit in stated.units.items()}
-        columns.units = {role: units.get(place, "") for role, place in columns.places.items()}
+        named = {role: place for role, place in columns.places.items() if role != "subsecond"}
+        columns.units |= {role: units.get(place, "") for role, place in named.items()}
         columns.euler_order = stated.euler_order
-    if rate is not None and "t" in columns.places and "frame" not in columns.places:
-        columns.notes.append("--rate is unused, as rows have times; --columns can say frame")
-    groups = _clock_roles(table, columns, rate), _value_roles(columns)
+    if columns.source == "header" and not motive:
+        columns.notes += unread_quaternion(table, columns.places)
+    groups = clock_roles(table, columns, rate), _value_roles(columns)
     stamps, values = ([columns.places[role] for role in group] for group in groups)
     rows = read_rows(table, stamps, values, open_ended=flag is not None)
     repairs = RepairLog(columns.notes, table.noun)
@@ -138,30 +165,6 @@ def _set_angle_unit(columns: Columns, name: str) -> None:
     if {columns.units.get(role) for role in roles} & (DEGREES.keys() - {ANGLE_UNITS[name]}):
         columns.notes.append(f"read the angles as {name}, though the header gives another unit")
     columns.units |= dict.fromkeys(roles, ANGLE_UNITS[name])
-
-
-def _clock_roles(table: Table, columns: Columns, rate: float | None) -> list[str]:
-    places = columns.places
-    if "frame" in places and rate is not None:
-        return ["frame"]
-    if "t" in places:
-        return [role for role in ("t", "date", "subsecond") if role in places]
-    if rate is None:
-        cause = "frames are numbered but not timed" if "frame" in places else "no column holds time"
-        advice = "give the frames a second with --rate, or name a column t with --columns"
-        raise table.error(columns.line, f"{cause}; {advice}")
-    return []
-
-
-def _times(
-    table: Table, columns: Columns, rows: Rows, rate: float | None, unit: str | None
-) -> Stamps:
-    texts = dict(zip(_clock_roles(table, columns, rate), rows.stamps.T, strict=True))
-    if rate is None or "t" in texts:
-        return stamp_times(table, columns, texts, rows.lines, unit)
-    if "frame" in texts:
-        return Stamps(frame_times(table, texts["frame"], rate))
-    return Stamps(np.arange(len(rows.lines)) / rate)
 
 
 def _parts(columns: Columns, by_role: dict[str, Array], prefix: str) -> list[Array | None]:

@@ -1,9 +1,13 @@
 """What is particular to the tables that are exported from ROS bags."""
 
+import re
+
+from engine.formats.poses import cells
 from engine.formats.poses.names import read_name
 from engine.formats.poses.table import Table
 
 _AXES = ("x", "y", "z", "w")
+_HEADER = re.compile(r"\W*(%time\W+field|rosbagTimestamp)")
 
 
 def qualified(table: Table, row: list[str]) -> list[str]:
@@ -26,6 +30,19 @@ def qualified(table: Table, row: list[str]) -> list[str]:
     return names
 
 
+def is_in_nanoseconds(table: Table, place: int) -> bool:
+    """Whether the column is one of ROS 1's stamps, whose size tells nothing in a simulation."""
+    header = next(filter(_HEADER.match, table.lines[: table.start]), "")
+    names = cells.fields(header, table.delimiter[0])
+    if not header or place >= min(len(names), table.width):
+        return False
+    if place and not names[place].endswith(".stamp"):
+        return False
+    # Someone may have divided them into seconds and left the header.
+    whole = [row[place].isdecimal() for row in table.sample()]
+    return 2 * sum(whole) > len(whole)
+
+
 def is_unset(table: Table, place: int) -> bool:
     """Whether a stamp is 0 throughout, as when a publisher never filled its header in."""
     rows = table.sample()
@@ -37,7 +54,7 @@ def mixed_frames(table: Table, row: list[str]) -> list[str]:
     places = [place for place, name in enumerate(row) if name.endswith("child_frame_id")]
     if not places or places[0] >= table.width:
         return []
-    frames = sorted({cells[places[0]].strip("\"'") for cells in table.sample()})
+    frames = sorted({each[places[0]].strip("\"'") for each in table.sample()})
     if len(frames) < 2:
         return []
     return [f"read the rows of several frames as one pose ({', '.join(frames[:6])}); keep only one"]

@@ -41,8 +41,10 @@ class Stamps(NamedTuple):
     """The earliest, in seconds, with as many decimals as the log gives. Dates count from 1970."""
 
 
-def frame_times(table: Table, frames: Array, rate: float) -> Array:
-    return _since_earliest(*_numbers(table, frames))[0] / rate
+def frame_numbers(table: Table, texts: Array) -> tuple[Array, float]:
+    """How many frames after the earliest each row is, and the earliest's number."""
+    frames, first = _since_earliest(*_numbers(table, texts))
+    return frames, float(first)
 
 
 def stamp_times(

@@ -2,10 +2,11 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.error_budget import sensitivities
 from engine.formats.gltf.export.exact import converted, exact_keys, played
@@ -20,7 +21,7 @@ from engine.formats.gltf.export.ports import (
     same,
     source_of,
 )
-from engine.formats.gltf.export.sampling import Bundle, sample
+from engine.formats.gltf.export.sampling import Bundle, Fill, by_visiting, sample
 from engine.formats.gltf.export.survey import Driver, Survey
 from engine.formats.gltf.export.thinning import thinned
 from engine.motion.arrays import Array
@@ -30,6 +31,11 @@ from engine.view import SceneView
 # Colours, angles and the like are no distances, so a loose tolerance must not coarsen them.
 _LOOSEST_SETTING = 0.001
 _TIME_ROUNDING = 2.0**-23
+# Many short curves are quicker to read from the scene, which evaluates them all at once.
+_MANY_KEYS = 256
+
+Groups = list[tuple[list[int], Bundle]]
+"""Bundles, each with the numbers of its ports."""
 
 
 class Animations:
@@ -101,27 +107,30 @@ class Animations:
             if rule.convert is not same:
                 keys = converted(keys, functools.partial(self._convert, ports[number], name))
             copies[number] = keys
+        copied = [ports[number] for number in copies]
+        allowances = dict(zip(copies, self._allowances(copied, found), strict=True))
+        return self._confirmed(copies, self._bundles(ports, allowances), found)
 
-        # The scene has the last word, so a path, a look-at or any other driver is noticed.
-        numbers = list(copies)
-        groups = self._bundles([ports[number] for number in numbers], found)
+    def _confirmed(self, keys: dict[int, Keys], groups: Groups, found: Survey) -> dict[int, Keys]:
+        """The scene has the last word, so a path, a look-at or any other driver is noticed."""
+        copies = dict(keys)
         seen: list[list[Array]] = [[] for _ in groups]
         for time in found.times if groups else ():
             self._view.visit(time)
             for (_, bundle), values in zip(groups, seen, strict=True):
                 values.append(bundle.read())
         for (members, bundle), values in zip(groups, seen, strict=True):
-            chosen, actual = [numbers[member] for member in members], np.array(values)
+            actual = np.array(values)
             # Late in a long clip, float32 moves the keys in time, and baking could do no better.
             expected, early, late = (
-                np.stack([played(copies[n], times, bundle.rotation) for n in chosen], axis=1)
+                np.stack([played(copies[n], times, bundle.rotation) for n in members], axis=1)
                 for times in np.outer(1 + np.array([0, -1, 1]) * _TIME_ROUNDING, found.times)
             )
             rounding = bundle.distance(early, expected) + bundle.distance(late, expected)
             errors = (bundle.distance(expected, actual) - rounding).max(axis=0)
             limits = np.maximum(bundle.allowances, 1e-5 * np.abs(actual).max(axis=(0, 2)))
             for member in np.flatnonzero(errors > limits):
-                del copies[chosen[member]]
+                del copies[members[member]]
         return copies
 
     def _convert(self, port: Port, name: str, values: Array) -> Array:
@@ -135,37 +144,70 @@ class Animations:
         return port.rule.convert(*sources)
 
     def _baked(self, ports: Sequence[Port], found: Survey) -> Iterator[tuple[Port, Keys]]:
-        if not ports:
-            return
+        """From their curves where the scene agrees, and otherwise by visiting each time."""
+        allowances = dict(enumerate(self._allowances(ports, found)))
+        curves = {n: f for n, port in enumerate(ports) if (f := self._long_curve(port, found))}
+        groups = self._bundles(ports, {number: allowances[number] for number in curves})
+
+        def from_curves(times: Array, values: list[Array]) -> None:
+            for (members, _), taken in zip(groups, values, strict=True):
+                for column, member in enumerate(members):
+                    taken[:, column] = curves[member](times)
+
+        direct = self._confirmed(self._sampled(ports, groups, from_curves, found), groups, found)
+        yield from ((ports[number], keys) for number, keys in direct.items())
+        rest = self._bundles(ports, {n: each for n, each in allowances.items() if n not in direct})
+        with progress("Sampling", 0, "poses") as advance:
+            fill = by_visiting(self._view, [bundle for _, bundle in rest], advance)
+            visited = self._sampled(ports, rest, fill, found)
+        yield from ((ports[number], keys) for number, keys in visited.items())
+
+    def _long_curve(self, port: Port, found: Survey) -> Callable[[Array], Array] | None:
+        """A port's values at any times, if it places a node and one long, steady curve drives it."""
+        name, *others = found.animated[port.record.entity].intersection(port.rule.sources)
+        drivers = found.drivers.get((port.record.entity, name), ())
+        if others or len(drivers) != 1 or name not in TRANSFORM_ATTRIBUTES:
+            return None
+        curve, clock, steady = drivers[0]
+        if not steady or len(curve.times) < _MANY_KEYS:
+            return None
+        return lambda t: self._convert(port, name, curve(clock.local(t)[0]).reshape(len(t), -1))
+
+    def _sampled(
+        self, ports: Sequence[Port], groups: Groups, fill: Fill, found: Survey
+    ) -> dict[int, Keys]:
+        if not groups:
+            return {}
         drivers: set[Driver] = {
             driver
-            for record, rule, _ in ports
+            for record, rule, _ in (ports[member] for members, _ in groups for member in members)
             for name in rule.sources
             for driver in found.drivers.get((record.entity, name), ())
         }
         key_times = [clock.key_times(curve.times, found.duration) for curve, clock, _ in drivers]
         known = np.concatenate([[], *(times for times in key_times if times is not None)])
-        groups = self._bundles(ports, found)
-        bundles = [bundle for _, bundle in groups]
-        with progress("Sampling", 0, "poses") as advance:
-            samples = sample(self._view, bundles, found.duration, known, advance)
+        samples = sample(fill, [bundle for _, bundle in groups], found.duration, known)
         self.shortfall = max(self.shortfall, samples.excess * self._tolerance)
-        for (members, bundle), values in zip(groups, samples.values, strict=True):
-            for member, keys in zip(members, thinned(bundle, samples.times, values), strict=True):
-                yield ports[member], keys
+        return {
+            member: keys
+            for (members, bundle), values in zip(groups, samples.values, strict=True)
+            for member, keys in zip(members, thinned(bundle, samples.times, values), strict=True)
+        }
 
-    def _bundles(self, ports: Sequence[Port], found: Survey) -> list[tuple[list[int], Bundle]]:
-        if not ports:
-            return []
-        allowances = self._tolerance / sensitivities(self._view, found, ports)
+    def _allowances(self, ports: Sequence[Port], found: Survey) -> Array:
+        return self._tolerance / sensitivities(self._view, found, ports) if ports else np.empty(0)
+
+    def _bundles(self, ports: Sequence[Port], allowances: dict[int, float]) -> Groups:
+        """Of the ports whose numbers have an allowance."""
         groups: dict[object, list[int]] = defaultdict(list)
-        for number, (record, rule, target) in enumerate(ports):
+        for number in allowances:
+            record, rule, target = ports[number]
             listed = target["path"] == "weights"
             width = source_of(self._view, record, rule.sources[0]).size if listed else 0
             groups[rule, width].append(number)
         bundles = []
         for members in groups.values():
-            rule, limits = ports[members[0]].rule, allowances[members]
+            rule, limits = ports[members[0]].rule, np.array([allowances[n] for n in members])
             read = reader(self._view, [ports[member].record for member in members], rule)
             limits = limits if rule.role else np.minimum(limits, _LOOSEST_SETTING)
             bundle = Bundle(read, limits, rule.role == "rotation", DEFORMED in rule.sources)

@@ -1,4 +1,4 @@
-"""Bake any motion by visiting its times, knowing nothing of what drives it."""
+"""Bake any motion by reading it at enough times, knowing nothing of what drives it."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -64,13 +64,22 @@ def narrowest(times: Array) -> Array:
     return np.asarray(np.maximum(np.spacing(times[:-1]), 1e-8 * min(times[-1], 1)))
 
 
-def sample(
-    view: SceneView,
-    bundles: Sequence[Bundle],
-    duration: float,
-    known: Array,
-    advance: Callable[[int], None],
-) -> Samples:
+Fill = Callable[[Array, list[Array]], None]
+"""For some times, fills each bundle's (times, channels, width) array."""
+
+
+def by_visiting(view: SceneView, bundles: Sequence[Bundle], advance: Callable[[int], None]) -> Fill:
+    def fill(times: Array, values: list[Array]) -> None:
+        for row, time in enumerate(times.tolist()):
+            view.visit(time)
+            for bundle, taken in zip(bundles, values, strict=True):
+                taken[row] = bundle.read()
+            advance(1)
+
+    return fill
+
+
+def sample(fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array) -> Samples:
     """Start from a grid and the `known` key times, and halve each span whose middle is off."""
     shapes = [bundle.read().shape for bundle in bundles]
     width = sum(count * each for count, each in shapes)
@@ -85,11 +94,7 @@ def sample(
         nonlocal count
         rows = np.arange(count, count + len(moments))
         times[rows], count = float32_below(moments), count + len(moments)
-        for row, moment in zip(rows.tolist(), moments.tolist(), strict=True):
-            view.visit(moment)
-            for bundle, taken in zip(bundles, values, strict=True):
-                taken[row] = bundle.read()
-            advance(1)
+        fill(moments, [taken[count - len(moments) : count] for taken in values])
         return rows
 
     rows = take(moments)
