@@ -84,7 +84,7 @@ def test_memory_of_ten_times_the_rows(long, short, record_property):
 
 
 def test_exporting_ten_times_the_rows_to_glb(benchmark, report, tmp_path):
-    """Each side runs once, as the longer takes over a minute; a mere check uses fewer rows."""
+    """Each side runs once; a mere check uses fewer rows."""
     rows, seconds = 20_000 if benchmark.disabled else 300_000, []
 
     def export(log):

@@ -21,11 +21,10 @@ def trimmed(clip: Clip, start: float | None, end: float | None) -> Clip:
     if limit < last <= limit * (1 + _ROUNDING):
         last = limit
     if not (0 <= first < last <= limit or first == last == limit == 0):
+        hint = "" if clip.log_clock is None else "; times count from 0, not by stamps"
         raise EngineError(
             f"clip {clip.name!r} lasts {clip.duration:g} s, so it cannot be trimmed from "
-            f"{first:g} to {last:g} s"
-            + "; times count from 0, not by stamps"
-            * bool(clip.log_clock)
+            f"{first:g} to {last:g} s{hint}"
         )
     markers = [(time - first, name) for time, name in clip.markers if first <= time <= last]
     clock, cutter = clip.log_clock, cut if clip.log_clock is None else cut_rows

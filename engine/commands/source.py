@@ -67,10 +67,6 @@ class Source:
         self._limits.__exit__(*exception)
 
     @property
-    def path(self) -> FilePath | None:
-        return None if isinstance(self._source, Scene | Asset) else self._source
-
-    @property
     def is_data(self) -> bool:
         """Whether it is an asset or a data file, which is the last thing placed in its scene."""
         if isinstance(self._source, Scene | Asset):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from engine import read
+from engine import EngineWarning, export, load, read
 
 DATA = Path(__file__).parents[2] / "scenes/data"
 LOG = "t,x,y,z,battery\n5,0,0,0,3.7\n6,1,0,0,3.6\n"
@@ -64,6 +64,33 @@ def test_an_earlier_copy_is_not_replaced_and_a_link_is_seen_through(keyframe):
 )
 def test_no_copy_is_made_where_no_input_loses_anything(keyframe, arguments):
     assert keyframe("convert", *arguments.split())[0] == 0
+    assert not list(Path().glob("*original*"))
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "name"),
+    [
+        (lambda: read("a.glb"), {"clip": 1}, "a.glb"),
+        (lambda: read("a.glb", trim=(0, 0.5)), {}, "a.glb"),
+        (lambda: load("a.glb"), {}, "a.glb"),
+        (lambda: read("a.bvh").clips[0].trimmed(0, 0.5), {}, "a.bvh"),
+        (lambda: read("b.csv").with_clips(read("a.csv").clips[0]), {}, "a.csv"),
+    ],
+)
+def test_what_was_read_earlier_remembers_its_file(source, options, name):
+    before, made = Path(name).read_bytes(), source()
+    with pytest.warns(EngineWarning, match="first kept as"):
+        export(made, name, **options)
+    assert Path(name.replace(".", ".original.")).read_bytes() == before
+    # The file that is there now is not the one that was read.
+    export(made, name, **options, end=0.25)
+    assert len(list(Path().glob("*original*"))) == 1
+
+
+def test_an_asset_that_only_gained_a_clip_needs_no_copy():
+    asset = read("a.glb")
+    export(asset.with_clips(asset.clips[0].reversed()), "a.glb")
+    assert len(read("a.glb").clips) == len(asset.clips) + 1
     assert not list(Path().glob("*original*"))
 
 

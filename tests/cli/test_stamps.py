@@ -161,6 +161,63 @@ def test_the_later_of_two_logs_still_converts_with_its_own_stamps(convert, log, 
     assert convert(later, "--with", log)[0] == list(map(str, STAMPS[35:]))
 
 
+@pytest.mark.parametrize("flags", [[], ["--fps", 4], ["--start", 1]])
+def test_a_second_log_changes_nothing_that_is_written(convert, log, tmp_path, flags):
+    later = save(tmp_path / "later.txt", STAMPS[35:])
+    alone = convert(later, *flags, name="a.csv")[0]
+    assert float(alone[0]) == pytest.approx("--start" in flags, abs=1e-3)
+    assert convert(later, "--with", log, *flags, name="a.csv")[0] == alone
+    assert convert(later, "--with", log, *flags, "--stamps", "zero")[0] == alone
+
+
+@pytest.mark.parametrize("options", [{"axes": "unity"}, {"columns": "t,_,y,z,qx,qy,qz,qw"}])
+def test_logs_with_the_same_columns_get_the_same_flags(log, tmp_path, options):
+    scene = load(log, with_=save(tmp_path / "twin.txt"), **options)
+    scene.seek(1)
+    x = -np.sin(1) if "axes" in options else 0
+    np.testing.assert_allclose(scene.world_matrices(bodies(scene))[:, 0, 3], [x, x], atol=1e-4)
+
+
+def test_a_log_with_other_columns_is_read_without_the_flags(log, tmp_path):
+    (other := tmp_path / "other.csv").write_text(f"t,x,y,z\n{FIRST},7,0,0\n{FIRST + 1},7,0,0\n")
+    with pytest.warns(EngineWarning, match="other columns .* without `axes`"):
+        scene = load(log, with_=other, axes="unity")
+    assert scene.world_matrices(bodies(scene))[0, 0, 3] == 7
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_logs_of_frames_are_in_step(tmp_path, numbered):
+    rows = [f"1 0 0 {n} 0 1 0 0 0 0 1 0\n" for n in range(20)]
+    framed = [f"{n} {row}" for n, row in enumerate(rows)]
+    (tmp_path / "all.txt").write_text("".join(framed if numbered else rows))
+    (tmp_path / "late.txt").write_text("".join(framed[10:]))
+    scene = load(tmp_path / "late.txt", with_=tmp_path / "all.txt", rate=10)
+    scene.seek(1.5)
+    np.testing.assert_allclose(scene.world_matrices(bodies(scene))[:, 0, 3], 15, atol=1e-5)
+    assert read(tmp_path / "late.txt", rate=10).first_stamp is None
+
+
+def test_a_clip_carries_its_stamps_through_its_edits(log, tmp_path):
+    def stamps(clip):
+        export(asset.with_clips(clip), tmp_path / "out.txt", clip=1)
+        lines = (tmp_path / "out.txt").read_text().splitlines()[1:]
+        return [Decimal(line.split()[0]) for line in lines]
+
+    asset = read(log)
+    clip = asset.clips[0]
+    assert stamps(clip.trimmed(0.036, None)) == [FIRST + Decimal("0.036"), *STAMPS[1:]]
+    assert stamps(clip.trimmed(1).smoothed().trimmed(1)) == [FIRST + 2, *STAMPS[20:]]
+    assert stamps(read(save(tmp_path / "later.txt", STAMPS[35:])).clips[0]) == STAMPS[35:]
+    assert stamps(clip.retimed(3))[0] == stamps(clip.reversed().trimmed(1))[0] == 0
+
+
+@pytest.mark.parametrize("flags", ["--start {}", "--start {} --fps 5", "--trim {}:"])
+def test_a_stamp_given_as_a_time_is_explained(keyframe, log, tmp_path, flags):
+    given = flags.format(int(FIRST) + 2).split()
+    status, _, messages = keyframe("convert", log, "-o", tmp_path / "out.txt", *given)
+    assert (status, "times count from 0" in messages, "7.9" in messages) == (2, True, True)
+
+
 def test_logs_that_never_overlap_both_start_at_zero(log, tmp_path):
     (tmp_path / "other.csv").write_text("t,x,y,z\n0,0,0,0\n1,1,0,0\n")
     with pytest.warns(EngineWarning, match="never overlap"):

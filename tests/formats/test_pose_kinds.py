@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from engine import EngineError, EngineWarning, load, read
+from engine import EngineError, EngineWarning, export, load, read
+from engine.commands.info import info
 from tests.damage import assert_handled
 
 COUNT = 12
@@ -25,6 +26,7 @@ SECONDS = [str(1600000000 + n // 4) for n in range(COUNT)]
 FRACTIONS = [str(n % 4 * 250_000_000 + 7) for n in range(COUNT)]
 NANOSECONDS = [f"{s}{int(n):09}" for s, n in zip(SECONDS, FRACTIONS, strict=True)]
 ARRIVALS = [f"{1700000000 + n}000000000" for n in range(COUNT)]
+SIMULATED = [str(12_000_000_000 + n * 250_000_000) for n in range(COUNT)]
 RATE = {"rate": 4}
 
 
@@ -35,6 +37,12 @@ def table(*columns, header=(), decimals=9):
         parts = [[c] if isinstance(c, str) else np.ravel(c[n]).tolist() for c in columns]
         rows.append([x if isinstance(x, str) else f"{x:.{decimals}f}" for p in parts for x in p])
     return rows
+
+
+def blocks(matrices, between=()):
+    """A line for each row of each matrix."""
+    written = ([[f"{x:.9f}" for x in row] for row in matrix] for matrix in matrices)
+    return [row for matrix in written for row in (*matrix, *between)]
 
 
 def text_of(rows, delimiter=","):
@@ -124,6 +132,19 @@ KINDS = {
         {},
     ),
     "euroc without its header": (table(NANOSECONDS, POSITIONS, WXYZ, KITTI[:, :, :3]), {}),
+    "vins in a simulation": (table(SIMULATED, POSITIONS, WXYZ, "", decimals=5), {}),
+    "vins with velocity in a simulation": (
+        table(SIMULATED, POSITIONS, WXYZ, POSITIONS, "", decimals=5),
+        {},
+    ),
+    "vins with velocity in seconds": (table(TIMES, POSITIONS, WXYZ, POSITIONS, "", decimals=5), {}),
+    "openvins": (
+        table(TIMES, XYZW, POSITIONS, KITTI, header=["# timestamp(s) q p v bg ba cam_imu_dt"]),
+        {},
+    ),
+    "4x4 in four lines": (blocks(MATRICES), RATE),
+    "4x4 by columns in four lines": (blocks(MATRICES.swapaxes(1, 2), [[]]), RATE),
+    "3x4 in three lines": (blocks(KITTI), RATE),
     "orb-slam3": (table([f"{each}.000000" for each in NANOSECONDS], POSITIONS, XYZW), {}),
     "colmap": (colmap(0), RATE),
     "colmap with a point": (colmap(1), RATE),
@@ -154,6 +175,19 @@ KINDS = {
         {},
     ),
     "rostopic": (table(ARRIVALS, NANOSECONDS, "base", POSITIONS, XYZW, header=[TF]), {}),
+    "rostopic in a simulation": (
+        table(ARRIVALS, SIMULATED, "base", POSITIONS, XYZW, header=[TF]),
+        {},
+    ),
+    "rostopic with only arrivals": (
+        table(SIMULATED, "0", "base", POSITIONS, XYZW, header=[TF]),
+        {},
+    ),
+    "ros2 with covariance": (table(SECONDS, FRACTIONS, "map", POSITIONS, XYZW, *"0" * 36), {}),
+    "flagged sec and nanosec": (
+        table(FRACTIONS, POSITIONS, XYZW, SECONDS),
+        {"columns": "nanosec,x,y,z,qx,qy,qz,qw,sec"},
+    ),
     "ros2 echo": (table(SECONDS, FRACTIONS, "map", POSITIONS, XYZW), {}),
 }
 WAYS = {
@@ -198,13 +232,15 @@ def test_every_kind_gives_the_same_poses_however_it_was_saved(saved, kind, way):
     with warnings.catch_warnings(action="ignore"):
         asset = read(saved(WAYS[way](rows)), **options)
     assert_true_poses(asset)
-    assert bool(asset.skipped) == (kind in ("vins", "vins from a spreadsheet")), asset.skipped
+    assert bool(asset.skipped) == kind.startswith(("vins", "euroc")), asset.skipped
 
 
 @pytest.mark.parametrize(
     ("rows", "remedy"),
     [
         (table(NANOSECONDS, POSITIONS, XYZW, ""), "t,x,y,z,qx,qy,qz,qw"),
+        (table(NANOSECONDS, POSITIONS, XYZW, POSITIONS), "t,x,y,z,qx,qy,qz,qw"),
+        (table(TIMES, POSITIONS, WXYZ, "", decimals=5), "t,x,y,z,qw,qx,qy,qz"),
         (table(NANOSECONDS, POSITIONS, WXYZ), "t,x,y,z,qw,qx,qy,qz"),
         (
             table(TIMES, "3", XYZW, POSITIONS, header=["t,n,q0,q1,q2,q3,x,y,z"]),
@@ -235,14 +271,95 @@ def nerf(matrices=MATRICES, **fields):
         (nerf(), RATE),
         (nerf(KITTI), RATE),
         (nerf(time=TIMES.tolist(), file_path=["a"] * COUNT), {}),
-        (nerf(time=(TIMES / TIMES[-1]).tolist(), file_path=["a"] * COUNT), RATE),
         (nerf(timestamp=list(map(int, NANOSECONDS))), {}),
     ],
-    ids=["4x4", "3x4", "times", "fractions", "stamps"],
+    ids=["4x4", "3x4", "times", "stamps"],
 )
 def test_nerf_frames_are_in_the_order_of_their_times_or_names(saved, text, options, encoding):
     data = text.replace("\n", "\r\n").encode(encoding)
     assert_true_poses(read(saved(data, "transforms.json"), **options))
+
+
+def test_a_rate_says_that_it_replaces_the_times_of_nerf_frames(saved):
+    text = nerf(time=(TIMES / TIMES[-1]).tolist(), file_path=["a"] * COUNT)
+    with pytest.warns(EngineWarning, match="in place of their `time`"):
+        assert_true_poses(read(saved(text, "t.json"), rate=4))
+
+
+def positions_of(asset):
+    return asset.clips[0].channels[0].curve
+
+
+@pytest.mark.parametrize("damage", [None, [1, 2], [[None] * 4] * 4])
+def test_a_nerf_frame_without_a_matrix_costs_only_itself(saved, damage):
+    frames = json.loads(nerf())["frames"]
+    lost = int(frames[3]["file_path"].rpartition("_")[2])
+    frames[3]["transform_matrix"] = damage
+    with pytest.warns(EngineWarning, match=r"skipped .*\(frames 4, 13\)"):
+        asset = read(saved(json.dumps({"frames": [*frames, None]}), "t.json"), rate=4)
+    assert positions_of(asset).times.tolist() == np.delete(TIMES, lost).tolist()
+    np.testing.assert_allclose(positions_of(asset).values, np.delete(POSITIONS, lost, axis=0))
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["9.5", "83", "83.05252", "83.1", "83.15308", "83.22", "100.0"],
+        ["a/83.125", "a/83.25", "a/83.5", "b/1.5"],
+        ["shot1.2", "shot1.9", "shot1.10", "shot2.1"],
+    ],
+)
+def test_pictures_are_ordered_by_the_numbers_in_their_names(saved, stems):
+    pictures = [(n, f"{stem}.png") for n, stem in enumerate(stems)][::-1]
+    frames = [
+        {"file_path": name, "transform_matrix": [1, 0, 0, n, 0, 1, 0, 1, 0, 0, 1, 0]}
+        for n, name in pictures
+    ]
+    images = "".join(f"1 1 0 0 0 {-n} 1 0 1 {name}\n\n" for n, name in pictures)
+    for file in saved(json.dumps({"frames": frames}), "t.json"), saved(images):
+        assert positions_of(read(file, rate=1)).values[:, 0].tolist() == list(range(len(stems)))
+
+
+@pytest.mark.parametrize("header", [[], ["t,x,y,z,qx,qy,qz,qw"], ["frame,x,y,z,qx,qy,qz,qw"]])
+@pytest.mark.parametrize("stamps", [SECONDS, [second[-1] for second in SECONDS]])
+def test_a_rate_keeps_the_rows_whose_stamps_repeat(saved, header, stamps):
+    with pytest.warns(EngineWarning, match="spaced all the rows evenly"):
+        assert_true_poses(read(saved(table(stamps, POSITIONS, XYZW, header=header)), rate=4))
+
+
+def test_a_rate_does_not_take_stamps_for_frames(saved):
+    with pytest.warns(EngineWarning, match="--rate is unused"):
+        assert_true_poses(read(saved(table(TIMES, POSITIONS, XYZW)), rate=30))
+
+
+def test_an_unread_quaternion_is_named_with_its_flag(saved):
+    rows = table(SECONDS, FRACTIONS, POSITIONS, "0.5", XYZW, header=["sec,nanosec,x,y,z,k,a,b,c,d"])
+    flag = "sec,nanosec,x,y,z,_,qx,qy,qz,qw"
+    with pytest.warns(EngineWarning, match=f"columns 7 to 10 .* --columns {flag}, or"):
+        read(saved(rows))
+    assert_true_poses(read(saved(rows), columns=flag))
+    assert not read(saved(table(TIMES, POSITIONS, *"0010", header=["t,x,y,z,a,b,c,d"]))).skipped
+
+
+def test_a_lost_line_costs_one_4x4_matrix_and_refuses_3x4_ones(saved):
+    rows = blocks(MATRICES)
+    del rows[11]
+    with pytest.warns(EngineWarning, match=r"no part of a matrix \(lines 9-11\)"):
+        values = positions_of(read(saved(rows), rate=4)).values
+    np.testing.assert_allclose(values, np.delete(POSITIONS, 2, axis=0), atol=1e-8)
+    with pytest.raises(EngineError, match="one is missing or damaged"):
+        read(saved(blocks(KITTI)[:-1]), rate=4)
+
+
+def test_the_first_motive_body_answers_to_its_own_name(saved, tmp_path):
+    bodies = [("Rigid Body", "Wand", XYZW, POSITIONS), ("Rigid Body", "Box", XYZW, POSITIONS + 1)]
+    take, out = saved(motive(bodies)), tmp_path / "out.txt"
+    assert info(take)["pose_name"] == "Wand"
+    with pytest.warns(EngineWarning, match="the first body, Wand, is written"):
+        export(take, out)
+    for source in (take, load(take)):
+        export(source, out, entity="Wand", at=TIMES)
+        np.testing.assert_allclose(np.loadtxt(out)[:, 1:4], POSITIONS, atol=1e-6)
 
 
 def test_the_scale_of_a_matrix_is_left_out_with_a_warning(saved):
@@ -292,6 +409,8 @@ def test_the_frames_of_a_tf_topic_are_not_mixed_silently(saved):
     [
         (table(KITTI), {}, "line 1: .*--rate"),
         (table(FRAMES, KITTI), {}, "line 1: .*--rate"),
+        (blocks(MATRICES), {}, "line 1: .*4x4 matrices of 4 lines.*--rate"),
+        (table(KITTI), {"columns": "nanosec,x"}, "nanosec without sec"),
         (colmap(1), {}, "line 2: .*--rate"),
         (table(KITTI + 1), RATE, "12 columns of numbers.*--columns"),
         (table(-KITTI), {"columns": "3x4", **RATE}, "line 1: no matrix holds a rotation"),
@@ -304,7 +423,7 @@ def test_the_frames_of_a_tf_topic_are_not_mixed_silently(saved):
         ('{"frames": [{"transform_matrix": [1, 2]}]}', RATE, "frame 1: it has no `transform_m"),
         ('{"asset": {}}', RATE, "no list of `frames`"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_named(saved, content, options, cause):
     with pytest.raises(EngineError, match=cause):
@@ -343,4 +462,4 @@ def test_logs_of_two_or_three_rows_end_at_their_last_pose(name, rate, position, 
         asset = read(Path(__file__).parent / "logs" / name, rate=rate)
     moving, turning = (channel.curve(1) for channel in asset.clips[0].channels)
     np.testing.assert_allclose([*moving, *turning], [*position, *rotation], atol=1e-5)
-    assert ("--columns" in "".join(asset.skipped)) == (name == "vins.csv")
+    assert ("--columns" in "".join(asset.skipped)) == name.startswith("vins")

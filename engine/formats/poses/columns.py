@@ -17,16 +17,8 @@ ADVICE = "name the columns with --columns, such as t,x,y,z,qx,qy,qz,qw (_ skips 
 _POSE = (*POSITION, *QUATERNION, *EULER)
 _SPLIT_STAMP = {"sec": "t", "nanosec": "subsecond"}
 _STAMP_UNITS = {"sec": "s", "nanosec": "ns"}
-_ROLES = (
-    "t",
-    *_SPLIT_STAMP,
-    "frame",
-    *_POSE,
-    *(f"f{role}" for role in _POSE),
-    "_",
-    *MATRICES,
-    *MATRICES["4x4"],
-)
+_CLOCK = ("t", *_SPLIT_STAMP, "frame")
+_ROLES = (*_CLOCK, *_POSE, *(f"f{role}" for role in _POSE), "_", *MATRICES, *MATRICES["4x4"])
 
 
 @dataclass

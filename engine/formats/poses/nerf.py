@@ -26,7 +26,7 @@ def read_nerf(text: str, name: str, has_rate: bool) -> tuple[Table, Columns, Row
     key = next((key for key in _TIMES if any(key in frame for frame in frames)), "")
     if not key and not has_rate:
         raise EngineError(f"{name}: its frames have no times; give their --rate")
-    # A frame that has neither a matrix nor what the others are ordered by keeps its place.
+    # A frame with no pose may lack what the others are ordered by, and then keeps its place.
     posed = np.flatnonzero(np.isfinite(matrices).all(axis=1))
     order = np.arange(len(frames))
     # The tools that make these files from COLMAP's keep its order, which is arbitrary.

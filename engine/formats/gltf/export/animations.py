@@ -163,7 +163,7 @@ class Animations:
         yield from ((ports[number], keys) for number, keys in visited.items())
 
     def _long_curve(self, port: Port, found: Survey) -> Callable[[Array], Array] | None:
-        """A port's values at any times, if it places a node and one long, steady curve drives it."""
+        """A port's values at any times, if it places a node by one long, steady curve."""
         name, *others = found.animated[port.record.entity].intersection(port.rule.sources)
         drivers = found.drivers.get((port.record.entity, name), ())
         if others or len(drivers) != 1 or name not in TRANSFORM_ATTRIBUTES:
