@@ -58,7 +58,7 @@ class Source:
         options = self.options
         given = [self._source, options.onto, options.with_, options.model, options.clip]
         if self.given is not None:
-            given += {each.parts[Instance].asset for each in view_of(self.given).holding(Instance)}
+            given += {placed.asset for placed in _instances(self.given)}
         clips = [clip for each in given if isinstance(each, Asset) for clip in each.clips]
         inputs = [x for x in (*given, *options.then, *clips) if isinstance(x, Asset | Clip)]
         note_unchanged(tuple(dict.fromkeys(file for each in inputs for file in each.sources)))
@@ -117,6 +117,11 @@ class Source:
                 scene.close()
 
 
+def _instances(scene: Scene) -> list[Instance]:
+    records = view_of(scene).records.values()
+    return [record.parts[Instance] for record in records if Instance in record.parts]
+
+
 def output_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise EngineError(f"the file to write must be given by its path, not as {path!r:.80}")
@@ -128,7 +133,7 @@ def find_entity(scene: Scene, entity: str | int) -> int:
     view = view_of(scene)
     view.evaluate()
     if isinstance(entity, str) and not view.named(entity):
-        for placed in (record.parts[Instance] for record in view.holding(Instance)):
+        for placed in _instances(scene):
             if placed.asset.pose_name == entity:
                 return int(placed.entities[0])
     if isinstance(entity, str) and (view.named(entity) or not entity.isdecimal()):

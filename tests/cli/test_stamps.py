@@ -165,7 +165,7 @@ def test_the_later_of_two_logs_still_converts_with_its_own_stamps(convert, log, 
 def test_a_second_log_changes_nothing_that_is_written(convert, log, tmp_path, flags):
     later = save(tmp_path / "later.txt", STAMPS[35:])
     alone = convert(later, *flags, name="a.csv")[0]
-    assert float(alone[0]) == pytest.approx("--start" in flags, abs=1e-3)
+    assert float(alone[0]) == pytest.approx(1.1 if "--start" in flags else 0, abs=1e-3)
     assert convert(later, "--with", log, *flags, name="a.csv")[0] == alone
     assert convert(later, "--with", log, *flags, "--stamps", "zero")[0] == alone
 

@@ -33,6 +33,8 @@ _LOOSEST_SETTING = 0.001
 _TIME_ROUNDING = 2.0**-23
 # Many short curves are quicker to read from the scene, which evaluates them all at once.
 _MANY_KEYS = 256
+# A cubic that bends both ways crosses its chord in the middle, and strays most here.
+_PROBES = (0.21, 0.79)
 
 Groups = list[tuple[list[int], Bundle]]
 """Bundles, each with the numbers of its ports."""
@@ -154,7 +156,8 @@ class Animations:
                 for column, member in enumerate(members):
                     taken[:, column] = curves[member](times)
 
-        direct = self._confirmed(self._sampled(ports, groups, from_curves, found), groups, found)
+        direct = self._sampled(ports, groups, from_curves, found, _PROBES)
+        direct = self._confirmed(direct, groups, found)
         yield from ((ports[number], keys) for number, keys in direct.items())
         rest = self._bundles(ports, {n: each for n, each in allowances.items() if n not in direct})
         with progress("Sampling", 0, "poses") as advance:
@@ -174,7 +177,12 @@ class Animations:
         return lambda t: self._convert(port, name, curve(clock.local(t)[0]).reshape(len(t), -1))
 
     def _sampled(
-        self, ports: Sequence[Port], groups: Groups, fill: Fill, found: Survey
+        self,
+        ports: Sequence[Port],
+        groups: Groups,
+        fill: Fill,
+        found: Survey,
+        probes: Sequence[float] = (),
     ) -> dict[int, Keys]:
         if not groups:
             return {}
@@ -186,7 +194,7 @@ class Animations:
         }
         key_times = [clock.key_times(curve.times, found.duration) for curve, clock, _ in drivers]
         known = np.concatenate([[], *(times for times in key_times if times is not None)])
-        samples = sample(fill, [bundle for _, bundle in groups], found.duration, known)
+        samples = sample(fill, [bundle for _, bundle in groups], found.duration, known, probes)
         self.shortfall = max(self.shortfall, samples.excess * self._tolerance)
         return {
             member: keys

@@ -79,8 +79,13 @@ def by_visiting(view: SceneView, bundles: Sequence[Bundle], advance: Callable[[i
     return fill
 
 
-def sample(fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array) -> Samples:
-    """Start from a grid and the `known` key times, and halve each span whose middle is off."""
+def sample(
+    fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array, probes: Sequence[float]
+) -> Samples:
+    """Start from a grid and the `known` key times, and halve each span whose middle is off.
+
+    A span is also tested at the fractions in `probes`, which are read but not kept.
+    """
     shapes = [bundle.read().shape for bundle in bundles]
     width = sum(count * each for count, each in shapes)
     room = int(np.clip(MOST_NUMBERS // max(width, 1), _FEWEST_SAMPLES, _MOST_SAMPLES))
@@ -99,6 +104,16 @@ def sample(fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array)
 
     rows = take(moments)
     allowed = [bundle.allowed(each[:count]) for bundle, each in zip(bundles, values, strict=True)]
+
+    def error(first: Array, last: Array, moments: Array, actual: list[Array]) -> Array:
+        """In allowances, how far each span's blend is from the values at a moment within it."""
+        u = ((moments - times[first]) / (times[last] - times[first]))[:, None, None]
+        worst = np.zeros(len(moments))
+        for bundle, taken, seen, limits in zip(bundles, values, actual, allowed, strict=True):
+            guess = blended(taken[first], taken[last], u, bundle.rotation)
+            worst = np.maximum(worst, (bundle.distance(guess, seen) / limits).max(axis=1))
+        return worst
+
     first, last, errors = rows[:-1], rows[1:], np.full(len(rows) - 1, np.inf)
     excess, finest = 0.0, 1e-8 * min(duration, 1)
     while True:
@@ -112,14 +127,15 @@ def sample(fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array)
             break
         first, last = first[chosen], last[chosen]
         middle = take(middles[chosen].astype(np.float64))
-        u = ((times[middle] - times[first]) / (times[last] - times[first]))[:, None, None]
         errors = np.zeros(len(middle))
         step = 1 + _NUMBERS_AT_ONCE // width
         for part in (slice(begin, begin + step) for begin in range(0, len(middle), step)):
-            for bundle, taken, limits in zip(bundles, values, allowed, strict=True):
-                guess = blended(taken[first[part]], taken[last[part]], u[part], bundle.rotation)
-                off = bundle.distance(guess, taken[middle[part]]) / limits
-                errors[part] = np.maximum(errors[part], off.max(axis=1))
+            ends, actual = (first[part], last[part]), [taken[middle[part]] for taken in values]
+            errors[part] = error(*ends, times[middle[part]], actual)
+            for u in probes:
+                moments = times[ends[0]] + u * (times[ends[1]] - times[ends[0]]).astype(np.float64)
+                fill(moments, actual)
+                errors[part] = np.maximum(errors[part], error(*ends, moments, actual))
         first, last = np.column_stack([first, middle]), np.column_stack([middle, last])
         first, last, errors = first.ravel(), last.ravel(), errors.repeat(2)
     order = np.argsort(times[:count])
