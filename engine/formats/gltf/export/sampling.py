@@ -1,4 +1,4 @@
-"""Bake any motion by visiting its times, knowing nothing of what drives it."""
+"""Bake any motion by reading it at enough times, knowing nothing of what drives it."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -64,14 +64,28 @@ def narrowest(times: Array) -> Array:
     return np.asarray(np.maximum(np.spacing(times[:-1]), 1e-8 * min(times[-1], 1)))
 
 
+Fill = Callable[[Array, list[Array]], None]
+"""For some times, fills each bundle's (times, channels, width) array."""
+
+
+def by_visiting(view: SceneView, bundles: Sequence[Bundle], advance: Callable[[int], None]) -> Fill:
+    def fill(times: Array, values: list[Array]) -> None:
+        for row, time in enumerate(times.tolist()):
+            view.visit(time)
+            for bundle, taken in zip(bundles, values, strict=True):
+                taken[row] = bundle.read()
+            advance(1)
+
+    return fill
+
+
 def sample(
-    view: SceneView,
-    bundles: Sequence[Bundle],
-    duration: float,
-    known: Array,
-    advance: Callable[[int], None],
+    fill: Fill, bundles: Sequence[Bundle], duration: float, known: Array, probes: Sequence[float]
 ) -> Samples:
-    """Start from a grid and the `known` key times, and halve each span whose middle is off."""
+    """Start from a grid and the `known` key times, and halve each span whose middle is off.
+
+    A span is also tested at the fractions in `probes`, which are read but not kept.
+    """
     shapes = [bundle.read().shape for bundle in bundles]
     width = sum(count * each for count, each in shapes)
     room = int(np.clip(MOST_NUMBERS // max(width, 1), _FEWEST_SAMPLES, _MOST_SAMPLES))
@@ -85,15 +99,21 @@ def sample(
         nonlocal count
         rows = np.arange(count, count + len(moments))
         times[rows], count = float32_below(moments), count + len(moments)
-        for row, moment in zip(rows.tolist(), moments.tolist(), strict=True):
-            view.visit(moment)
-            for bundle, taken in zip(bundles, values, strict=True):
-                taken[row] = bundle.read()
-            advance(1)
+        fill(moments, [taken[count - len(moments) : count] for taken in values])
         return rows
 
     rows = take(moments)
     allowed = [bundle.allowed(each[:count]) for bundle, each in zip(bundles, values, strict=True)]
+
+    def error(first: Array, last: Array, moments: Array, actual: list[Array]) -> Array:
+        """In allowances, how far each span's blend is from the values at a moment within it."""
+        u = ((moments - times[first]) / (times[last] - times[first]))[:, None, None]
+        worst = np.zeros(len(moments))
+        for bundle, taken, seen, limits in zip(bundles, values, actual, allowed, strict=True):
+            guess = blended(taken[first], taken[last], u, bundle.rotation)
+            worst = np.maximum(worst, (bundle.distance(guess, seen) / limits).max(axis=1))
+        return worst
+
     first, last, errors = rows[:-1], rows[1:], np.full(len(rows) - 1, np.inf)
     excess, finest = 0.0, 1e-8 * min(duration, 1)
     while True:
@@ -107,14 +127,15 @@ def sample(
             break
         first, last = first[chosen], last[chosen]
         middle = take(middles[chosen].astype(np.float64))
-        u = ((times[middle] - times[first]) / (times[last] - times[first]))[:, None, None]
         errors = np.zeros(len(middle))
         step = 1 + _NUMBERS_AT_ONCE // width
         for part in (slice(begin, begin + step) for begin in range(0, len(middle), step)):
-            for bundle, taken, limits in zip(bundles, values, allowed, strict=True):
-                guess = blended(taken[first[part]], taken[last[part]], u[part], bundle.rotation)
-                off = bundle.distance(guess, taken[middle[part]]) / limits
-                errors[part] = np.maximum(errors[part], off.max(axis=1))
+            ends, actual = (first[part], last[part]), [taken[middle[part]] for taken in values]
+            errors[part] = error(*ends, times[middle[part]], actual)
+            for u in probes:
+                moments = times[ends[0]] + u * (times[ends[1]] - times[ends[0]]).astype(np.float64)
+                fill(moments, actual)
+                errors[part] = np.maximum(errors[part], error(*ends, moments, actual))
         first, last = np.column_stack([first, middle]), np.column_stack([middle, last])
         first, last, errors = first.ravel(), last.ravel(), errors.repeat(2)
     order = np.argsort(times[:count])
