@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import workloads
-from engine import Playback, RootMotion, Scene, StateMachine, Transition
+from engine import IK, Parent, Playback, RootMotion, Scene, StateMachine, Transform, Transition
 
 COUNT, EACH_TICK = 1000, 10
 MACHINE = StateMachine(
@@ -19,6 +19,9 @@ def test_a_crowd_that_responds(race, kernels):
     for phase in workloads.crowd_phases(COUNT):
         plain.place(asset, Playback("loop", offset=phase))
         roots.append(scene.place(asset, Playback(offset=phase), MACHINE, RootMotion()))
+        for foot, side in (("j9", -0.1), ("j18", 0.1)):
+            target = scene.spawn(Transform((side, 0.8, 0)), Parent(roots[-1]))
+            scene.add(scene.find(foot, roots[-1]), IK(target))
     roots, changes = np.array(roots), np.zeros(COUNT, int)
 
     def respond():

@@ -131,9 +131,8 @@ def test_a_character_with_no_clip_does_not_drift():
     joints = limb(scene)
     scene.add(joints[-1], IK((0.3, 1, 0.5), weight=0.5))
     before = scene.world_matrices(joints)
-    # Equal to the last bit, so that no number of further ticks can differ.
-    for _ in range(1000):
-        scene.tick(100 / 60)
+    for _ in range(100_000):
+        scene.tick(1 / 60)
     np.testing.assert_array_equal(scene.world_matrices(joints), before)
     scene.remove(joints[-1], IK)
     np.testing.assert_allclose(scene.get(joints[1], "rotation"), BENT, atol=1e-7)

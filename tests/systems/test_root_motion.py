@@ -7,6 +7,7 @@ import pytest
 from scipy.integrate import quad
 
 from engine import (
+    IK,
     Blend,
     BSpline,
     Clip,
@@ -15,6 +16,7 @@ from engine import (
     EngineError,
     EngineWarning,
     Layer,
+    Parent,
     Playback,
     Polyline,
     RootMotion,
@@ -189,6 +191,20 @@ def test_a_stride_is_measured_from_the_feet(clip, speed):
     )
     scene.seek(10)
     assert np.allclose(place_of(scene, "root"), (0, 0, -10 * speed), atol=0.02 * 10 * speed + 1e-6)
+
+
+def test_ik_on_a_foot_changes_no_travel():
+    scene, walker = Scene(), read(DATA / "walker.glb")
+    walk, moving = walker.clip("walk").looped(), RootMotion(from_feet=True)
+    free, held = (scene.place(walker, moving, clip=walk) for _ in range(2))
+    foot = scene.find("foot_left", held)
+    target = scene.spawn(Transform((-0.1, 0.4, -0.2)), Parent(held))
+    scene.add(foot, IK(target))
+    for _ in range(10):
+        scene.tick(0.37)
+        places = scene.world_matrices([free, held, foot, target])[:, :3, 3]
+        np.testing.assert_allclose(places[::2], places[1::2], atol=1e-4)
+    assert places[1] == pytest.approx((0, 0, -1.1 * 3.7), abs=0.03)
 
 
 def test_it_exports_baked(tmp_path):
