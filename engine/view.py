@@ -18,7 +18,7 @@ from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.input.keyboard import Keyboard
 from engine.input.pointer import Pointer
-from engine.input.schedule import Schedule
+from engine.input.schedule import TimedPresses
 from engine.motion.arrays import Array, frozen
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
@@ -101,7 +101,7 @@ class SceneView:
         self.timed_tick = pipeline.timed_tick
         self._events, self._tick_handlers = events, events.tick_handlers
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
-        self.schedule = Schedule(store.world, self.keyboard)
+        self.schedule = TimedPresses(store.world, self.keyboard)
         self.records, self.children = (
             MappingProxyType(registry.records),
             MappingProxyType(registry.children),

@@ -19,9 +19,11 @@ class Gait(NamedTuple):
 
     phases: Array
     shares: Array
+    resting: tuple[float, float]
+    """Its share and its phase's rate after the path has ended; NaN if that goes on by itself."""
 
 
-class Route(NamedTuple):
+class PathDistance(NamedTuple):
     """How far along a path a character is at each time."""
 
     length: float
@@ -45,7 +47,7 @@ class Route(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def gaits_along(
-    route: Route,
+    route: PathDistance,
     pace: float,
     speeds: tuple[float, ...],
     strides: tuple[float, ...],
@@ -65,7 +67,11 @@ def gaits_along(
     # Where it stands still, an idle clip goes on at its own pace.
     steps = np.divide(moves, stride, out=step / pace / cycle, where=stride > 0)
     phases = np.append(0, np.cumsum(steps))
-    return [Gait(phases, each) for each in shares.T]
+    (still,) = space.weights(np.zeros(1))
+    rate = 0.0 if still @ strides else 1 / pace / (still @ cycles)
+    if route.distance is not None and route.distance.form.after != "clamp":
+        rate = np.nan
+    return [Gait(phases, each, (rest, rate)) for each, rest in zip(shares.T, still, strict=True)]
 
 
 class GaitTable(NamedTuple):
@@ -75,6 +81,7 @@ class GaitTable(NamedTuple):
     firsts: Array
     counts: Array
     samples: Array
+    resting: Array
 
 
 def gait_table(gaits: Sequence[Gait | None] | Array) -> GaitTable | None:
@@ -84,5 +91,6 @@ def gait_table(gaits: Sequence[Gait | None] | Array) -> GaitTable | None:
     numbers = {key: number for number, key in enumerate(distinct)}
     own = np.array([numbers[id(gaits[row])] for row in rows])
     sizes = np.array([len(gait.phases) for gait in distinct.values()])
-    firsts, samples = np.cumsum(sizes) - sizes, np.hstack([*map(np.array, distinct.values())])
-    return GaitTable(np.array(rows), firsts[own], sizes[own] - 1, samples)
+    firsts, samples = np.cumsum(sizes) - sizes, np.hstack([x[:2] for x in distinct.values()])
+    resting = np.array([gait.resting for gait in distinct.values()])[own].T
+    return GaitTable(np.array(rows), firsts[own], sizes[own] - 1, samples, resting)

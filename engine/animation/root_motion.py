@@ -11,6 +11,7 @@ from engine.animation.travel import shifted, travel_of
 from engine.kernels.travel import Trajectories
 from engine.motion import quaternions
 from engine.motion.arrays import Array
+from engine.motion.frames import AXIS_TURNS
 
 # As shares of the skeleton's size.
 _STAYS = 0.05  # A clip that ends this near to its start goes nowhere.
@@ -71,6 +72,22 @@ def pooled(clips: Sequence[Clip]) -> Trajectories:
     return Trajectories(*columns, np.cumsum(sizes) - sizes, sizes - 1, np.concatenate(residuals))
 
 
+def facing(stride: complex, axes: Array, forward: str) -> Array:
+    """The turn that takes the direction of a stride to a path's forward axis."""
+    walking = quaternions.from_axes(stride.real * axes[0] + stride.imag * axes[1], axes[2])
+    looking = quaternions.from_axes(np.array([0.0, 0, -1]), np.array([0.0, 1, 0]))
+    leading = quaternions.multiply(quaternions.inverse(np.asarray(AXIS_TURNS[forward])), looking)
+    return quaternions.multiply(leading, quaternions.inverse(walking))
+
+
+def steered(places: Array, axes: Array, old: Sequence[Array], new: Sequence[Array]) -> Array:
+    """(n, 3) places along (3, 3, n) axes, taken from old rotations and scales into new ones."""
+    shifts = quaternions.rotate(old[0], np.einsum("ni,ijn->nj", places, axes) * old[1])
+    shifts = quaternions.rotate(quaternions.inverse(new[0]), shifts)
+    shifts = np.divide(shifts, new[1], out=np.zeros(shifts.shape), where=new[1] != 0)
+    return np.asarray(np.einsum("nj,ijn->ni", shifts, axes))
+
+
 def _extracted(clip: Clip, extraction: Extraction) -> Clip:
     body, axes = travel_of(clip).body, extraction.axes
     if body < 0:
@@ -128,8 +145,15 @@ def _feet_stride(frames: Frames, axes: Array, size: float) -> complex:
     steps = np.diff(places, axis=0) * (len(frames) - 1)
     # A root that stays on the ground is no foot.
     moving = np.ptp(places.real, axis=0) + np.ptp(places.imag, axis=0) > _STAYS * size
-    feet = moving & (lowest < lowest.min() + _FOOT_HEIGHT * size)
-    if not len(steps := steps[down[1:] & down[:-1] & feet]):
+    feet, means = moving & (lowest < lowest.min() + _FOOT_HEIGHT * size), heights.mean(axis=0)
+    # Long arms may brush the ground too, but they are higher for most of the time.
+    feet &= means < means[feet].min(initial=np.inf) + _FOOT_HEIGHT / 2 * size
+    feet &= means < lowest.min() + 2 * _FOOT_HEIGHT * size
+    # Sitting down and falling over move the feet, but are no gait.
+    upright = abs(np.mean(heights[-1] - heights[0])) < _STAYS * size
+    if not (len(steps := steps[down[1:] & down[:-1] & feet]) and upright):
         return 0j
     stride = -complex(np.median(steps.real), np.median(steps.imag))
-    return stride if abs(stride) > _STAYS * size else 0j
+    # Feet that only shuffle to and fro cover no ground.
+    steady = abs(steps.mean()) > np.abs(steps).mean() / 2
+    return stride if steady and abs(stride) > _STAYS * size else 0j

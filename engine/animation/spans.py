@@ -13,7 +13,7 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 
 Ease = Callable[[Array], Array]
-LEG = np.dtype(
+ACTIVE_CLIP = np.dtype(
     [
         *((name, float) for name in ("phase", "rate", "first", "last", "weight", "slope")),
         ("mirrored", bool),
@@ -31,25 +31,25 @@ class Span(NamedTuple):
     begin: float
     placement: Array
     """At `begin`."""
-    legs: Array
+    playing: Array
 
 
 def travelled(
     paths: travel.Trajectories,
-    legs: Array,
+    playing: Array,
     clips: Array,
     elapsed: Array,
     starts: Array,
     easings: Sequence[tuple[Ease, Array]] = (),
 ) -> Array:
-    """As `travel.travelled`, for m legs with the time since each began. `easings` have masks."""
+    """As `travel.travelled`, for m clips and the time since each began. `easings` have masks."""
     times = travel.STEPS * elapsed
-    phases = legs["phase"] + legs["rate"] * times
-    progress = travel.progress_of(phases, legs["first"], legs["last"], legs["mirrored"])
+    phases = playing["phase"] + playing["rate"] * times
+    progress = travel.progress_of(phases, playing["first"], playing["last"], playing["mirrored"])
     for ease, some in easings:
         whole, part = np.divmod(progress[:, some], 1)
         progress[:, some] = whole + ease(part.ravel()).reshape(part.shape)
-    weights = legs["weight"] + legs["slope"] * (times[1:] + times[:-1]) / 2
+    weights = playing["weight"] + playing["slope"] * (times[1:] + times[:-1]) / 2
     return travel.travelled(paths, clips, progress, weights, starts)
 
 
@@ -66,18 +66,18 @@ class Spans:
         self._begins = np.append(edges[0], edges)
         # The first and the last span have no end, so they are measured over a second.
         lengths = np.concatenate([[-1], np.diff(edges), [1]])
-        self._legs = legs = np.zeros((len(lengths), len(layers)), LEG)
-        legs["first"], legs["last"], legs["mirrored"] = passes[1], passes[2] + 1, passes[3]
+        self._playing = playing = np.zeros((len(lengths), len(layers)), ACTIVE_CLIP)
+        playing["first"], playing["last"], playing["mirrored"] = passes[1], passes[2] + 1, passes[3]
         early, late = (self._begins + share * lengths for share in (0.25, 0.75))
         weights = np.split(Blender(layers, np.append(early, late)).shares().T, 2)
-        legs["slope"][1:-1] = (weights[1] - weights[0])[1:-1] / (lengths[1:-1, None] / 2)
-        legs["weight"] = weights[0] - legs["slope"] * lengths[:, None] / 4
-        for own, layer, period in zip(legs.T, layers, passes[0], strict=True):
+        playing["slope"][1:-1] = (weights[1] - weights[0])[1:-1] / (lengths[1:-1, None] / 2)
+        playing["weight"] = weights[0] - playing["slope"] * lengths[:, None] / 4
+        for own, layer, period in zip(playing.T, layers, passes[0], strict=True):
             phases = [_phases(layer, period, self._begins + way) for way in (0, lengths)]
             own["phase"] = phases[0]
             own["rate"] = (phases[1] - phases[0]) / lengths if layer.phase else layer.speed / period
-        steps = self._travelled(legs[:-1], np.maximum(lengths[:-1], 0))
-        placements = np.zeros((len(legs), 4))
+        steps = self._travelled(playing[:-1], np.maximum(lengths[:-1], 0))
+        placements = np.zeros((len(playing), 4))
         placements[1:, 2:] = np.cumsum(steps[:, 2:], axis=0)
         turned = travel.compose(placements[:-1] * (0, 0, 0, 1), steps)
         placements[1:, :2] = np.cumsum(turned[:, :2], axis=0)
@@ -87,18 +87,22 @@ class Spans:
     def span(self, reading: float) -> Span:
         number = int(self._edges.searchsorted(reading, "right"))
         low, high = np.concatenate([[-math.inf], self._edges, [math.inf]])[number : number + 2]
-        return Span(low, high, self._begins[number], self._placements[number], self._legs[number])
+        return Span(
+            low, high, self._begins[number], self._placements[number], self._playing[number]
+        )
 
     def placement(self, reading: float) -> Array:
         span = self.span(reading)
-        step = self._travelled(span.legs[None], np.array([reading - span.begin]))
+        step = self._travelled(span.playing[None], np.array([reading - span.begin]))
         return travel.compose(span.placement, step[0])
 
-    def _travelled(self, legs: Array, elapsed: Array) -> Array:
-        count, width = legs.shape
-        easings = [(self.ease, np.ones(legs.size, bool))] if self.ease else []
+    def _travelled(self, playing: Array, elapsed: Array) -> Array:
+        count, width = playing.shape
+        easings = [(self.ease, np.ones(playing.size, bool))] if self.ease else []
         clips, starts = np.tile(np.arange(width), count), np.arange(count) * width
-        return travelled(self._paths, legs.ravel(), clips, elapsed.repeat(width), starts, easings)
+        return travelled(
+            self._paths, playing.ravel(), clips, elapsed.repeat(width), starts, easings
+        )
 
 
 def _phases(layer: LayerClip, period: float, readings: Array) -> Array:

@@ -47,14 +47,14 @@ class Edge(NamedTuple):
     tests: tuple[tuple[int, np.ufunc, float], ...]
 
 
-class Legs(NamedTuple):
+class ActiveClips(NamedTuple):
     """The m clips that some segments play. Each segment's lie together, from its `start`."""
 
     owners: Array
     slots: Array
     clips: Array
     motion: Array
-    """Of the type `spans.LEG`."""
+    """Of the type `spans.ACTIVE_CLIP`."""
     starts: Array
 
 
@@ -101,7 +101,7 @@ class Graph:
         """New segments that go on from these at later readings."""
         new, elapsed = segments.copy(), readings - segments["begin"]
         if self.paths is not None:
-            new["placement"] = self.placements(segments, self.legs(segments), readings)
+            new["placement"] = self.placements(segments, self.playing(segments), readings)
         new["phase"] += segments["rate"] * elapsed[:, None]
         new["weight"] += _slopes(segments) * np.maximum(elapsed, 0)[:, None]
         faded = readings >= segments["fade_end"]
@@ -124,7 +124,6 @@ class Graph:
 
     def settle(self, segments: Array, trigger: str | None) -> Entries:
         """Take the trigger's transitions, then those whose tests hold. It changes `segments`."""
-        self._weigh(segments)
         entries: Entries = []
         rows, entered = np.arange(len(segments)), np.zeros((len(segments), len(self._states)), bool)
         states = self.states_of(segments)
@@ -139,42 +138,48 @@ class Graph:
                 states[rows], entered[rows, targets[fresh]] = targets[fresh], True
                 self._enter(segments, rows, targets[fresh], fades)
                 entries.append((rows, targets[fresh]))
+        self._weigh(segments)
         self._time(segments)
         return entries
 
-    def legs(self, segments: Array) -> Legs:
+    def playing(self, segments: Array) -> ActiveClips:
         slopes, weights, shares = _slopes(segments), segments["weight"], segments["shares"]
         showing = (weights > 0) | (slopes > 0)
         owners, slots, members = (showing[..., None] & (shares > 0)).nonzero()
         states, share = segments["state"][owners, slots], shares[owners, slots, members]
-        motion, loops = np.empty(len(owners), spans.LEG), self._loops[states]
+        motion, loops = np.empty(len(owners), spans.ACTIVE_CLIP), self._loops[states]
         for name in ("phase", "rate"):
             motion[name] = segments[name][owners, slots]
         motion["first"], motion["last"] = np.where(loops, -np.inf, 0), np.where(loops, np.inf, 1)
         motion["weight"] = weights[owners, slots] * share
         motion["slope"], motion["mirrored"] = slopes[owners, slots] * share, self._mirrored[states]
         starts = owners.searchsorted(np.arange(len(segments)))
-        return Legs(owners, slots, self._members[states, members], motion, starts)
+        return ActiveClips(owners, slots, self._members[states, members], motion, starts)
 
-    def placements(self, segments: Array, legs: Legs, readings: Array) -> Array:
+    def placements(self, segments: Array, playing: ActiveClips, readings: Array) -> Array:
         assert self.paths is not None
-        elapsed = (readings - segments["begin"])[legs.owners]
-        steps = spans.travelled(self.paths, legs.motion, legs.clips, elapsed, legs.starts)
+        elapsed = (readings - segments["begin"])[playing.owners]
+        steps = spans.travelled(self.paths, playing.motion, playing.clips, elapsed, playing.starts)
         return travel.compose(segments["placement"], steps)
 
     def _chosen(self, states: Array, parameters: Array, trigger: str | None) -> Array:
         """The first transition that each takes, or -1. Without a trigger, tests decide."""
-        chosen = np.full(len(states), -1)
+        chosen, named = np.full((2, len(states)), -1)
         for number, edge in reversed(list(enumerate(self._edges))):
             if edge.trigger == trigger:
-                takes = states == edge.source
-                if edge.source == ANY:
-                    # A test would hold for ever, whereas a trigger may restart its own state.
-                    takes = (states != edge.target) | (trigger not in (None, FINISH))
+                takes = (states == edge.source) | (edge.source == ANY)
+                if edge.source == ANY and trigger == FINISH:
+                    takes = states != edge.target
                 for parameter, compare, value in edge.tests:
                     takes &= compare(parameters[:, parameter], value)
                 chosen[takes] = number
-        return chosen
+                if edge.source == ANY and trigger is None:
+                    # While its test holds, its target stays, and later ones from any state wait.
+                    stays = takes & (states == edge.target)
+                    chosen[stays] = named[stays]
+                elif edge.source != ANY:
+                    named[takes] = number
+        return np.asarray(chosen)
 
     def _enter(self, segments: Array, rows: Array, states: Array, fades: Array) -> None:
         some, each = segments[rows], np.arange(len(rows))
@@ -194,15 +199,19 @@ class Graph:
         segments[rows] = some
 
     def _weigh(self, segments: Array) -> None:
-        """Set the share of each state's clips, which have one phase at the blend of their paces."""
-        states, shares = segments["state"], segments["shares"]
-        shares[...] = np.arange(shares.shape[-1]) == 0
+        """Set the shares of the present state's clips, which have one phase at their blended pace.
+
+        A state that is fading out keeps its own, or it would snap to what made it leave.
+        """
+        states, shares = self.states_of(segments), np.zeros((len(segments), self._cycles.shape[1]))
+        shares[:, 0] = 1
         for number, state in enumerate(self._states):
             if state.space is not None and state.at is not None:
-                owners, slots = (states == number).nonzero()
-                points = state.at(segments["parameters"][owners])
-                shares[owners, slots, : len(state.clips)] = state.space.weights(points)
-        segments["rate"] = self._speeds[states] / (shares * self._cycles[states]).sum(axis=-1)
+                points = state.at(segments["parameters"][states == number])
+                shares[states == number, : len(state.clips)] = state.space.weights(points)
+        own = np.arange(len(segments)), segments["current"]
+        segments["shares"][own] = shares
+        segments["rate"][own] = self._speeds[states] / (shares * self._cycles[states]).sum(axis=1)
 
     def _time(self, segments: Array) -> None:
         """Set when the present state's clip will finish, and when the segment runs out."""

@@ -26,8 +26,10 @@ class Callback:
         function = self._function()
         if self._once:
             self._function = lambda: None
-        if function is not None:
-            function(*[event._replace(kind="finish", name=self._attribute)] * self._takes_event)
+        if function is not None and self._takes_event:
+            function(event._replace(kind="finish", name=self._attribute))
+        elif function is not None:
+            function()
 
 
 def needs_argument(function: Callable[..., object]) -> bool:

@@ -1,6 +1,6 @@
 """The point of view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from engine.components.base import Check, Component, one_of, optional
@@ -22,7 +22,7 @@ class Camera(Component):
     far: float | None = None
     view_height: float | None = None
     fit: str = "height"
-    orbit: bool = True
+    orbit: bool = field(default=True, kw_only=True)
 
     checks: ClassVar[dict[str, Check]] = {
         "fov_degrees": lambda value, what: within(value, 0.01, 179.9, what),

@@ -38,7 +38,7 @@ def _number(value: Any, what: str) -> float:
 
 def _when(value: Any, what: str) -> object:
     """A name, or a tuple of tests."""
-    if isinstance(value, str):
+    if isinstance(value, str) and set(value).isdisjoint("<>="):
         return value
     sequence = isinstance(value, tuple | list) and len(value) > 0
     tests = value if sequence and not isinstance(value[0], str) else [value]
@@ -49,7 +49,7 @@ def _when(value: Any, what: str) -> object:
                 f"or a list of tests, not {value!r:.80}"
             )
         if not isinstance(test[1], str) or test[1] not in COMPARISONS:
-            raise unknown("comparison", test[1], COMPARISONS)
+            raise EngineError(f"unknown comparison {test[1]!r}; use one of {' '.join(COMPARISONS)}")
     return tuple((name, sign, _number(limit, f"{what} value")) for name, sign, limit in tests)
 
 
@@ -98,10 +98,6 @@ class StateMachine:
         for transition in transitions:
             self._check(transition)
         self._transitions = transitions
-        layers = [(n, x.clip, x.at, x.speed, x.offset, x.wrap) for n, x in self._states.items()]
-        edges = [(x.source, x.target, x.when, x.fade) for x in transitions]
-        self.key = tuple(layers), tuple(edges), tuple(self._parameters.items())
-        """Equal for machines that are made alike, whose characters can be stepped together."""
 
     @property
     def states(self) -> Mapping[str, Layer]:
@@ -114,16 +110,6 @@ class StateMachine:
     @property
     def parameters(self) -> Mapping[str, float]:
         return MappingProxyType(self._parameters)
-
-    @property
-    def triggers(self) -> list[str]:
-        names = (each.when for each in self._transitions if not each.tests)
-        return [name for name in dict.fromkeys(names) if name != FINISH]
-
-    @property
-    def clips(self) -> list[Any]:
-        """What its states play."""
-        return [clip for layer in self._states.values() for clip in clips_of(layer)]
 
     def _state(self, name: str, given: Any) -> Layer:
         if isinstance(given, Mapping):
@@ -157,3 +143,19 @@ class StateMachine:
 
     def __repr__(self) -> str:
         return f"<StateMachine of {', '.join(self._states)}>"
+
+
+def key_of(machine: StateMachine) -> object:
+    """Equal for machines that are made alike, whose characters can be stepped together."""
+    layers = [(n, x.clip, x.at, x.speed, x.offset, x.wrap) for n, x in machine.states.items()]
+    edges = [(x.source, x.target, x.when, x.fade) for x in machine.transitions]
+    return tuple(layers), tuple(edges), tuple(machine.parameters.items())
+
+
+def clips_in(machine: StateMachine) -> list[Any]:
+    return [clip for layer in machine.states.values() for clip in clips_of(layer)]
+
+
+def triggers_of(machine: StateMachine) -> list[str]:
+    names = (each.when for each in machine.transitions if not each.tests)
+    return [name for name in dict.fromkeys(names) if name != FINISH]

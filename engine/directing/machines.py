@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.components.state_machine import triggers_of
 from engine.ecs.pipeline import Pipeline
 from engine.ecs.records import Record
 from engine.errors import EngineError, unknown
@@ -43,7 +44,7 @@ def set_parameters(pipeline: Pipeline, records: list[Record], given: Mapping[str
 def trigger(pipeline: Pipeline, records: list[Record], name: str) -> None:
     groups, machines = list(_grouped(pipeline, records)), pipeline.store[Machines]
     for runs, _, _ in groups:
-        if name not in (known := machines.machine_of[runs].triggers):
+        if name not in (known := triggers_of(machines.machine_of[runs])):
             raise unknown("trigger", name, known)
     for runs, rows, _ in groups:
         readings = _readings(pipeline, runs, rows)

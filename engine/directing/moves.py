@@ -8,6 +8,7 @@ import numpy as np
 from engine.animation.attributes import Priority
 from engine.components.field_types import to_numbers
 from engine.components.placement import REST, Transform
+from engine.components.root_motion import RootMotion
 from engine.directing import reading, spawning
 from engine.directing.compiler import check_can_direct, check_range, compile_timeline
 from engine.directing.targets import (
@@ -100,6 +101,10 @@ def _value_when(
     def read() -> Any:
         if is_field:
             return to_numbers(value_of_field(store, Subject(entity, name)))
+        if name == "translation" and RootMotion in record.parts and not overridden:
+            # Its travel is added to whatever animates it, so must not be in the tween as well.
+            pipeline.evaluate_before("root motion")
+            return attributes.value(record, name)
         return reading.degrees(store, record) if degrees else attributes.value(record, name)
 
     if is_field and not others:

@@ -18,9 +18,9 @@ from engine.errors import EngineError
 from engine.motion import angles, splicing
 from engine.motion.arrays import Array
 from engine.motion.curve import degrees_at
+from engine.storage.active_writer import active_writer
 from engine.storage.attributes import Attributes
 from engine.storage.clocks import Clocks
-from engine.storage.showing import showing
 from engine.view import SceneView
 
 
@@ -62,14 +62,14 @@ def sample(pipeline: Pipeline, view: SceneView, times: Array, attribute: str, ch
 
 def degrees(store: Store, record: Record) -> Array:
     """An evaluated entity's rotation as angles, with any whole turns that it was given."""
-    rotation, shown = (
+    rotation, active = (
         store[Attributes].value(record, "rotation"),
-        showing(store, record, "rotation"),
+        active_writer(store, record, "rotation"),
     )
     given = record.parts.get(Transform, REST).euler_degrees
-    if shown is not None and shown.pieces:
-        given = splicing.value_at(shown.pieces, shown.time, degrees=True)
-    elif shown is not None and "rotation" in (track := record.parts[KeyframeTrack]):
+    if active is not None and active.pieces:
+        given = splicing.value_at(active.pieces, active.time, degrees=True)
+    elif active is not None and "rotation" in (track := record.parts[KeyframeTrack]):
         clocks = store[Clocks]
         given = degrees_at(track["rotation"], float(clocks.eased[clocks.rows(record.handle)]))
     # A clip, a path, a constraint or an override may have had the last word.

@@ -7,7 +7,9 @@ import numpy as np
 from engine.animation.attributes import DEGREES
 from engine.components.field_paths import check_field, field_name, holder_of, read_field
 from engine.components.field_types import is_byte_color, to_numbers
+from engine.components.placement import Transform
 from engine.components.playback import Playback
+from engine.components.root_motion import RootMotion
 from engine.components.target import Target
 from engine.components.track import built_in_field
 from engine.ecs.features import kind_of
@@ -39,8 +41,15 @@ def subject_of(store: Store, who: str, target: Any, attribute: Any) -> Subject:
     if isinstance(owner, type) and (root := store.registry.components(target).get(owner)) is None:
         entity = store.registry.describe(target)
         raise EngineError(f"{who} animates {name}, but {entity} has no {owner.__name__}")
-    if isinstance(holder_of(root, path)[0], Playback):
+    if isinstance(holder := holder_of(root, path)[0], Playback):
         raise EngineError(f"{name} cannot be animated, since a pose depends on time alone")
+    if isinstance(holder, Transform) and any(
+        record.parts.get(Transform) is holder for record in store.registry.holding(RootMotion)
+    ):
+        raise EngineError(
+            f"{name} cannot be animated, since each change to the Transform of a RootMotion steers "
+            "it; assign to it in each tick instead"
+        )
     check_field(who, name, root, path)
     if to_numbers(value := read_field(root, path)) is None:
         raise EngineError(f"{who} animates {name}, but that holds {value!r}, and not numbers")

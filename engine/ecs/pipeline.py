@@ -93,6 +93,12 @@ class Pipeline:
                 store.selection.count_tick(len(store.registry.records))
             changed.clear()
 
+    def evaluate_before(self, stage: str) -> None:
+        """Leave the tables as that stage finds them, until the next evaluation."""
+        first = next(number for number, each in enumerate(self.systems) if each.stage == stage)
+        self._expire()
+        self.evaluate(self.systems[first - 1])
+
     def timed_tick(self, dt: float) -> dict[str, float]:
         """Tick, and give each processor's seconds. esper's own counts in whole milliseconds."""
         world, seconds = self.store.world, {}

@@ -38,6 +38,7 @@ class Registry:
         self.on_swap: dict[type, list[Callable[[Record], None]]] = defaultdict(list)
         """Called at once when an entity's component of a kind comes, goes or is replaced."""
         self.on_assign: list[Callable[[Record, str], None]] = []
+        """Each hears of the field that an edit assigned to, which is empty for any other edit."""
         """Called when a field of one of an entity's components has been assigned."""
         self._mirror: dict[int, Components] = {}
         self._edits: dict[tuple[Record, str | None], bool] = {}
@@ -199,8 +200,8 @@ class Registry:
                 self.pending[record.entity], record.edited = record, True
                 record.rebind |= inside
                 record.assigned |= field is not None
-                for listener in self.on_assign if field else ():
-                    listener(record, str(field))
+                for listener in self.on_assign:
+                    listener(record, field or "")
         if self.world.has_changed():
             self._compare_with_esper()
 

@@ -17,7 +17,7 @@ class Stroke(NamedTuple):
     key: str
 
 
-class Schedule:
+class TimedPresses:
     """Its times count the seconds ticked, so a key can resume a scene that another has paused."""
 
     def __init__(self, world: World, keyboard: Keyboard) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.kernels.limbs import into
-from engine.motion import ik, quaternions
+from engine.motion import columnwise, quaternions
 from engine.motion.arrays import Array
 
 SHORTEST_SMOOTHING = 1e-6
@@ -34,7 +34,7 @@ def sample_weights(delays: Array, phase: float, count: int) -> Array:
 
 def unscaled(matrices: Array) -> Array:
     """(3, 4, n) matrices with axes of unit length."""
-    return np.concatenate([ik.unit(matrices[:, :3]), matrices[:, 3:]], axis=1)
+    return np.concatenate([columnwise.unit(matrices[:, :3]), matrices[:, 3:]], axis=1)
 
 
 def follow(targets: Array, offsets: Array, oriented: Array, parents: Array) -> tuple[Array, Array]:
@@ -46,13 +46,13 @@ def follow(targets: Array, offsets: Array, oriented: Array, parents: Array) -> t
     turns = np.empty((4, 0))
     if oriented.any():
         turns, offsets = _rotations(targets[..., oriented]), offsets.copy()
-        offsets[:, oriented] = ik.rotate(turns, offsets[:, oriented])
-        turns = ik.multiply(ik.inverse(_rotations(parents[..., oriented])), turns)
+        offsets[:, oriented] = columnwise.rotate(turns, offsets[:, oriented])
+        turns = columnwise.multiply(columnwise.inverse(_rotations(parents[..., oriented])), turns)
     return into(parents, targets[:, 3] + offsets), turns
 
 
 def _rotations(matrices: Array) -> Array:
     """The rotations with the same y axis, and as nearly the same z axis as can be."""
-    y = ik.unit(matrices[:, 1])
-    x = ik.unit(ik.cross(y, matrices[:, 2]))
-    return quaternions.from_matrix(np.array([x, y, ik.cross(x, y)]).T).T
+    y = columnwise.unit(matrices[:, 1])
+    x = columnwise.unit(columnwise.cross(y, matrices[:, 2]))
+    return quaternions.from_matrix(np.array([x, y, columnwise.cross(x, y)]).T).T

@@ -7,6 +7,18 @@ goals and poles are given from where the limb starts. Results have the precision
 import numpy as np
 
 from engine.motion.arrays import Array
+from engine.motion.columnwise import (
+    TINY,
+    between,
+    cross,
+    dot,
+    inverse,
+    length,
+    multiply,
+    quaternion,
+    rotate,
+    unit,
+)
 
 SOFT_ZONE = 0.03
 """The last part of a limb's length, in which it falls short rather than snap straight."""
@@ -14,61 +26,7 @@ POLE_CONE = 0.25
 """The sine of the angle to the goal within which a pole gives way to the animated bend."""
 STRAIGHT = 1e-3
 """The sine of a bend that is too slight to show a direction."""
-TINY = 1e-30
 _HALVINGS, _PASSES = 22, 12
-
-
-def dot(a: Array, b: Array) -> Array:
-    products: Array = np.einsum("i...,i...->...", a, b)
-    return products
-
-
-def cross(a: Array, b: Array) -> Array:
-    return np.array(
-        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-    )
-
-
-def length(a: Array) -> Array:
-    lengths: Array = np.sqrt(dot(a, a))
-    return lengths
-
-
-def unit(a: Array) -> Array:
-    """A zero vector stays zero."""
-    scaled: Array = a / (length(a) + TINY)
-    return scaled
-
-
-def quaternion(vector: Array, scalar: Array) -> Array:
-    return np.concatenate([vector, scalar[None]])
-
-
-def inverse(q: Array) -> Array:
-    return quaternion(-q[:3], q[3])
-
-
-def multiply(a: Array, b: Array) -> Array:
-    """The rotation b followed by the rotation a."""
-    vector = a[3] * b[:3] + b[3] * a[:3] + cross(a, b)
-    return quaternion(vector, a[3] * b[3] - dot(a[:3], b[:3]))
-
-
-def rotate(q: Array, vectors: Array) -> Array:
-    twice = 2 * cross(q, vectors)
-    rotated: Array = vectors + q[3] * twice + cross(q, twice)
-    return rotated
-
-
-def between(first: Array, second: Array, spare: Array) -> Array:
-    """The least turn from one unit vector to another; about `spare` if they are opposite."""
-    middle = first + second
-    turn = quaternion(cross(first, middle), dot(middle, middle) / 2)
-    if (opposed := turn[3] < 1e-12).any():
-        turn[:3] = np.where(opposed, spare, turn[:3])
-    # A bone of no length has no direction.
-    turn[3] += 1e-15
-    return unit(turn)
 
 
 def _otherwise(vectors: Array, spare: Array) -> Array:

@@ -67,10 +67,14 @@ class ConstraintOrder(Packed):
             rows = [x.joints[1:-1].ravel() for w in waves for x in w.batches if x.table is limbs]
             self._turned = {h for each in rows for h in self._nodes["handle"][each].tolist()}
         follow = record.parts.get(follows.kind)
-        turns = look_ats.kind in record.parts or record.handle in self._turned
-        return ["translation"] * bool(follow) + ["rotation"] * bool(
-            turns or (follow and follow.orient)
-        )
+        names = ["translation"] if follow else []
+        if (
+            look_ats.kind in record.parts
+            or record.handle in self._turned
+            or (follow and follow.orient)
+        ):
+            names.append("rotation")
+        return names
 
     def _groups(self, parents: Array) -> Iterator[Batch]:
         """All the constraints that can be solved, in groups that are alike."""

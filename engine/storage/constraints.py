@@ -19,6 +19,8 @@ from engine.storage.nodes import Nodes
 from engine.storage.table import KeyedTable
 
 _POINT = (3,)
+_MOST_HELPERS = 16
+"""More joints than a forearm or a shin has beside its hand or foot."""
 
 
 class ConstraintTable(KeyedTable):
@@ -173,11 +175,17 @@ class Limbs(ConstraintTable):
             if (joints := sum(Parent in x.parts for x in (record, *above))) < bones:
                 problem = f"it needs {bones} joints above it, and there are {joints}"
                 self._warn(record, f"does nothing: {problem}")
+            elif bones == 2 and (others := self._others_moved(record, above[0])) > _MOST_HELPERS:
+                self._warn(record, f"turns {others} other joints, as it does not hang from a limb")
             instances = (x.parts[Instance] for x in above if Instance in x.parts)
             owner = next((x for x in instances if record.entity in x.entities), None)
             self["hinge"][:, rows[each]] = (
                 hinge_of(owner.asset, owner.entities.index(record.entity)) if owner else 0
             )
+
+    def _others_moved(self, end: Record, middle: Record) -> int:
+        family = self._store.registry.family
+        return len(list(family(middle.entity))) - len(list(family(end.entity))) - 1
 
     def _ancestors(self, record: Record) -> list[Record]:
         above = []

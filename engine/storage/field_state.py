@@ -12,7 +12,7 @@ from engine.components.field_types import declares_int, from_numbers, is_byte_co
 from engine.motion.arrays import Array
 
 
-class Phase(NamedTuple):
+class Interval(NamedTuple):
     """A part of the motion in which a field has one value, and so is written only once."""
 
     key: Hashable
@@ -21,19 +21,19 @@ class Phase(NamedTuple):
 
 
 class FieldState:
-    """What the user assigns in a phase becomes that phase's value, so a seek back to it finds it.
+    """What the user assigns in an interval becomes its value, so a seek back to it finds that.
 
     `owner` is the type of one of the entity's components, or else the object itself.
     """
 
     def __init__(self, owner: Any, path: str) -> None:
         self.owner, self.path = owner, path
-        self.phase: Phase | None = None
+        self.interval: Interval | None = None
         self._like: Any = None
         """A value of the type that the field keeps."""
         self._fractions, self._whole, self._byte = False, True, False
         self._seen: bytes | None = None
-        self._kept: dict[Phase, tuple[float, Any]] = {}
+        self._kept: dict[Interval, tuple[float, Any]] = {}
         """Each value with a scene time at which it stood."""
         self._latest = -math.inf
 
@@ -53,37 +53,37 @@ class FieldState:
     def notice(self, root: Any, time: float) -> None:
         """Keep what has been assigned since `settle`. The scene stood at `time`."""
         present = read_field(root, self.path)
-        if self.phase is not None and _digest(present) != self._seen:
-            self._keep(self.phase, time, present)
+        if self.interval is not None and _digest(present) != self._seen:
+            self._keep(self.interval, time, present)
 
     def settle(self, root: Any) -> None:
         self._seen = _digest(read_field(root, self.path))
 
-    def play_on(self, phase: Phase, since: float) -> None:
-        """A tick forwards reaches a phase. Playing anew forgets what was assigned later on."""
+    def play_on(self, interval: Interval, since: float) -> None:
+        """A tick forwards reaches a interval. Playing anew forgets what was assigned later on."""
         if self._latest > since:
             kept = self._kept.items()
-            self._kept = {p: x for p, x in kept if x[0] <= since or p == self.phase}
+            self._kept = {p: x for p, x in kept if x[0] <= since or p == self.interval}
             self._latest = since
-        self._kept.pop(phase, None)
-        if self.phase is not None and not self.phase.holds:
-            self._kept.pop(self.phase, None)
+        self._kept.pop(interval, None)
+        if self.interval is not None and not self.interval.holds:
+            self._kept.pop(self.interval, None)
 
-    def write(self, root: Any, phase: Phase, values: Array, time: float) -> None:
-        self.phase = phase
-        if phase in self._kept:
-            value = self._kept[phase][1]
+    def write(self, root: Any, interval: Interval, values: Array, time: float) -> None:
+        self.interval = interval
+        if interval in self._kept:
+            value = self._kept[interval][1]
         else:
             values = values.clip(0, 255) if self._byte else values
             value = from_numbers(values, self._like, self._whole)
-            if phase.holds:
-                self._keep(phase, time, value)
+            if interval.holds:
+                self._keep(interval, time, value)
         # A path may lead nowhere for a while, as through a `rect` that is None.
         if holder_of(root, self.path)[0] is not None:
             write_field(root, self.path, value)
 
-    def _keep(self, phase: Phase, time: float, value: Any) -> None:
-        self._kept[phase], self._latest = (time, value), max(self._latest, time)
+    def _keep(self, interval: Interval, time: float, value: Any) -> None:
+        self._kept[interval], self._latest = (time, value), max(self._latest, time)
 
 
 def _digest(value: Any) -> bytes | None:

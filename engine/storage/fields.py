@@ -14,10 +14,10 @@ from engine.ecs.records import Record
 from engine.ecs.store import Store
 from engine.motion import splicing
 from engine.motion.arrays import Array
+from engine.storage.active_writer import ActiveWriter, active_writer
 from engine.storage.attributes import Attributes
 from engine.storage.clocks import Clocks
-from engine.storage.field_state import FieldState, Phase
-from engine.storage.showing import Showing, showing
+from engine.storage.field_state import FieldState, Interval
 from engine.storage.windows import Windows
 
 # Channels are float32, which beyond this cannot tell hundredths apart.
@@ -109,55 +109,55 @@ class FieldTable:
     # Writing
 
     def write(self, record: Record, played: bool = False, packed: bool = True) -> float:
-        """Write the fields whose phase has changed, and give the time at which all have ended.
+        """Write the fields whose interval has changed, and give the time at which all have ended.
 
         It has `played` if a tick forwards led here. Unless it is `packed`, it has only tweens.
         """
         store, ends, changes, present = self._store, -math.inf, [], []
         for name, field in list(self.fields[record].items()):
-            if (shown := showing(store, record, name)) is None:
-                field.phase = None
+            if (active := active_writer(store, record, name)) is None:
+                field.interval = None
                 if played:
                     del self.fields[record][name]
                 continue
-            ends = max(ends, shown.ends)
+            ends = max(ends, active.ends)
             if (root := self.root(record, field)) is None:
                 continue
             present.append((field, root))
-            if (change := self._change(record, name, field, shown, packed)) is not None:
+            if (change := self._change(record, name, field, active, packed)) is not None:
                 changes.append((*change, field, root))
         if not changes:
             return ends
         # Fields may overlap, as `rect.x` and `rect.center` do, so all are read before and after.
         for field, root in present:
             field.notice(root, self.time)
-        for _, phase, values, field, root in sorted(changes, key=lambda change: change[0]):
+        for _, interval, values, field, root in sorted(changes, key=lambda change: change[0]):
             if played:
-                field.play_on(phase, self.time)
-            field.write(root, phase, values, store.time)
+                field.play_on(interval, self.time)
+            field.write(root, interval, values, store.time)
         for field, root in present:
             field.settle(root)
         return ends
 
     def _change(
-        self, record: Record, name: str, field: FieldState, shown: Showing, packed: bool
-    ) -> tuple[tuple[int, float], Phase, Array] | None:
-        """Its place among the writes, with the latest move last; its phase; and its values."""
-        if not shown.pieces:
+        self, record: Record, name: str, field: FieldState, active: ActiveWriter, packed: bool
+    ) -> tuple[tuple[int, float], Interval, Array] | None:
+        """Its place among the writes, with the latest move last; its interval; and its values."""
+        if not active.pieces:
             values = np.asarray(self._attributes.value(record, name))
-            phase = Phase((shown.time, self._store.steps, values.tobytes()), False)
-            return None if phase == field.phase else ((2, -math.inf), phase, values)
-        piece = shown.pieces[max(splicing.playing_at(shown.pieces, shown.time), 0)]
-        holds, since = piece.speed == 0, piece.start - shown.time
-        phase = Phase((shown.writer, piece, None if holds else shown.time), holds)
-        if phase == field.phase:
+            interval = Interval((active.time, self._store.steps, values.tobytes()), False)
+            return None if interval == field.interval else ((2, -math.inf), interval, values)
+        piece = active.pieces[max(splicing.playing_at(active.pieces, active.time), 0)]
+        holds, since = piece.speed == 0, piece.start - active.time
+        interval = Interval((active.writer, piece, None if holds else active.time), holds)
+        if interval == field.interval:
             return None
         exact = holds or not packed or since >= 0
         if not exact:
             values = np.asarray(self._attributes.value(record, name))
         if exact or np.abs(values).max(initial=0) > _LARGEST_IN_CHANNELS:
-            values = splicing.value_at(shown.pieces, shown.time)
-        return ((2 - holds, since) if shown.begun else (0, -since)), phase, values
+            values = splicing.value_at(active.pieces, active.time)
+        return ((2 - holds, since) if active.begun else (0, -since)), interval, values
 
     # Ending
 

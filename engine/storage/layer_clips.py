@@ -11,7 +11,7 @@ from engine.animation import layers
 from engine.animation.asset import Asset
 from engine.animation.clip import Channel, Clip, Shapes
 from engine.animation.flips import lasts_until
-from engine.animation.gaits import Gait, Route, gaits_along
+from engine.animation.gaits import Gait, PathDistance, gaits_along
 from engine.animation.layers import NO_FADE, REST, LayerClip
 from engine.animation.root_motion import trajectory_of
 from engine.components.blend import (
@@ -29,7 +29,7 @@ from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.playback import Playback
 from engine.components.root_motion import extraction_of, walks_path
-from engine.components.state_machine import StateMachine
+from engine.components.state_machine import StateMachine, clips_in
 from engine.components.track import KeyframeTrack
 from engine.ecs.records import Parts
 from engine.kernels.blending import NEGLIGIBLE, Mode
@@ -67,7 +67,7 @@ def shapes_of(blend: Blend | StateMachine, parts: Parts) -> Shapes:
         if asset not in _asset_shapes:
             _asset_shapes[asset] = {k: v for clip in asset.clips for k, v in clip.shapes.items()}
         shapes = _asset_shapes[asset]
-    for clip in blend.clips:
+    for clip in blend.clips if isinstance(blend, Blend) else clips_in(blend):
         if isinstance(clip, KeyframeTrack):
             shapes = {(ITSELF, name): shape for name, shape in clip.shapes().items()} | shapes
         elif isinstance(clip, Clip) or extraction:
@@ -185,7 +185,7 @@ def _gaits(layer: Layer, clips: list[Clip], parts: Parts) -> list[Gait] | None:
     pace = abs(parts.get(Playback, DEFAULT_PLAYBACK).speed) or 1.0
     route = path.spline.length, path.spline.closed, path.duration, path.distance
     cycles = tuple(clip.duration or 1.0 for clip in clips)
-    return gaits_along(Route(*route, easing, size), pace, speeds, strides, cycles)
+    return gaits_along(PathDistance(*route, easing, size), pace, speeds, strides, cycles)
 
 
 def _in_step(layer: Layer, clips: list[Clip], phases: Phases, reading: float) -> Iterator[Any]:

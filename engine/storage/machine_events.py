@@ -73,14 +73,14 @@ def _of_clips(
 ) -> Iterator[Found]:
     """Each leg is taken as a clock whose cycles last 1, and counts only within its segment."""
     graph = runs.graph
-    legs = graph.legs(segments)
-    begins, ends, speeds, fresh = (each[legs.owners] for each in timing)
+    playing = graph.playing(segments)
+    begins, ends, speeds, fresh = (each[playing.owners] for each in timing)
     new = (
         fresh
-        & (segments["entered"][legs.owners])
-        & (legs.slots == segments["current"][legs.owners])
+        & (segments["entered"][playing.owners])
+        & (playing.slots == segments["current"][playing.owners])
     )
-    motion, ones = legs.motion, np.ones(len(new))
+    motion, ones = playing.motion, np.ones(len(new))
     cycles = (
         motion["phase"],
         motion["rate"] * speeds,
@@ -96,14 +96,14 @@ def _of_clips(
         since, left = way * (crossed.times - begins[rows]), way * (ends[rows] - crossed.times)
         kept = (since > np.where(new[rows] & (kind == "marker"), -SLACK, SLACK)) & (left >= -SLACK)
         columns = np.broadcast_arrays(
-            crossed.times, legs.owners[rows], crossed.places, orders, names
+            crossed.times, playing.owners[rows], crossed.places, orders, names
         )
         for time, owner, place, order, name in zip(
             *(x[kept].tolist() for x in columns), strict=True
         ):
             yield time, owner, place, order, kind, name
 
-    clip_names = np.array([clip.name for clip in graph.clips], object)[legs.clips]
+    clip_names = np.array([clip.name for clip in graph.clips], object)[playing.clips]
     if "loop" in kinds:
         crossed = events.loops(step)
         yield from within("loop", crossed, 0, clip_names[crossed.rows])
@@ -111,7 +111,7 @@ def _of_clips(
         crossed = events.finishes(step, ones)
         yield from within("finish", crossed, 0, clip_names[crossed.rows])
     for number, clip in enumerate(graph.clips if "marker" in kinds else ()):
-        rows = np.flatnonzero(legs.clips == number)
+        rows = np.flatnonzero(playing.clips == number)
         for order, (time, name) in enumerate(clip.markers if len(rows) else ()):
             places = np.full(len(rows), time / (clip.duration or 1))
             for _, ways, crossed in events.markers(step, rows, places, motion["mirrored"][rows]):

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from engine.animation.state_machine import Entries, Graph, Legs
+from engine.animation.state_machine import ActiveClips, Entries, Graph
 from engine.kernels import travel
 from engine.motion.arrays import Array
 from engine.storage.links import Link
 from engine.storage.table import KeyedTable
 
 # A log doubles while the table has room, and then forgets its older half.
-_SHORTEST_LOG, _LONGEST_LOG, _ROOM = 32, 8192, 16_384
+_SHORTEST_LOG, _LONGEST_LOG, _ROOM = 32, 8192, 131_072
 
 
 class Runs(KeyedTable):
@@ -19,6 +20,7 @@ class Runs(KeyedTable):
 
     `now` is the segment that the clock is in. It follows from the one at `place` in the log, and
     holds from the reading `low` to `high`. `next` is where the log's following one begins.
+    The log has forgotten what came before the reading `earliest`.
     """
 
     def __init__(self, graph: Graph, clocks: KeyedTable) -> None:
@@ -30,12 +32,14 @@ class Runs(KeyedTable):
             self.add_column(name, np.intp)
         for name in ("low", "high", "next"):
             self.add_column(name, np.float64)
+        self.add_column("earliest", np.float64, default=-np.inf)
         self.readings = np.zeros(0)
-        self._legs: tuple[int, Legs] | None = None
+        self._playing: tuple[int, ActiveClips] | None = None
 
     def start(self, handles: list[int], segment: Array) -> None:
         rows = self.ensure(handles)
         self["log"][0, rows], self["length"][rows] = segment, 1
+        self["earliest"][rows] = -np.inf
         self._set(rows, self["log"][0, rows], np.zeros(len(rows), np.intp))
 
     def replay(self, handle: int, log: Array) -> None:
@@ -47,21 +51,22 @@ class Runs(KeyedTable):
             logged["placement"] = self.graph.restarted(segments, logged["begin"])["placement"]
             self.commit(rows, logged, places)
 
-    def placement(self, handle: int, reading: float) -> Array:
-        """The root motion that one character has added up by a reading."""
-        segments, _ = self.segments_at(self.rows([handle]), readings := np.array([reading]))
-        return np.asarray(self.graph.restarted(segments, readings)["placement"][0])
+    def placements(self, handles: ArrayLike, readings: ArrayLike) -> Array:
+        """(n, 4): the root motion that some characters have added up by their readings."""
+        readings = np.asarray(readings, np.float64)
+        segments, _ = self.segments_at(self.rows(handles), readings)
+        return np.asarray(self.graph.restarted(segments, readings)["placement"])
 
     @property
-    def legs(self) -> Legs:
+    def playing(self) -> ActiveClips:
         """What all the characters play now."""
-        if self._legs is None or self._legs[0] != self.version:
-            self._legs = self.version, self.graph.legs(self["now"])
-        return self._legs[1]
+        if self._playing is None or self._playing[0] != self.version:
+            self._playing = self.version, self.graph.playing(self["now"])
+        return self._playing[1]
 
     def reach(self, readings: Array) -> None:
         """Make `now` the segments at these readings of all the characters."""
-        self.readings = readings
+        self.readings = readings = np.maximum(readings, self["earliest"])
         rows = ((readings < self["low"]) | (readings >= self["high"])).nonzero()[0]
         if len(rows):
             self._set(rows, *self.segments_at(rows, readings[rows]))
@@ -115,11 +120,12 @@ class Runs(KeyedTable):
             else:
                 log[: len(log) // 2, rows[full]] = log[len(log) // 2 :, rows[full]]
                 places[full] //= 2
+                self["earliest"][rows[full]] = log["begin"][0, rows[full]]
         self["log"][places, rows], self["length"][rows] = segments, places + 1
         self._set(rows, segments, places)
 
     def _set(self, rows: Array, segments: Array, places: Array) -> None:
-        self["now"][rows], self["place"][rows], self._legs = segments, places, None
+        self["now"][rows], self["place"][rows], self._playing = segments, places, None
         first = (places == 0) & (segments["begin"] == self["log"]["begin"][0, rows])
         self["low"][rows] = np.where(first, -np.inf, segments["begin"])
         self["next"][rows] = logged = self._next_begins(rows, places)

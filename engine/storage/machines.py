@@ -9,11 +9,12 @@ from engine.animation.state_machine import ANY, FINISH, Edge, Graph, State
 from engine.components.blend import Layer, clips_of
 from engine.components.instance import Instance
 from engine.components.root_motion import extraction_of
-from engine.components.state_machine import ANY_STATE, COMPARISONS, StateMachine
+from engine.components.state_machine import ANY_STATE, COMPARISONS, StateMachine, key_of
 from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
 from engine.motion.arrays import Array
 from engine.motion.blend_space import BlendSpace
+from engine.motion.easing import Easing
 from engine.storage.clocks import Clocks
 from engine.storage.layer_clips import played_clip
 from engine.storage.machine_runs import Runs
@@ -51,13 +52,16 @@ class Machines:
                     runs.replay(handle, log)
             if runs is not None:
                 self.runs_of[handle], self._lines[handle] = runs, self._clocks.line(handle)
-                new[runs] += [handle] * afresh
+                if afresh:
+                    new[runs].append(handle)
+                if Easing in parts and (afresh or record.replaced(Easing)):
+                    owner = self._store.registry.describe(record.entity)
+                    self._store.warnings.append(f"the Easing of {owner} does not ease its states")
         for runs, handles in new.items():
-            if handles:
-                segment, entries = runs.graph.started()
-                runs.start(handles, segment)
-                for _, state in entries:
-                    self.note_entries(runs, np.array(handles), state.repeat(len(handles)))
+            segment, entries = runs.graph.started()
+            runs.start(handles, segment)
+            for _, state in entries:
+                self.note_entries(runs, np.array(handles), state.repeat(len(handles)))
         self._drop_empty_runs()
 
     def note_entries(self, runs: Runs, handles: Array, states: Array) -> None:
@@ -69,7 +73,7 @@ class Machines:
 
     def _runs_for(self, parts: Parts) -> Runs:
         asset = parts[Instance].asset if Instance in parts else None
-        key = parts[StateMachine].key, asset, extraction_of(parts)
+        key = key_of(parts[StateMachine]), asset, extraction_of(parts)
         if key not in self.runs:
             self.runs[key] = Runs(graph_of(parts), self._clocks)
             self.machine_of[self.runs[key]] = parts[StateMachine]
@@ -78,7 +82,9 @@ class Machines:
     def _leave(self, handle: int, runs: Runs) -> Array:
         """Gives its log."""
         base, anchor, speed = self._lines.pop(handle)
-        self.left[handle] = runs.placement(handle, base + (self._store.time - anchor) * speed)
+        (self.left[handle],) = runs.placements(
+            [handle], [base + (self._store.time - anchor) * speed]
+        )
         row = runs.rows(handle)
         log: Array = runs["log"][: runs["length"][row], row].copy()
         runs.discard([handle])
@@ -114,6 +120,9 @@ def graph_of(parts: Parts) -> Graph:
         for each in machine.transitions
     ]
     finishing = {each.source for each in machine.transitions if each.when == FINISH}
+    for each in machine.transitions:
+        if each.when == FINISH and each.source == ANY_STATE:
+            finishing |= machine.states.keys() - {each.target}
     states = [
         _state(layer, parts, parameters, "clamp" if name in finishing else "loop")
         for name, layer in machine.states.items()

@@ -10,7 +10,8 @@ import numpy as np
 from engine.animation import spans
 from engine.animation.clip import Clip
 from engine.animation.layers import LayerClip
-from engine.animation.root_motion import Extraction, pooled, trajectory_of
+from engine.animation.root_motion import Extraction, facing, pooled, steered, trajectory_of
+from engine.components.constraints import LookAt
 from engine.components.instance import Instance
 from engine.components.path import SplinePath
 from engine.components.placement import REST, Transform
@@ -24,7 +25,6 @@ from engine.kernels import travel
 from engine.motion import quaternions
 from engine.motion.arrays import Array
 from engine.motion.easing import Easing
-from engine.motion.frames import AXIS_TURNS
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
 from engine.storage.links import Link
@@ -34,6 +34,8 @@ from engine.storage.players import clip_played
 from engine.storage.table import KeyedTable
 
 _STILL = Clip("", ())
+_SWINGS = "lies within its animated rotation, which swings its whole route about its start"
+_POSE = ("translation", "rotation", "scale")
 
 
 class _Packed(NamedTuple):
@@ -73,7 +75,7 @@ class RootMotions(KeyedTable):
             self.add_column(name, np.float64, (4,))
         self.add_column("axes", np.float64, (3, 3))
         self.add_column("turn", np.float64, (4,), quaternions.IDENTITY)
-        self.add_column("legs", spans.LEG, (1,))
+        self.add_column("playing", spans.ACTIVE_CLIP, (1,))
         self.add_column("clips", np.intp, (1,))
         self.clocks, self.targets = (
             Link(self, "handle", self._clocks),
@@ -86,23 +88,27 @@ class RootMotions(KeyedTable):
         self._packed: dict[Record, _Packed] = {}
         self._instant: object = None
         self._before: dict[Record, _Before | None] = {}
-        self._assigned: set[tuple[Record, str]] = set()
+        self._assigned: dict[Record, set[str]] = {}
         store.registry.on_assign.append(self._note_assignment)
 
     def _note_assignment(self, record: Record, field: str) -> None:
         if self.count or self._before:
             self._begin_instant()
-            self._assigned.add((record, field))
+            self._assigned.setdefault(record, set()).add(field)
 
     def _begin_instant(self) -> None:
         if self._instant != (instant := (self._store.time, self._store.steps)):
-            self._instant, self._before, self._assigned = instant, {}, set()
+            self._instant, self._before, self._assigned = instant, {}, {}
 
     def pack(self, records: list[Record]) -> None:
+        only_steered = []
         for record in records:
             if RootMotion not in record.parts and record not in self._packed:
                 continue
             self._begin_instant()
+            if self._is_only_steered(record):
+                only_steered.append(record)
+                continue
             if record.edited and record not in self._before:
                 self._before[record] = self._remember(record) if record in self._packed else None
             extraction = extraction_of(record.parts)
@@ -117,27 +123,27 @@ class RootMotions(KeyedTable):
                 self._warned.add(problem)
                 owner = self._store.registry.describe(record.entity)
                 self._store.warnings.append(f"the RootMotion of {owner} {problem}")
+        if only_steered:
+            self._steer(only_steered)
 
     def discard(self, handles: Array) -> None:
         super().discard(handles)
         for record in self._store.registry.deleted if self._packed else ():
             self._packed.pop(record, None)
 
-    def reach(self, readings: Array) -> None:
-        """Load the spans that hold at these readings of all the roots."""
-        for row in ((readings < self["low"]) | (readings >= self["high"])).nonzero()[0].tolist():
-            self._load(row, float(readings[row]))
-
     def travelled(self, rows: Array, readings: Array) -> Array:
         """(n, 4), for roots that have no machine."""
-        legs = self["legs"][:, rows].T
-        used = (legs["weight"] != 0) | (legs["slope"] != 0)
+        left = (readings < self["low"][rows]) | (readings >= self["high"][rows])
+        for row, reading in zip(rows[left].tolist(), readings[left].tolist(), strict=True):
+            self._load(row, reading)
+        playing = self["playing"][:, rows].T
+        used = (playing["weight"] != 0) | (playing["slope"] != 0)
         used[:, 0] = True
         owners, places = used.nonzero()
         easings = list(_groups(self["ease"][rows], owners)) if self._eased else []
         steps = spans.travelled(
             self._paths,
-            legs[used],
+            playing[used],
             self["clips"][places, rows[owners]],
             (readings - self["begin"][rows])[owners],
             (places == 0).nonzero()[0],
@@ -161,13 +167,13 @@ class RootMotions(KeyedTable):
         self["axes"][..., row], self["turn"][:, row] = extraction.axes, quaternions.IDENTITY
         clips, weights = self._set_spans(record, reading)
         if SplinePath in parts:
-            self["origin"][:, row], self["turn"][:, row] = 0, self._facing(record, extraction)
+            self["origin"][:, row], self["turn"][:, row] = 0, self._facing(record)
         else:
             if (before := self._before[record]) is None:
                 start = weights @ [trajectory_of(clip).start for clip in clips]
                 here = np.array([start.real, start.imag, 0, 0])
             else:
-                here = self._steered(record, before, self._present(record, before, reading))
+                (here,) = self._steered([record], self._present(record, before, reading)[None])
             added = self._added_up(record, reading)
             self["origin"][:, row] = travel.compose(here, travel.inverse(added))
         pose = copy.copy(parts.get(Transform, REST))
@@ -179,10 +185,12 @@ class RootMotions(KeyedTable):
         if runs is None:
             self["spans"][row] = own = self._spans(record, anchor)
             self["low"][row] = np.inf
-            return own.clips, own.span(anchor).legs["weight"]
+            return own.clips, own.span(anchor).playing["weight"]
         self["spans"][row], self["low"][row], self["high"][row] = None, -np.inf, np.inf
-        legs = runs.graph.legs(runs.segments_at(runs.rows([record.handle]), np.array([anchor]))[0])
-        return [runs.graph.clips[number] for number in legs.clips], legs.motion["weight"]
+        playing = runs.graph.playing(
+            runs.segments_at(runs.rows([record.handle]), np.array([anchor]))[0]
+        )
+        return [runs.graph.clips[number] for number in playing.clips], playing.motion["weight"]
 
     def _present(self, record: Record, before: _Before, reading: float) -> Array:
         """A clock that is set jumps along its travel, whereas one that starts again stays put."""
@@ -198,23 +206,63 @@ class RootMotions(KeyedTable):
         added = before.spans.placement(reading) if before.spans else self._added_up(record, reading)
         return travel.compose(before.origin, added)
 
-    def _steered(self, record: Record, before: _Before, placement: Array) -> Array:
-        """The same place within its new Transform, unless that was given a translation."""
-        old, new = before.packed.pose, record.parts.get(Transform, REST)
-        moved, turned = (
-            (record, name) in self._assigned or (getattr(old, name) != getattr(new, name)).any()
-            for name in ("translation", "rotation")
+    def _is_only_steered(self, record: Record) -> bool:
+        """Whether its Transform is all that has changed at this instant."""
+        fields, packed = self._assigned.get(record), self._packed.get(record)
+        if record in self._before:
+            packed = before.packed if (before := self._before[record]) else None
+        return (
+            fields is not None
+            and fields <= Transform.checks.keys()
+            and packed is not None
+            and packed.parts is record.parts
+            and packed.line == self._clocks.line(record.handle)
+            and not (record.rebind or SplinePath in record.parts)
         )
-        axes = self["axes"][..., self.rows(record.handle)]
-        shift = quaternions.rotate(old.rotation, placement[:3] @ axes * old.scale)
-        shift = quaternions.rotate(quaternions.inverse(new.rotation), shift)
-        shift = np.divide(shift, new.scale, out=np.zeros(3), where=new.scale != 0)
-        return np.append(axes @ shift * (not moved), placement[3] * (not turned))
+
+    def _steer(self, records: list[Record]) -> None:
+        """A game steers in every tick, so these keep their spans and are worked out together."""
+        handles = np.array([record.handle for record in records])
+        rows, added = self.rows(handles), np.empty((len(handles), 4))
+        readings = self._clocks.readings(self._clocks.rows(handles), self._store.time)
+        others = np.ones(len(rows), bool)
+        for runs in self._machines.runs.values():
+            if (own := runs.rows(handles) >= 0).any():
+                added[own], others[own] = runs.placements(handles[own], readings[own]), False
+        if others.any():
+            added[others] = self.travelled(rows[others], readings[others])
+        origins = self["origin"][:, rows].T
+        befores = zip(origins, self["spans"][rows], travel.compose(origins, added), strict=True)
+        here = np.empty_like(added)
+        for place, (record, state) in enumerate(zip(records, befores, strict=True)):
+            packed = self._packed[record]
+            before = self._before[record] = self._before.get(record) or _Before(packed, *state)
+            here[place] = before.placement
+            self._packed[record] = packed._replace(pose=copy.copy(record.parts[Transform]))
+        here = self._steered(records, here)
+        self["origin"][:, rows] = travel.compose(here, travel.inverse(added)).T
+
+    def _steered(self, records: list[Record], placements: Array) -> Array:
+        """The same places within their new Transforms, unless those were given translations."""
+        olds = [before.packed.pose for record in records if (before := self._before[record])]
+        news = [record.parts.get(Transform, REST) for record in records]
+        old, new = (
+            [np.array([getattr(pose, name) for pose in poses]) for name in _POSE]
+            for poses in (olds, news)
+        )
+        moved, turned = (
+            (was != now).any(axis=1) | [name in self._assigned.get(x, ()) for x in records]
+            for name, was, now in zip(_POSE[:2], old, new, strict=False)
+        )
+        axes = self["axes"][..., self.rows([record.handle for record in records])]
+        places = steered(placements[:, :3], axes, old[1:], new[1:]) * ~moved[:, None]
+        return np.column_stack([places, placements[:, 3] * ~turned])
 
     def _added_up(self, record: Record, reading: float) -> Array:
         own: spans.Spans | None = self["spans"].item(int(self.rows(record.handle)))
         if own is None:
-            return self._machines.runs_of[record.handle].placement(record.handle, reading)
+            runs = self._machines.runs_of[record.handle]
+            return np.asarray(runs.placements([record.handle], [reading])[0])
         return own.placement(reading)
 
     def _spans(self, record: Record, anchor: float) -> spans.Spans:
@@ -233,7 +281,7 @@ class RootMotions(KeyedTable):
             ease = partial(_ending_early, ease, passes[0, 0] / clip.duration)
         return spans.Spans(list(layers.values()), passes, anchor, ease)
 
-    def _facing(self, record: Record, extraction: Extraction) -> Array:
+    def _facing(self, record: Record) -> Array:
         """The turn that takes the direction in which it walks to its path's forward axis."""
         character = self._blends.characters.get(record.handle)
         strides = (
@@ -245,20 +293,15 @@ class RootMotions(KeyedTable):
                 "takes steps, so its path cannot drive it"
             )
             return quaternions.IDENTITY
-        axes = extraction.axes
-        walking = quaternions.from_axes(stride.real * axes[0] + stride.imag * axes[1], axes[2])
-        looking = quaternions.from_axes(np.array([0.0, 0, -1]), np.array([0.0, 1, 0]))
-        leading = quaternions.inverse(np.asarray(AXIS_TURNS[record.parts[SplinePath].forward]))
-        return quaternions.multiply(
-            quaternions.multiply(leading, looking), quaternions.inverse(walking)
-        )
+        axes = self["axes"][..., self.rows(record.handle)]
+        return facing(stride, axes, record.parts[SplinePath].forward)
 
     def _load(self, row: int, reading: float) -> None:
         own = self["spans"][row]
         span = own.span(reading)
-        used = np.flatnonzero((span.legs["weight"] != 0) | (span.legs["slope"] != 0))
-        if len(used) > len(self["legs"]):
-            for name in ("legs", "clips"):
+        used = np.flatnonzero((span.playing["weight"] != 0) | (span.playing["slope"] != 0))
+        if len(used) > len(self["playing"]):
+            for name in ("playing", "clips"):
                 old = self[name]
                 self.add_column(name, old.dtype, (len(used),))
                 self[name][: len(old)] = old
@@ -266,8 +309,8 @@ class RootMotions(KeyedTable):
         if new := [clip for clip in dict.fromkeys(clips) if clip not in self._clips]:
             self._clips |= {clip: n for n, clip in enumerate(new, len(self._clips))}
             self._paths = pooled(list(self._clips))
-        self["legs"][:, row] = np.zeros((), spans.LEG)
-        self["legs"][: len(used), row] = span.legs[used]
+        self["playing"][:, row] = np.zeros((), spans.ACTIVE_CLIP)
+        self["playing"][: len(used), row] = span.playing[used]
         self["clips"][: len(used), row] = [self._clips[clip] for clip in clips]
         self["low"][row], self["high"][row], self["begin"][row] = span[:3]
         self["placement"][:, row], self["ease"][row] = span.placement, own.ease
@@ -290,10 +333,12 @@ def _problem(record: Record) -> str | None:
         return None
     if Instance not in record.parts:
         return "does nothing, as it is not on the root of a placed asset"
-    turned = "rotation" in record.claims or "rotation" in record.parts.get(KeyframeTrack, ())
-    if turned and SplinePath not in record.parts:
-        return (
-            "lies within its animated rotation, which swings its whole route about its start; to "
-            "steer it, assign its Transform's rotation"
-        )
+    animated = {*record.claims, *record.parts.get(KeyframeTrack, ())}
+    if SplinePath in record.parts:
+        return None
+    if "rotation" in animated or LookAt in record.parts:
+        how = "does not follow its LookAt" if LookAt in record.parts else _SWINGS
+        return f"{how}; to steer it, assign its Transform's rotation"
+    if "scale" in animated:
+        return "lies within its animated scale, which stretches its whole route about its start"
     return None

@@ -70,7 +70,9 @@ class Tweens:
         self._finishes_kept = 0
         self._unfired: list[Finish] = []
         self._end = self._clock_end = -1.0
-        store.registry.on_assign.append(lambda record, name: self.end(record, [name]))
+        store.registry.on_assign.append(
+            lambda record, name: self.end(record, [name]) if name else None
+        )
 
     def histories(self, record: Record) -> dict[str, History]:
         if (own := self.tweened.get(record)) is None:

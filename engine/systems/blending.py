@@ -68,13 +68,13 @@ class Blending(System):
 
     def _weigh_states(self, rig: Rig) -> Weighed:
         assert rig.runs is not None
-        runs, legs = rig.runs, rig.runs.legs
-        elapsed = (runs.readings - runs["now"]["begin"])[legs.owners]
-        weights = legs.motion["weight"] + legs.motion["slope"] * np.maximum(elapsed, 0)
-        characters = rig.rows(runs["handle"])[legs.owners]
+        runs, playing = rig.runs, rig.runs.playing
+        elapsed = (runs.readings - runs["now"]["begin"])[playing.owners]
+        weights = playing.motion["weight"] + playing.motion["slope"] * np.maximum(elapsed, 0)
+        characters = rig.rows(runs["handle"])[playing.owners]
         rows = ((weights > 0) & (characters >= 0)).nonzero()[0]
-        rows = rows[(legs.clips[rows] * rig.count + characters[rows]).argsort()]
-        clips, motion = legs.clips[rows], legs.motion[rows]
+        rows = rows[(playing.clips[rows] * rig.count + characters[rows]).argsort()]
+        clips, motion = playing.clips[rows], playing.motion[rows]
         phases = motion["phase"] + motion["rate"] * elapsed[rows]
         phases = progress_of(phases, motion["first"], motion["last"], motion["mirrored"])
         phases -= np.floor(phases) * (np.isinf(motion["last"]) & ~motion["mirrored"])

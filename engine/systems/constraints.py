@@ -11,7 +11,7 @@ from engine.kernels.aiming import aim, limited
 from engine.kernels.blending import Mode
 from engine.kernels.following import follow
 from engine.kernels.rows import Rows, gather
-from engine.motion import ik
+from engine.motion import columnwise
 from engine.motion.arrays import Array
 from engine.storage.constraint_order import Batch, ConstraintOrder, Wave
 from engine.storage.constraints import Follows, Limbs, LookAts
@@ -115,7 +115,9 @@ class Constraints(System):
         self._write("translation", own[placed], places[:, placed])
         if oriented.any():
             turned = own[oriented]
-            self._write("rotation", turned, ik.multiply(turns, self._nodes["rotation"][:, turned]))
+            self._write(
+                "rotation", turned, columnwise.multiply(turns, self._nodes["rotation"][:, turned])
+            )
 
 
 def _between_centers(nodes: Nodes, joints: Array) -> Array:

@@ -36,10 +36,10 @@ class RootMotionSystem(System):
         for runs in self._machines.runs.values():
             if runs.graph.paths is not None:
                 rows = roots.rows(runs["handle"])
-                added[rows] = runs.graph.placements(runs["now"], runs.legs, runs.readings)
+                added[rows] = runs.graph.placements(runs["now"], runs.playing, runs.readings)
                 others[rows] = False
         if len(rows := others.nonzero()[0]):
-            roots.reach(readings := self._clocks.readings(roots.clocks.index(), self.store.time))
+            readings = self._clocks.readings(roots.clocks.index(), self.store.time)
             added[rows] = roots.travelled(rows, readings[rows])
         placements, axes = travel.compose(roots["origin"].T, added).T, roots["axes"]
 
@@ -58,6 +58,10 @@ class RootMotionSystem(System):
 
 register(
     Feature(
-        RootMotion, RootMotions, RootMotionSystem, animates=lambda *_: ("translation", "rotation")
+        RootMotion,
+        RootMotions,
+        RootMotionSystem,
+        listed=True,
+        animates=lambda *_: ("translation", "rotation"),
     )
 )

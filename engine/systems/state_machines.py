@@ -3,13 +3,13 @@
 from engine.components.blend import Blend, clip_named
 from engine.components.instance import Instance
 from engine.components.root_motion import walks_path
-from engine.components.state_machine import StateMachine
+from engine.components.state_machine import StateMachine, clips_in
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.records import Parts
 from engine.ecs.store import Store
-from engine.errors import EngineError
+from engine.errors import EngineError, warn
 from engine.storage.clocks import Clocks
 from engine.storage.machines import Machines
 
@@ -22,15 +22,23 @@ class StateMachines(System):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._runs, self._clocks = store[Machines].runs, store[Clocks]
+        self._warned = False
 
     def run(self) -> None:
         for runs in self._runs.values():
-            runs.reach(self._clocks.readings(runs.clocks.index(), self.store.time))
+            readings = self._clocks.readings(runs.clocks.index(), self.store.time)
+            runs.reach(readings)
+            if not self._warned and (readings < runs.readings).any():
+                self._warned = True
+                warn(
+                    "a state machine has had too many edits since then to be scrubbed that far "
+                    "back, so it shows the earliest pose that it remembers"
+                )
 
 
 def _durations(machine: StateMachine, parts: Parts) -> list[float]:
     asset = parts[Instance].asset if Instance in parts else None
-    clips = (x if isinstance(x, KeyframeTrack) else clip_named(asset, x) for x in machine.clips)
+    clips = (x if isinstance(x, KeyframeTrack) else clip_named(asset, x) for x in clips_in(machine))
     return [clip.duration for clip in clips]
 
 

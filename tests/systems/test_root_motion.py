@@ -23,6 +23,7 @@ from engine import (
     Scene,
     Skeleton,
     SplinePath,
+    StateMachine,
     Transform,
     export,
     read,
@@ -166,6 +167,43 @@ def test_assigning_the_transform_steers_or_moves_it_from_where_it_is():
     pose.translation = (0, 0, 0)
     scene.tick(1)
     assert np.allclose(place_of(scene), (1, 1, 0), atol=1e-5)
+
+
+@pytest.mark.parametrize("machine", [(), (StateMachine({"on": "walk"}),)])
+def test_many_that_are_steered_in_every_tick_walk_polygons(machine):
+    scene, asset, poses = Scene(), stick(), [Transform() for _ in range(3)]
+    roots = [
+        scene.place(asset, x, RootMotion(), Playback("loop"), *machine, clip="walk") for x in poses
+    ]
+    turns, wanted = np.radians([10, -25, 0]), np.zeros((3, 3))
+    for step in range(12):
+        for pose, turn in zip(poses, turns * step, strict=True):
+            pose.euler_degrees = (0, 77, 0)
+            scene.get(roots[0], "translation")  # Edits at one instant count as one.
+            pose.euler_degrees = (0, np.degrees(turn), 0)
+        scene.tick(0.3)
+        wanted += 0.3 * np.c_[np.sin(turns * step), 0 * turns, np.cos(turns * step)]
+    np.testing.assert_allclose(scene.world_matrices(roots)[:, :3, 3], wanted, atol=1e-4)
+    with pytest.raises(EngineError, match="steers it"):
+        scene.tween(poses[0], "euler_degrees", (0, 180, 0))
+
+
+def test_a_tween_of_its_translation_is_added_to_the_travel():
+    scene, root = carried("walk")
+    scene.tick(10)
+    scene.tween(root, "translation", by=(0, 1, 0))
+    scene.tick(0.5)
+    np.testing.assert_allclose(scene.get(root, "translation"), (0, 0.5, 10.5), atol=1e-4)
+
+
+@pytest.mark.parametrize("easing", ["linear", "sinusoidal"])
+def test_it_stands_once_its_path_has_ended(easing):
+    scene, gaits = Scene(), Blend(Layer({0: "idle", 1.1: "walk", 3: "run"}, at="speed"))
+    path = SplinePath(Polyline([(0, 0, 0), (10, 0, 0)]), 9)
+    scene.place(read(DATA / "walker.glb"), RootMotion(), path, gaits, Easing(easing))
+    feet = scene.sample(np.arange(8.9, 14, 0.01), entities=["foot_left"])[:, 0, :3, 3]
+    assert np.ptp(feet[50:], axis=0).max() < 0.02
+    assert np.abs(np.diff(feet, axis=0)).max() < 0.05
 
 
 def test_it_can_come_and_go():

@@ -10,6 +10,7 @@ from engine import (
     Blend,
     Curve,
     EngineError,
+    EngineWarning,
     KeyframeTrack,
     Layer,
     Playback,
@@ -115,12 +116,15 @@ def test_each_of_many_has_its_own_state():
 
 def test_a_long_game_keeps_a_bounded_log():
     scene = Scene()
-    crowd = scene.spawn_many(400, Transform(), MACHINE)
-    for number in range(100):
+    crowd = scene.spawn_many(1000, Transform(), MACHINE)
+    for number in range(200):
         scene.set_parameters(crowd, speed=number % 2)
         scene.tick(1.5)
-    values = scene.sample(150 - 1.5 * np.arange(16) - 0.1, "translation", crowd[:1])[:, 0, 0]
-    assert values.tolist() == [10, 0] * 8
+    values = scene.sample(300 - 1.5 * np.arange(64) - 0.1, "translation", crowd[:1])[:, 0, 0]
+    assert values.tolist() == [10, 0] * 32
+    with pytest.warns(EngineWarning, match="earliest pose"):
+        first, second = scene.sample([0.1, 2], "translation", crowd[:1])
+    assert (first == second).all()
 
 
 @pytest.mark.parametrize("dt", [0.07, 3])
@@ -168,6 +172,29 @@ def test_states_that_finish_go_round_for_ever_with_their_root_motion():
         scene.seek(time)
         assert scene.state_of(root) == state
         assert np.allclose(place_of(scene), circle(np.array(np.pi / 2 * time)), atol=1e-3)
+
+
+def test_the_first_test_from_any_state_that_holds_keeps_its_state():
+    tests = Transition("*", "high", ("v", ">", 2)), Transition("*", "low", ("v", ">", 1))
+    states = {name: KeyframeTrack(x=Curve([0, 9], [0, 9])) for name in ("rest", "low", "high")}
+    scene, entered = Scene(), []
+    entity = scene.spawn(Transform(), StateMachine(states, *tests, v=0))
+    scene.on("enter", lambda event: entered.append(event.name))
+    for value in (3, 4, 5, 1.5, 1.2, 3):
+        scene.set_parameters(entity, v=value)
+        scene.tick(0.5)
+    assert entered == ["rest", "high", "low", "high"]
+
+
+def test_a_blend_space_that_is_left_fades_from_the_pose_that_it_had():
+    idle, walk, run = (KeyframeTrack(x=Curve([0, 1], [x, x])) for x in (0, 1, 3))
+    states = {"move": Layer({1: walk, 3: run}, at="v"), "idle": idle}
+    scene = Scene()
+    entity = scene.spawn(StateMachine(states, Transition("move", "idle", ("v", "==", 0), 1), v=3))
+    scene.tick(1)
+    scene.set_parameters(entity, v=0)
+    scene.tick(0.25)
+    assert scene.get(entity, "x") == pytest.approx(3 * 0.75)
 
 
 def test_tests_that_lead_in_a_circle_stop():

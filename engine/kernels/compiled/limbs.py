@@ -8,7 +8,8 @@ import numpy as np
 from engine.kernels import limbs
 from engine.kernels.compiled.jit import IndexLines, Lines, LinesOut, inline, kernel, part
 from engine.motion.arrays import Array
-from engine.motion.ik import POLE_CONE, SOFT_ZONE, STRAIGHT, TINY
+from engine.motion.columnwise import TINY
+from engine.motion.ik import POLE_CONE, SOFT_ZONE, STRAIGHT
 
 _NO_LINES = np.empty((0, 0), np.float32)
 

@@ -13,7 +13,7 @@ from engine.storage.clocks import Clocks
 from engine.storage.tweens import Tweens
 
 
-class Showing(NamedTuple):
+class ActiveWriter(NamedTuple):
     pieces: list[Piece]
     """Empty for the entity's own track."""
     time: float
@@ -26,14 +26,14 @@ class Showing(NamedTuple):
     """The scene time from which nothing that is playing changes the attribute."""
 
 
-def showing(store: Store, record: Record, name: str) -> Showing | None:
+def active_writer(store: Store, record: Record, name: str) -> ActiveWriter | None:
     """By the rule that `TweenChannels` binds by. Timelines need their clocks evaluated."""
     now, clocks, ends, found = store.time, store[Clocks], -math.inf, None
     claims = record.claims.get(name, ())
     if (history := store[Tweens].histories(record).get(name)) is not None:
         pieces = history.pieces
         ends = max([pieces[-1].start, *history.gaps[-1:]])
-        found = Showing(pieces, max(now, 0.0), 0, now + SAME_TIME >= pieces[0].start, ends)
+        found = ActiveWriter(pieces, max(now, 0.0), 0, now + SAME_TIME >= pieces[0].start, ends)
         if found.begun and not history.yields_at(now):
             return found
     for claim in reversed(claims):
@@ -45,9 +45,9 @@ def showing(store: Store, record: Record, name: str) -> Showing | None:
             )
             ends = max(ends, float(clocks.ends(rows)[0]))
             begun = now >= clocks["start_time"][rows[0]] and time + SAME_TIME >= pieces[0].start
-            found = Showing(pieces, time, entity, bool(begun), ends)
+            found = ActiveWriter(pieces, time, entity, bool(begun), ends)
             if begun:
                 return found
     if name in getattr(record.parts.get(KeyframeTrack), "attributes", ()):
-        return Showing([], now, 0, True, math.inf)
+        return ActiveWriter([], now, 0, True, math.inf)
     return found
