@@ -107,6 +107,8 @@ class Batch:
     """(n, t): how much of each of the geometry's morph targets to add."""
     palettes: Array | None = None
     """(n, j, 3, 4): where each joint carries the morphed vertices, before `world` does."""
+    fade: Array | None = None
+    """(n,): below 1, only the nearest surface of the faded things shows, and so much of it."""
 
     @property
     def is_deformed(self) -> bool:
@@ -136,7 +138,7 @@ class Batch:
 
 _PER_INSTANCE = (
     *("world", "color", "opacity", "emissive", "roughness", "metallic"),
-    *("entities", "specular", "shininess", "ambient"),
+    *("entities", "specular", "shininess", "ambient", "fade"),
 )
 
 
@@ -176,6 +178,8 @@ class Frame:
     fog: WorldFog | None = None
     size: tuple[int, int] = (512, 512)
     """The width and height, in pixels, that it was made for."""
+    pixel_scale: float = 1.0
+    """What sizes in pixels are multiplied by, besides the target's pixel ratio."""
 
 
 class Target(Protocol):
