@@ -13,6 +13,7 @@ from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
 from engine.components.constraints import IK, Follow, LookAt
+from engine.components.figures import Arrow, Axes, Circle, Rectangle
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.components.markers import Markers
 from engine.components.material import Material
@@ -24,6 +25,7 @@ from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, S
 from engine.components.skin import Morph
 from engine.components.state_machine import StateMachine, Transition
 from engine.components.track import KeyframeTrack
+from engine.components.trails import Ghosts, Trail
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
 from engine.ecs.dispatch import Event
@@ -31,6 +33,7 @@ from engine.errors import EngineError, EngineWarning
 from engine.formats.loading import load, read
 from engine.formats.poses.poses import Poses
 from engine.motion.angles import unwrap_degrees
+from engine.motion.colormaps import colormap
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
 from engine.motion.splines import NURBS, Bezier, BSpline, CatmullRom, Hermite, Polyline
@@ -51,13 +54,16 @@ __all__ = [
     "NURBS",
     "AmbientLight",
     "AnimationCurve",
+    "Arrow",
     "Asset",
+    "Axes",
     "BSpline",
     "Bezier",
     "Blend",
     "Box",
     "Camera",
     "CatmullRom",
+    "Circle",
     "Clip",
     "ColorInterpolator",
     "Cone",
@@ -70,6 +76,7 @@ __all__ = [
     "EngineWarning",
     "Event",
     "Follow",
+    "Ghosts",
     "Hermite",
     "Keyframe",
     "KeyframeTrack",
@@ -89,6 +96,7 @@ __all__ = [
     "Polyline",
     "Poses",
     "PositionInterpolator",
+    "Rectangle",
     "RootMotion",
     "ScalarInterpolator",
     "Scene",
@@ -100,10 +108,12 @@ __all__ = [
     "TimeSensor",
     "Timeline",
     "TouchSensor",
+    "Trail",
     "Transform",
     "Transition",
     "Tween",
     "check",
+    "colormap",
     "export",
     "load",
     "play",

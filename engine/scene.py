@@ -12,7 +12,7 @@ import engine.routes.system
 import engine.systems  # noqa: F401
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
-from engine.components.base import whole_number
+from engine.components.base import optional, whole_number
 from engine.components.camera import Camera
 from engine.components.placement import Member, Parent
 from engine.components.playback import Playback
@@ -30,7 +30,7 @@ from engine.ecs.store import Store
 from engine.errors import EngineError
 from engine.input.pointer import Ray
 from engine.kernels.selection import Selection
-from engine.motion.arrays import Array, finite, finite_array, flag, frozen
+from engine.motion.arrays import Array, finite, finite_array, flag, frozen, positive
 from engine.motion.colors import as_color
 from engine.rendering.deforming import world_vertices
 from engine.routes.builder import RouteBuilder
@@ -419,3 +419,12 @@ class Scene(Displayable):
     @background.setter
     def background(self, color: Any) -> None:
         self._store.background = as_color(color, "background")
+
+    @property
+    def reference_height(self) -> float | None:
+        """If set, sizes in pixels are for a picture this high, and scale with any other."""
+        return self._store.reference_height
+
+    @reference_height.setter
+    def reference_height(self, pixels: float | None) -> None:
+        self._store.reference_height = optional(positive)(pixels, "reference_height")

@@ -26,6 +26,8 @@ from engine.motion.splicing import splice
 from engine.routes.graph import Touch
 from engine.routes.nodes import TouchSensor
 from engine.routes.table import Routes
+from engine.storage.annotations import Arrows, Ghosted, Trails
+from engine.storage.appearances import Appearances
 from engine.storage.attributes import Attributes
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
@@ -40,7 +42,7 @@ from engine.storage.tweens import Tweens
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
 _QUERIES = frozenset(
     {"count", "rows", "rows_of", "parent_rows", "nearest_above", "groups", "group_of", "extents"}
-    | {"eased", "local", "reading"}
+    | {"eased", "local", "reading", "rows_of_entities"}
 )
 
 
@@ -88,6 +90,10 @@ class SceneView:
     drawables: Drawables
     clocks: Clocks
     markers: Events
+    appearances: Appearances
+    arrows: Arrows
+    trails: Trails
+    ghosted: Ghosted
 
     def __init__(self, scene: object, pipeline: Pipeline, events: Dispatcher) -> None:
         _views[scene] = weakref.ref(self)
@@ -117,6 +123,8 @@ class SceneView:
         self.constrained = store[ConstraintOrder].constrained
         tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
         self.nodes, self.drawables, self.clocks, self.markers = tables
+        tables = [_ReadOnly(store[kind]) for kind in (Appearances, Arrows, Trails, Ghosted)]
+        self.appearances, self.arrows, self.trails, self.ghosted = tables
 
     @property
     def time(self) -> float:
@@ -126,6 +134,15 @@ class SceneView:
     def revision(self) -> int:
         """Changes whenever entities or their components do."""
         return self._store.revision
+
+    @property
+    def edits(self) -> int:
+        """Changes whenever the motion may have, which the passing of time does not do."""
+        return self._store.edits
+
+    @property
+    def reference_height(self) -> float | None:
+        return self._store.reference_height
 
     @property
     def caption(self) -> str:

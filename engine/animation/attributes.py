@@ -60,6 +60,10 @@ ATTRIBUTES = {
     "weight": Attribute(low=0, high=1),
     "max_degrees": Attribute(low=0),
     **dict.fromkeys(("target", "pole"), Attribute()),
+    **dict.fromkeys(("colors", "start", "end"), Attribute()),
+    "visible": Attribute(rest=1.0),
+    "width": Attribute(low=0),
+    "drawn": Attribute(low=0, high=1),
     "texture_scale": Attribute(uniform=2),
     **dict.fromkeys(("texture_offset", "texture_rotation"), Attribute()),
     **dict.fromkeys(("texture_center", "choice", "axis", "visibility"), Attribute()),
@@ -67,7 +71,7 @@ ATTRIBUTES = {
 }
 SETTINGS = frozenset(name for name, each in ATTRIBUTES.items() if each.shape is None)
 BOUNDED = frozenset(name for name, each in ATTRIBUTES.items() if each.low > -math.inf)
-TRIPLES = frozenset({"attenuation", "target", "pole"})
+TRIPLES = frozenset({"attenuation", "target", "pole", "start", "end"})
 """The settings that are animated by three numbers, whatever their fields hold."""
 CONSTRAINT_SETTINGS = frozenset({"target", "pole", "weight", "max_degrees"})
 """Without a constraint, these are names of the user's own."""
@@ -115,6 +119,8 @@ def suited(name: str, curve: object) -> Curve:
         return curve
     if name == "translation" and shape == (2,):
         return reshaped(curve, [0, 1, -1], wanted)
+    if name == "color" and shape == (4,) and (curve.values[:, 3] == 1).all():
+        return reshaped(curve, [0, 1, 2], wanted)
     if wanted == () and shape == (1,):
         return reshaped(curve, [0], wanted)
     needs = f"{wanted[0]} numbers" if wanted else "one number"

@@ -7,11 +7,13 @@ import numpy as np
 
 from engine.animation.attributes import DEGREES
 from engine.components.base import Component
+from engine.components.bulk_keys import with_absences, with_opacity_apart
 from engine.components.curve_stack import CurveStack
 from engine.components.material import Material
 from engine.components.placement import Transform
 from engine.components.playback import Playback
 from engine.components.track import KeyframeTrack
+from engine.components.trails import Trail
 from engine.errors import EngineError, unknown
 from engine.motion import angles
 from engine.motion.arrays import finite_array, frozen
@@ -24,9 +26,14 @@ class Stacks(dict[str, CurveStack]):
     """The attributes of tracks that were spawned together, and how long each track lasts."""
 
     def __init__(self, count: int, track: Mapping[str, Any]) -> None:
+        track = with_absences(with_opacity_apart(track))
         super().__init__({name: CurveStack(name, count, keys) for name, keys in track.items()})
         ends = [np.zeros(count), *(stack.times[:, -1] for stack in self.values())]
         self.durations: list[float] = np.max(ends, axis=0).tolist()
+
+
+def _opacity_in(templates: Sequence[Component]) -> float:
+    return next(each.opacity for each in templates if isinstance(each, Material))
 
 
 def stacked_tracks(count: int, track: Mapping[str, Any]) -> list[KeyframeTrack]:
@@ -50,12 +57,17 @@ def varied(
     """A copy for each entity of every component that has one of the fields."""
     present = [each for each in shared if isinstance(each, Component) and each.writable]
     templates = present + [t() for t in _WHEN_ABSENT if not any(isinstance(c, t) for c in present)]
+    # A trail takes its entity's colour, so that is the one which is meant.
+    templates.sort(key=lambda each: isinstance(each, Trail))
     columns: dict[Component, dict[str, list[Any]]] = {}
     if DEGREES in fields:
         fields = dict(fields)
         if "rotation" in fields:
             raise EngineError(f"give spawn_many `rotation` or `{DEGREES}`, not both")
         fields["rotation"] = angles.checked_rotations(fields.pop(DEGREES), DEGREES)
+    if isinstance(rgba := fields.get("color"), np.ndarray) and rgba.shape[1:] == (4,):
+        opacity = rgba[:, 3] * fields.get("opacity", _opacity_in(templates))
+        fields = {**fields, "color": rgba[:, :3], "opacity": opacity}
     for name, values in fields.items():
         template = next((each for each in templates if name in each.checks), None)
         if template is None:

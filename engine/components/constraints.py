@@ -23,7 +23,7 @@ def direction(value: object, what: str) -> Array:
     return frozen(normalized(vector / np.abs(vector).max()))
 
 
-def _target(value: object, what: str) -> int | Array:
+def point_or_entity(value: object, what: str) -> int | Array:
     if isinstance(value, str):
         raise EngineError(f"{what} must be a point or an entity; look names up with scene.find")
     if isinstance(value, int | np.integer):
@@ -55,9 +55,9 @@ class IK(Component):
     weight: float = 1.0
 
     checks: ClassVar[dict[str, Check]] = {
-        "target": _target,
+        "target": point_or_entity,
         "bones": whole_number(1),
-        "pole": optional(_target),
+        "pole": optional(point_or_entity),
         "weight": _from_zero_to(1),
     }
 
@@ -77,7 +77,7 @@ class LookAt(Component):
     max_degrees: float | None = None
 
     checks: ClassVar[dict[str, Check]] = {
-        "target": _target,
+        "target": point_or_entity,
         "up": direction,
         "forward": forward_axis,
         "weight": _from_zero_to(1),

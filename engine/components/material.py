@@ -14,6 +14,12 @@ def fraction(value: object, what: str) -> float:
     return within(value, 0, 1, what)
 
 
+def _has_opacity(color: Any) -> bool:
+    return (
+        len(color) == 4 if isinstance(color, list | tuple) else getattr(color, "shape", 0) == (4,)
+    )
+
+
 def as_texture(value: Any, what: str) -> Texture:
     try:
         return value if isinstance(value, Texture) else texture_from(value)
@@ -29,7 +35,7 @@ def _pair(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Material(Component):
-    """Colours are CSS names, "#rrggbb", or sRGB (r, g, b) from 0 to 1.
+    """Colours are CSS names, "#rrggbb", or sRGB (r, g, b) or (r, g, b, opacity) from 0 to 1.
 
     Unless `double_sided` says otherwise, a Mesh shows both its sides and a solid only its outside.
     `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
@@ -73,6 +79,14 @@ class Material(Component):
         "emissive_texture": optional(as_texture),
         "roughness_texture": optional(as_texture),
     }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "color" and _has_opacity(value):
+            value, self.opacity = value[:3], value[3]
+        elif name == "opacity" and "color" in vars(self) and "emissive" not in vars(self):
+            # The constructor sets it after the colour, which may have brought an opacity.
+            value = fraction(value, "Material opacity") * self.opacity
+        super().__setattr__(name, value)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """What an entity looks like. It has at most one shape; give it children for more."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -8,15 +9,19 @@ import numpy as np
 
 from engine.components.animation_curve import AnimationCurve
 from engine.components.base import Check, Component, optional
+from engine.components.material import DEFAULT_MATERIAL, Material, fraction
 from engine.components.placement import per_axis
 from engine.errors import EngineError
 from engine.geometry import primitives
 from engine.geometry.vertices import Geometry, Mode
-from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive
+from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive, vector
 from engine.motion.curve import Curve, shape_of
+from engine.motion.easing import Easing
 from engine.motion.quaternions import normalized
 from engine.motion.segments import subdivide
 from engine.motion.spline import Spline
+
+_WHITE = Material("white")
 
 
 class Shape(Component):
@@ -33,6 +38,26 @@ class Shape(Component):
     @property
     def pixel_size(self) -> float:
         return 1.0
+
+    @property
+    def default_material(self) -> Material:
+        """For an entity that has no Material."""
+        return DEFAULT_MATERIAL
+
+
+def material_of(parts: Mapping[type, Any]) -> Material:
+    """That of an entity with a shape."""
+    material: Material = parts.get(Material) or parts[Shape].default_material
+    return material
+
+
+def dash_pattern(value: object, what: str) -> Array:
+    """The lengths of a dash and of a gap, from both or from one for both."""
+    given = finite_array(value, what)
+    lengths = vector([given, given] if given.ndim == 0 else given, 2, what)
+    if lengths.min() <= 0:
+        raise EngineError(f"{what} must be lengths above 0, not {value!r}")
+    return lengths
 
 
 @dataclass(eq=False)
@@ -102,6 +127,11 @@ class Cone(_Upright):
         return primitives.unit_cone()
 
 
+def with_opacity(colors: Array) -> Array:
+    """(n, 4) float32, from colours with or without one."""
+    return np.column_stack([colors, np.ones(len(colors))])[:, :4].astype(np.float32)
+
+
 def _vertices(value: object, what: str) -> Array:
     points = points_3d(value, what)
     if points.ndim != 2 or not len(points):
@@ -110,7 +140,7 @@ def _vertices(value: object, what: str) -> Array:
 
 
 class VertexShape(Shape):
-    """A shape given vertex by vertex. A track can animate its `vertices`."""
+    """A shape given vertex by vertex. A track can animate its `vertices` and its `colors`."""
 
     vertices: Any
     colors: Any
@@ -118,6 +148,10 @@ class VertexShape(Shape):
 
     def __post_init__(self) -> None:
         _ = self.base_geometry  # Faults are reported here, where the user's line is still in view.
+
+    @property
+    def default_material(self) -> Material:
+        return DEFAULT_MATERIAL if self.colors is None else _WHITE
 
     def _assemble(self, mode: Mode, indices: Array, normals: Array | None = None) -> Geometry:
         count, colors = len(self.vertices), self.colors
@@ -127,7 +161,7 @@ class VertexShape(Shape):
                     f"{type(self).__name__} colors must be (r, g, b) or (r, g, b, opacity) for "
                     f"each of its {count} vertices, not of shape {colors.shape}"
                 )
-            colors = np.column_stack([colors, np.ones(count)])[:, :4].astype(np.float32)
+            colors = with_opacity(colors)
         return Geometry(
             mode, self.vertices.astype(np.float32), indices.astype(np.uint32), normals, colors
         )
@@ -194,15 +228,17 @@ class Mesh(VertexShape):
 
 @dataclass(eq=False)
 class Points(VertexShape):
-    """Round dots, `size` pixels across."""
+    """Round dots, `size` pixels across. Only the first share `drawn` of them shows."""
 
     vertices: Any
     size: float = 8.0
     colors: Any = None
+    drawn: float = field(default=1.0, kw_only=True)
 
     checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "size": positive,
+        "drawn": fraction,
         "colors": optional(finite_array),
     }
 
@@ -217,37 +253,41 @@ class Points(VertexShape):
 
 @dataclass(eq=False)
 class Lines(VertexShape):
-    """A line `width` pixels wide through the vertices in order, or between the pairs in `edges`."""
+    """A line `width` pixels wide through the vertices in order, or between the pairs in `edges`.
+
+    `drawn` is the share of its length that shows. `dashes` is the length in the world of each dash
+    and each gap, or a pair of those.
+    """
 
     vertices: Any
     width: float = 2.0
     closed: bool = False
     edges: Any = None
     colors: Any = None
+    dashes: Any = field(default=None, kw_only=True)
+    drawn: float = field(default=1.0, kw_only=True)
 
     checks: ClassVar[dict[str, Check]] = {
         "vertices": _vertices,
         "width": positive,
         "closed": flag,
+        "dashes": optional(dash_pattern),
+        "drawn": fraction,
         "edges": optional(finite_array),
         "colors": optional(finite_array),
     }
 
     @classmethod
-    def along(cls, source: Spline | Curve | AnimationCurve, width: float = 2.0) -> Self:
-        """Draw a spline, the route of a curve of 2D or 3D points, or the graph of a scalar one."""
-        if isinstance(source, Spline):
-            # Cells are short where the spline bends, and their edges include its corners.
-            return cls(
-                source.point_at(subdivide(source.arc_length_table.cells.starts[1:-1])), width
-            )
-        curve = source.to_curve() if isinstance(source, AnimationCurve) else source
-        if not isinstance(curve, Curve) or shape_of(curve) not in ((), (2,), (3,)):
-            raise EngineError(f"Lines.along draws splines and 1D, 2D or 3D curves, not {source!r}")
-        # Just before each key too, so that a step is drawn upright.
-        times = np.union1d(subdivide(curve.times), np.nextafter(curve.times, -np.inf))
-        values = curve(times)
-        return cls(values if values.ndim > 1 else np.column_stack([times, values]), width)
+    def along(
+        cls,
+        source: Spline | Curve | AnimationCurve | Easing,
+        width: float = 2.0,
+        *,
+        dashes: Any = None,
+        drawn: float = 1.0,
+    ) -> Self:
+        """Draw a spline, the route of a 2D or 3D curve, or the graph of a 1D one or an easing."""
+        return cls(_points_along(source), width, dashes=dashes, drawn=drawn)
 
     @cached_property
     def base_geometry(self) -> Geometry:
@@ -262,3 +302,21 @@ class Lines(VertexShape):
     @property
     def pixel_size(self) -> float:
         return self.width
+
+
+def _points_along(source: object) -> Array:
+    if isinstance(source, Spline):
+        # Cells are short where the spline bends, and their edges include its corners.
+        return np.asarray(source.point_at(subdivide(source.arc_length_table.cells.starts[1:-1])))
+    if isinstance(source, Easing):
+        progress = np.linspace(0, 1, 513)
+        return np.column_stack([progress, source(progress)])
+    curve = source.to_curve() if isinstance(source, AnimationCurve) else source
+    if not isinstance(curve, Curve) or shape_of(curve) not in ((), (2,), (3,)):
+        raise EngineError(
+            f"Lines.along draws splines, easings and 1D, 2D or 3D curves, not {source!r}"
+        )
+    # Just before each key too, so that a step is drawn upright.
+    times = np.union1d(subdivide(curve.times), np.nextafter(curve.times, -np.inf))
+    values = curve(times)
+    return np.asarray(values if values.ndim > 1 else np.column_stack([times, values]))

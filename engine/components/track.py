@@ -10,7 +10,7 @@ from engine.components.base import Component
 from engine.components.field_paths import field_name
 from engine.errors import EngineError, warn
 from engine.motion.attribute_curve import AttributeCurve
-from engine.motion.curve import Curve, shape_of
+from engine.motion.curve import Curve, reshaped, shape_of
 
 
 class KeyframeTrack:
@@ -44,6 +44,12 @@ class KeyframeTrack:
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
         attributes: dict[str, Any] = {}
         self.attributes, self.stack_row, self.fields, self.editable = attributes, -1, (), ()
+        if isinstance(rgba := named.get("color"), Curve) and _has_opacity(rgba):
+            if "opacity" in named:
+                raise EngineError(
+                    "KeyframeTrack has an opacity in its color, and another beside it"
+                )
+            named |= {"color": reshaped(rgba, [0, 1, 2], (3,)), "opacity": reshaped(rgba, [3], ())}
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
             name = key if isinstance(key, str) else self._name_field(key)
             if name == DEGREES:
@@ -169,6 +175,10 @@ class KeyframeTrack:
 
     def __repr__(self) -> str:
         return f"<KeyframeTrack of {', '.join(self.attributes) or 'nothing'}>"
+
+
+def _has_opacity(colors: Curve) -> bool:
+    return shape_of(colors) == (4,) and bool((colors.values[:, 3] != 1).any())
 
 
 def built_in_field(owner: type, field: str) -> bool:

@@ -51,10 +51,10 @@ def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:
         if not isinstance(component, Component):
             continue
         for name in SETTINGS.intersection(shapes, component.checks):
-            if name == "size" and isinstance(component, VertexShape):
-                continue
             shape, owner = shapes[name], type(component).__name__
             wanted = (3,) if name in TRIPLES else np.shape(getattr(component, name))
+            if name == "colors" and isinstance(component, VertexShape):
+                wanted = (len(component.vertices), 4 if shape[-1:] == (4,) else 3)
             if name in editable and wanted and not len(editable[name]):
                 track.attributes[name].require(wanted)
             elif shape != wanted and not (name == "weights" and (shape, wanted) == ((), (1,))):

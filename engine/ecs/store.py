@@ -67,6 +67,7 @@ class Store:
         self.warnings: list[str] = []
         """To be issued when the tables are whole again, since a warning can be made to raise."""
         self.caption = ""
+        self.reference_height: float | None = None
         self.camera: Record | None = None
         self.background: Array = frozen(np.array([0.96, 0.96, 0.97]))
 

@@ -121,12 +121,18 @@ class Batch:
             None if self.palettes is None else self.palettes[instance],
         )
 
+    def only(self, instances: Array | list[int]) -> "Batch":
+        """A copy of some instances, by their numbers or by a mask."""
+        arrays = {name: getattr(self, name) for name in _PER_INSTANCE}
+        return replace(
+            self, **{n: each[instances] for n, each in arrays.items() if each is not None}
+        )
+
     def baked(self, instance: int) -> "Batch":
         """One instance alone, with its pose fixed in the geometry."""
-        arrays = {name: getattr(self, name) for name in _PER_INSTANCE}
-        own = {name: each[instance, None] for name, each in arrays.items() if each is not None}
         geometry = deformed(self.geometry, *self.pose(instance))
-        return replace(self, geometry=geometry, fleeting=True, weights=None, palettes=None, **own)
+        alone = self.only([instance])
+        return replace(alone, geometry=geometry, fleeting=True, weights=None, palettes=None)
 
     @cached_property
     def boxes(self) -> Array:
@@ -138,7 +144,7 @@ class Batch:
 
 _PER_INSTANCE = (
     *("world", "color", "opacity", "emissive", "roughness", "metallic"),
-    *("entities", "specular", "shininess", "ambient", "fade"),
+    *("entities", "specular", "shininess", "ambient", "fade", "weights", "palettes"),
 )
 
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from engine.errors import EngineError
-from engine.motion.arrays import Array, frozen, vector
+from engine.motion.arrays import Array, finite_array, frozen, vector
 
 
 def as_color(value: object, what: str) -> Array:
@@ -18,7 +18,9 @@ def as_color(value: object, what: str) -> Array:
                 f"{what} {value!r} is not an opaque colour; "
                 "use a CSS name such as 'gold', '#ffd700' or (r, g, b) from 0 to 1"
             ) from None
-    color = vector(value, 3, what)
+    color = finite_array(value, what)
+    # A colour map gives its opacity too.
+    color = vector(color[:3] if color.shape == (4,) and color[3] == 1 else value, 3, what)
     if color.min() < 0 or color.max() > 1:
         raise EngineError(f"{what} must be (r, g, b) from 0 to 1, not {tuple(color.tolist())}")
     return color

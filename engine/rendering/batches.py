@@ -1,10 +1,13 @@
 """What a scene shows at its present time: instances of geometry, and the box around them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from engine.components.figures import Arrow, Figure
 from engine.components.material import ClassicMaterial
+from engine.components.shapes import Points, Shape
+from engine.ecs.records import Record
 from engine.geometry.skinning import deformed_positions
 from engine.graphics.frame import Batch, Style
 from engine.kernels.rows import gather
@@ -12,6 +15,7 @@ from engine.motion.arrays import Array
 from engine.rendering.deforming import posture
 from engine.rendering.layout import Layout, camera_matrix, lay_out
 from engine.rendering.lighting import Scopes
+from engine.rendering.strokes import in_part
 from engine.rendering.texturing import uv_transform, with_uvs
 from engine.storage.drawables import (
     CLASSIC_ATTRIBUTES,
@@ -29,14 +33,26 @@ _VERTICES_AT_ONCE = 1 << 20
 def batches_of(
     view: SceneView, layout: Layout | None = None, scopes: Scopes | None = None
 ) -> list[Batch]:
-    """Without a layout: what the scene's camera would choose to show, with no billboard turned."""
+    """Without a layout: what the scene's camera would choose to show, with no billboard turned.
+
+    Arrows, trails and ghosts are not among them.
+    """
     if layout is None:
         layout = lay_out(view, camera_matrix(view, view.camera), turn_billboards=False)
     return [
-        _batch(view, layout, part, lights)
+        batch
         for group in view.drawables.groups()
+        if not isinstance(group.shape, Arrow)
         for part, lights in _shown(group, layout, scopes)
+        for batch in _as_drawn(view, part, _batch(view, layout, part, lights))
     ]
+
+
+def _as_drawn(view: SceneView, group: Group, batch: Batch) -> Iterable[Batch]:
+    if "drawn" not in group.shape.checks:
+        return [batch]
+    drawn = gather(view.drawables["drawn"], group.rows)
+    return in_part(batch, drawn, getattr(group.shape, "dashes", None))
 
 
 def _shown(
@@ -65,9 +81,9 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
     textured, classic = any(textures_of(material)), isinstance(material, ClassicMaterial)
     names = MATERIAL_ATTRIBUTES | CLASSIC_ATTRIBUTES if classic else MATERIAL_ATTRIBUTES
     style = Style(
-        material.unlit,
+        material.unlit or isinstance(shape, Figure),
         two_sided(shape, material),
-        shape.pixel_size,
+        _pixels(view, record),
         material.texture,
         classic,
         cutoff_of(material),
@@ -85,8 +101,19 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
         entities=gather(view.nodes["entity"], group.nodes),
         uv_transform=uv_transform(view, record) if textured else None,
         lights=lights,
-        **{name: gather(drawables[name], group.rows).T for name in names},
+        fade=None if layout.fade is None else gather(layout.fade, group.nodes),
+        **{
+            name: layout.material_of(name, gather(drawables[name], group.rows), group.nodes).T
+            for name in names
+        },
     )
+
+
+def _pixels(view: SceneView, record: Record) -> float:
+    shape = record.parts[Shape]
+    name = "size" if isinstance(shape, Points) else "width"
+    animated = name in record.loose and name in shape.checks
+    return float(view.value(record, name) if animated else shape.pixel_size)
 
 
 def vertices_of(batch: Batch) -> Array:

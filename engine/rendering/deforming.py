@@ -1,10 +1,12 @@
 """The present form of shapes: stretched, animated by vertex, morphed and skinned."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.shapes import Shape, VertexShape
+from engine.components.figures import Rectangle
+from engine.components.shapes import Shape, VertexShape, with_opacity
 from engine.components.surface import Surface
 from engine.ecs.records import Record
 from engine.errors import EngineError
@@ -53,8 +55,12 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     world, positions, palettes = gather(matrices, group.nodes), None, None
     if isinstance(shape, Surface):
         geometry = _rebuilt(view, record, shape)
+    elif isinstance(shape, VertexShape) and "colors" in record.loose:
+        geometry = replace(geometry, colors=with_opacity(view.value(record, "colors")).clip(0, 1))
     if group.skeletons is not None and geometry.joints is not None:
         world, palettes = _palettes(matrices, group.skeletons, view.drawables.extents(group))
+    elif isinstance(shape, Rectangle) and "size" in record.loose:
+        world = _stretched(world, np.append(view.value(record, "size") / 2, 1)[:, None])
     elif not isinstance(shape, VertexShape):
         world = _stretched(world, view.drawables.extents(group))
     elif "vertices" in record.loose:

@@ -9,6 +9,7 @@ from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
+from engine.rendering.arrows import arrow_ends
 from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
 from engine.view import SceneView
 
@@ -39,9 +40,10 @@ def survey_motion(view: SceneView) -> Array | None:
     with view.visiting() as visit:
         for time in [*np.linspace(0, duration * (1 - 1e-9), count), view.time]:
             visit(time)
-            batches = [batch for batch in batches_of(view) if len(vertices_of(batch))]
-            if batches:
-                points.append(_outline(np.concatenate([_reach(b, outlines) for b in batches])))
+            ends = arrow_ends(view).reshape(-1, 3)
+            found = [_reach(each, outlines) for each in batches_of(view) if len(vertices_of(each))]
+            if len(seen := np.concatenate([ends[np.isfinite(ends).all(axis=1)], *found])):
+                points.append(_outline(seen))
     return np.concatenate(points) if points else None
 
 

@@ -1,4 +1,4 @@
-"""What Switches, Levels and Billboards make of a scene, for one position of the eye."""
+"""What each node takes from those above it: whether it shows, its look, and its turn to the eye."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,10 +8,14 @@ import numpy as np
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.placement import Parent
 from engine.ecs.records import Record
+from engine.kernels.rows import Index, gather
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
+from engine.storage.drawables import MATERIAL_ATTRIBUTES
 from engine.storage.nodes import Nodes
 from engine.view import SceneView
+
+_ORANGE = np.array([1, 0.45, 0.1, 1], np.float32)
 
 
 class Layout(NamedTuple):
@@ -21,6 +25,33 @@ class Layout(NamedTuple):
     """(4, 4, n): where each is drawn."""
     hidden: Array | None
     """(n,), or None where the scene has nothing that hides."""
+    fade: Array | None
+    """(n,): the product of the opacities of the groups above each, if any has one."""
+    material: dict[str, Array]
+    """(..., n) numbers that stand in for those of each one's own material, where not NaN."""
+
+    def shows(self, nodes: Array) -> Array:
+        return np.ones(len(nodes), bool) if self.hidden is None else np.asarray(~self.hidden[nodes])
+
+    def material_of(self, name: str, own: Array, nodes: Index) -> Array:
+        """From the (..., n) numbers of some nodes' own materials, those that show."""
+        if name not in self.material:
+            return own
+        given = gather(self.material[name], nodes)
+        return np.where(np.isnan(given), own, given)
+
+
+def colors_of(view: SceneView, layout: Layout, nodes: Array) -> Array:
+    """(n, 4): the colour and opacity of some nodes' shapes; orange for those that have none."""
+    colors, rows = (
+        np.tile(_ORANGE, (len(nodes), 1)),
+        view.drawables.rows(view.nodes["handle"][nodes]),
+    )
+    colors[rows >= 0, :3] = view.drawables["color"][:, rows[rows >= 0]].T
+    colors[rows >= 0, 3] = view.drawables["opacity"][rows[rows >= 0]]
+    colors[:, :3] = layout.material_of("color", colors[:, :3].T, nodes).T
+    colors[:, 3] *= 1 if layout.fade is None else layout.fade[nodes]
+    return colors
 
 
 def camera_matrix(view: SceneView, camera: Record | None) -> Array | None:
@@ -45,15 +76,43 @@ def lay_out(view: SceneView, eye: Array | None, turn_billboards: bool = True) ->
         (record, int(np.floor(view.value(record, "choice")))) for record in view.holding(Switch)
     ]
     choices += [(record, _level(view, record, world, eye)) for record in view.holding(Levels)]
-    if not choices:
-        return Layout(world, None)
     unchosen = [
         child.handle
         for record, choice in choices
         for number, child in enumerate(_children(view, record))
         if number != choice
     ]
-    return Layout(world, view.nodes.nearest_above(rows_of(view.nodes, unchosen)) >= 0)
+    nodes, hiding, fade, material = view.nodes, rows_of(view.nodes, unchosen), None, {}
+    if view.appearances.count:
+        rows, visible = _given(view, "visible")
+        hiding = np.append(hiding, rows[visible < 0.5])
+        fade = _fades(nodes, *_given(view, "opacity"))
+        for name in MATERIAL_ATTRIBUTES - {"opacity"}:
+            rows, values = _given(view, name)
+            if len(rows):
+                nearest = nodes.nearest_above(rows)
+                material[name] = np.where(nearest < 0, np.nan, values[..., nearest])
+    return Layout(world, nodes.nearest_above(hiding) >= 0 if len(hiding) else None, fade, material)
+
+
+def _given(view: SceneView, name: str) -> tuple[Array, Array]:
+    """The nodes that hand an attribute down, and its (..., n) values there."""
+    values, rows = view.appearances[name], view.nodes.rows(view.appearances["handle"])
+    given = (rows >= 0) & ~np.isnan(np.atleast_2d(values)[0])
+    return rows[given], values[..., given]
+
+
+def _fades(nodes: Nodes, rows: Array, opacities: Array) -> Array | None:
+    rows, opacities = rows[opacities < 1], opacities[opacities < 1].clip(0)
+    if not len(rows):
+        return None
+    nearest, parents = nodes.nearest_above(rows), nodes.parent_rows()[rows]
+    # The last place stands for no group at all.
+    outer = np.append(np.where(parents < 0, -1, nearest[parents]), -1)
+    products = np.append(opacities, np.float32(1))
+    while (outer >= 0).any():
+        products, outer = products * products[outer], outer[outer]
+    return np.asarray(products[nearest])
 
 
 def rows_of(nodes: Nodes, handles: Collection[int]) -> Array:

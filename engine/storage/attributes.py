@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority
 from engine.animation.clip import Shapes
+from engine.components.instance import Instance
 from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
@@ -220,6 +221,8 @@ class Attributes:
             if name in component.checks:
                 value = getattr(component, name)
                 return value.copy() if isinstance(value, np.ndarray) else value
+        if name == "visible":
+            return 1.0
         choices = [*self.animated_by_components(record), *record.claims]
         choices += [key for each in components for key in each.checks]
         owner = self._registry.describe(record.entity)
@@ -250,7 +253,9 @@ def _describing(record: Record) -> list[Any]:
     parts = record.parts
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
     components.append(parts.get(Transform, REST))
-    return [*components, DEFAULT_MATERIAL] if Shape in parts else components
+    if Shape in parts:
+        return [*components, parts[Shape].default_material]
+    return [*components, DEFAULT_MATERIAL] if Instance in parts else components
 
 
 def _writers(record: Record, lowest: Priority) -> list[tuple[Priority, int]]:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES
-from engine.components.material import DEFAULT_MATERIAL, ClassicMaterial, Material
+from engine.components.figures import Arrow, Figure, Rectangle
+from engine.components.material import ClassicMaterial, Material
 from engine.components.placement import Parent
-from engine.components.shapes import Shape, VertexShape
+from engine.components.shapes import Shape, VertexShape, material_of
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.ecs.records import Record
@@ -26,12 +27,14 @@ from engine.storage.table import KeyedTable
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})
 CLASSIC_ATTRIBUTES = frozenset({"specular", "shininess", "ambient"})
 SIZE_ATTRIBUTES = frozenset({"radius", "height", "size"})
+_OWN_FORM = ("vertices", "colors", "width", "size")
+"""Where one of these has no column, an entity that animates it is drawn alone."""
 _UV_ATTRIBUTES = ("texture_offset", "texture_scale", "texture_rotation", "texture_center")
 
 
 def two_sided(shape: Shape, material: Material) -> bool:
     chosen = material.double_sided
-    return isinstance(shape, VertexShape) if chosen is None else chosen
+    return isinstance(shape, VertexShape | Figure) if chosen is None else chosen
 
 
 def textures_of(material: Material) -> tuple[Any, ...]:
@@ -45,8 +48,10 @@ def cutoff_of(material: Material) -> float | None:
 
 def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     """Numbers that are equal for the entities that can be drawn together."""
-    unshared = shape.inputs if isinstance(shape, Surface) else ("vertices",)
+    unshared = shape.inputs if isinstance(shape, Surface) else _OWN_FORM
     details: tuple[Any, ...] = ()
+    if (dashes := getattr(shape, "dashes", None)) is not None:
+        details += tuple(dashes)
     if any(textures := textures_of(material)):
         unshared = (*unshared, *_UV_ATTRIBUTES)
         placing = np.hstack([getattr(material, name, 0) for name in _UV_ATTRIBUTES])
@@ -57,7 +62,7 @@ def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
         details += (record.parts[Skin].inverse_binds.tobytes(),)
     alone = bool(record.loose) and any(name in record.loose for name in unshared)
     flags = material.unlit + 2 * two_sided(shape, material)
-    flags += 4 * isinstance(material, ClassicMaterial)
+    flags += 4 * isinstance(material, ClassicMaterial) + 8 * ("drawn" in shape.checks)
     return (
         id(shape.base_geometry),
         int(1000 * shape.pixel_size),
@@ -144,6 +149,8 @@ class Drawables(KeyedTable):
         super().__init__()
         for name in MATERIAL_ATTRIBUTES:
             self.add_column(name, np.float32, ATTRIBUTES[name].shape or ())
+        for name in ("drawn", "width"):
+            self.add_column(name, np.float32, default=1)
         self.add_column("extent", np.float32, (3,))
         self.add_column("shape", object, default=None)
         self.add_column("material", object, default=None)
@@ -161,7 +168,11 @@ class Drawables(KeyedTable):
         shape = record.parts.get(Shape)
         if shape is None:
             return False
-        if name in SIZE_ATTRIBUTES and name in shape.checks and not isinstance(shape, VertexShape):
+        if name in ("drawn", "width"):
+            return name in shape.checks and (name == "drawn" or isinstance(shape, Arrow))
+        if name in SIZE_ATTRIBUTES.intersection(shape.checks) and not isinstance(
+            shape, VertexShape | Rectangle
+        ):
             if name not in self:
                 # NaN where it is not animated.
                 self.add_column(name, np.float32, (3,) if name == "size" else (), np.nan)
@@ -176,7 +187,7 @@ class Drawables(KeyedTable):
             return
         rows = self.ensure([record.handle for record in records])
         shapes = [record.parts[Shape] for record in records]
-        materials = [record.parts.get(Material, DEFAULT_MATERIAL) for record in records]
+        materials = [material_of(record.parts) for record in records]
         if classic := [i for i, each in enumerate(materials) if isinstance(each, ClassicMaterial)]:
             self._add_classic()
             for name in CLASSIC_ATTRIBUTES:
@@ -184,6 +195,8 @@ class Drawables(KeyedTable):
                 self[name][..., rows[classic]] = np.array(values).T
         for name in MATERIAL_ATTRIBUTES:
             self[name][..., rows] = np.array([getattr(each, name) for each in materials]).T
+        for name in ("drawn", "width"):
+            self[name][rows] = [getattr(shape, name, 1) for shape in shapes]
         self["extent"][:, rows] = np.array([shape.stretch for shape in shapes]).T
         for name in SIZE_ATTRIBUTES:
             if name in self:

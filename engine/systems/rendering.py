@@ -12,7 +12,10 @@ from engine.components.lights import Light
 from engine.components.material import Material
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
+from engine.components.trails import Ghosts, Trail
 from engine.ecs.features import STAGES, Feature, register
+from engine.storage.annotations import Arrows, Ghosted, Trails
+from engine.storage.appearances import Appearances
 from engine.storage.drawables import Drawables
 
 if TYPE_CHECKING:
@@ -42,5 +45,9 @@ register(Feature(Material, attributes=True))
 register(Feature(Light, places=True, attributes=True, listed=True))
 register(Feature(Camera, places=True, attributes=True, listed=True))
 register(Feature(Shape, Drawables, places=True, attributes=True))
+register(Feature(table=Appearances))
+register(Feature(table=Arrows))
+register(Feature(Trail, Trails, places=True))
+register(Feature(Ghosts, Ghosted, places=True))
 register(Feature(Morph, attributes=True, animates=lambda *_: ("weights",)))
 register(Feature(Skin))

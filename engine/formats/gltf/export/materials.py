@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.material import DEFAULT_MATERIAL, ClassicMaterial, Material
-from engine.components.shapes import Shape
+from engine.components.figures import Figure
+from engine.components.material import ClassicMaterial, Material
+from engine.components.shapes import Shape, material_of
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
@@ -62,7 +63,7 @@ class Materials:
 
     def look(self, record: Record) -> Look:
         """An entity's material, which is shared with its equals unless it is animated."""
-        shape, material = record.parts[Shape], record.parts.get(Material, DEFAULT_MATERIAL)
+        shape, material = record.parts[Shape], material_of(record.parts)
         if self._builder.moves(record, *material.checks):
             return self._write(record, shape, material, shared=False)
         key = material, shape.base_geometry, type(shape)
@@ -93,7 +94,7 @@ class Materials:
             builder.lose("animated 'specular'", record)
         if two_sided(shape, material):
             item["doubleSided"] = True
-        if material.unlit or geometry.mode != "triangles":
+        if material.unlit or isinstance(shape, Figure) or geometry.mode != "triangles":
             document.extensions.add("KHR_materials_unlit")
             item["extensions"] = {"KHR_materials_unlit": {}}
         if material.alpha_cutoff is not None and not material.opaque:

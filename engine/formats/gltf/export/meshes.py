@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.components.figures import Arrow, Circle
 from engine.components.placement import Parent
 from engine.components.shapes import Box, Cone, Cylinder, Shape, Sphere
 from engine.components.skin import Morph, Skin
@@ -30,9 +31,11 @@ _MOST_SIZES = 8
 _UPRIGHT = Rule(
     ("radius", "height", VISIBLE), lambda r, h, on: np.hstack([r, h / 2, r]) * on, role="shape"
 )
+_ROUND = Rule(("radius", VISIBLE), lambda r, on: (r * on).repeat(3, axis=1), role="shape")
 _SIZES: dict[type, Rule] = {
-    Sphere: Rule(("radius", VISIBLE), lambda r, on: (r * on).repeat(3, axis=1), role="shape"),
+    Sphere: _ROUND,
     Box: Rule(("size", VISIBLE), lambda size, on: size * on * np.full(3, 0.5), role="shape"),
+    Circle: _ROUND,
     Cylinder: _UPRIGHT,
     Cone: _UPRIGHT,
 }
@@ -61,7 +64,7 @@ class Meshes:
     def write(self, record: Record, number: int) -> None:
         builder, document, shape = self._builder, self._document, record.parts[Shape]
         geometry, extent = geometry_of(builder.view, record), self._extents[shape]
-        if not geometry.indices.size:
+        if not geometry.indices.size or isinstance(shape, Arrow):
             return
         skinned = Skin in record.parts and geometry.joints is not None
         deformed = builder.moves(record, DEFORMED)

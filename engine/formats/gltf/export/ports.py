@@ -18,7 +18,7 @@ from engine.storage.drawables import MATERIAL_ATTRIBUTES
 from engine.view import SceneView
 
 VISIBLE = "(shown)"
-"""A source that is 0 while a Switch hides the entity, and otherwise 1."""
+"""A source that is 0 while `visible` or a Switch hides the entity, and otherwise 1."""
 DEFORMED = "(deformed)"
 """A source that holds the positions of a shape's vertices."""
 COLORS = ("color", "emissive")

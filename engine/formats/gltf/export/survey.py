@@ -80,11 +80,12 @@ def survey(view: SceneView, duration: float) -> Survey:
         found.drivers[entity, name].append(driver)
     for record in view.records.values():
         _note_own(view, record, found)
-    for switch in view.holding(Switch):
-        if "choice" in found.animated.get(switch.entity, ()):
-            for entity in view.family(switch.entity):
+    hiders = [(switch.entity, "choice") for switch in view.holding(Switch)]
+    for top, name in hiders + [(entity, "visible") for entity in found.animated]:
+        if name in found.animated.get(top, ()):
+            for entity in view.family(top):
                 found.animated[entity].add(VISIBLE)
-                found.drivers[entity, VISIBLE] += found.drivers[switch.entity, "choice"]
+                found.drivers[entity, VISIBLE] += found.drivers[top, name]
     return found
 
 

@@ -1,6 +1,6 @@
 """Write a scene's entities as nodes, with all that they carry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,12 +8,15 @@ from engine.animation.attributes import CONSTRAINT_SETTINGS, is_built_in
 from engine.components.camera import Camera
 from engine.components.constraints import IK, Follow, LookAt
 from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.figures import Arrow, Axes
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.instance import Instance
 from engine.components.lights import Light
+from engine.components.material import Material
 from engine.components.placement import REST, Member, Name, Transform
 from engine.components.shapes import Shape
 from engine.components.skin import Skin
+from engine.components.trails import Ghosts, Trail
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Document, Json
@@ -148,10 +151,27 @@ def _joints_lie_apart(records: Sequence[Record], above: dict[int, int]) -> bool:
     )
 
 
+def _marks_lost(record: Record) -> Iterator[str]:
+    """What is drawn for an entity, and has no place in glTF."""
+    parts, shape = record.parts, record.parts.get(Shape)
+    for kind, what in ((Trail, "trails"), (Ghosts, "ghosts")):
+        if kind in parts:
+            yield what
+    if isinstance(shape, Arrow | Axes):
+        yield "arrows" if isinstance(shape, Arrow) else "the ticks and labels of axes"
+    elif getattr(shape, "dashes", None) is not None or getattr(shape, "drawn", 1) < 1:
+        yield "the gaps in lines that are dashed or partly drawn"
+    if Material in parts and Instance in parts and shape is None:
+        yield "the Material of a placed root"
+
+
 def _note_losses(builder: Builder) -> None:
     view = builder.view
     for kind, what in _SCENERY.items():
         for record in view.holding(kind):
+            builder.lose(what, record)
+    for record in view.records.values():
+        for what in _marks_lost(record):
             builder.lose(what, record)
     if view.holding(Light) and any(each.parts[Headlight].on for each in view.holding(Headlight)):
         builder.document.lose("the headlight")
@@ -165,7 +185,7 @@ def _note_losses(builder: Builder) -> None:
         owner = view.records.get(getattr(record.parts.get(Member), "entity", -1))
         if owner is not None and RoutePlayer in owner.parts:
             continue  # A VRML node's fields are repeated on the entities that they affect.
-        lost = names - builder.carried.get(entity, set()) - {VISIBLE, DEFORMED}
+        lost = names - builder.carried.get(entity, set()) - {VISIBLE, DEFORMED, "visible"}
         # What a constraint's settings do is baked into the motion.
         lost -= {
             name for kind in (IK, LookAt, Follow) if kind in record.parts for name in kind.checks

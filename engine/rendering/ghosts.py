@@ -1,0 +1,60 @@
+"""Ghosts: the shapes of some entities as they were at earlier times."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.graphics.frame import Batch
+from engine.motion.arrays import Array
+from engine.rendering.batches import batches_of
+from engine.rendering.layout import lay_out
+from engine.view import SceneView
+
+_NEWEST, _OLDEST = 0.6, 0.25
+
+
+class Series(NamedTuple):
+    """Ghosts of the entities with these `handles`, and of all below them."""
+
+    handles: Array
+    copies: int
+    seconds: float
+
+
+def series_of(view: SceneView) -> list[Series]:
+    ghosted = view.ghosted
+    settings, places = np.unique(
+        [ghosted["count"], ghosted["seconds"]], axis=1, return_inverse=True
+    )
+    return [
+        Series(ghosted["handle"][places.ravel() == number], int(count), seconds)
+        for number, (count, seconds) in enumerate(settings.T.tolist())
+    ]
+
+
+def ghost_batches(view: SceneView, all_series: Iterable[Series]) -> list[Batch]:
+    """It visits other times. There are no ghosts from before the time 0."""
+    wanted, now = defaultdict(list), view.time
+    for handles, count, seconds in all_series:
+        for number, fade in enumerate(np.linspace(_NEWEST, _OLDEST, count).tolist(), 1):
+            if (time := now - seconds * number / count) > -1e-9:
+                wanted[max(time, 0.0)].append((handles, fade))
+    batches = []
+    if wanted:
+        with view.visiting() as visit:
+            for time, ghosts in sorted(wanted.items()):
+                visit(time)
+                batches += [batch for each in ghosts for batch in _faded(view, *each)]
+    return batches
+
+
+def _faded(view: SceneView, handles: Array, fade: float) -> list[Batch]:
+    layout, everyone = lay_out(view, None), np.arange(view.nodes.count)
+    shown = layout.shows(everyone) & (view.nodes.nearest_above(view.nodes.rows(handles)) >= 0)
+    fades = fade * (np.ones(len(shown), np.float32) if layout.fade is None else layout.fade)
+    batches = batches_of(view, layout._replace(hidden=~shown, fade=fades))
+    # A copy, since the scene's own arrays are about to change; and nobody's, so not to be picked.
+    return [replace(each.only(np.arange(len(each.world))), entities=None) for each in batches]
