@@ -64,6 +64,14 @@ class Playing(NamedTuple):
     """Each with its entity and its attribute."""
 
 
+class Opened(NamedTuple):
+    """The data file that a scene was made to show."""
+
+    root: int
+    is_capture: bool
+    """Whether it comes from motion capture or an animation program, and not as a finished model."""
+
+
 class _ReadOnly:
     """A table's columns, which cannot be written, and its queries."""
 
@@ -106,6 +114,7 @@ class SceneView:
         )
         self.timed_tick = pipeline.timed_tick
         self._events, self._tick_handlers = events, events.tick_handlers
+        self.opened: Opened | None = None
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
         self.schedule = TimedPresses(store.world, self.keyboard)
         self.records, self.children = (
@@ -158,6 +167,11 @@ class SceneView:
         cameras = self.holding(Camera)
         chosen = self._store.camera
         return chosen if chosen in cameras else min(cameras, key=lambda x: x.entity, default=None)
+
+    @property
+    def chosen_camera(self) -> Record | None:
+        """The one that was assigned to `scene.camera`."""
+        return self._store.camera
 
     def event_kinds(self) -> list[str]:
         """The kinds of event that have handlers. A tween's `on_finish` is one."""

@@ -135,3 +135,32 @@ def _time_list(text: str) -> list[float]:
         return [finite(float(part), "time") for part in text.split(",")]
     except (ValueError, EngineError):
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of times like 0,0.5,1") from None
+
+
+def add_staging_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--floor",
+        action=argparse.BooleanOptionalAction,
+        help="put a floor under the scene (default: under a capture or a travelling character)",
+    )
+    add(
+        "--follow",
+        nargs="?",
+        const=True,
+        metavar="NAME",
+        help="keep the camera on what moves, or on this entity (default: as for the floor)",
+    )
+    add("--no-follow", dest="follow", action="store_const", const=False, help="keep it still")
+    add("--ghosts", type=int, default=0, metavar="N", help="also show N earlier poses, faded")
+    add(
+        "--reference-height",
+        type=float,
+        metavar="PIXELS",
+        help="scale lines and text as if the picture were this high, as for a preview",
+    )
+
+
+def staging_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = ("floor", "follow", "ghosts", "reference_height")
+    return {name: getattr(arguments, name) for name in names}

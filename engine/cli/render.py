@@ -6,10 +6,12 @@ from pathlib import Path
 
 from engine.cli.flags import (
     add_file_arguments,
+    add_staging_arguments,
     add_time_arguments,
     opening_options,
     parse_pair,
     parse_size,
+    staging_options,
     time_options,
 )
 from engine.commands.render import render
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--transparent", action="store_true", help="leave out the background (not for MP4)")
     add("--motion-blur", type=int, default=1, metavar="N", help="average N instants in each frame")
     add("--sheet", metavar="COLSxROWS", help="a contact sheet with times, as one PNG")
+    add_staging_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
         motion_blur=arguments.motion_blur,
         sheet=parse_pair(arguments.sheet, "--sheet must be columns and rows such as 4x3"),
         **time_options(arguments),
+        **staging_options(arguments),
         **opening_options(arguments),
     )
     return 0

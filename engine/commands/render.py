@@ -26,6 +26,10 @@ def render(
     transparent: bool = False,
     motion_blur: int = 1,
     sheet: Sequence[int] | None = None,
+    floor: bool | None = None,
+    follow: bool | str | int | None = None,
+    ghosts: int = 0,
+    reference_height: float | None = None,
     **options: Any,
 ) -> Array | None:
     """Write a .png, numbered PNGs, .gif, .webp, .mp4 or .webm; or with no path, give the pixels.
@@ -36,15 +40,21 @@ def render(
     `size` is (width, height), `sheet` is (columns, rows), and `frames` is a range or (first, stop).
     `camera` is a name, or a number that counts the cameras from 0. `options` are those of `load`.
 
+    `floor` and `follow` turn on or off the floor and the following camera that a capture gets, and
+    `follow` may be an entity or its name. `ghosts` adds so many earlier poses. With
+    `reference_height`, sizes in pixels are for a picture that high, and scale with `size`.
+
     A path or an Asset is played, so its handlers and processors run. A Scene is only evaluated at
     each time, and is left as it was. `press="w@0.5:2"` holds a key from 0.5 s to 2 s.
     """
     from engine.commands.render_job import RenderJob
+    from engine.commands.staging import checked_staging
 
     with noting_sources(), Source(source, options, render, playing=True) as checked:
         job = RenderJob(
             None if path is None else output_path(path),
             Times(at, fps, start, end),
+            checked_staging(floor, follow, ghosts, reference_height),
             size=size,
             frames=frames,
             camera=camera,

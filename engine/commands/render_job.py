@@ -22,6 +22,7 @@ from engine.graphics.offscreen import Offscreen
 from engine.limits import check_limit
 from engine.motion.arrays import Array, flag
 from engine.rendering.film import Shutter, draw_by_playing, draw_by_ticking, draw_by_visiting, film
+from engine.rendering.staging import Staging
 from engine.scene import Scene
 from engine.view import view_of
 
@@ -52,6 +53,7 @@ class RenderJob:
         self,
         path: Path | None,
         times: Times,
+        staging: Staging,
         *,
         size: object = None,
         frames: object = None,
@@ -61,6 +63,9 @@ class RenderJob:
         sheet: object = None,
     ) -> None:
         self._path, self._times, self._camera = path, times, camera
+        self._staging = staging
+        if staging.follow and camera is not None:
+            raise EngineError(f"give {option('follow')} or {option('camera')}, not both")
         self._transparent = flag(transparent, option("transparent"))
         self._frames = None if frames is None else _checked_frames(frames)
         if path is None:
@@ -94,13 +99,18 @@ class RenderJob:
         strokes = list(view.schedule.pending) if ticking else []
         times = self._all_times(scene, strokes[-1].time if strokes else None)
         wanted, lap = self._wanted(len(times)), scene.duration if loops(scene) else None
+        staging = self._staging
+        if self._one_picture and self._grid is None:
+            # The ghosts of a figure stop short of the start, which in a capture may be a T-pose.
+            time = float(times[wanted.start])
+            staging = staging._replace(ghost_seconds=time - min(0.1, time / 20))
         if not ticking:
-            draw_to = partial(draw_by_visiting, scene, camera)
+            draw_to = partial(draw_by_visiting, scene, camera, staging)
         elif strokes or view.has_tick_handlers or view.keyboard.polled:
             _check_playable(times, self._fps, bool(strokes))
-            draw_to = partial(draw_by_playing, scene, self._fps)
+            draw_to = partial(draw_by_playing, scene, self._fps, staging)
         else:
-            draw_to = partial(draw_by_ticking, scene)
+            draw_to = partial(draw_by_ticking, scene, staging)
         with contextlib.closing(
             film(draw_to, target, times, wanted, self._shutter, lap)
         ) as pictures:
@@ -160,6 +170,9 @@ class RenderJob:
             warn(f"{what} is one picture, so {option('fps')} does not apply")
         if self._grid is not None:
             return times.spread(scene, self._grid[0] * self._grid[1])
+        if self._staging.ghosts and times.start is None:
+            # Just before the end, which in a loop is the start again.
+            return np.array([scene.duration * (1 - 1e-9) if times.end is None else times.end])
         if times.end is not None:
             warn(f"{what} is one picture, so {option('end')} does not apply")
         return np.array([times.start or 0.0])

@@ -31,6 +31,7 @@ from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
 from engine.sources import note_source, noting_sources
+from engine.view import Opened, view_of
 
 
 class _Reader(NamedTuple):
@@ -42,6 +43,7 @@ class _Reader(NamedTuple):
 
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".json")
+_CAPTURES = ("BVH capture", "NPZ clip", "FBX model", "clip")
 _FOR_ANY_LAYOUT = ("rate", "rotation", "interpolation")
 _READERS = (
     _Reader(POSE_LOG, _LOG_SUFFIXES, "poses.asset.read_poses", POSE_OPTIONS),
@@ -160,7 +162,9 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
         scene = open_scene(options.with_, Options({}))
     # With no clips, 0 still starts a world's routes.
     clip = None if options.clip is None else next(iter(numbers), 0)
-    place_asset(scene, asset, clip, options, model)
+    root = place_asset(scene, asset, clip, options, model)
+    if options.with_ is None:
+        view_of(scene).opened = Opened(root, options.onto is not None or asset.format in _CAPTURES)
     return scene
 
 

@@ -12,6 +12,7 @@ from engine.graphics.offscreen import Offscreen
 from engine.motion.arrays import Array
 from engine.progress import progress
 from engine.rendering.frames import FrameBuilder, drawing
+from engine.rendering.staging import Staging
 from engine.view import view_of
 
 _LEVELS = np.arange(256) / 255
@@ -60,7 +61,7 @@ class _Gate:
 
 
 @contextmanager
-def draw_by_ticking(scene: Playable, target: Target) -> Iterator[Draw]:
+def draw_by_ticking(scene: Playable, staging: Staging, target: Target) -> Iterator[Draw]:
     """The scene plays from each time to the next, so its handlers and processors run."""
     now = math.inf
 
@@ -72,14 +73,16 @@ def draw_by_ticking(scene: Playable, target: Target) -> Iterator[Draw]:
         scene.tick(max(time - (scene.time if abs(scene.time - now) < 1e-9 else now), 0))
         now = time
 
-    with drawing(view_of(scene), target):
+    with drawing(view_of(scene), target, staging):
         yield draw
 
 
 @contextmanager
-def draw_by_playing(scene: Playable, fps: float, target: Target) -> Iterator[Draw]:
+def draw_by_playing(
+    scene: Playable, fps: float, staging: Staging, target: Target
+) -> Iterator[Draw]:
     """For a scene that takes input: it plays all the way from 0, in ticks of a frame at most."""
-    frames, now = FrameBuilder(view_of(scene)), 0.0
+    frames, now = FrameBuilder(view_of(scene), None, staging), 0.0
     scene.seek(now)
 
     def draw(time: float) -> None:
@@ -97,9 +100,11 @@ def draw_by_playing(scene: Playable, fps: float, target: Target) -> Iterator[Dra
 
 
 @contextmanager
-def draw_by_visiting(scene: object, camera: int | None, target: Target) -> Iterator[Draw]:
+def draw_by_visiting(
+    scene: object, camera: int | None, staging: Staging, target: Target
+) -> Iterator[Draw]:
     """The scene is only evaluated at each time, and is left as it was."""
-    frames = FrameBuilder(view_of(scene), camera)
+    frames = FrameBuilder(view_of(scene), camera, staging)
     with view_of(scene).visiting() as visit:
 
         def draw(time: float) -> None:

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
-import numpy as np
-
 from engine.graphics.frame import Batch, Frame, Target, View
-from engine.motion.arrays import Array
 from engine.rendering import framing
 from engine.rendering.arrows import arrow_batches, arrow_ends
 from engine.rendering.batches import batches_of
@@ -15,6 +12,7 @@ from engine.rendering.ghosts import ghost_batches, series_of
 from engine.rendering.layout import camera_matrix, lay_out
 from engine.rendering.lens import Lens, lens_of
 from engine.rendering.lighting import fog_of, lights_of, sky_of
+from engine.rendering.staging import StagedScene, Staging
 from engine.rendering.trails import TrailSamples
 from engine.systems.rendering import Rendering
 from engine.view import SceneView
@@ -23,17 +21,13 @@ from engine.view import SceneView
 class FrameBuilder:
     """Describes the scene as it is now."""
 
-    def __init__(self, scene: SceneView, camera: int | None = None) -> None:
+    def __init__(
+        self, scene: SceneView, camera: int | None = None, staging: Staging | None = None
+    ) -> None:
         """`camera` is an entity to look through in place of the scene's own choice."""
-        self._scene, self._camera = scene, camera
-        self._motion: Array | None = None
+        self._scene, self._camera, self._staging = scene, camera, staging or Staging()
+        self.staged = StagedScene(scene, self._staging)
         self._trails = TrailSamples(scene)
-
-    def outline(self) -> Array:
-        """The outermost points of the whole motion, surveyed once there is something to see."""
-        if self._motion is None:
-            self._motion = framing.survey_motion(self._scene)
-        return np.zeros((1, 3)) if self._motion is None else self._motion
 
     def frame(
         self, size: tuple[int, int], view: View | None = None, guides: Sequence[Batch] = ()
@@ -42,10 +36,13 @@ class FrameBuilder:
         scene = self._scene
         scene.evaluate()
         width, height = (max(side, 1) for side in size)
-        scale = height / (scene.reference_height or height)
+        scale = height / (self._staging.reference_height or scene.reference_height or height)
         # These visit other times, so they come before anything of the present is read.
         lens = self._lens(view, width / height)
-        ends, ghosts = arrow_ends(scene), ghost_batches(scene, series_of(scene))
+        ends, ghosts = (
+            arrow_ends(scene),
+            ghost_batches(scene, series_of(scene) + self.staged.ghosts()),
+        )
         self._trails.take()
 
         layout = lay_out(scene, lens.world)
@@ -74,12 +71,14 @@ class FrameBuilder:
         if view is not None:
             return Lens(view.world, view.fov_degrees, view.height)
         scene = self._scene
-        camera = scene.camera if self._camera is None else scene.record(self._camera)
+        camera = self.staged.camera() if self._camera is None else scene.record(self._camera)
         if camera is None or (eye := camera_matrix(scene, camera)) is None:
-            return Lens(framing.framing_matrix(self.outline(), aspect), framing.FOV_DEGREES)
+            return Lens(self.staged.eye(aspect), framing.FOV_DEGREES)
         return lens_of(scene, camera, eye, aspect)
 
 
-def drawing(scene: SceneView, target: Target) -> AbstractContextManager[None]:
+def drawing(
+    scene: SceneView, target: Target, staging: Staging | None = None
+) -> AbstractContextManager[None]:
     """Within the block, every tick of the scene ends by drawing to `target`."""
-    return scene.watched_by(Rendering(FrameBuilder(scene).frame, target))
+    return scene.watched_by(Rendering(FrameBuilder(scene, None, staging).frame, target))

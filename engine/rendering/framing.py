@@ -11,9 +11,11 @@ from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.rendering.arrows import arrow_ends
 from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
+from engine.rendering.layout import lay_out
 from engine.view import SceneView
 
 FOV_DEGREES = 35.0
+OBLIQUE = np.array([0.35, 0.4, 1.0])
 _MARGIN = 1.1
 _MOST_POINTS_PER_BATCH = 20_000
 _MOST_POSED_VERTICES = 20_000
@@ -29,22 +31,34 @@ def corners_of(bounds: Array) -> Array:
     return np.array(list(itertools.product(*bounds.T)))
 
 
-def survey_motion(view: SceneView) -> Array | None:
-    """The outermost points that the scene shows over its duration. Leaves the scene as it was."""
+def survey_times(view: SceneView) -> list[float]:
+    """Evenly spaced over the scene's duration."""
     duration = float(view.spans()[0].max(initial=0.0))
     # A crowd fills its space at any instant, and is costly to visit many times.
     cost = view.nodes.count + 100 * len(view.drawables.groups())
-    count = int(np.clip(500_000 // max(cost, 1), 6, 97)) if duration > 0 else 0
-    points = []
+    count = int(np.clip(500_000 // max(cost, 1), 6, 97)) if duration > 0 else 1
+    return list(np.linspace(0, duration * (1 - 1e-9), count))
+
+
+def survey(view: SceneView, times: list[float], tops: Array | None = None) -> list[Array]:
+    """The outermost points that show at each time. Leaves the scene as it was.
+
+    With `tops`, which are handles, only those entities and their descendants count.
+    """
+    found = []
     outlines: dict[Geometry, Array] = {}
     with view.visiting() as visit:
-        for time in [*np.linspace(0, duration * (1 - 1e-9), count), view.time]:
+        for time in times:
             visit(time)
-            ends = arrow_ends(view).reshape(-1, 3)
-            found = [_reach(each, outlines) for each in batches_of(view) if len(vertices_of(each))]
-            if len(seen := np.concatenate([ends[np.isfinite(ends).all(axis=1)], *found])):
-                points.append(_outline(seen))
-    return np.concatenate(points) if points else None
+            points = [arrow_ends(view).reshape(-1, 3)] if tops is None else [np.zeros((0, 3))]
+            batches = batches_of(
+                view, None if tops is None else lay_out(view, None).only(view, tops)
+            )
+            points += [_reach(each, outlines) for each in batches if len(vertices_of(each))]
+            seen = np.concatenate(points)
+            seen = seen[np.isfinite(seen).all(axis=1)]
+            found.append(_outline(seen) if len(seen) else seen)
+    return found
 
 
 def _reach(batch: Batch, outlines: dict[Geometry, Array]) -> Array:
@@ -85,12 +99,16 @@ def _outline(points: Array) -> Array:
     return outermost
 
 
-def framing_matrix(points: Array, aspect: float) -> Array:
-    """The world matrix of a camera that sees all the points: head on if they are nearly flat."""
+def framing_matrix(points: Array, aspect: float, backward: Array | None = None) -> Array:
+    """The world matrix of a camera that sees all the points, from the direction `backward`.
+
+    By default that is head on if they are nearly flat.
+    """
     low, high = points.min(axis=0), points.max(axis=0)
     width, height, depth = high - low
-    flat = depth <= 0.15 * max(width, height)
-    backward = normalized(np.array([0.0, 0.0, 1.0] if flat else [0.35, 0.4, 1.0]))
+    if backward is None:
+        backward = np.array([0.0, 0.0, 1.0]) if depth <= 0.15 * max(width, height) else OBLIQUE
+    backward = normalized(backward)
     right = normalized(np.cross([0.0, 1.0, 0.0], backward))
     axes = np.column_stack([right, np.cross(backward, right), backward])
     seen = points @ axes

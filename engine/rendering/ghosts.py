@@ -52,9 +52,8 @@ def ghost_batches(view: SceneView, all_series: Iterable[Series]) -> list[Batch]:
 
 
 def _faded(view: SceneView, handles: Array, fade: float) -> list[Batch]:
-    layout, everyone = lay_out(view, None), np.arange(view.nodes.count)
-    shown = layout.shows(everyone) & (view.nodes.nearest_above(view.nodes.rows(handles)) >= 0)
-    fades = fade * (np.ones(len(shown), np.float32) if layout.fade is None else layout.fade)
-    batches = batches_of(view, layout._replace(hidden=~shown, fade=fades))
+    layout = lay_out(view, None).only(view, handles)
+    fades = fade * (np.ones(view.nodes.count, np.float32) if layout.fade is None else layout.fade)
+    batches = batches_of(view, layout._replace(fade=fades))
     # A copy, since the scene's own arrays are about to change; and nobody's, so not to be picked.
     return [replace(each.only(np.arange(len(each.world))), entities=None) for each in batches]

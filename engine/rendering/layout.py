@@ -33,6 +33,12 @@ class Layout(NamedTuple):
     def shows(self, nodes: Array) -> Array:
         return np.ones(len(nodes), bool) if self.hidden is None else np.asarray(~self.hidden[nodes])
 
+    def only(self, view: SceneView, tops: Array) -> "Layout":
+        """With all hidden but the entities that have these handles, and their descendants."""
+        rows = view.nodes.rows(tops)
+        outside = view.nodes.nearest_above(rows[rows >= 0]) < 0
+        return self._replace(hidden=outside if self.hidden is None else outside | self.hidden)
+
     def material_of(self, name: str, own: Array, nodes: Index) -> Array:
         """From the (..., n) numbers of some nodes' own materials, those that show."""
         if name not in self.material:

@@ -21,6 +21,7 @@ from engine.motion.arrays import Array
 from engine.rendering import framing
 from engine.rendering.frames import FrameBuilder
 from engine.rendering.picking import pick
+from engine.rendering.staging import Staging
 from engine.scene import Scene
 from engine.view import view_of
 from engine.viewer import guides
@@ -43,10 +44,14 @@ class Session:
     _grid: list[Batch]
 
     def __init__(
-        self, reloader: Reloader, file: str, open_file: Callable[[str, int | None], Scene]
+        self,
+        reloader: Reloader,
+        file: str,
+        open_file: Callable[[str, int | None], Scene],
+        staging: Staging | None = None,
     ) -> None:
         """`open_file(file, clip)` makes the scene for a dropped file or another clip."""
-        self.file = file
+        self.file, self._staging = file, staging
         self.orbit: Orbit | None = None
         """The user's own camera, once they have moved it."""
         self.selection: Selection | None = None
@@ -162,7 +167,7 @@ class Session:
 
     def frame_all(self) -> None:
         if self.frame is not None:
-            self._frames = FrameBuilder(view_of(self.scene))
+            self._frames = FrameBuilder(view_of(self.scene), None, self._staging)
             points, (width, height) = self._outline(), self.frame.size
             eye = framing.framing_matrix(points, width / height)
             self.orbit = Orbit(View(eye, framing.FOV_DEGREES, 0.1, 1.0), points)
@@ -217,7 +222,7 @@ class Session:
         self.transport.looping = looping
         self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
-        self._frames = FrameBuilder(view_of(scene))
+        self._frames = FrameBuilder(view_of(scene), None, self._staging)
         self._grid = []
         self.clips: list[str] = []
         self.clip = 0
@@ -234,7 +239,7 @@ class Session:
 
     def _outline(self) -> Array:
         with self.scene:
-            return self._frames.outline()
+            return self._frames.staged.outline()
 
     def _suits_a_grid(self) -> bool:
         records = view_of(self.scene).records.values()

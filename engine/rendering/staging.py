@@ -1,0 +1,125 @@
+"""What a picture adds to a scene without changing it: a camera, a floor and ghosts."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.ecs.records import Record
+from engine.errors import unknown
+from engine.motion.arrays import Array
+from engine.rendering import framing
+from engine.rendering.ghosts import Series
+from engine.rendering.subject import Subject
+from engine.view import SceneView
+
+_ELEVATION = math.radians(14)
+_FROM_THE_FRONT, _FROM_THE_SIDE = math.radians(-40), math.radians(-80)
+_SECONDS_APART = 0.3
+
+
+class Staging(NamedTuple):
+    """Checked options of `render` and `play`. None leaves the choice to what the scene holds."""
+
+    floor: bool | None = None
+    follow: bool | str | int | None = None
+    ghosts: int = 0
+    ghost_seconds: float | None = None
+    reference_height: float | None = None
+
+
+class StagedScene:
+    """Decides the Staging of one scene. Each choice is made once, so that it holds all through."""
+
+    def __init__(self, view: SceneView, staging: Staging) -> None:
+        self._view, self._staging = view, staging
+        self._motion: Array | None = None
+
+    def outline(self) -> Array:
+        """The outermost points of the whole motion, surveyed once there is something to see."""
+        if self._motion is None:
+            times = [*framing.survey_times(self._view), self._view.time]
+            points = np.concatenate(framing.survey(self._view, times))
+            self._motion = points if len(points) else None
+        return np.zeros((1, 3)) if self._motion is None else self._motion
+
+    @cached_property
+    def subject(self) -> Subject:
+        view, entity = self._view, self._staging.follow
+        if isinstance(entity, str):
+            if not (named := view.named(entity)):
+                names = filter(None, map(view.name_of, view.records))
+                raise unknown("entity to follow", entity, dict.fromkeys(names))
+            entity = min(named)
+        return Subject(view, None if isinstance(entity, bool) else entity)
+
+    @cached_property
+    def _shows_a_character(self) -> bool:
+        """Whether the scene was opened on a capture, or on a character that travels."""
+        opened = self._view.opened
+        if opened is None or not any(x.skeletons for x in self._view.drawables.groups()):
+            return False
+        return opened.is_capture or self.subject.travels
+
+    @cached_property
+    def follows(self) -> bool:
+        follow = self._staging.follow
+        if follow is None:
+            return not self._staging.ghosts and self._shows_a_character and self.subject.travels
+        return follow is not False
+
+    @property
+    def has_floor(self) -> bool:
+        return self._shows_a_character if self._staging.floor is None else self._staging.floor
+
+    def camera(self) -> Record | None:
+        """The scene's camera, unless the automatic one is to take its place."""
+        view, camera = self._view, self._view.camera
+        idle = camera is not view.chosen_camera and camera in self._idle_cameras
+        return None if self._staging.follow or idle else camera
+
+    @cached_property
+    def _idle_cameras(self) -> list[Record]:
+        """Those that a modelling program left in a capture's file, which seldom look at it."""
+        view, opened = self._view, self._view.opened
+        if opened is None or not (opened.is_capture and self._shows_a_character):
+            return []
+        records = (
+            view.records[entity] for entity in view.family(opened.root) if entity in view.records
+        )
+        return [x for x in records if not view.animated(x)]
+
+    def eye(self, aspect: float) -> Array:
+        """The world matrix of the automatic camera, at present."""
+        points = self._followed if self.follows else self.outline()
+        eye = framing.framing_matrix(points, aspect, self.backward)
+        eye[:3, 3] += self.offset()
+        return eye
+
+    def offset(self) -> Array:
+        """How far following has moved the camera."""
+        return self.subject.center() if self.follows else np.zeros(3)
+
+    @cached_property
+    def _followed(self) -> Array:
+        return self.subject.outline()
+
+    @cached_property
+    def backward(self) -> Array | None:
+        """The direction from the scene to the automatic camera, if not the usual one."""
+        if not (self.has_floor or self.follows or self._staging.ghosts):
+            return None
+        if not self.subject.is_character:
+            return framing.OBLIQUE if self.has_floor else None
+        angle, heading = math.radians(20), self.subject.heading
+        if heading is not None:
+            # Either way it crosses the picture from left to right.
+            angle = heading + (_FROM_THE_FRONT if self.follows else _FROM_THE_SIDE)
+        return np.array([math.sin(angle), math.tan(_ELEVATION), math.cos(angle)])
+
+    def ghosts(self) -> list[Series]:
+        count, seconds = self._staging.ghosts, self._staging.ghost_seconds
+        if not count:
+            return []
+        return [Series(self.subject.tops, count, seconds or _SECONDS_APART * count)]
