@@ -14,6 +14,7 @@ NAMES = """
     RootMotion StateMachine Transition
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
     IK Follow
+    Arrow Axes Circle Rectangle Trail Ghosts colormap
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
     Camera AmbientLight DirectionalLight PointLight SpotLight
@@ -26,7 +27,7 @@ SCENE_MEMBERS = """
     tick seek time duration speed paused playback time_of tween play cross_fade override on
     get entities world_matrices sample vertices
     route send click hover on_key press camera caption background
-    held release pointer pointer_ray
+    held release pointer pointer_ray reference_height
 """
 OPENING = """
     --clip --wrap --press --trigger --limit --up --with --ride --model --forward
@@ -36,10 +37,11 @@ OPENING = """
     --trim --then --reverse --mirror --onto --joints --plant-feet --loop --in-place
 """
 TIMES = "--at --fps --start --end"
+STAGING = "--floor --no-floor --follow --no-follow --ghosts --reference-height"
 FLAGS = {
-    "play": f"{OPENING} --size",
+    "play": f"{OPENING} {STAGING} --size",
     "render": f"{OPENING} {TIMES} -o --output --size --camera --frames --motion-blur --sheet "
-    "--transparent",
+    f"--transparent {STAGING}",
     "sample": f"{OPENING} {TIMES} --format",
     "plot": f"{OPENING} -o --output --start --end --entity --attribute --compare",
     "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps",

@@ -21,7 +21,7 @@ from engine.motion.quaternions import normalized
 from engine.motion.segments import subdivide
 from engine.motion.spline import Spline
 
-_WHITE = Material("white")
+WHITE = Material("white")
 
 
 class Shape(Component):
@@ -151,7 +151,7 @@ class VertexShape(Shape):
 
     @property
     def default_material(self) -> Material:
-        return DEFAULT_MATERIAL if self.colors is None else _WHITE
+        return DEFAULT_MATERIAL if self.colors is None else WHITE
 
     def _assemble(self, mode: Mode, indices: Array, normals: Array | None = None) -> Geometry:
         count, colors = len(self.vertices), self.colors

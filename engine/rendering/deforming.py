@@ -56,7 +56,7 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     if isinstance(shape, Surface):
         geometry = _rebuilt(view, record, shape)
     elif isinstance(shape, VertexShape) and "colors" in record.loose:
-        geometry = replace(geometry, colors=with_opacity(view.value(record, "colors")).clip(0, 1))
+        geometry = replace(geometry, colors=_animated_colors(view, record, len(shape.vertices)))
     if group.skeletons is not None and geometry.joints is not None:
         world, palettes = _palettes(matrices, group.skeletons, view.drawables.extents(group))
     elif isinstance(shape, Rectangle) and "size" in record.loose:
@@ -69,6 +69,17 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     if group.morphs is not None and geometry.morphs is not None:
         weights = group.morphs.weights()[group.members]
     return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
+
+
+def _animated_colors(view: SceneView, record: Record, count: int) -> Array | None:
+    if (colors := view.value(record, "colors")) is None:
+        return None
+    if colors.shape not in ((count, 3), (count, 4)):
+        raise EngineError(
+            f"the colors of {view.describe(record.entity)} need one colour for each of its {count} "
+            f"vertices, not values of shape {colors.shape}"
+        )
+    return with_opacity(colors).clip(0, 1)
 
 
 def _stretched(world: Array, extents: Array) -> Array:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.geometry.primitives import unit_sphere
 from engine.motion.arrays import Array
 from engine.rendering.framing import survey, survey_times
 from engine.view import SceneView
@@ -96,7 +97,7 @@ class Subject:
         points = [x - c * self._followed_axes for x, c in zip(outlines, centers, strict=True)]
         if not self.is_character:
             reach = _LEAST_SHARE * np.ptp(centers, axis=0).max()
-            points.append(reach * np.concatenate([np.eye(3), -np.eye(3)]))
+            points.append(reach * unit_sphere().positions)
         return np.concatenate(points)
 
     def _places(self) -> Array:

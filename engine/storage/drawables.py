@@ -9,7 +9,7 @@ from engine.animation.attributes import ATTRIBUTES
 from engine.components.figures import Arrow, Figure, Rectangle
 from engine.components.material import ClassicMaterial, Material
 from engine.components.placement import Parent
-from engine.components.shapes import Shape, VertexShape, material_of
+from engine.components.shapes import WHITE, Shape, VertexShape, material_of
 from engine.components.skin import Morph, Skin
 from engine.components.surface import Surface
 from engine.ecs.records import Record
@@ -44,6 +44,11 @@ def textures_of(material: Material) -> tuple[Any, ...]:
 def cutoff_of(material: Material) -> float | None:
     """The least opacity that is drawn, and drawn solid; None where opacity blends."""
     return 0.0 if material.opaque else material.alpha_cutoff
+
+
+def _material(record: Record) -> Material:
+    painted = "colors" in record.loose and isinstance(record.parts[Shape], VertexShape)
+    return WHITE if painted and Material not in record.parts else material_of(record.parts)
 
 
 def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
@@ -187,7 +192,7 @@ class Drawables(KeyedTable):
             return
         rows = self.ensure([record.handle for record in records])
         shapes = [record.parts[Shape] for record in records]
-        materials = [material_of(record.parts) for record in records]
+        materials = list(map(_material, records))
         if classic := [i for i, each in enumerate(materials) if isinstance(each, ClassicMaterial)]:
             self._add_classic()
             for name in CLASSIC_ATTRIBUTES:

@@ -1,0 +1,88 @@
+"""The floor, the following camera and the ghosts that a picture adds."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import (
+    Box,
+    Camera,
+    Clip,
+    Curve,
+    EngineError,
+    KeyframeTrack,
+    Scene,
+    Skeleton,
+    Sphere,
+    Transform,
+    export,
+    load,
+    render,
+)
+from engine.rendering.frames import FrameBuilder
+from engine.rendering.staging import Staging
+from engine.view import view_of
+from tests.display import require_opengl
+
+SIZE = (160, 90)
+
+
+@pytest.fixture
+def capture(tmp_path):
+    """A stick 2 high, which glides 40 along x in 4 s, on ground at a height of 3."""
+    stick = Skeleton(["foot", "hips", "head"], [-1, 0, 1], [(0, 0, 0), (0, 1, 0), (0, 1, 0)])
+    places = np.linspace((0, 3, 0), (40, 3, 0), 41)
+    export(Clip.from_frames(stick, np.zeros((41, 3, 3)), places, fps=10), tmp_path / "a.bvh")
+    return tmp_path / "a.bvh"
+
+
+def seen(source, **options):
+    require_opengl()
+    return render(source, size=SIZE, transparent=True, floor=False, **options)[..., 3] > 0
+
+
+def frame_at(scene, time, **options):
+    scene.seek(time)
+    return FrameBuilder(view_of(scene), None, Staging(**options)).frame(SIZE)
+
+
+def test_a_capture_fills_the_picture_all_the_way(capture):
+    for shown in seen(capture, at=[0, 1.7, 3.9]):
+        rows, columns = shown.nonzero()
+        assert 0.8 * SIZE[1] < np.ptp(rows) < SIZE[1] - 2
+        assert columns.mean() == pytest.approx(SIZE[0] / 2, abs=3)
+    assert np.ptp(seen(capture, at=1, follow=False).nonzero()[0]) < 0.2 * SIZE[1]
+
+
+def test_the_camera_depends_on_time_alone_and_gives_way_to_the_users(capture):
+    scene = load(capture)
+    early, late = (frame_at(scene, time).view.world for time in (1, 3))
+    np.testing.assert_allclose(late - early, np.outer((20, 0, 0, 0), (0, 0, 0, 1)), atol=1e-3)
+    scene.spawn(Camera(), Transform((1, 2, 3)))
+    assert frame_at(scene, 1).view.world[:3, 3].tolist() == [1, 2, 3]
+
+
+def test_one_picture_of_ghosts_shows_the_whole_motion(capture):
+    require_opengl()
+    file = capture.with_suffix(".png")
+    render(capture, file, ghosts=6, size=(800, 200), transparent=True, floor=False)
+    columns = np.asarray(Image.open(file))[..., 3].max(axis=0)
+    starts = np.flatnonzero(np.diff((columns > 0).astype(int)) == 1)
+    assert len(starts) == 7
+    assert np.ptp(starts) > 0.8 * 800
+    assert columns[starts[-1] :].max() == 255 > 200 > columns[: starts[-1]].max()
+
+
+def test_following_one_entity_among_scenery():
+    scene, route = Scene(), Curve([0, 1], [(0, 0, 0), (9, 5, 0)])
+    ball = scene.spawn(Sphere(), KeyframeTrack(translation=route), name="ball")
+    scene.spawn(Box(), Transform((500, 0, 0)))
+    scene.spawn(Camera())
+    for follow in (True, "ball", ball):
+        rows, columns = seen(scene, at=0.7, follow=follow).nonzero()
+        assert (columns.mean(), rows.mean()) == pytest.approx((80, 45), abs=6)
+        assert np.ptp(rows) > 15
+    with pytest.raises(EngineError, match="'ball'"):
+        seen(scene, at=0, follow="bal")
+    with pytest.raises(EngineError, match="not both"):
+        seen(scene, at=0, follow=True, camera=0)
