@@ -10,6 +10,8 @@ import esper
 import numpy as np
 
 from engine.animation.attributes import TRANSFORM_ATTRIBUTES, Priority
+from engine.animation.clip import Clip
+from engine.animation.layers import LayerClip
 from engine.components.camera import Camera
 from engine.components.instance import TimelinePlayer
 from engine.components.track import KeyframeTrack
@@ -22,7 +24,7 @@ from engine.input.schedule import TimedPresses
 from engine.motion.arrays import Array, frozen
 from engine.motion.curve import Curve
 from engine.motion.easing import Easing
-from engine.motion.splicing import splice
+from engine.motion.splicing import Piece, splice
 from engine.routes.graph import Touch
 from engine.routes.nodes import TouchSensor
 from engine.routes.table import Routes
@@ -30,8 +32,10 @@ from engine.storage.attributes import Attributes
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
 from engine.storage.constraint_order import ConstraintOrder
+from engine.storage.constraints import Limbs
 from engine.storage.drawables import Drawables
 from engine.storage.events import Events
+from engine.storage.machines import Machines
 from engine.storage.nodes import Nodes
 from engine.storage.overrides import Overrides
 from engine.storage.players import Players
@@ -112,6 +116,7 @@ class SceneView:
             registry.describe,
         )
         self.family, self.holding = registry.family, registry.holding
+        self.components, self.tweened = registry.components, store[Tweens].tweened.keys()
         attributes = store[Attributes]
         self.animated, self.value = attributes.animated, attributes.value
         self.constrained = store[ConstraintOrder].constrained
@@ -209,6 +214,59 @@ class SceneView:
         if histories := store[Tweens].histories(owner).items():
             channels = [(owner.entity, n, c) for n, x in histories for c in splice(x.pieces, False)]
             yield Playing(Priority.TWEEN, store[Tweens].clock, None, channels)
+
+    def tweens_of(self, record: Record) -> list[Sequence[Piece]]:
+        """For each attribute that has been tweened, all its moves in scene time."""
+        return [each.pieces for each in self._store[Tweens].histories(record).values()]
+
+    def layers_of(self, owner: Record) -> dict[int, LayerClip]:
+        """Those of its layers that are bound, in order, by the handles of their clocks."""
+        character = self._store[Blends].characters.get(owner.handle)
+        return dict(character.layers) if character else {}
+
+    def machine_clips(
+        self, owner: Record, low: float, high: float
+    ) -> Iterator[tuple[Clip, Array, float, float]]:
+        """What its state machine plays between two readings of its clock, if nobody interferes.
+
+        Each clip has its `ACTIVE_CLIP`, and the readings at which that begins and ends.
+        """
+        if (runs := self._store[Machines].runs_of.get(owner.handle)) is None:
+            return
+        row = runs.rows(owner.handle)
+        lows, highs = runs.readings.copy(), np.full(runs.count, -np.inf)
+        lows[row], highs[row] = max(low, runs["earliest"][row]), high
+        for rows, segments, ends, _ in runs.between(lows, highs):
+            own = segments[rows == row]
+            playing, end = runs.graph.playing(own), float(ends[rows == row][0])
+            for clip, motion in zip(playing.clips, playing.motion, strict=True):
+                yield runs.graph.clips[clip], motion, float(own["begin"][0]), end
+
+    def states(self) -> tuple[Array, Array]:
+        """The handles of all the entities that have a state machine, and their states' names."""
+        handles, names = [np.empty(0, np.intp)], [np.empty(0, str)]
+        for runs, machine in self._store[Machines].machine_of.items():
+            handles.append(runs["handle"])
+            names.append(np.array(list(machine.states))[runs.graph.states_of(runs["now"])])
+        return np.concatenate(handles), np.concatenate(names)
+
+    def parameters(self, owner: Record) -> dict[str, float]:
+        """The present parameters of an entity's state machine."""
+        machines = self._store[Machines]
+        runs = machines.runs_of[owner.handle]
+        values = runs["now"]["parameters"][runs.rows(owner.handle)].tolist()
+        return dict(zip(machines.machine_of[runs].parameters, values, strict=True))
+
+    def limbs(self) -> Iterator[tuple[Array, Array, Array]]:
+        """IKs, n alike at a time: (n, joints) node rows from the top, and (n, 3) targets and poles.
+
+        A pole is NaN where there is none.
+        """
+        for wave in self._store[ConstraintOrder].waves():
+            for table, rows, joints, _, named in wave.batches:
+                if isinstance(table, Limbs):
+                    targets, poles = (table.present(x, rows, named.get(x)).T for x in table.targets)
+                    yield joints[1:].T.copy(), targets.copy(), poles.copy()
 
     def spans(self) -> tuple[Array, Array]:
         """For each running clock: when it finishes or first repeats, and whether it repeats."""

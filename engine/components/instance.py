@@ -1,11 +1,13 @@
 """The engine's own components, which tie entities to the asset or timeline that moves them."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.components.callback import Callback
 from engine.motion.curve import Curve
+from engine.motion.easing import Easing
 from engine.motion.splicing import Piece, splice
 
 
@@ -33,6 +35,14 @@ class ClipPlayer:
     entities: tuple[int, ...]
 
 
+class Original(NamedTuple):
+    """What a timeline baked one of its curves from: so many seconds of another, eased."""
+
+    curve: Curve
+    length: float
+    easing: Easing | None
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class TimelinePlayer:
     """Plays a compiled Timeline, by the clock of the entity that holds it."""
@@ -43,6 +53,8 @@ class TimelinePlayer:
     markers: tuple[tuple[float, str], ...]
     callbacks: tuple[tuple[float, Callback], ...] = ()
     """Its tweens' `on_finish`, each with its time."""
+    originals: dict[Curve, Original] = field(default_factory=dict, repr=False)
+    """By the baked curves among its pieces, whose own keys nobody wrote."""
     _curves: dict[object, list[Curve]] = field(default_factory=dict, repr=False)
 
     def curves(self, entity: int, name: str, silent_before: bool = False) -> list[Curve]:

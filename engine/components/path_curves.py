@@ -41,3 +41,8 @@ def _from_cells(cells: Segments, duration: float, space: str | None) -> Curve:
     slopes = paired(b * rates, (b + 2 * c + 3 * d) * rates)
     times, values = paired(edges[:-1], edges[1:]), paired(a, a + b + c + d)
     return Curve(times, values, "hermite", slopes=slopes, space=space)
+
+
+def progress_of(path: SplinePath) -> Curve:
+    """Distance against time, with the keys that the path was written with."""
+    return path.distance or Curve([0, path.duration], [0, path.spline.length])

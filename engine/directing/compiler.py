@@ -10,9 +10,9 @@ import numpy as np
 from engine.animation.attributes import BOUNDED
 from engine.components.blend import clip_named
 from engine.components.callback import Callback
-from engine.components.instance import Instance, TimelinePlayer
+from engine.components.instance import Instance, Original, TimelinePlayer
 from engine.components.path import SplinePath
-from engine.components.path_curves import path_curves
+from engine.components.path_curves import path_curves, progress_of
 from engine.components.track import KeyframeTrack
 from engine.components.track_checks import warn_if_out_of_range
 from engine.directing.targets import (
@@ -52,13 +52,14 @@ class Schedule(NamedTuple):
     moves: dict[Subject, list[Move]]
     labels: list[tuple[float, str | Callback]]
     """With the `on_finish` of each tween, at its end."""
+    originals: dict[Curve, Original]
 
 
 def compile_timeline(
     store: Store, timeline: Timeline, present: Callable[..., Any]
 ) -> TimelinePlayer:
     """`present` gives the value from which an entity's attribute starts."""
-    registry, schedule = store.registry, Schedule(defaultdict(list), [])
+    registry, schedule = store.registry, Schedule(defaultdict(list), [], {})
     try:
         duration = _lay_out(store, timeline, 0.0, 1.0, schedule)
     except RecursionError:
@@ -75,7 +76,7 @@ def compile_timeline(
     labels = sorted(schedule.labels, key=lambda label: label[0])
     markers = tuple((time, each) for time, each in labels if isinstance(each, str))
     callbacks = tuple((min(time, duration), x) for time, x in labels if not isinstance(x, str))
-    return TimelinePlayer(compiled, duration, markers, callbacks)
+    return TimelinePlayer(compiled, duration, markers, callbacks, schedule.originals)
 
 
 def check_can_direct(registry: Registry, record: Record, name: str) -> None:
@@ -117,7 +118,7 @@ def _lay_out(store: Store, item: Any, start: float, stretch: float, schedule: Sc
         return start + duration
     if isinstance(item, Timeline):
         return _lay_out_timeline(store, item, start, stretch / item.speed, schedule)
-    curves, length, markers = _curves_of(store, *item)
+    curves, length, markers = _curves_of(store, schedule, *item)
     schedule.labels.extend((start + time * stretch, name) for time, name in markers)
     for subject, curve in curves.items():
         pieces = [
@@ -136,7 +137,7 @@ def _lay_out_timeline(
     store: Store, timeline: Timeline, start: float, stretch: float, schedule: Schedule
 ) -> float:
     passes, pingpong, stagger = timeline.repeats, timeline.pingpong, timeline.interval
-    inner = schedule if passes == 1 else Schedule(defaultdict(list), [])
+    inner = schedule if passes == 1 else Schedule(defaultdict(list), [], schedule.originals)
     end = start
     for number, item in enumerate(timeline.items):
         begin = end if stagger is None else start + number * stagger * stretch
@@ -175,7 +176,7 @@ def _check_size(pieces: int) -> None:
 
 
 def _curves_of(
-    store: Store, entity: Any, played: Any, easing: Easing | None
+    store: Store, schedule: Schedule, entity: Any, played: Any, easing: Easing | None
 ) -> tuple[dict[Subject, Curve], float, tuple[tuple[float, str], ...]]:
     """The curves of a track, path or clip, its duration and its markers."""
     registry = store.registry
@@ -205,6 +206,9 @@ def _curves_of(
     for subject, curve in curves.items():
         if length and (easing is not None or curve.form.wraps):
             curves[subject] = _eased(curve, length, easing or Easing("linear"))
+        written = progress_of(played) if isinstance(played, SplinePath) else curve
+        if curves[subject] is not written:
+            schedule.originals[curves[subject]] = Original(written, length, easing)
     return curves, length, markers
 
 

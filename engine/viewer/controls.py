@@ -45,6 +45,9 @@ BINDINGS = (
     Binding(("f",), "Frame everything", Session.frame_all),
     Binding(("g",), "Ground grid", _flip("grid")),
     Binding(("t",), "Motion trail", _flip("trails")),
+    Binding(("b",), "Skeletons", _flip("skeletons")),
+    Binding(("i",), "IK targets and poles", _flip("limbs")),
+    Binding(("m",), "States of state machines", _flip("states")),
     Binding(("s", "f12"), "Save a screenshot", _flip("wants_screenshot")),
     Binding(("tab",), "Panels", _flip("panels")),
     Binding(("h", "f1"), "Help", _flip("helping")),
@@ -112,6 +115,11 @@ class Controls:
                     session.select(entity)
                 session.scene.click(entity)
         self._pass_on(events, covered)
+
+    def prefers(self, sign: str, digit: str) -> bool:
+        """Whether a key that has both, as on a French keyboard, is to stand for its sign."""
+        ours = any(sign in binding.keys for binding in BINDINGS)
+        return self._is_the_scenes(sign) or (ours and not self._is_the_scenes(digit))
 
     def _is_the_scenes(self, key: str) -> bool:
         return view_of(self._session.scene).keyboard.uses(key)

@@ -36,7 +36,7 @@ def grid(points: Array, background: Array) -> list[Batch]:
     ends[0, :, :, 2] = ends[1, :, :, 0] = (-count, count)
     positions = ends.reshape(-1, 3) * step + middle
     color = tuple(background[:3] + (0.2 if background[:3].mean() < 0.5 else -0.15))
-    return [_batch("lines", positions, np.arange(len(positions)).reshape(-1, 2), color, 1)]
+    return [strokes("lines", positions, np.arange(len(positions)).reshape(-1, 2), color, 1)]
 
 
 def trail(positions: Array) -> list[Batch]:
@@ -46,12 +46,12 @@ def trail(positions: Array) -> list[Batch]:
         return []
     numbers, dots = np.arange(len(positions)), positions[::_SAMPLES_A_DOT]
     return [
-        _batch("lines", positions, np.column_stack([numbers[:-1], numbers[1:]]), _TRAIL, 1.5),
-        _batch("points", dots, np.arange(len(dots))[:, None], _TRAIL, 7),
+        strokes("lines", positions, np.column_stack([numbers[:-1], numbers[1:]]), _TRAIL, 1.5),
+        strokes("points", dots, np.arange(len(dots))[:, None], _TRAIL, 7),
     ]
 
 
-def _batch(
+def strokes(
     mode: Mode, positions: Array, indices: Array, color: tuple[float, ...], pixels: float
 ) -> Batch:
     return Batch(

@@ -1,39 +1,40 @@
 """The side panel: the view, the selected entity with its graphs, and where the time goes."""
 
-import itertools
-from collections.abc import Iterator
-
 import numpy as np
 from slimgui import imgui
 
-from engine.components.placement import Name
+from engine.components.state_machine import StateMachine
 from engine.motion.arrays import Array
 from engine.view import view_of
 from engine.viewer import theme
 from engine.viewer.selection import Selection
 from engine.viewer.session import Session
+from engine.viewer.tree import ancestors_of
 
 WIDTH = 288
-_LABELS = 88
-_GRAPH_HEIGHT = 64
-_MOST_LISTED = 500
-_MOST_SEARCHED = 5000
+_LABELS, _FRAME_ALL = 72, 76
+_GRAPH_HEIGHT = 52
 _AUTOMATIC = -1
+_TOGGLES = (
+    ("grid", "Grid", "A grid on the ground (G)"),
+    ("trails", "Trail", "The selection's path, with dots at equal times (T)"),
+    ("skeletons", "Bones", "The skeletons of skinned characters (B)"),
+    ("limbs", "IK", "IK targets in red and poles in green (I)"),
+    ("states", "States", "The present state of each state machine (M)"),
+)
 
 
 def draw(session: Session) -> None:
     _view(session)
-    theme.heading("Selection")
-    shown = (
-        session.label(session.selection.record.entity) if session.selection else "Nothing selected"
-    )
-    if (entity := theme.choice("entity", shown, _entities(session), -1)) is not None:
-        session.select(entity)
-    if session.selection is None:
+    if (selection := session.selection) is None:
+        theme.heading("Selection")
         imgui.text_disabled("Click something to see how it moves.")
-    elif session.selection.attribute:
-        _values(session, session.selection)
-        _graphs(session, session.selection)
+    else:
+        _machine(session, selection)
+        theme.heading(session.label(selection.record.entity))
+        if selection.attribute:
+            _values(session, selection)
+            _graphs(session, selection)
     _costs(session.transport.costs)
 
 
@@ -47,15 +48,18 @@ def _view(session: Session) -> None:
     _label("Camera")
     cameras = {each: session.label(each) for each in session.cameras} or {_AUTOMATIC: "Automatic"}
     shown = "Free" if session.orbit else cameras[session.scene.camera or _AUTOMATIC]
-    if (camera := theme.choice("camera", shown, cameras.items(), -1)) is not None:
+    if (camera := theme.choice("camera", shown, cameras.items(), -_FRAME_ALL - 6)) is not None:
         session.look_through(None if camera == _AUTOMATIC else camera)
-    third = ((imgui.get_content_region_avail()[0] - 12) / 3, 0)
-    session.grid = theme.toggle("Grid", session.grid, "A grid on the ground", third)
     imgui.same_line()
-    session.trails = theme.toggle("Trail", session.trails, "Dots at equal times", third)
-    imgui.same_line()
-    if imgui.button("Frame all", third):
+    if imgui.button("Frame all", (_FRAME_ALL, 0)):
         session.frame_all()
+    share = (imgui.get_content_region_avail()[0] + 4) / len(_TOGGLES) - 4
+    imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (0, 4))
+    for number, (name, label, tip) in enumerate(_TOGGLES):
+        if number:
+            imgui.same_line(spacing=4)
+        setattr(session, name, theme.toggle(label, getattr(session, name), tip, (share, 0)))
+    imgui.pop_style_var()
 
 
 def _label(text: str) -> None:
@@ -64,12 +68,24 @@ def _label(text: str) -> None:
     imgui.same_line(_LABELS)
 
 
-def _entities(session: Session) -> Iterator[tuple[int, str]]:
-    scene_view = view_of(session.scene)
-    records = itertools.islice(scene_view.records.values(), _MOST_SEARCHED)
-    notable = (each.entity for each in records if Name in each.parts or scene_view.animated(each))
-    for entity in list(itertools.islice(notable, _MOST_LISTED)):
-        yield entity, session.label(entity)
+def _machine(session: Session, selection: Selection) -> None:
+    """The state machine of the selection, or of the character that it is part of."""
+    view, entity = view_of(session.scene), selection.record.entity
+    if entity not in view.records:
+        return
+    family = (view.records[each] for each in (entity, *ancestors_of(view, entity)))
+    if (owner := next((each for each in family if StateMachine in each.parts), None)) is None:
+        return
+    theme.heading(f"State of {session.label(owner.entity)}")
+    pen, width = imgui.get_window_draw_list(), imgui.get_content_region_avail()[0]
+    rows = [("state", session.scene.state_of(owner.entity), theme.MARKER)]
+    rows += [(name, f"{value:.4g}", theme.TEXT) for name, value in view.parameters(owner).items()]
+    left, top = imgui.get_cursor_screen_pos()
+    imgui.dummy((width, 18 * len(rows)))
+    for row, (name, text, color) in enumerate(rows):
+        y = top + 18 * row
+        pen.add_text((left, y), theme.MUTED, name)
+        pen.add_text((round(left + width - imgui.calc_text_size(text)[0]), y), color, text)
 
 
 def _values(session: Session, selection: Selection) -> None:
@@ -85,10 +101,13 @@ def _values(session: Session, selection: Selection) -> None:
         if shown != name:
             imgui.set_item_tooltip(name)
         pen.add_text((left, top), theme.TEXT if name in animated else theme.MUTED, shown)
-        numbers = selection.value(name)[:4].tolist()
+        numbers, angles = selection.reading(name)
         cell = (WIDTH - 24 - 80) / max(len(numbers), 3)
-        for place, (number, color) in enumerate(zip(numbers, theme.COMPONENTS, strict=False), 1):
+        for place, (number, color) in enumerate(
+            zip(numbers.tolist(), theme.COMPONENTS, strict=False), 1
+        ):
             text = f"{round(number, 2) + 0:.2f}" if abs(number) < 1000 else f"{number:.4g}"
+            text = f"{round(number, 1) + 0:.1f}°" if angles else text
             x = left + 78 + place * cell - imgui.calc_text_size(text)[0]
             pen.add_text((round(x), top), color, text)
 
@@ -99,13 +118,14 @@ def _graphs(session: Session, selection: Selection) -> None:
         return
     start, end = session.transport.span
     now = min(max((session.scene.time - start) / (end - start), 0.0), 1.0)
-    values, speeds, _ = selection.graphs
+    values, speeds, _, angles = selection.graphs
     low, high = float(values.min()), float(values.max())
-    _graph(
-        selection.attribute, f"{low:.3g} to {high:.3g}", values, (low, high), now, theme.COMPONENTS
-    )
-    unit = "deg/s" if selection.attribute == "rotation" else "units/s"
-    speed = f"{speeds[min(int(now * len(speeds)), len(speeds) - 1)]:.4g} {unit}"
+    extent = f"{low:.3g} to {high:.3g}"
+    if angles:
+        extent = f"{round(low, 1) + 0:g}° to {round(high, 1) + 0:g}°"
+    _graph(selection.attribute, extent, values, (low, high), now, theme.COMPONENTS)
+    unit = "°/s" if angles else " units/s"
+    speed = f"{speeds[min(int(now * len(speeds)), len(speeds) - 1)]:.4g}{unit}"
     _graph("speed", speed, speeds[:, None], (0, 1.1 * float(speeds.max())), now, (theme.TRAIL,))
 
 

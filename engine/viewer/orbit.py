@@ -64,8 +64,13 @@ def height_at(view: View, depth: float) -> float:
 
 def project(view: View, aspect: float, point: Array) -> tuple[float, float] | None:
     """Where a point is in the picture, from (0, 0) at the top left; None if behind the eye."""
-    x, y, z = ((point - view.world[:3, 3]) @ view.world[:3, :3]).tolist()
-    if not z < 0:
-        return None
-    height = height_at(view, -z)
-    return 0.5 + x / (height * aspect), 0.5 - y / height
+    (x, y), depth = project_many(view, aspect, point)
+    return (float(x), float(y)) if depth > 0 else None
+
+
+def project_many(view: View, aspect: float, points: Array) -> tuple[Array, Array]:
+    """The same for (..., 3) points, with NaN for None; and how far ahead each is."""
+    local = (points - view.world[:3, 3]) @ view.world[:3, :3]
+    depths = -local[..., 2]
+    heights = np.where(depths > 0, view.height or height_at(view, 1) * depths, np.nan)
+    return 0.5 + local[..., :2] / heights[..., None] * (1 / aspect, -1), depths

@@ -6,10 +6,11 @@ from slimgui import imgui
 from slimgui.integrations.opengl import OpenGLRenderer
 
 from engine.view import view_of
-from engine.viewer import inspector, theme, timeline
+from engine.viewer import inspector, rigs, theme, timeline
 from engine.viewer.controls import BINDINGS, GESTURES
 from engine.viewer.orbit import project
 from engine.viewer.session import Session
+from engine.viewer.tree_panel import TreePanel
 from engine.viewer.window import Event, Window
 
 _SMALLEST_WITH_PANELS = (640, 400)
@@ -22,7 +23,7 @@ class Overlay:
         self.covering = False
         """Whether a list is open or the pointer is on a message, which then gets the press."""
         self._session, self._window = session, window
-        self._timeline = timeline.Timeline(session)
+        self._timeline, self._tree = timeline.Timeline(session), TreePanel(session)
         self._context = imgui.create_context()
         imgui.set_current_context(self._context)
         self._io = io = imgui.get_io()
@@ -59,9 +60,16 @@ class Overlay:
         width, height = (max(round(side * self._window.pixel_ratio), 1) for side in self.picture)
         return width, height
 
-    def feed(self, events: list[Event]) -> None:
-        io, (width, height) = self._io, self.size
-        for kind, (x, y), value, _ in events:
+    def feed(self, events: list[Event]) -> list[Event]:
+        """Gives the events back, less what was typed into the search box."""
+        io, (width, height), left = self._io, self.size, []
+        for event in events:
+            if self._tree.takes(event):
+                continue
+            left.append(event)
+            kind, (x, y), value, _ = event
+            if kind == "press" and value == 0:
+                self._tree.note_press(None if self.covering else (x * width, y * height))
             if kind == "move":
                 io.add_mouse_pos_event(x * width, y * height)
             elif kind == "leave" and not self._session.transport.scrubbing:
@@ -70,6 +78,7 @@ class Overlay:
                 io.add_mouse_button_event(value, kind == "press")
             elif kind == "wheel":
                 io.add_mouse_wheel_event(0, value)
+        return left
 
     def lay_out(self, dt: float) -> None:
         """Build this frame's panels, and act on whatever was done to them."""
@@ -78,6 +87,8 @@ class Overlay:
         io.display_framebuffer_scale = (self._window.pixel_ratio,) * 2
         imgui.new_frame()  # type: ignore[no-untyped-call]
         self._mark_selection()
+        with session.guarded():
+            self._label_states()
         session.transport.scrubbing = False
         if session.panels:
             imgui.push_style_color(imgui.Col.WINDOW_BG, 0)
@@ -87,6 +98,7 @@ class Overlay:
             imgui.end()
             theme.begin_panel("inspector", (width, 0), (inspector.WIDTH + 1, height + 1))
             with session.guarded():
+                self._tree.draw()
                 inspector.draw(session)
             imgui.end()
             imgui.pop_style_color()
@@ -134,6 +146,20 @@ class Overlay:
             pen, middle = imgui.get_background_draw_list(), (place[0] * width, place[1] * height)
             pen.add_circle(middle, 9, theme.WELL, thickness=4)
             pen.add_circle(middle, 9, theme.TRAIL, thickness=2)
+
+    def _label_states(self) -> None:
+        session, pen = self._session, imgui.get_background_draw_list()
+        if not (session.states and session.frame):
+            return
+        pen.push_clip_rect((0, 0), self.picture)
+        labels = rigs.state_labels(view_of(session.scene), session.frame.view, self.picture)
+        for (x, y), name in labels:
+            width, height = imgui.calc_text_size(name)
+            left, top = round(x - width / 2), max(round(y - height - 22), 4)
+            corners = (left - 6, top - 2), (left + width + 6, top + height + 3)
+            pen.add_rect_filled(*corners, theme.PANEL, 4)
+            pen.add_text((left, top), theme.MARKER, name)
+        pen.pop_clip_rect()
 
     def _error(self, message: str) -> None:
         width, height = self.picture

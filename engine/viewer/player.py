@@ -32,6 +32,7 @@ class Player:
 
         self.session, self.window = session, window
         self.controls, self.overlay = Controls(session), Overlay(session, window)
+        window.prefers_sign = self.controls.prefers
         self._owed_frames, self._awake_until = _FRAMES_TO_SETTLE, 0.0
         self._shown: object = None
         session.advance(0)
@@ -87,10 +88,10 @@ class Player:
         events = self.window.take_events()
         if not (events or self.controls.postponed):
             return
-        presses = sum(each.kind in ("press", "release") for each in events)
+        presses = sum(each.kind in ("press", "release", "key_down", "key_up") for each in events)
         self._owed_frames = max(self._owed_frames, _FRAMES_TO_SETTLE) + 2 * presses
         self._awake_until = time.perf_counter() + _SECONDS_FOR_A_TOOLTIP
-        self.overlay.feed(events)
+        events = self.overlay.feed(events)
         (width, height), picture = self.overlay.size, self.overlay.picture
         in_picture = [
             Event(kind, (x * width / picture[0], y * height / picture[1]), value, shifted)
@@ -106,7 +107,8 @@ class Player:
     def _is_idle(self) -> bool:
         session = self.session
         sampling = session.selection is not None and session.selection.busy and not session.fault
-        if sampling or self._owed_frames or not session.scene.paused:
+        listing = session.panels and session.tree.busy and not session.fault
+        if sampling or listing or self._owed_frames or not session.scene.paused:
             return False
         return self._state() == self._shown
 

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.animation.attributes import space_of
 from engine.components.skin import Skin
 from engine.ecs.records import Record
 from engine.errors import EngineError
 from engine.graphics.frame import Batch
+from engine.motion import angles
 from engine.motion.arrays import Array
 from engine.scene import Scene
 from engine.view import SceneView, view_of
 from engine.viewer import guides
-from engine.viewer.marks import Span
+from engine.viewer.passes import Span
 
 _SAMPLES = 121
 _SECONDS_A_FRAME = 0.003
@@ -23,10 +25,11 @@ _MOST_COMPONENTS = 4
 
 class Graphs(NamedTuple):
     values: Array
-    """(samples, components), at equal times."""
+    """(samples, components), at equal times. A rotation is three angles in degrees."""
     speeds: Array
     """(samples - 1,): the change a second between them; in degrees, for a rotation."""
     trail: list[Batch]
+    is_rotation: bool
 
 
 def mover_of(view: SceneView, record: Record) -> Record:
@@ -80,6 +83,17 @@ class Selection:
             return np.empty(0)
         return np.asarray(value, np.float64).ravel()
 
+    def reading(self, attribute: str) -> tuple[Array, bool]:
+        """The numbers to show now, and whether they are angles, which agree with their graph."""
+        value, graphs = self.value(attribute), self.graphs
+        if not _is_rotation(attribute, value):
+            return value[:_MOST_COMPONENTS], False
+        near, (start, end) = np.zeros(3), self._span
+        if graphs and graphs.is_rotation and attribute == self.attribute:
+            fraction = min(max((self._scene.time - start) / (end - start), 0.0), 1.0)
+            near = graphs.values[round(fraction * (_SAMPLES - 1))]
+        return _degrees_near(value, near), True
+
     def work(self, span: Span) -> None:
         view = view_of(self._scene)
         if view.revision != self._revision:
@@ -112,9 +126,26 @@ class Selection:
             row[: len(sample)] = np.nan_to_num(sample)
         steps = np.linalg.norm(np.diff(values, axis=0), axis=1)
         steps[steps < 5e-7 * np.abs(values).max()] = 0  # No more than float32's rounding.
-        if self.attribute == "rotation":
+        if is_rotation := _is_rotation(self.attribute, values[0]):
             chords = np.minimum(steps, np.linalg.norm(values[1:] + values[:-1], axis=1))
             steps = np.degrees(4 * np.arcsin(np.minimum(chords / 2, 1)))
+            degrees = [np.zeros(3)]
+            for rotation in values:
+                degrees.append(_degrees_near(rotation, degrees[-1]))
+            values = np.array(degrees[1:])
         interval = (self._span[1] - self._span[0]) / (_SAMPLES - 1)
         trail = guides.trail(np.array(positions))
-        return Graphs(values[:, :_MOST_COMPONENTS], steps / interval, trail)
+        return Graphs(values[:, :_MOST_COMPONENTS], steps / interval, trail, is_rotation)
+
+
+def _is_rotation(attribute: str, value: Array) -> bool:
+    return len(value) == 4 and space_of(attribute) == "rotation"
+
+
+def _degrees_near(rotation: Array, near: Array) -> Array:
+    """Of all the `euler_degrees` that give a rotation, the nearest to these."""
+    x, y, z = angles.to_euler_degrees(rotation, angles.DEFAULT_ORDER).tolist()
+    if abs(x) > 89.99:  # In gimbal lock, y and z turn about one axis.
+        y, z = y + np.sign(x) * (near[2] - z), near[2]
+    offsets = (np.array([(x, y, z), (180 - x, y + 180, z + 180)]) - near + 180) % 360 - 180
+    return np.asarray(near + offsets[np.abs(offsets).sum(axis=1).argmin()])

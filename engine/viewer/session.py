@@ -23,11 +23,13 @@ from engine.rendering.frames import FrameBuilder
 from engine.rendering.picking import pick
 from engine.scene import Scene
 from engine.view import view_of
-from engine.viewer import guides
+from engine.viewer import guides, rigs
+from engine.viewer.labels import label_of
 from engine.viewer.orbit import Orbit
 from engine.viewer.reloading import Reloader
 from engine.viewer.selection import Selection
 from engine.viewer.transport import Transport
+from engine.viewer.tree import Tree
 from engine.viewer.window import Point
 
 _NOTICE_SECONDS = 2.5
@@ -35,6 +37,7 @@ _NOTICE_SECONDS = 2.5
 
 class Session:
     transport: Transport
+    tree: Tree
     frame: Frame | None
     fault: str | None
     """The exception that stopped the scene."""
@@ -53,6 +56,7 @@ class Session:
         self.panels: bool | None = None
         """None leaves it to the size of the window."""
         self.trails, self.helping = True, False
+        self.skeletons = self.limbs = self.states = False
         self.wants_screenshot = False
         self._reloader, self._open_file = reloader, open_file
         self._notice = ("", 0.0)
@@ -113,7 +117,8 @@ class Session:
             if self.trails and self.selection and self.selection.graphs:
                 shown += self.selection.graphs.trail
             view = self.orbit.view if self.orbit else None
-            self.frame = self._frames.frame(size, view, shown)
+            frame = self._frames.frame(size, view, shown)
+            self.frame = rigs.with_rigs(view_of(self.scene), frame, self.skeletons, self.limbs)
             view_of(self.scene).pointer.picture = self.frame.view, self.frame.size
         blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
         return self.frame or Frame(blank, [], [], self.scene.background, size=size)
@@ -126,14 +131,13 @@ class Session:
     def select(self, entity: int | None) -> None:
         if entity is None or entity not in view_of(self.scene).records:
             self.selection = None
-        elif self.selection is None or self.selection.record.entity != entity:
+            return
+        if self.selection is None or self.selection.record.entity != entity:
             self.selection = Selection(self.scene, entity)
+        self.tree.reveal(entity)
 
     def label(self, entity: int) -> str:
-        record = view_of(self.scene).records.get(entity)
-        name = record and record.parts.get(Name)
-        kind = "camera" if record and Camera in record.parts else "entity"
-        return str(name.text) if name and name.text else f"{kind} {entity}"
+        return label_of(view_of(self.scene), entity)
 
     # Cameras
 
@@ -198,7 +202,9 @@ class Session:
         before, selection, camera = self.scene, self.selection, self._chosen_camera
         if self._interrupted:
             self._reloader.scene.paused = False
+        query = self.tree.query
         self._adopt()
+        self.tree.search(query)
         self.selection = None
         if selection is not None:
             self.select(_counterpart(before, selection.record.entity, self.scene))
@@ -218,7 +224,7 @@ class Session:
         self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
         self._frames = FrameBuilder(view_of(scene))
-        self._grid = []
+        self._grid, self.tree = [], Tree(view_of(scene))
         self.clips: list[str] = []
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.

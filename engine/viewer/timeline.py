@@ -1,6 +1,7 @@
 """The bottom panel: the transport's buttons, and a ruler to scrub with keys and markers."""
 
 import math
+from time import perf_counter
 
 import numpy as np
 from slimgui import imgui
@@ -8,11 +9,13 @@ from slimgui import imgui
 from engine.view import view_of
 from engine.viewer import marks, theme
 from engine.viewer.guides import round_step
+from engine.viewer.passes import Span
 from engine.viewer.session import Session
 from engine.viewer.transport import SPEEDS, STEP
 
 HEIGHT = 100
 _RULER_HEIGHT = 50
+_SHARE_FOR_MARKS = 0.05
 _BACK, _BAR = ((4, -5), (4, 5), (-3, 0)), ((-5, -5), (-3, -5), (-3, 5), (-5, 5))
 _ICONS: dict[str, list[tuple[theme.Pair, ...]]] = {
     "start": [_BAR, _BACK],
@@ -29,6 +32,7 @@ class Timeline:
         self.well = (0.0, 0.0, 0.0, 0.0)
         """The left, top, right and bottom of the ruler, whose ground the overlay fills."""
         self._marked: object = None
+        self._revision, self._next_search = -1, 0.0
         self._keys: list[float] = []
         self._markers: list[tuple[float, str]] = []
 
@@ -106,16 +110,20 @@ class Timeline:
         pen.add_rect_filled((now - 1, top), (now + 1, bottom), theme.ACCENT)
         pen.add_triangle_filled((now - 6, top), (now + 6, top), (now, top + 8), theme.ACCENT)
 
-    def _find_marks(self, span: marks.Span, width: float) -> None:
+    def _find_marks(self, span: Span, width: float) -> None:
         view, selection = view_of(self._session.scene), self._session.selection
         subject = selection.mover if selection else None
-        if self._marked != (marked := (view, view.revision, subject, span, width)):
-            self._marked = marked
+        # A game edits its scene in every tick, and the marks are not worth a search in each.
+        due = self._session.scene.paused or perf_counter() >= self._next_search
+        marked, began = (view, subject, span, width), perf_counter()
+        if self._marked != marked or (due and self._revision != view.revision):
             offsets = (marks.key_times(view, subject, span) - span[0]) / (span[1] - span[0])
             offsets *= width
             # A capture has more keys than the ruler has pixels.
             self._keys = offsets[np.unique(offsets // 4, return_index=True)[1]].tolist()
             self._markers = marks.marker_times(view, span)
+            self._marked, self._revision = marked, view.revision
+            self._next_search = began + (perf_counter() - began) / _SHARE_FOR_MARKS
 
 
 def _icon_button(icon: str, tip: str, width: float = 28) -> bool:

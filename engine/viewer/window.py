@@ -15,10 +15,10 @@ Point = tuple[float, float]
 
 class Event(NamedTuple):
     kind: str
-    """One of move, leave, press, release, wheel, key_down, key_up, repeat, drop and redraw."""
+    """One of move, leave, press, release, wheel, key_down, key_up, repeat, text, drop, redraw."""
     point: Point
     value: Any = None
-    """The button (0 is the left), the wheel's notches, the key, or the paths dropped."""
+    """The button (0 is the left), the wheel's notches, the key, a letter or the paths."""
     shifted: bool = False
 
 
@@ -30,6 +30,8 @@ class Window(Surface):
         super().__init__(context)
         self._glfw, self._handle = context.glfw, context.handle
         self.title = self._shown_title = title
+        self.prefers_sign: Callable[[str, str], bool] = lambda sign, digit: False
+        """Chooses the name of a key that gives a sign, and a digit with Shift."""
         self._held: dict[int, str] = {}
         """The names of the keys that are down, by their scancodes."""
         self._events: list[Event] = []
@@ -41,6 +43,7 @@ class Window(Surface):
             if name.startswith("KEY_") and name not in ("KEY_LAST", "KEY_UNKNOWN")
         }
         self._glfw.set_key_callback(self._handle, self._on_key)
+        self._glfw.set_char_callback(self._handle, lambda _, code: self._note("text", chr(code)))
         self._glfw.set_window_focus_callback(self._handle, self._on_focus)
         self._glfw.set_mouse_button_callback(self._handle, self._on_button)
         self._glfw.set_cursor_pos_callback(self._handle, self._on_move)
@@ -147,12 +150,12 @@ class Window(Surface):
         for scancode in () if focused else list(self._held):
             self._let_go(scancode)
 
-    def _on_key(self, _window: Any, key: int, scancode: int, action: int, _modifiers: int) -> None:
+    def _on_key(self, _window: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
         if action == self._glfw.RELEASE:
             self._let_go(scancode)
         elif scancode in self._held:
             self._note("repeat", self._held[scancode])
-        elif name := self._name_of(key, scancode):
+        elif name := self._name_of(key, scancode, bool(modifiers & self._glfw.MOD_SHIFT)):
             self._held[scancode] = name
             self._note("key_down", name)
 
@@ -161,10 +164,11 @@ class Window(Surface):
         if (name := self._held.pop(scancode, None)) and name not in self._held.values():
             self._note("key_up", name)
 
-    def _name_of(self, key: int, scancode: int) -> str:
+    def _name_of(self, key: int, scancode: int, shifted: bool) -> str:
         # Key codes are places on a US keyboard, but the user goes by what the key is labelled.
-        # Digits keep their places, as some layouts put them behind Shift.
-        place = self._key_names.get(key, "")
-        label = None if place.isdigit() else self._glfw.get_key_name(key, scancode)
-        labelled = label and (label.isascii() or len(place) != 1)
+        place, label = self._key_names.get(key, ""), self._glfw.get_key_name(key, scancode)
+        if place.isdigit():  # Some layouts put the digits behind Shift.
+            labelled = label and not shifted and self.prefers_sign(label, place)
+        else:  # Letters of other scripts go by their places, or no Latin key could be pressed.
+            labelled = label and (label.isascii() or len(place) != 1)
         return key_name(label if labelled else place, strict=False)
