@@ -62,6 +62,61 @@ def test_the_overlay_beside_a_bare_window(benchmark, report):
     report("viewer / its own smaller picture", seconds["viewer"], seconds["picture"], "no target")
 
 
+def _session(build):
+    from tests.viewer.sessions import session_of
+
+    session = session_of(build)
+    session.advance(0)
+    return session
+
+
+def _median_seconds(*sides, rounds):
+    times = [[] for _ in sides]
+    for _ in range(rounds):
+        for own, side in zip(times, sides, strict=True):
+            began = time.perf_counter()
+            side()
+            own.append(time.perf_counter() - began)
+    return map(statistics.median, times)
+
+
+def test_searching_a_large_tree_whose_entities_come_and_go(benchmark, report):
+    from engine import Box
+
+    count = 1000 if benchmark.disabled else 100_000
+    session = _session(lambda scene: scene.spawn_many(count, Box()))
+    session.tree.search("box 7")
+    while session.tree.busy:
+        session.tree.work()
+
+    def frame():
+        session.scene.despawn(session.scene.spawn(Box()) - count)
+        session.advance(1 / 60)
+        session.build_frame((640, 360))
+
+    rest, tree = benchmark.pedantic(_median_seconds, (frame, session.tree.work), {"rounds": 30})
+    assert session.error is None
+    report("tree of 100,000 / tick and frame building", tree, rest, "no target")
+
+
+def test_skeletons_on_the_walking_crowd(benchmark, report):
+    from engine import load
+    from engine.viewer.reloading import Reloader
+    from engine.viewer.session import Session
+
+    session = Session(Reloader(lambda: load("walking_crowd")), "walking_crowd", load)
+
+    def frame(skeletons):
+        session.skeletons = skeletons
+        session.advance(1 / 60)
+        session.build_frame(SIZE)
+
+    sides = lambda: frame(True), lambda: frame(False)
+    shown, plain = benchmark.pedantic(_median_seconds, sides, {"rounds": 30})
+    assert session.error is None
+    report("tick and frame building, with skeletons / without", shown, plain, "no target")
+
+
 if __name__ == "__main__":
     import sys
 

@@ -235,7 +235,7 @@ class SceneView:
             return
         row = runs.rows(owner.handle)
         lows, highs = runs.readings.copy(), np.full(runs.count, -np.inf)
-        lows[row], highs[row] = max(low, runs["earliest"][row]), high
+        lows[row], highs[row] = max(low, float(runs["earliest"][row])), high
         for rows, segments, ends, _ in runs.between(lows, highs):
             own = segments[rows == row]
             playing, end = runs.graph.playing(own), float(ends[rows == row][0])

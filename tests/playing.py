@@ -77,12 +77,15 @@ class Game:
 
 
 @contextmanager
-def playing(source, *flags, size="320x180"):
+def playing(source, *flags, size="320x180", layout=None):
     """Run `keyframe play` on a display of its own, and give its Game."""
     command = [sys.executable, "-c", _PROGRAM, "play", str(source), "--size", size, *flags]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with virtual_display() as env, subprocess.Popen(command, env=env, **pipes) as process:
-        try:
-            yield Game(process, env)
-        finally:
-            process.kill()
+    with virtual_display() as env:
+        if layout:
+            subprocess.run(["setxkbmap", layout], env=env, check=True)
+        with subprocess.Popen(command, env=env, **pipes) as process:
+            try:
+                yield Game(process, env)
+            finally:
+                process.kill()

@@ -45,7 +45,7 @@ BINDINGS = (
     Binding(("f",), "Frame everything", Session.frame_all),
     Binding(("g",), "Ground grid", _flip("grid")),
     Binding(("t",), "Motion trail", _flip("trails")),
-    Binding(("b",), "Skeletons", _flip("skeletons")),
+    Binding(("k",), "Skeletons", _flip("skeletons")),
     Binding(("i",), "IK targets and poles", _flip("limbs")),
     Binding(("m",), "States of state machines", _flip("states")),
     Binding(("s", "f12"), "Save a screenshot", _flip("wants_screenshot")),

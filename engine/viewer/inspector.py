@@ -18,7 +18,7 @@ _AUTOMATIC = -1
 _TOGGLES = (
     ("grid", "Grid", "A grid on the ground (G)"),
     ("trails", "Trail", "The selection's path, with dots at equal times (T)"),
-    ("skeletons", "Bones", "The skeletons of skinned characters (B)"),
+    ("skeletons", "Bones", "The skeletons of skinned characters (K)"),
     ("limbs", "IK", "IK targets in red and poles in green (I)"),
     ("states", "States", "The present state of each state machine (M)"),
 )
@@ -92,7 +92,8 @@ def _values(session: Session, selection: Selection) -> None:
     if selection.mover is not selection.record:
         imgui.text_disabled(f"Moved by {session.label(selection.mover.entity)}")
     animated = view_of(session.scene).animated(selection.mover)
-    pen = imgui.get_window_draw_list()
+    pen, width = imgui.get_window_draw_list(), imgui.get_content_region_avail()[0]
+    imgui.push_style_color(imgui.Col.HEADER, theme.RAISED)
     for name in dict.fromkeys(["translation", "rotation", "scale", *animated]):
         left, top = imgui.get_cursor_screen_pos()
         if imgui.selectable(f"##{name}", name == selection.attribute)[0] and name in animated:
@@ -102,7 +103,7 @@ def _values(session: Session, selection: Selection) -> None:
             imgui.set_item_tooltip(name)
         pen.add_text((left, top), theme.TEXT if name in animated else theme.MUTED, shown)
         numbers, angles = selection.reading(name)
-        cell = (WIDTH - 24 - 80) / max(len(numbers), 3)
+        cell = (width - 78) / max(len(numbers), 3)
         for place, (number, color) in enumerate(
             zip(numbers.tolist(), theme.COMPONENTS, strict=False), 1
         ):
@@ -110,6 +111,7 @@ def _values(session: Session, selection: Selection) -> None:
             text = f"{round(number, 1) + 0:.1f}°" if angles else text
             x = left + 78 + place * cell - imgui.calc_text_size(text)[0]
             pen.add_text((round(x), top), color, text)
+    imgui.pop_style_color()
 
 
 def _graphs(session: Session, selection: Selection) -> None:

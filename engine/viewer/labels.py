@@ -17,7 +17,7 @@ from engine.components.track import KeyframeTrack
 from engine.motion.easing import Easing
 from engine.view import SceneView
 
-_TELLING = (Skin, Shape, Camera, Light, Instance, TimelinePlayer, Target)
+_TELLING: tuple[type, ...] = (Skin, Shape, Camera, Light, Instance, TimelinePlayer, Target)
 """The components that say most about what an entity is, in that order."""
 _COMMON = (Name, Parent, Member, Transform, FileIndex, Material, KeyframeTrack, Playback, Easing)
 _WORDS = {
@@ -38,7 +38,10 @@ def label_of(view: SceneView, entity: int) -> str:
 
 def kind_of(view: SceneView, entity: int) -> str:
     """Such as "sphere", "spot light" or "group"; empty if nothing tells."""
-    return _kind(tuple(view.components(entity))) or ("group" if entity in view.children else "")
+    kind = _kind(tuple(view.components(entity)))
+    if kind == _WORDS[Instance]:
+        return f"{view.records[entity].parts[Instance].asset.name} {kind}".strip()
+    return kind or ("group" if entity in view.children else "")
 
 
 @functools.lru_cache(maxsize=1024)

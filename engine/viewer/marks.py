@@ -34,11 +34,11 @@ def key_times(view: SceneView, record: Record | None, span: Span) -> Array:
     if record is None:
         first = filter(None, view.clocks["entity"][:_MOST_PLAYERS].tolist())
         tweened = itertools.islice(view.tweened, _MOST_PLAYERS)
-        owners = list(dict.fromkeys([*map(view.records.get, first), *tweened]))
+        owners = list(dict.fromkeys([*map(view.record, first), *tweened]))
     else:
         owners = view.movers_of(record)
     found = [np.empty(0)]
-    for owner in filter(None, owners):
+    for owner in owners:
         only = None if record is None or owner is record else record.entity
         for find in (_of_curves, _of_machine, _of_moves):
             found += find(view, owner, only, span)

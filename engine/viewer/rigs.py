@@ -10,13 +10,13 @@ from engine.motion.arrays import Array
 from engine.rendering.layout import Layout, lay_out
 from engine.view import SceneView
 from engine.viewer.guides import strokes
-from engine.viewer.orbit import project_many
+from engine.viewer.orbit import height_at, project_many
 
 _EDGE, _BONE, _JOINT = (0.07, 0.08, 0.11), (0.35, 0.85, 1.0), (1.0, 1.0, 1.0)
 _LIMB, _TARGET, _POLE = (1.0, 0.85, 0.3), (1.0, 0.25, 0.45), (0.45, 0.9, 0.4)
-_SHORTEST_BOLD_BONE = 5
+_SHORTEST_BOLD_BONE = 16
 """In pixels. Outlines and joints would blot out a skeleton whose bones are shorter."""
-_LABEL_CELL, _MOST_LABELS = (72, 26), 200
+_LABEL_CELL, _MOST_LABELS = (64, 26), 300
 
 Stroke = tuple[Array, tuple[float, ...], float]
 """(n, 2, 3) lines or (n, 1, 3) points in the world, with their colour and their width in pixels."""
@@ -63,12 +63,15 @@ def state_labels(view: SceneView, eye: View, size: tuple[float, float]) -> list[
     tops, names = _tops(view, layout, rows[showing]), names[showing]
     places, depths = project_many(eye, size[0] / size[1], tops)
     order = np.argsort(depths)
-    order = order[((places >= 0) & (places <= 1)).all(axis=1)[order]]
+    order = order[np.abs(places[order] - 0.5).max(axis=1) <= 0.5]
     pixels = places[order] * size
     cells = (pixels // _LABEL_CELL) @ (1, 1 << 16)
     firsts = np.sort(np.unique(cells, return_index=True)[1])[:_MOST_LABELS]
-    apart = (np.abs(pixels[firsts, None] - pixels[firsts]) >= _LABEL_CELL).any(axis=2)
-    clear = firsts[~np.tril(~apart, -1).any(axis=1)]
+    overlaps = np.abs((pixels[firsts, None] - pixels[firsts]) / _LABEL_CELL).max(axis=2) < 1
+    shown = np.zeros(len(firsts), bool)
+    for number, others in enumerate(overlaps):
+        shown[number] = not shown[others].any()
+    clear = firsts[shown]
     return list(zip(pixels[clear], names[order[clear]].tolist(), strict=True))
 
 
@@ -83,13 +86,16 @@ def _tops(view: SceneView, layout: Layout, roots: Array) -> Array:
 
 
 def _skeleton_strokes(lines: Array, frame: Frame) -> list[Stroke]:
-    places, _ = project_many(frame.view, frame.size[0] / frame.size[1], lines)
-    lengths = np.linalg.norm((places[:, 0] - places[:, 1]) * frame.size, axis=1)
-    lengths = lengths[lengths > 0]
-    if len(lengths) and np.median(lengths) < _SHORTEST_BOLD_BONE:
-        return [(lines, _BONE, 1.5)]
-    joints = lines[:, :1]
-    return [(lines, _EDGE, 4), (joints, _EDGE, 7), (lines, _BONE, 2), (joints, _JOINT, 4.5)]
+    lengths = np.linalg.norm(lines[:, 0] - lines[:, 1], axis=1)
+    usual = np.median(lengths[lengths > 0]) if (lengths > 0).any() else np.inf
+    _, depths = project_many(frame.view, 1, lines[:, 0])
+    heights = frame.view.height or height_at(frame.view, 1) * depths
+    near = np.broadcast_to(usual * frame.size[1] >= _SHORTEST_BOLD_BONE * heights, len(lines))
+    bold, joints = lines[near], lines[near, :1]
+    return [
+        (lines[~near], _BONE, 1.5),
+        *((bold, _EDGE, 4), (joints, _EDGE, 7), (bold, _BONE, 2), (joints, _JOINT, 4.5)),
+    ]
 
 
 def _limb_strokes(view: SceneView, layout: Layout) -> list[Stroke]:

@@ -37,6 +37,8 @@ class Tree:
         self.entities: list[int] = []
         self.depths: list[int] = []
         self.query = ""
+        self.asked = True
+        """Whether the rows have yet to show what the user last asked for."""
         self._view = view
         self._opened: set[int] = set()
         self._closed: set[int] = set()
@@ -44,12 +46,12 @@ class Tree:
         self._found: set[int] | None = None
         """What the search has found, with its ancestors; None with no search."""
         self._listing: Iterator[None] | None = None
-        self._revision, self._asked = -1, True
+        self._revision = -1
         self._revealing: int | None = None
 
     @property
     def busy(self) -> bool:
-        return self._asked or self._listing is not None or self._revision != self._view.revision
+        return self.asked or self._listing is not None or self._revision != self._view.revision
 
     def has_children(self, entity: int) -> bool:
         children = self._view.children.get(entity, {})
@@ -80,7 +82,7 @@ class Tree:
 
     def take_revealed_row(self) -> int | None:
         """The row to scroll to, once after each `reveal`."""
-        if self._asked or self._revealing is None:
+        if self.asked or self._revealing is None:
             return None
         entity, self._revealing = self._revealing, None
         return self.entities.index(entity) if entity in self.entities else None
@@ -90,15 +92,15 @@ class Tree:
             return
         if self._listing is None:
             self._revision, self._listing = self._view.revision, self._list()
-        allowed = _SECONDS_A_FRAME_WHEN_ASKED if self._asked else _SECONDS_A_FRAME
+        allowed = _SECONDS_A_FRAME_WHEN_ASKED if self.asked else _SECONDS_A_FRAME
         deadline = time.perf_counter() + allowed
         for _ in self._listing:
             if time.perf_counter() > deadline:
                 return
-        self._listing, self._asked = None, False
+        self._listing, self.asked = None, False
 
     def _start_again(self) -> None:
-        self._listing, self._asked = None, True
+        self._listing, self.asked = None, True
 
     def _list(self) -> Iterator[None]:
         """Yields wherever it may wait for the next frame, in which the scene may have changed."""

@@ -56,14 +56,15 @@ class TreePanel:
         return True
 
     def draw(self) -> None:
-        tree = self._session.tree
+        tree, count = self._session.tree, len(view_of(self._session.scene).records)
         imgui.set_next_item_width(-1)
-        hint = f"Search {len(view_of(self._session.scene).records):,} entities"
+        hint = f"Search {count:,} {'entity' if count == 1 else 'entities'}"
         tree.search(imgui.input_text_with_hint("##search", hint, tree.query)[1])
         corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
         self._box = corners if imgui.is_item_visible() else None
         tree.work()
         rows = max(int(_SHARE_OF_THE_PANEL * imgui.get_window_height() / _ROW), _FEWEST_ROWS)
+        rows = min(rows, max(count, _FEWEST_ROWS))
         imgui.push_style_color(imgui.Col.CHILD_BG, theme.WELL)
         imgui.push_style_color(imgui.Col.SCROLLBAR_BG, theme.WELL)
         if imgui.begin_child("tree", (0, rows * _ROW)):
@@ -77,7 +78,7 @@ class TreePanel:
         tree, view, pen = session.tree, view_of(session.scene), imgui.get_window_draw_list()
         (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
         if not tree.entities:
-            pen.add_text((left + 8, top + 1), theme.MUTED, "Nothing found")
+            pen.add_text((left + 8, top + 1), theme.MUTED, "" if tree.asked else "Nothing found")
             return
         row = tree.take_revealed_row()
         if row is not None and not scroll <= row * _ROW <= scroll + (shown - 1) * _ROW:
@@ -98,14 +99,14 @@ class TreePanel:
             if entity == selected or row == hovered:
                 color = theme.CHOSEN if entity == selected else theme.RAISED
                 pen.add_rect_filled((left, y), (left + width, y + _ROW), color)
-            self._row(entity, x, y, left + width)
+            self._row(entity, x, y, left + width, entity == selected)
             if clicked and row == hovered:
                 if pointer_x < x + _ARROW and tree.has_children(entity):
                     tree.toggle(entity)
                 else:
                     session.select(entity)
 
-    def _row(self, entity: int, x: float, y: float, right: float) -> None:
+    def _row(self, entity: int, x: float, y: float, right: float, selected: bool) -> None:
         session, pen = self._session, imgui.get_window_draw_list()
         tree, view = session.tree, view_of(session.scene)
         if tree.has_children(entity):
@@ -119,4 +120,4 @@ class TreePanel:
         begin = round(right - 6 - imgui.calc_text_size(kind)[0])
         fits = begin > x + _ARROW + imgui.calc_text_size(label)[0] + 8
         if fits and view.name_of(entity) and kind != "group":
-            pen.add_text((begin, y + 1), theme.MUTED, kind)
+            pen.add_text((begin, y + 1), theme.TEXT if selected else theme.MUTED, kind)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from engine import Box, Camera, Transform
@@ -103,3 +105,23 @@ def test_keys_are_held_and_released_in_a_real_window(tmp_path):
         game.xdotool("mouseup", 3)
         game.until("not scene.held('mouse_right')")
         assert game.ask("session.orbit") is None
+
+
+LAYOUT_SCENE = """
+def build(scene):
+    for key in "aqz1":
+        scene.on_key(key, lambda key=key: setattr(scene, "caption", scene.caption + key))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="setxkbmap is not installed")
+@pytest.mark.parametrize(
+    ("layout", "minus", "expected"), [("fr", 15, "a1"), ("de", 61, "q1z"), ("ru", 20, "q1")]
+)
+def test_keys_follow_the_keyboards_layout(tmp_path, layout, minus, expected):
+    (tmp_path / "keys.py").write_text(LAYOUT_SCENE)
+    with playing(tmp_path / "keys.py", layout=layout) as game:
+        # X numbers the places of a US keyboard's Q, 1 and Y so.
+        game.tap(24, 10, 29, minus)
+        game.until("scene.speed == 0.5")
+        assert game.ask("scene.caption") == expected

@@ -129,3 +129,22 @@ def test_a_dropped_file_opens_and_a_bad_one_leaves_the_scene(tmp_path):
     log.write_text("t,x,y,z\n0,0,0,0\n7,1,0,0\n")
     Controls(session).handle(drop, SIZE, covered=False)
     assert (session.error, session.scene.duration, len(session.clips)) == (None, 7, 1)
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_rotations_are_graphed_and_read_in_degrees_through_whole_turns(axis):
+    turn = Curve.from_euler_degrees([0, 2], np.outer([0, 720], np.eye(3)[axis]))
+    session = session_of(lambda scene: scene.spawn(KeyframeTrack(rotation=turn), name="top"))
+    graphs = studied(session, "top")
+    expected = np.outer(np.linspace(0, 720, 121), np.eye(3)[axis])
+    assert graphs.values == pytest.approx(expected, abs=0.02)
+    session.advance(1.125)
+    degrees, are_angles = session.selection.reading("rotation")
+    assert are_angles
+    assert degrees == pytest.approx(405 * np.eye(3)[axis], abs=0.02)
+
+
+def test_a_still_rotation_reads_as_it_was_written():
+    session = session_of(lambda s: s.spawn(Transform(euler_degrees=(10, -120, 30)), name="sign"))
+    studied(session, "sign")
+    assert session.selection.reading("rotation")[0] == pytest.approx((10, -120, 30), abs=1e-3)
