@@ -92,7 +92,7 @@ class StagedScene:
 
     def eye(self, aspect: float) -> Array:
         """The world matrix of the automatic camera, at present."""
-        points = self._followed if self.follows else self.outline()
+        points = self.followed if self.follows else self.outline()
         eye = framing.framing_matrix(points, aspect, self.backward)
         eye[:3, 3] += self.offset()
         return eye
@@ -102,7 +102,8 @@ class StagedScene:
         return self.subject.center() if self.follows else np.zeros(3)
 
     @cached_property
-    def _followed(self) -> Array:
+    def followed(self) -> Array:
+        """The points that a following camera frames, less its offset."""
         return self.subject.outline()
 
     @cached_property

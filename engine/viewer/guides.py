@@ -4,18 +4,14 @@ import math
 
 import numpy as np
 
+from engine.geometry.axes import round_step
 from engine.geometry.vertices import Geometry, Mode
-from engine.graphics.frame import Batch, Style
+from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
+from engine.rendering.plain import plain_batch
 
 _TRAIL = (1.0, 0.45, 0.1)
 _SAMPLES_A_DOT = 3
-
-
-def round_step(least: float) -> float:
-    """The first of 1, 2 or 5 times a power of ten that is at least this much."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(power * each for each in (1, 2, 5, 10) if power * each >= least * (1 - 1e-9))
 
 
 def is_flat(points: Array) -> bool:
@@ -36,7 +32,7 @@ def grid(points: Array, background: Array) -> list[Batch]:
     ends[0, :, :, 2] = ends[1, :, :, 0] = (-count, count)
     positions = ends.reshape(-1, 3) * step + middle
     color = tuple(background[:3] + (0.2 if background[:3].mean() < 0.5 else -0.15))
-    return [_batch("lines", positions, np.arange(len(positions)).reshape(-1, 2), color, 1)]
+    return [strokes("lines", positions, np.arange(len(positions)).reshape(-1, 2), color, 1)]
 
 
 def trail(positions: Array) -> list[Batch]:
@@ -46,21 +42,13 @@ def trail(positions: Array) -> list[Batch]:
         return []
     numbers, dots = np.arange(len(positions)), positions[::_SAMPLES_A_DOT]
     return [
-        _batch("lines", positions, np.column_stack([numbers[:-1], numbers[1:]]), _TRAIL, 1.5),
-        _batch("points", dots, np.arange(len(dots))[:, None], _TRAIL, 7),
+        strokes("lines", positions, np.column_stack([numbers[:-1], numbers[1:]]), _TRAIL, 1.5),
+        strokes("points", dots, np.arange(len(dots))[:, None], _TRAIL, 7),
     ]
 
 
-def _batch(
+def strokes(
     mode: Mode, positions: Array, indices: Array, color: tuple[float, ...], pixels: float
 ) -> Batch:
-    return Batch(
-        Geometry(mode, positions.astype(np.float32), indices.astype(np.uint32)),
-        Style(unlit=True, pixels=pixels),
-        world=np.eye(4, dtype=np.float32)[None],
-        color=np.array([color], np.float32).clip(0, 1),
-        opacity=np.ones(1, np.float32),
-        emissive=np.zeros((1, 3), np.float32),
-        roughness=np.ones(1, np.float32),
-        metallic=np.zeros(1, np.float32),
-    )
+    geometry = Geometry(mode, positions.astype(np.float32), indices.astype(np.uint32))
+    return plain_batch(geometry, (*color, 1), pixels)

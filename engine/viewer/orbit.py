@@ -14,9 +14,12 @@ _STEEPEST = math.radians(89.5)
 class Orbit:
     """Takes over from a view. Drags are measured in heights of the picture, right and down."""
 
-    def __init__(self, view: View, points: Array) -> None:
-        """It turns about the place straight ahead that is as deep as the middle of `points`."""
-        self.view = view
+    def __init__(self, view: View, points: Array, followed: Array | None = None) -> None:
+        """It turns about the place straight ahead that is as deep as the middle of `points`.
+
+        Given the present place of something `followed`, it goes on keeping up with that.
+        """
+        self.view, self._followed = view, followed
         depths = (view.world[:3, 3] - points) @ view.world[:3, 2]
         middle = (max(depths.min(), 0.0) + depths.max()) / 2
         self.distance = float(middle if middle > 0 else np.abs(depths).max() or 1.0)
@@ -25,6 +28,11 @@ class Orbit:
     def pivot(self) -> Array:
         pivot: Array = self.view.world[:3, 3] - self.distance * self.view.world[:3, 2]
         return pivot
+
+    def keep_up(self, followed: Array) -> None:
+        if self._followed is not None:
+            self._place(self.pivot + followed - self._followed, self.view.world[:3, :3])
+            self._followed = followed
 
     def turn(self, right: float, down: float) -> None:
         across, _, backward = self.view.world[:3, :3].T
@@ -64,8 +72,13 @@ def height_at(view: View, depth: float) -> float:
 
 def project(view: View, aspect: float, point: Array) -> tuple[float, float] | None:
     """Where a point is in the picture, from (0, 0) at the top left; None if behind the eye."""
-    x, y, z = ((point - view.world[:3, 3]) @ view.world[:3, :3]).tolist()
-    if not z < 0:
-        return None
-    height = height_at(view, -z)
-    return 0.5 + x / (height * aspect), 0.5 - y / height
+    (x, y), depth = project_many(view, aspect, point)
+    return (float(x), float(y)) if depth > 0 else None
+
+
+def project_many(view: View, aspect: float, points: Array) -> tuple[Array, Array]:
+    """The same for (..., 3) points, with NaN for None; and how far ahead each is."""
+    local = (points - view.world[:3, 3]) @ view.world[:3, :3]
+    depths = -local[..., 2]
+    heights = np.where(depths > 0, view.height or height_at(view, 1) * depths, np.nan)
+    return 0.5 + local[..., :2] / heights[..., None] * (1 / aspect, -1), depths

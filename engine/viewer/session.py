@@ -24,11 +24,13 @@ from engine.rendering.picking import pick
 from engine.rendering.staging import Staging
 from engine.scene import Scene
 from engine.view import view_of
-from engine.viewer import guides
+from engine.viewer import guides, rigs
+from engine.viewer.labels import label_of
 from engine.viewer.orbit import Orbit
 from engine.viewer.reloading import Reloader
 from engine.viewer.selection import Selection
 from engine.viewer.transport import Transport
+from engine.viewer.tree import Tree
 from engine.viewer.window import Point
 
 _NOTICE_SECONDS = 2.5
@@ -36,6 +38,7 @@ _NOTICE_SECONDS = 2.5
 
 class Session:
     transport: Transport
+    tree: Tree
     frame: Frame | None
     fault: str | None
     """The exception that stopped the scene."""
@@ -58,6 +61,7 @@ class Session:
         self.panels: bool | None = None
         """None leaves it to the size of the window."""
         self.trails, self.helping = True, False
+        self.skeletons = self.limbs = self.states = False
         self.wants_screenshot = False
         self._reloader, self._open_file = reloader, open_file
         self._notice = ("", 0.0)
@@ -117,8 +121,12 @@ class Session:
                 shown += self._grid
             if self.trails and self.selection and self.selection.graphs:
                 shown += self.selection.graphs.trail
+            if self.orbit:
+                view_of(self.scene).evaluate()
+                self.orbit.keep_up(self._frames.staged.offset())
             view = self.orbit.view if self.orbit else None
-            self.frame = self._frames.frame(size, view, shown)
+            frame = self._frames.frame(size, view, shown)
+            self.frame = rigs.with_rigs(view_of(self.scene), frame, self.skeletons, self.limbs)
             view_of(self.scene).pointer.picture = self.frame.view, self.frame.size
         blank = View(np.eye(4), framing.FOV_DEGREES, 0.1, 1.0)
         return self.frame or Frame(blank, [], [], self.scene.background, size=size)
@@ -131,14 +139,13 @@ class Session:
     def select(self, entity: int | None) -> None:
         if entity is None or entity not in view_of(self.scene).records:
             self.selection = None
-        elif self.selection is None or self.selection.record.entity != entity:
+            return
+        if self.selection is None or self.selection.record.entity != entity:
             self.selection = Selection(self.scene, entity)
+        self.tree.reveal(entity)
 
     def label(self, entity: int) -> str:
-        record = view_of(self.scene).records.get(entity)
-        name = record and record.parts.get(Name)
-        kind = "camera" if record and Camera in record.parts else "entity"
-        return str(name.text) if name and name.text else f"{kind} {entity}"
+        return label_of(view_of(self.scene), entity)
 
     # Cameras
 
@@ -162,7 +169,13 @@ class Session:
         camera = view_of(self.scene).camera
         allowed = camera is None or camera.parts[Camera].orbit
         if self.orbit is None and self.frame is not None and allowed:
-            self.orbit = Orbit(self.frame.view, self._outline())
+            staged = self._frames.staged
+            if staged.follows and staged.camera() is None:
+                self.orbit = Orbit(
+                    self.frame.view, staged.followed + staged.offset(), staged.offset()
+                )
+            else:
+                self.orbit = Orbit(self.frame.view, self._outline())
         return self.orbit
 
     def frame_all(self) -> None:
@@ -203,7 +216,9 @@ class Session:
         before, selection, camera = self.scene, self.selection, self._chosen_camera
         if self._interrupted:
             self._reloader.scene.paused = False
+        query = self.tree.query
         self._adopt()
+        self.tree.search(query)
         self.selection = None
         if selection is not None:
             self.select(_counterpart(before, selection.record.entity, self.scene))
@@ -223,7 +238,7 @@ class Session:
         self.frame = self.fault = self._chosen_camera = None
         self._interrupted = False
         self._frames = FrameBuilder(view_of(scene), None, self._staging)
-        self._grid = []
+        self._grid, self.tree = [], Tree(view_of(scene))
         self.clips: list[str] = []
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.
@@ -244,7 +259,7 @@ class Session:
     def _suits_a_grid(self) -> bool:
         records = view_of(self.scene).records.values()
         formats = (each.parts[Instance].asset.format for each in records if Instance in each.parts)
-        if self.cameras or any("VRML" in each for each in formats):
+        if self.cameras or self._frames.staged.has_floor or any("VRML" in each for each in formats):
             return False
         return not guides.is_flat(self._outline())
 
