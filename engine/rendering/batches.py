@@ -151,7 +151,7 @@ def rough_bounds(batches: list[Batch]) -> Array | None:
     """A (2, 3) world box that holds everything, found from each geometry's own box."""
     corners = []
     for batch in batches:
-        if len(vertices_of(batch)):
+        if len(vertices_of(batch)) and len(batch.world):
             world = batch.world.transpose(1, 2, 0)[:3]
             middles, halves = batch.boxes.transpose(0, 2, 1)
             middle = np.einsum("ijn,jn->in", world[:, :3], middles) + world[:, 3]

@@ -6,9 +6,9 @@ from time import perf_counter
 import numpy as np
 from slimgui import imgui
 
+from engine.geometry.axes import round_step
 from engine.view import view_of
 from engine.viewer import marks, theme
-from engine.viewer.guides import round_step
 from engine.viewer.passes import Span
 from engine.viewer.session import Session
 from engine.viewer.transport import SPEEDS, STEP
