@@ -23,6 +23,7 @@ from engine.components.root_motion import RootMotion
 from engine.components.shapes import Box, Cone, Cylinder, Lines, Mesh, Points, Sphere
 from engine.components.skin import Morph
 from engine.components.state_machine import StateMachine, Transition
+from engine.components.text import Text
 from engine.components.track import KeyframeTrack
 from engine.directing.timeline import Timeline
 from engine.directing.tween import Tween
@@ -97,6 +98,7 @@ __all__ = [
     "SplinePath",
     "SpotLight",
     "StateMachine",
+    "Text",
     "TimeSensor",
     "Timeline",
     "TouchSensor",

@@ -4,7 +4,7 @@ import contextlib
 import weakref
 from collections.abc import Iterator, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import esper
 import numpy as np
@@ -35,6 +35,7 @@ from engine.storage.events import Events
 from engine.storage.nodes import Nodes
 from engine.storage.overrides import Overrides
 from engine.storage.players import Players
+from engine.storage.texts import Texts
 from engine.storage.tweens import Tweens
 
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
@@ -117,6 +118,7 @@ class SceneView:
         self.constrained = store[ConstraintOrder].constrained
         tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
         self.nodes, self.drawables, self.clocks, self.markers = tables
+        self.texts = cast(Texts, _ReadOnly(store[Texts]))
 
     @property
     def time(self) -> float:

@@ -14,6 +14,7 @@ NAMES = """
     RootMotion StateMachine Transition
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
     IK Follow
+    Text
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
     Camera AmbientLight DirectionalLight PointLight SpotLight

@@ -58,6 +58,8 @@ ATTRIBUTES = {
     **dict.fromkeys(("radius", "height", "size", "near", "far", "range"), Attribute(low=0)),
     **dict.fromkeys(("vertices", "weights", "on", "direction", "attenuation"), Attribute()),
     "weight": Attribute(low=0, high=1),
+    "pixel_offset": Attribute((2,), (0.0, 0.0)),
+    "screen_position": Attribute((2,)),
     "max_degrees": Attribute(low=0),
     **dict.fromkeys(("target", "pole"), Attribute()),
     "texture_scale": Attribute(uniform=2),

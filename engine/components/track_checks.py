@@ -10,6 +10,7 @@ from engine.components.base import Component
 from engine.components.field_paths import check_field
 from engine.components.material import Material
 from engine.components.shapes import Shape, VertexShape
+from engine.components.text import Text
 from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, warn
 
@@ -39,7 +40,8 @@ def check_new_track(track: KeyframeTrack | None, components: Mapping[type, Any])
 def warn_if_out_of_range(whose: str, name: str, values: Any, components: Iterable[object]) -> None:
     """Where no component shows the attribute, the name is the user's own and has no range."""
     if (problem := out_of_range(name, values)) is not None and any(
-        name in getattr(each, "checks", ()) or (isinstance(each, Shape) and name in Material.checks)
+        name in getattr(each, "checks", ())
+        or (isinstance(each, Shape | Text) and name in Material.checks)
         for each in components
     ):
         warn(f"{whose} {problem}")
@@ -52,6 +54,8 @@ def _check_settings(track: KeyframeTrack, parts: Mapping[type, Any]) -> None:
             continue
         for name in SETTINGS.intersection(shapes, component.checks):
             if name == "size" and isinstance(component, VertexShape):
+                continue
+            if isinstance(component, Text) and name in getattr(parts.get(Shape), "checks", ()):
                 continue
             shape, owner = shapes[name], type(component).__name__
             wanted = (3,) if name in TRIPLES else np.shape(getattr(component, name))

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from engine.motion.arrays import Array
+from engine.typography.fonts import default_font_path
 
 _GAP = 4
 _PAPER, _INK = (24, 28, 36, 255), (235, 238, 242, 255)
@@ -29,7 +30,7 @@ def contact_sheet(pictures: Iterable[Array], times: Sequence[float], columns: in
         left, top = sheet_size(image.size, column, row)
         sheet.paste(image, (left, top))
         middle = (left + image.width / 2, top + image.height + 0.9 * font_size)
-        font = ImageFont.load_default(font_size)
+        font = ImageFont.truetype(default_font_path(), font_size)
         ImageDraw.Draw(sheet).text(middle, f"{time:.3f} s", _INK, font, anchor="mm")
     return np.asarray(sheet)
 

@@ -14,6 +14,7 @@ import numpy as np
 from engine.geometry.skinning import box_of, boxes, deformed
 from engine.geometry.texture import Texture
 from engine.geometry.vertices import Geometry
+from engine.graphics.text_batch import TextBatch
 from engine.motion.arrays import Array
 
 
@@ -180,6 +181,7 @@ class Frame:
     """The width and height, in pixels, that it was made for."""
     pixel_scale: float = 1.0
     """What sizes in pixels are multiplied by, besides the target's pixel ratio."""
+    texts: Sequence[TextBatch] = ()
 
 
 class Target(Protocol):

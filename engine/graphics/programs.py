@@ -10,7 +10,7 @@ from engine.errors import EngineError
 from engine.graphics.uniforms import MAX_LIGHTS
 from engine.motion.arrays import Array
 
-SAMPLERS = ("picture", "glow", "polish", "rigging", "poses")
+SAMPLERS = ("picture", "glow", "polish", "rigging", "poses", "outlines")
 """In the order of their texture units."""
 
 

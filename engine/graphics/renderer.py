@@ -12,7 +12,6 @@ from OpenGL import GL
 
 from engine.graphics.cache import GpuCache
 from engine.graphics.canvas import Canvas
-from engine.graphics.caption import Caption
 from engine.graphics.deformers import Poses
 from engine.graphics.frame import Batch, Frame
 from engine.graphics.meshes import MeshCache, point_attributes, upload
@@ -26,6 +25,7 @@ from engine.graphics.ordering import (
 )
 from engine.graphics.programs import SAMPLERS, Program
 from engine.graphics.sky import SkyPainter
+from engine.graphics.text import TextPainter
 from engine.graphics.textures import GpuTexture
 from engine.graphics.uniforms import pack_uniforms
 
@@ -36,6 +36,7 @@ class Renderer:
     def __init__(self) -> None:
         self.canvas = Canvas()
         self._meshes = MeshCache()
+        self._text = TextPainter()
         self._textures = GpuCache(GpuTexture)
         self._solid_textures = GpuCache(partial(GpuTexture, solid=True))
         self._program = cache(Program)
@@ -63,16 +64,9 @@ class Renderer:
             GL.glBindVertexArray(self._no_vertices)
             self._sky.draw(frame.sky, frame.view, size[0] / size[1])
         self._draw_batches(frame, size, pixel_ratio)
+        self._text.draw_in_world(frame, size, pixel_ratio)
         self.canvas.resolve()
-        if frame.caption.strip():
-            GL.glDisable(GL.GL_DEPTH_TEST)
-            GL.glEnable(GL.GL_BLEND)
-            GL.glBindVertexArray(self._no_vertices)
-            self._caption.draw(frame.caption, size, pixel_ratio)
-
-    @cached_property
-    def _caption(self) -> Caption:
-        return Caption()
+        self._text.draw_on_top(frame, size, pixel_ratio)
 
     @cached_property
     def _poses(self) -> Poses:

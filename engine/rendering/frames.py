@@ -14,6 +14,7 @@ from engine.rendering import framing
 from engine.rendering.batches import batches_of, rough_bounds
 from engine.rendering.layout import camera_matrix, lay_out
 from engine.rendering.lighting import fog_of, lights_of, sky_of
+from engine.rendering.texts import text_bounds, texts_of
 from engine.systems.rendering import Rendering
 from engine.view import SceneView
 
@@ -46,12 +47,14 @@ class FrameBuilder:
         layout = lay_out(scene, eye)
         lights, scopes = lights_of(scene, layout, eye)
         batches = [*batches_of(scene, layout, scopes), *guides]
+        texts = texts_of(scene, layout)
+        bounded = [*batches, *text_bounds(texts)]
         if view is not None:
-            view = View(eye, view.fov_degrees, *_depth_range(eye, batches), view.height)
+            view = View(eye, view.fov_degrees, *_depth_range(eye, bounded), view.height)
         elif camera is None:
-            view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, batches))
+            view = View(eye, framing.FOV_DEGREES, *_depth_range(eye, bounded))
         else:
-            view = _view_through(scene, camera, eye, batches, width / height)
+            view = _view_through(scene, camera, eye, bounded, width / height)
         return Frame(
             view,
             batches,
@@ -61,6 +64,7 @@ class FrameBuilder:
             sky=sky_of(scene, layout),
             fog=fog_of(scene, layout),
             size=(width, height),
+            texts=texts,
         )
 
 

@@ -10,6 +10,7 @@ from engine.graphics.frame import Batch
 from engine.motion.arrays import Array
 from engine.motion.quaternions import normalized
 from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
+from engine.rendering.texts import text_bounds, texts_of
 from engine.view import SceneView
 
 FOV_DEGREES = 35.0
@@ -40,6 +41,7 @@ def survey_motion(view: SceneView) -> Array | None:
         for time in [*np.linspace(0, duration * (1 - 1e-9), count), view.time]:
             visit(time)
             batches = [batch for batch in batches_of(view) if len(vertices_of(batch))]
+            batches += text_bounds(texts_of(view))
             if batches:
                 points.append(_outline(np.concatenate([_reach(b, outlines) for b in batches])))
     return np.concatenate(points) if points else None

@@ -9,6 +9,7 @@ from engine.input.pointer import Ray, ray_through
 from engine.motion.arrays import Array
 from engine.rendering.batches import vertices_of
 from engine.rendering.frames import FrameBuilder
+from engine.rendering.texts import text_bounds
 from engine.view import SceneView
 
 _CORNERS_AT_ONCE = 1 << 19
@@ -39,7 +40,8 @@ def pick(frame: Frame, x: float, y: float) -> int | None:
     shear = np.diag([1.0, 1.0, -1.0, 0.0])[:3]
     shear[:2, 2:] = np.outer([(x - 0.5) * width / height, 0.5 - y], span * [1, -1])
     sight = shear @ np.linalg.inv(view.world)
-    hits = [hit for batch in frame.batches for hit in _hits(batch, sight, view, span / height)]
+    batches = [*frame.batches, *text_bounds(frame.texts)]
+    hits = [hit for batch in batches for hit in _hits(batch, sight, view, span / height)]
     return min(hits)[1] if hits else None
 
 

@@ -13,6 +13,7 @@ from engine.animation.clip import Shapes
 from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
+from engine.components.text import DARK_INK, Text
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import DESCRIBING, KINDS
 from engine.ecs.records import NOTHING, Record
@@ -250,7 +251,9 @@ def _describing(record: Record) -> list[Any]:
     parts = record.parts
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
     components.append(parts.get(Transform, REST))
-    return [*components, DEFAULT_MATERIAL] if Shape in parts else components
+    if Shape in parts:
+        return [*components, DEFAULT_MATERIAL]
+    return [*components, DARK_INK] if Text in parts else components
 
 
 def _writers(record: Record, lowest: Priority) -> list[tuple[Priority, int]]:

@@ -12,8 +12,10 @@ from engine.components.lights import Light
 from engine.components.material import Material
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
+from engine.components.text import Text
 from engine.ecs.features import STAGES, Feature, register
 from engine.storage.drawables import Drawables
+from engine.storage.texts import Texts
 
 if TYPE_CHECKING:
     from engine.graphics.frame import Frame, Target
@@ -42,5 +44,6 @@ register(Feature(Material, attributes=True))
 register(Feature(Light, places=True, attributes=True, listed=True))
 register(Feature(Camera, places=True, attributes=True, listed=True))
 register(Feature(Shape, Drawables, places=True, attributes=True))
+register(Feature(Text, Texts, places=True, attributes=True))
 register(Feature(Morph, attributes=True, animates=lambda *_: ("weights",)))
 register(Feature(Skin))

@@ -1,9 +1,11 @@
 """The overlay's colours, type and spacing. Lengths are in nominal pixels."""
 
+from pathlib import Path
 from typing import Any
 
-from PIL import ImageFont
 from slimgui import imgui
+
+from engine.typography.fonts import default_font_path
 
 Pair = tuple[float, float]
 
@@ -36,9 +38,7 @@ _USES = {
 
 
 def apply() -> None:
-    # The caption's typeface, which comes with Pillow.
-    if typeface := getattr(ImageFont.load_default(FONT_SIZE), "font_bytes", None):
-        imgui.get_io().fonts.add_font_from_memory_ttf(typeface, FONT_SIZE)
+    imgui.get_io().fonts.add_font_from_memory_ttf(Path(default_font_path()).read_bytes(), FONT_SIZE)
     style: Any = imgui.get_style()
     style.window_padding, style.frame_padding, style.item_spacing = (12, 10), (8, 4), (6, 6)
     style.window_border_size, style.scrollbar_size = 0, 8

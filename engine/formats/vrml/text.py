@@ -1,18 +1,25 @@
 """Text and FontStyle: strings laid out in the plane z = 0. Every family uses the one font."""
 
-import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.formats.vrml.meshes import Fields, Report, geometry, nothing
-from engine.geometry.glyphs import Glyph, glyph
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
+from engine.typography.glyphs import triangles_of
+from engine.typography.runs import lacking, words
 
 # How far a line reaches above its baseline, in ems. The rest of the em is for descenders.
 _ASCENT = 0.8
-_SLANT = 0.2
+_SLANT, _BOLD = 0.2, 0.02
 _SHARES = {"FIRST": 0.0, "BEGIN": 0.0, "MIDDLE": 0.5, "END": 1.0}
+
+
+class _Letter(NamedTuple):
+    points: Array
+    triangles: Array
+    advance: float
 
 
 def lay_out(fields: Fields, style: Fields, report: Report) -> Geometry:
@@ -63,21 +70,19 @@ def lay_out(fields: Fields, style: Fields, report: Report) -> Geometry:
     return geometry("triangles", positions, np.concatenate(triangles), ems)
 
 
-def _spelled(strings: tuple[str, ...], bold: bool, report: Report) -> list[list[Glyph]]:
-    lines, lacking = [], set()
-    for string in strings:
-        line = []
-        for character in unicodedata.normalize("NFC", string).replace("\u00df", "ss"):
-            if unicodedata.category(character)[0] == "C" and not character.isspace():
-                continue
-            letter = glyph(character, bold)
-            if not letter.known:
-                lacking.add(character)
-            line.append(letter)
-        lines.append(line)
-    if lacking:
-        listed = "".join(sorted(lacking)[:12])
-        report(f"the font lacks {listed!r}; plain letters or boxes stand in")
+def _spelled(strings: tuple[str, ...], bold: bool, report: Report) -> list[list[_Letter]]:
+    runs, thickening, lines = [words(string) for string in strings], _BOLD * bold, []
+    if missing := {character for run in runs for character in run.missing}:
+        report(lacking(missing))
+    for run in runs:
+        advances = np.diff([*(each.x for each in run.glyphs), run.width]) + 2 * thickening
+        shapes = (triangles_of(each.glyph, thickening) for each in run.glyphs)
+        lines.append(
+            [
+                _Letter(points + np.array([thickening, 0]), triangles, advance)
+                for (points, triangles), advance in zip(shapes, advances.tolist(), strict=True)
+            ]
+        )
     return lines
 
 

@@ -14,6 +14,7 @@ from engine.components.lights import Light
 from engine.components.placement import REST, Member, Name, Transform
 from engine.components.shapes import Shape
 from engine.components.skin import Skin
+from engine.components.text import Text
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Document, Json
@@ -21,6 +22,7 @@ from engine.formats.gltf.export.meshes import Meshes
 from engine.formats.gltf.export.optics import write_camera, write_light
 from engine.formats.gltf.export.ports import DEFORMED, VISIBLE, Port, Rule
 from engine.formats.gltf.export.survey import Survey
+from engine.formats.gltf.export.texts import write_texts
 from engine.motion import quaternions
 from engine.routes.table import RoutePlayer
 from engine.view import SceneView
@@ -74,6 +76,7 @@ def write_tree(document: Document, view: SceneView, surveys: Sequence[Survey]) -
             write_light(builder, record, number)
         if Camera in record.parts:
             write_camera(builder, record, number)
+    write_texts(builder, numbers)
     if _joints_lie_apart(records, dict(zip(numbers, above, strict=True))):
         roots = [document.add("nodes", {"children": roots})]
     document.add("scenes", {"nodes": roots} if roots else {})
@@ -89,7 +92,7 @@ def _is_bare_root(builder: Builder, record: Record) -> bool:
         or _pivots(builder, record) != (False, False)
     ):
         return False
-    return not any(kind in parts for kind in (Name, Shape, Light, Camera))
+    return not any(kind in parts for kind in (Name, Shape, Text, Light, Camera))
 
 
 def _pivots(builder: Builder, record: Record) -> tuple[bool, bool]:

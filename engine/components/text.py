@@ -1,0 +1,89 @@
+"""Words, formulas and live numbers: in the world, as a label, or fixed to the screen."""
+
+import os
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from engine.components.base import Check, Component, one_of, optional, whole_number
+from engine.components.material import Material, fraction
+from engine.errors import EngineError
+from engine.motion.arrays import Array, positive, vector
+from engine.typography.markup import parse
+
+DEFAULT_SIZES = {"world": 0.5, "label": 18.0, "screen": 24.0}
+"""By mode."""
+ANCHORS = {
+    f"{row} {column}".strip() or "center": (x, y)
+    for row, y in (("top", 1.0), ("", 0.5), ("bottom", 0.0))
+    for column, x in (("left", 0.0), ("", 0.5), ("right", 1.0))
+}
+"""Each as fractions of a text's width and height, from its bottom left."""
+DARK_INK, LIGHT_INK = Material((0.1, 0.11, 0.14)), Material((0.95, 0.96, 0.97))
+"""For a text that has no colour of its own."""
+
+
+def _string(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise EngineError(f"{what} must be a string, not {value!r}")
+    try:
+        parse(value)
+    except EngineError as error:
+        raise EngineError(f"{what}: {error}") from None
+    return value
+
+
+def _pair(value: object, what: str) -> Array:
+    return vector(value, 2, what)
+
+
+def _font_file(value: Any, what: str) -> str:
+    if not isinstance(value, str | os.PathLike) or not Path(value).expanduser().is_file():
+        raise EngineError(f"{what} must be the path of a TTF, OTF or TTC file, not {value!r}")
+    return str(Path(value).expanduser().resolve())
+
+
+@dataclass(eq=False)
+class Text(Component):
+    """`text` may hold formulas between dollar signs, and live numbers such as "{speed:.1f}".
+
+    In the mode "world" it lies in its entity's XY plane, and `size` is in world units. A "label"
+    faces the camera from its entity's place, and "screen" text is fixed to the picture; for those,
+    `size` is in pixels. `anchor` is the point of the text that lies at its place. Screen text lies
+    in that corner or side of the picture, or at `screen_position`, from (0, 0) at the top left to
+    (1, 1). `pixel_offset` moves any text right and up.
+
+    Live numbers read the attributes of `source`, or else of the text's own entity. `drawn` is the
+    fraction of the letters that show. A Material gives the colour and the opacity.
+    """
+
+    text: str
+    size: float | None = None
+    _: KW_ONLY
+    mode: str = "world"
+    anchor: str = "center"
+    pixel_offset: Any = (0.0, 0.0)
+    screen_position: Any = None
+    source: int | None = None
+    font: Any = None
+    drawn: float = 1.0
+
+    checks: ClassVar[dict[str, Check]] = {
+        "text": _string,
+        "size": optional(positive),
+        "mode": one_of(*DEFAULT_SIZES),
+        "anchor": one_of(*ANCHORS),
+        "pixel_offset": _pair,
+        "screen_position": optional(_pair),
+        "source": optional(whole_number(0)),
+        "font": optional(_font_file),
+        "drawn": fraction,
+    }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        # A size that was not given follows the mode, but is a number, so that tweens can start.
+        if name == "size":
+            vars(self)["_sized"] = value is not None
+        if name in ("size", "mode") and not vars(self)["_sized"]:
+            vars(self)["size"] = DEFAULT_SIZES[self.mode]

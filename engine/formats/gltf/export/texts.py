@@ -1,0 +1,110 @@
+"""Write texts as triangles."""
+
+import math
+
+import numpy as np
+
+from engine.components.text import Text
+from engine.ecs.records import Record
+from engine.formats.gltf.export.builder import Builder
+from engine.formats.gltf.export.document import INDICES, VERTICES, Json
+from engine.formats.gltf.export.ports import VISIBLE, Rule
+from engine.graphics.frame import View
+from engine.graphics.text_batch import TextBatch
+from engine.motion.arrays import Array
+from engine.motion.colors import to_linear_light
+from engine.rendering.frames import FrameBuilder
+from engine.rendering.texts import texts_of
+from engine.storage.texts import is_texts_own
+from engine.typography.markup import fields_of, parse
+
+# What is measured in pixels gets the size that it has in a picture this large.
+_PICTURE = (1280, 720)
+_SIZE = Rule(("size", VISIBLE), lambda size, on: (size * on).repeat(3, axis=1))
+_TINT = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
+
+
+def write_texts(builder: Builder, nodes: dict[int, int]) -> None:
+    """Give the node of each entity that has a Text a child with its letters, all revealed."""
+    camera = None
+    for batch in texts_of(builder.view):
+        assert batch.entities is not None
+        if (
+            camera is None
+            and batch.mode != "screen"
+            and (batch.mode == "label" or batch.offsets.any())
+        ):
+            camera = FrameBuilder(builder.view).frame(_PICTURE).view
+        for number, entity in enumerate(batch.entities.tolist()):
+            record = builder.view.records[entity]
+            _note_losses(builder, record)
+            if batch.mode != "screen" and batch.letters.counts[number]:
+                builder.adopt(nodes[entity], _node(builder, record, batch, number, camera))
+
+
+def _note_losses(builder: Builder, record: Record) -> None:
+    text, carried = record.parts[Text], builder.carried[record.entity]
+    if text.mode == "screen":
+        builder.lose("text that is fixed to the screen", record)
+        carried.update(name for name in (*Text.checks, "color") if is_texts_own(record, name))
+        return
+    if text.mode == "label":
+        builder.lose("the turning of labels to the camera", record)
+    if fields_of(parse(text.text)):
+        builder.lose("the changing of numbers in text", record)
+    if text.drawn < 1 or builder.moves(record, "drawn"):
+        builder.lose("the revealing of text", record)
+
+
+def _node(
+    builder: Builder, record: Record, batch: TextBatch, number: int, camera: View | None
+) -> int:
+    document, size = builder.document, record.parts[Text].size
+    rule = _SIZE
+    if not is_texts_own(record, "size"):
+        rule = Rule((VISIBLE,), lambda on: (size * on).repeat(3, axis=1))
+    index = builder.node(record, scale=rule)
+    node, axes = document.lists["nodes"][index], np.eye(2, 3)
+    if camera is not None:
+        pixels = _pixel_axes(builder, record, camera)
+        node["translation"] = (batch.offsets[number] @ pixels).tolist()
+        axes = pixels if batch.mode == "label" else axes
+    points, triangles = batch.letters.triangles(batch.letters.owners == number)
+    indices = triangles.astype("<u2" if len(points) < 2**16 else "<u4")
+    primitive = {
+        "attributes": {"POSITION": document.accessor(points @ axes, VERTICES, bounds=True)},
+        "indices": document.accessor(indices.ravel(), INDICES),
+        "material": _material(builder, record, batch.color[number]),
+    }
+    node["mesh"] = document.shared("meshes", {"primitives": [primitive]})
+    return index
+
+
+def _pixel_axes(builder: Builder, record: Record, camera: View) -> Array:
+    """(2, 3): a pixel to the right and a pixel up, at the entity's place and in its own axes."""
+    world = builder.view.values([record], "world")[0].astype(np.float64)
+    distance = max(abs((camera.world[:3, 3] - world[:3, 3]) @ camera.world[:3, 2]), camera.near)
+    height = camera.height or 2 * distance * math.tan(math.radians(camera.fov_degrees) / 2)
+    # An entity that grows from nothing has no axes yet.
+    to_local = np.linalg.inv(world[:3, :3]) if np.linalg.det(world[:3, :3]) else np.eye(3)
+    axes: Array = (to_local @ camera.world[:3, :2]).T * (height / _PICTURE[1])
+    return axes
+
+
+def _material(builder: Builder, record: Record, color: Array) -> int:
+    document, rule = builder.document, _TINT
+    if not (is_texts_own(record, "color") and builder.moves(record, "color")):
+        fixed = to_linear_light(color)
+        rule = Rule(("opacity",), lambda a: np.hstack([np.tile(fixed, (len(a), 1)), a]))
+    path = f"/materials/{len(document.lists['materials'])}/pbrMetallicRoughness/baseColorFactor"
+    factor = np.clip(builder.setting(record, rule, path), 0, 1).tolist()
+    document.extensions.add("KHR_materials_unlit")
+    item: Json = {
+        "pbrMetallicRoughness": {"baseColorFactor": factor, "metallicFactor": 0},
+        "doubleSided": True,
+        "extensions": {"KHR_materials_unlit": {}},
+    }
+    if factor[3] < 1 or builder.moves(record, "opacity"):
+        item["alphaMode"] = "BLEND"
+    add = document.add if builder.moves(record, *rule.sources) else document.shared
+    return add("materials", item)

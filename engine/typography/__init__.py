@@ -1,0 +1,1 @@
+"""From strings to placed outlines: fonts, formulas, live numbers and layout."""
