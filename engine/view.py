@@ -4,7 +4,7 @@ import contextlib
 import weakref
 from collections.abc import Iterator, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import esper
 import numpy as np
@@ -26,6 +26,8 @@ from engine.motion.splicing import splice
 from engine.routes.graph import Touch
 from engine.routes.nodes import TouchSensor
 from engine.routes.table import Routes
+from engine.storage.annotations import Arrows, Ghosted, Trails
+from engine.storage.appearances import Appearances
 from engine.storage.attributes import Attributes
 from engine.storage.blends import Blends
 from engine.storage.clocks import Clocks
@@ -41,7 +43,7 @@ from engine.storage.tweens import Tweens
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
 _QUERIES = frozenset(
     {"count", "rows", "rows_of", "parent_rows", "nearest_above", "groups", "group_of", "extents"}
-    | {"eased", "local", "reading"}
+    | {"eased", "local", "reading", "rows_of_entities"}
 )
 
 
@@ -61,6 +63,14 @@ class Playing(NamedTuple):
     easing: Easing | None
     channels: list[tuple[int, str, Curve]]
     """Each with its entity and its attribute."""
+
+
+class Opened(NamedTuple):
+    """The data file that a scene was made to show."""
+
+    root: int
+    is_capture: bool
+    """Whether it comes from motion capture or an animation program, and not as a finished model."""
 
 
 class _ReadOnly:
@@ -89,6 +99,11 @@ class SceneView:
     drawables: Drawables
     clocks: Clocks
     markers: Events
+    texts: Texts
+    appearances: Appearances
+    arrows: Arrows
+    trails: Trails
+    ghosted: Ghosted
 
     def __init__(self, scene: object, pipeline: Pipeline, events: Dispatcher) -> None:
         _views[scene] = weakref.ref(self)
@@ -101,6 +116,7 @@ class SceneView:
         )
         self.timed_tick = pipeline.timed_tick
         self._events, self._tick_handlers = events, events.tick_handlers
+        self.opened: Opened | None = None
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
         self.schedule = TimedPresses(store.world, self.keyboard)
         self.records, self.children = (
@@ -118,7 +134,8 @@ class SceneView:
         self.constrained = store[ConstraintOrder].constrained
         tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
         self.nodes, self.drawables, self.clocks, self.markers = tables
-        self.texts = cast(Texts, _ReadOnly(store[Texts]))
+        tables = [_ReadOnly(store[kind]) for kind in (Appearances, Arrows, Trails, Ghosted, Texts)]
+        self.appearances, self.arrows, self.trails, self.ghosted, self.texts = tables
 
     @property
     def time(self) -> float:
@@ -128,6 +145,15 @@ class SceneView:
     def revision(self) -> int:
         """Changes whenever entities or their components do."""
         return self._store.revision
+
+    @property
+    def edits(self) -> int:
+        """Changes whenever the motion may have, which the passing of time does not do."""
+        return self._store.edits
+
+    @property
+    def reference_height(self) -> float | None:
+        return self._store.reference_height
 
     @property
     def caption(self) -> str:
@@ -143,6 +169,11 @@ class SceneView:
         cameras = self.holding(Camera)
         chosen = self._store.camera
         return chosen if chosen in cameras else min(cameras, key=lambda x: x.entity, default=None)
+
+    @property
+    def chosen_camera(self) -> Record | None:
+        """The one that was assigned to `scene.camera`."""
+        return self._store.camera
 
     def event_kinds(self) -> list[str]:
         """The kinds of event that have handlers. A tween's `on_finish` is one."""

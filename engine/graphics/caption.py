@@ -56,6 +56,7 @@ def _set(text: str, most_width: float) -> tuple[Letters, Letters, set[str]]:
     typesetter = Typesetter([tuple((line,) for line in lines)], [None])
     letters = typesetter.lay_out(_TOP_LEFT)
     low, high = letters.boxes[0] + [-_PADDING, _PADDING]
-    glyph, zero = rectangle(*(high - low), _ROUNDING), np.zeros(1, np.intp)
+    width, height = high - low
+    glyph, zero = rectangle(width, height, _ROUNDING), np.zeros(1, np.intp)
     plate = Letters([glyph], zero, zero, np.array([[*low, 1.0]]), zero, zero + 1, letters.boxes)
     return plate, letters, typesetter.missing

@@ -36,6 +36,7 @@ class TextPainter:
             GL.glDepthMask(False)
             # Text wins over a surface in its own plane.
             GL.glEnable(GL.GL_POLYGON_OFFSET_FILL)
+            GL.glPolygonOffset(-1.0, -4.0)
             self._draw(batches, frame.view, size, pixel_ratio * frame.pixel_scale)
             GL.glDisable(GL.GL_POLYGON_OFFSET_FILL)
 
@@ -56,6 +57,8 @@ class TextPainter:
         if not (count := sum(map(len, parts))):
             return
         GL.glEnable(GL.GL_BLEND)
+        behind = GL.GL_ONE_MINUS_SRC_ALPHA
+        GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, behind, GL.GL_ONE, behind)
         self._outlines.bind()
         self._program.use(picture_width=size[0], picture_height=size[1])
         GL.glBindVertexArray(self._vertex_array)

@@ -1,10 +1,12 @@
 """The present form of shapes: stretched, animated by vertex, morphed and skinned."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.components.shapes import Shape, VertexShape
+from engine.components.figures import Rectangle
+from engine.components.shapes import Shape, VertexShape, with_opacity
 from engine.components.surface import Surface
 from engine.ecs.records import Record
 from engine.errors import EngineError
@@ -53,8 +55,12 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     world, positions, palettes = gather(matrices, group.nodes), None, None
     if isinstance(shape, Surface):
         geometry = _rebuilt(view, record, shape)
+    elif isinstance(shape, VertexShape) and "colors" in record.loose:
+        geometry = replace(geometry, colors=_animated_colors(view, record, len(shape.vertices)))
     if group.skeletons is not None and geometry.joints is not None:
         world, palettes = _palettes(matrices, group.skeletons, view.drawables.extents(group))
+    elif isinstance(shape, Rectangle) and "size" in record.loose:
+        world = _stretched(world, np.append(view.value(record, "size") / 2, 1)[:, None])
     elif not isinstance(shape, VertexShape):
         world = _stretched(world, view.drawables.extents(group))
     elif "vertices" in record.loose:
@@ -63,6 +69,17 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     if group.morphs is not None and geometry.morphs is not None:
         weights = group.morphs.weights()[group.members]
     return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
+
+
+def _animated_colors(view: SceneView, record: Record, count: int) -> Array | None:
+    if (colors := view.value(record, "colors")) is None:
+        return None
+    if colors.shape not in ((count, 3), (count, 4)):
+        raise EngineError(
+            f"the colors of {view.describe(record.entity)} need one colour for each of its {count} "
+            f"vertices, not values of shape {colors.shape}"
+        )
+    return with_opacity(colors).clip(0, 1)
 
 
 def _stretched(world: Array, extents: Array) -> Array:

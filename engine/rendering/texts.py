@@ -53,12 +53,12 @@ def _batch(view: SceneView, layout: Layout, group: TextGroup) -> TextBatch:
         given, sides = settings["screen_position"], group.anchors * (1, -1) + (0, 1)
         origins = np.pad(np.where(np.isnan(given), sides, given), ((0, 0), (0, 1)))
         offsets = offsets + np.isnan(given) * (1 - 2 * group.anchors) * _MARGIN_PIXELS
-    opacity = settings["opacity"][:, 0].clip(0, 1)
-    if layout.hidden is not None:
-        opacity = opacity * ~layout.hidden[nodes]
-    if (fade := getattr(layout, "fade", None)) is not None:
-        opacity = opacity * fade[nodes]
-    color = settings["color"]
+    color, opacity = settings["color"], settings["opacity"][:, 0].clip(0, 1) * layout.shows(nodes)
+    if layout.fade is not None:
+        opacity *= layout.fade[nodes]
+    # In the colour of the model that it lies over, a label could not be read.
+    if group.mode != "label":
+        color = layout.material_of("color", color.T, nodes).T
     return TextBatch(
         group.mode,
         group.letters(),

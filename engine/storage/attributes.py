@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES, TRANSFORM_ATTRIBUTES, Priority
 from engine.animation.clip import Shapes
+from engine.components.instance import Instance
 from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
@@ -221,6 +222,8 @@ class Attributes:
             if name in component.checks:
                 value = getattr(component, name)
                 return value.copy() if isinstance(value, np.ndarray) else value
+        if name == "visible":
+            return 1.0
         choices = [*self.animated_by_components(record), *record.claims]
         choices += [key for each in components for key in each.checks]
         owner = self._registry.describe(record.entity)
@@ -252,6 +255,8 @@ def _describing(record: Record) -> list[Any]:
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
     components.append(parts.get(Transform, REST))
     if Shape in parts:
+        return [*components, parts[Shape].default_material]
+    if Instance in parts:
         return [*components, DEFAULT_MATERIAL]
     return [*components, DARK_INK] if Text in parts else components
 

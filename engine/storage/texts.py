@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.components.instance import Instance
 from engine.components.material import DEFAULT_MATERIAL, Material
 from engine.components.shapes import Shape
 from engine.components.text import ANCHORS, DEFAULT_SIZES, Text
@@ -17,7 +18,7 @@ from engine.storage.readings import Reading, Readings
 from engine.storage.table import KeyedTable
 from engine.typography.layout import Letters, Typesetter
 from engine.typography.markup import Field, fields_of, parse
-from engine.typography.runs import lacking
+from engine.typography.runs import is_right_to_left, lacking
 
 _SETTINGS = {
     "size": 1,
@@ -33,9 +34,10 @@ _UNSET = Reading(math.nan)
 
 
 def is_texts_own(record: Record, name: str) -> bool:
-    """Beside a shape, the colour is the shape's, and so is the size if it has one."""
-    shape = record.parts.get(Shape)
-    return shape is None or not (name == "color" or (name == "size" and name in shape.checks))
+    """A shape keeps the colour and any size for itself; a placed root hands its material down."""
+    if (shape := record.parts.get(Shape)) is not None:
+        return name != "color" and not (name == "size" and name in shape.checks)
+    return Instance not in record.parts or name in Text.checks
 
 
 class _Entry(NamedTuple):
@@ -137,6 +139,10 @@ class Texts(KeyedTable):
             return
         for mode in (entry.mode, old and old.mode):
             self._groups.pop(mode, None)
+        if is_right_to_left(text.text) and not (old and is_right_to_left(old.text)):
+            warn(
+                f"the Text {text.text!r} is set from left to right, and its letters are not joined"
+            )
         if source is None and fields:
             warn(f"the Text {text.text!r} reads entity {text.source}, which does not exist")
         if text.mode != "screen" and settings[-1] != _UNSET:
@@ -147,12 +153,10 @@ class Texts(KeyedTable):
         location = self._attributes.location(record, name) if own else None
         if location is not None and math.prod(location.shape) != width:
             raise EngineError(f"its {name} is animated by values of shape {location.shape}")
-        if name in Text.checks:
-            rest = getattr(record.parts[Text], name)
-        else:
-            rest = getattr(record.parts.get(Material, DEFAULT_MATERIAL), name)
-            if name == "color" and (not own or (rest == DEFAULT_MATERIAL.color).all()):
-                rest = None
+        material = record.parts.get(Material, DEFAULT_MATERIAL) if own else DEFAULT_MATERIAL
+        rest = getattr(record.parts[Text] if name in Text.checks else material, name)
+        if name == "color" and (rest == DEFAULT_MATERIAL.color).all():
+            rest = None
         rests = [math.nan] * width if rest is None else np.ravel(rest).tolist()
         return [Reading(value, location, n if location else 0) for n, value in enumerate(rests)]
 

@@ -13,7 +13,10 @@ from engine.components.material import Material
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
 from engine.components.text import Text
+from engine.components.trails import Ghosts, Trail
 from engine.ecs.features import STAGES, Feature, register
+from engine.storage.annotations import Arrows, Ghosted, Trails
+from engine.storage.appearances import Appearances
 from engine.storage.drawables import Drawables
 from engine.storage.texts import Texts
 
@@ -45,5 +48,9 @@ register(Feature(Light, places=True, attributes=True, listed=True))
 register(Feature(Camera, places=True, attributes=True, listed=True))
 register(Feature(Shape, Drawables, places=True, attributes=True))
 register(Feature(Text, Texts, places=True, attributes=True))
+register(Feature(table=Appearances))
+register(Feature(table=Arrows))
+register(Feature(Trail, Trails, places=True))
+register(Feature(Ghosts, Ghosted, places=True))
 register(Feature(Morph, attributes=True, animates=lambda *_: ("weights",)))
 register(Feature(Skin))

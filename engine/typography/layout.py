@@ -68,7 +68,10 @@ class Typesetter:
         self._fields: dict[tuple[str, str | None], Array] = {}
         """By format and font: the numbers of the fields, and of their runs."""
         fields = defaultdict(list)
-        cells, runs, lines, field_count = [], [], [], 0
+        cells: list[tuple[float, ...]] = []
+        runs: list[tuple[int, int, float]] = []
+        lines: list[tuple[int, float, float]] = []
+        field_count = 0
         for number, (text, font) in enumerate(zip(texts, fonts, strict=True)):
             for line in text:
                 ascent, descent = ASCENT, DESCENT
@@ -92,7 +95,8 @@ class Typesetter:
                 lines.append((number, ascent, descent))
         self._fields = {key: np.array(pairs).T for key, pairs in fields.items()}
         table = np.reshape(cells, (-1, 6))
-        self._cells = _Cells(*table[:, :3].T.astype(np.intp), table[:, 3:])
+        of_run, indices, ranks = table[:, :3].T.astype(np.intp)
+        self._cells = _Cells(of_run, indices, ranks, table[:, 3:])
         table = np.reshape(runs, (-1, 3))
         (self._lines, self._counts), self._widths = table[:, :2].T.astype(np.intp), table[:, 2]
         owners, ascents, descents = np.reshape(lines, (-1, 3)).T

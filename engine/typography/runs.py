@@ -98,6 +98,11 @@ def _mathtext() -> tuple[Any, Any]:
     return MathTextParser("path"), style
 
 
+def is_right_to_left(text: str) -> bool:
+    """Whether any of it is in such a script, which would need shaping."""
+    return not text.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in text)
+
+
 def lacking(characters: frozenset[str] | set[str]) -> str:
     """What to say of characters that no font has."""
     named = [f"{each!r} (U+{ord(each):04X})" for each in sorted(characters)]

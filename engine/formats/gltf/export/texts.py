@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from engine.components.shapes import Shape
 from engine.components.text import Text
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
@@ -54,6 +55,7 @@ def _note_losses(builder: Builder, record: Record) -> None:
         builder.lose("the changing of numbers in text", record)
     if text.drawn < 1 or builder.moves(record, "drawn"):
         builder.lose("the revealing of text", record)
+        carried.update({"drawn"} if Shape not in record.parts else ())
 
 
 def _node(
