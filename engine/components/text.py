@@ -19,8 +19,13 @@ ANCHORS = {
     for column, x in (("left", 0.0), ("", 0.5), ("right", 1.0))
 }
 """Each as fractions of a text's width and height, from its bottom left."""
-DARK_INK, LIGHT_INK = Material((0.1, 0.11, 0.14)), Material((0.95, 0.96, 0.97))
-"""For a text that has no colour of its own."""
+_DARK_INK, _LIGHT_INK = Material((0.1, 0.11, 0.14)), Material((0.95, 0.96, 0.97))
+_LUMA = (0.299, 0.587, 0.114)
+
+
+def ink_on(background: Array) -> Material:
+    """The material of a text that has no colour of its own."""
+    return _DARK_INK if background[:3] @ _LUMA > 0.5 else _LIGHT_INK
 
 
 def _string(value: object, what: str) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.components.text import ANCHORS, DARK_INK, LIGHT_INK
+from engine.components.text import ANCHORS, ink_on
 from engine.errors import warn
 from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch, Style
@@ -20,18 +20,11 @@ from engine.typography.runs import lacking
 from engine.view import SceneView
 
 _MARGIN_PIXELS = 20.0
-_LUMA = np.array([0.299, 0.587, 0.114])
 _SQUARE = Geometry(
     "triangles",
     np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], np.float32),
     np.array([(0, 1, 2), (0, 2, 3)], np.uint32),
 )
-
-
-def ink_on(background: Array) -> Array:
-    """A colour that reads well on this one."""
-    color: Array = (DARK_INK if background[:3] @ _LUMA > 0.5 else LIGHT_INK).color
-    return color
 
 
 def texts_of(view: SceneView, layout: Layout | None = None) -> list[TextBatch]:
@@ -65,7 +58,7 @@ def _batch(view: SceneView, layout: Layout, group: TextGroup) -> TextBatch:
         origins,
         axes * settings["size"].clip(0)[..., None],
         offsets,
-        np.where(np.isnan(color), ink_on(view.background), color.clip(0, 1)),
+        np.where(np.isnan(color), ink_on(view.background).color, color.clip(0, 1)),
         opacity,
         settings["drawn"][:, 0].clip(0, 1),
         group.entities,

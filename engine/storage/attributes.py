@@ -14,7 +14,7 @@ from engine.components.instance import Instance
 from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
-from engine.components.text import DARK_INK, Text
+from engine.components.text import Text, ink_on
 from engine.components.track import KeyframeTrack
 from engine.ecs.features import DESCRIBING, KINDS
 from engine.ecs.records import NOTHING, Record
@@ -59,7 +59,7 @@ class Attributes:
         """The writers whose targets have moved or gone, in the round that is being packed."""
         self.constrained: Callable[[Record], list[str]] = lambda record: []
         """Gives the attributes of an entity that constraints write, which need no claims."""
-        self._registry = store.registry
+        self._store, self._registry = store, store.registry
         self._claimed: dict[tuple[Priority, int], tuple[Any, Shapes]] = {}
         self._orphaned: set[tuple[Priority, int]] = set()
 
@@ -217,7 +217,7 @@ class Attributes:
 
     def described(self, record: Record, name: str) -> Any:
         """The value that an entity's components give an attribute, before any animation."""
-        components = _describing(record)
+        components = _describing(record, self._store.background)
         for component in components:
             if name in component.checks:
                 value = getattr(component, name)
@@ -231,7 +231,8 @@ class Attributes:
 
     def rest(self, record: Record, name: str, shape: tuple[int, ...], otherwise: float) -> Array:
         """The first value of this shape among the components' and the schema's."""
-        given = [getattr(each, name) for each in _describing(record) if name in each.checks]
+        components = _describing(record, self._store.background)
+        given = [getattr(each, name) for each in components if name in each.checks]
         for value in (*given, ATTRIBUTES[name].rest if name in ATTRIBUTES else None):
             with contextlib.suppress(TypeError, ValueError):
                 if value is not None and np.shape(value) == shape:
@@ -250,7 +251,7 @@ def _is_covered(record: Record, others: list[Claim], claim: Claim) -> bool:
     )
 
 
-def _describing(record: Record) -> list[Any]:
+def _describing(record: Record, background: Array) -> list[Any]:
     parts = record.parts
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
     components.append(parts.get(Transform, REST))
@@ -258,7 +259,7 @@ def _describing(record: Record) -> list[Any]:
         return [*components, parts[Shape].default_material]
     if Instance in parts:
         return [*components, DEFAULT_MATERIAL]
-    return [*components, DARK_INK] if Text in parts else components
+    return [*components, ink_on(background)] if Text in parts else components
 
 
 def _writers(record: Record, lowest: Priority) -> list[tuple[Priority, int]]:

@@ -70,7 +70,8 @@ def _fixed_point(
 def _formatted(value: float, spec: str) -> str:
     if not math.isfinite(value):
         return _NO_VALUE if math.isnan(value) else "-∞" if value < 0 else "∞"
-    text = format(round(value) if spec.endswith(_WHOLE) else value, spec)
-    if math.copysign(1, value) < 0 and not re.search("[1-9a-fA-F]", text):
-        return _formatted(0.0, spec)
+    if spec.endswith(_WHOLE):
+        text = format(round(value), spec)
+    elif (text := format(value, spec)) == format(-0.0, spec):
+        text = format(0.0, spec)
     return text.replace(" ", _PADDING)
