@@ -14,12 +14,14 @@ from engine.graphics.text_batch import TextBatch
 from engine.graphics.uniforms import projection
 from engine.motion.arrays import Array
 
-# As shaders/text.vert.glsl takes them: an origin, two axes, a colour, a box and an outline.
-_FIELDS = (4, 4, 4, 4, 4, 1)
+# As shaders/text.vert.glsl takes them: an origin, two axes, a colour, a box, an outline, and
+# whether it has a halo.
+_FIELDS = (4, 4, 4, 4, 4, 1, 1)
+_HALO_EMS = 0.08
 
 
 class TextPainter:
-    """Each call is one draw call at most."""
+    """Text in the world takes one draw call, text on top another, and all their halos a third."""
 
     def __init__(self) -> None:
         self._caption, self._outlines = Caption(), OutlineBuffer()
@@ -37,7 +39,7 @@ class TextPainter:
             # Text wins over a surface in its own plane.
             GL.glEnable(GL.GL_POLYGON_OFFSET_FILL)
             GL.glPolygonOffset(-1.0, -4.0)
-            self._draw(batches, frame.view, size, pixel_ratio * frame.pixel_scale)
+            self._draw(batches, frame, size, pixel_ratio * frame.pixel_scale)
             GL.glDisable(GL.GL_POLYGON_OFFSET_FILL)
 
     def draw_on_top(self, frame: Frame, size: tuple[int, int], pixel_ratio: float) -> None:
@@ -46,25 +48,35 @@ class TextPainter:
         batches = [x for mode in ("label", "screen") for x in frame.texts if x.mode == mode]
         if batches := batches + self._caption.batches(frame.caption, size, pixel):
             GL.glDisable(GL.GL_DEPTH_TEST)
-            self._draw(batches, frame.view, size, pixel)
+            self._draw(batches, frame, size, pixel)
 
     def _draw(
-        self, batches: list[TextBatch], view: View, size: tuple[int, int], pixel: float
+        self, batches: list[TextBatch], frame: Frame, size: tuple[int, int], pixel: float
     ) -> None:
         """A nominal pixel is `pixel` of the picture's."""
         self._outlines.trim()
-        parts = [self._records(batch, _to_clip(batch, view, size, pixel)) for batch in batches]
-        if not (count := sum(map(len, parts))):
+        records = np.concatenate(
+            [self._records(batch, _to_clip(batch, frame.view, size, pixel)) for batch in batches]
+        )
+        if not len(records):
             return
-        GL.glEnable(GL.GL_BLEND)
-        behind = GL.GL_ONE_MINUS_SRC_ALPHA
-        GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, behind, GL.GL_ONE, behind)
         self._outlines.bind()
-        self._program.use(picture_width=size[0], picture_height=size[1])
         GL.glBindVertexArray(self._vertex_array)
-        upload(GL.GL_ARRAY_BUFFER, self._instances, np.concatenate(parts), GL.GL_STREAM_DRAW)
+        upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
         point_attributes(0, _FIELDS, 0, divisor=1)
-        GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, count)
+        GL.glEnable(GL.GL_BLEND)
+        self._program.use(picture_width=size[0], picture_height=size[1])
+        if records[:, -1].any():
+            red, green, blue = frame.background[:3].tolist()
+            self._program.use(halo_width=_HALO_EMS, halo_red=red, halo_green=green, halo_blue=blue)
+            # Where a transparent picture is empty, it stays so.
+            GL.glBlendFuncSeparate(
+                GL.GL_DST_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE
+            )
+            GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, len(records))
+        self._program.use(halo_width=0)
+        GL.glBlendFunc(GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA)
+        GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, len(records))
 
     def _records(self, batch: TextBatch, clip: Array) -> Array:
         """A row for each glyph that shows, from the farthest text to the nearest."""
@@ -83,7 +95,8 @@ class TextPainter:
         x, y, scale = places.T[..., None]
         columns = [origins + x * across + y * up, scale * across, scale * up, batch.color[owners]]
         outlines = self._outlines.locate(letters.glyphs)[letters.indices[shown]]
-        return np.hstack([*columns, opacity[shown, None], outlines], dtype=np.float32)
+        halos = np.broadcast_to(batch.halo, len(clip))[owners, None]
+        return np.hstack([*columns, opacity[shown, None], outlines, halos], dtype=np.float32)
 
 
 def _to_clip(batch: TextBatch, view: View, size: tuple[int, int], pixel: float) -> Array:

@@ -27,3 +27,5 @@ class TextBatch:
     """(n,): the fraction of each one's letters that show."""
     entities: Array | None = None
     """(n,): whose each is."""
+    halo: Array | bool = False
+    """(n,): which have a rim of the background's colour, to part them from what lies behind."""

@@ -62,6 +62,7 @@ def _batch(view: SceneView, layout: Layout, group: TextGroup) -> TextBatch:
         opacity,
         settings["drawn"][:, 0].clip(0, 1),
         group.entities,
+        halo=np.isnan(color[:, 0]) & (group.mode != "world"),
     )
 
 
@@ -73,6 +74,7 @@ def labels(
     offsets: ArrayLike,
     colors: ArrayLike,
     opacity: ArrayLike = 1.0,
+    halo: bool = True,
 ) -> TextBatch:
     """n labels at (n, 3) places in the world. The strings may hold formulas, but no live numbers.
 
@@ -89,7 +91,7 @@ def labels(
     letters = _typesetter(tuple(strings)).lay_out(points)
     placing = np.reshape(places, (count, 3)), each(size)[:, None, None] * np.eye(2, 3)
     look = each(colors, 3), each(opacity), each(1)
-    return TextBatch("label", letters, *placing, each(offsets, 2), *look)
+    return TextBatch("label", letters, *placing, each(offsets, 2), *look, halo=halo)
 
 
 @lru_cache(maxsize=64)

@@ -78,9 +78,8 @@ def formula(source: str) -> Run:
         Placed(font_at(font.fname).glyph(chr(code)), x / _POINTS, y / _POINTS, size / _POINTS)
         for font, size, code, *_, x, y in letters
     ]
-    glyphs += [
-        Placed(rectangle(w, h), x / _POINTS, y / _POINTS, 1 / _POINTS) for x, y, w, h in bars
-    ]
+    for x, y, across, up in ([each / _POINTS for each in bar] for bar in bars):
+        glyphs.append(Placed(rectangle(across, up), x, y))
     glyphs.sort(key=lambda each: each.x)
     # Mathtext puts a currency sign in the place of a character that it lacks.
     shown = {chr(code) for _, _, code, *_ in letters}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from engine import (
+    Box,
     Camera,
     Curve,
     EngineWarning,
@@ -57,3 +58,13 @@ def test_a_label_faces_the_camera_at_its_size_and_losses_are_listed(tmp_path):
         assert loss in message
     written = load(tmp_path / "label.glb")
     assert shown(written)[1] == pytest.approx([4 * ink_area("8"), 0, 0], abs=0.005)
+
+
+def test_a_label_is_moved_out_of_the_solid_that_it_names(tmp_path):
+    scene = Scene()
+    scene.spawn(Camera(view_height=10), Transform(translation=(0, 0, 9)))
+    scene.spawn(Box(2), Text("box", mode="label"))
+    with pytest.warns(EngineWarning, match="turning of labels"):
+        export(scene, tmp_path / "box.glb")
+    written = load(tmp_path / "box.glb")
+    assert sorted(written.world_matrices()[:, 2, 3])[-2:] == pytest.approx([3**0.5, 9])

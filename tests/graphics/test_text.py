@@ -112,6 +112,12 @@ def test_a_solid_hides_world_text_unless_it_lies_on_its_face(clear, mode, depth,
     assert middle.tolist() == ([1, 0, 0, 1] if shows else [0, 0, 1, 1])
 
 
+def test_a_halo_parts_a_label_from_a_dark_thing(clear):
+    dark = [Box(100), Material("black", unlit=True)]
+    row = picture(clear, staged(dark, [Text("l", 60, mode="label")]))[100, :, 1]
+    assert row[[145, 156, 160, 164, 175]] == pytest.approx([0, 0.96, 0.11, 0.96, 0], abs=0.01)
+
+
 def test_the_nearer_of_two_texts_is_on_top(clear):
     near = Text("█", 40), Material("red"), Transform(translation=(0, 0, 1))
     assert picture(clear, staged(near, [Text("█", 40), Material("blue")]))[100, 160, 0] == 1
@@ -150,7 +156,7 @@ def test_a_caption_shows_accents_and_greek_and_warns_of_the_rest(clear):
 
 
 @pytest.mark.parametrize("count", [10, 1000])
-def test_any_number_of_changing_labels_take_one_draw_call(clear, monkeypatch, count):
+def test_any_number_of_changing_labels_take_two_draw_calls(clear, monkeypatch, count):
     from OpenGL import GL
 
     calls = []
@@ -159,4 +165,4 @@ def test_any_number_of_changing_labels_take_one_draw_call(clear, monkeypatch, co
     for time in (1, 10):
         scene.seek(time)
         picture(clear, scene)
-    assert calls == [4 * count, 5 * count]
+    assert calls == [4 * count] * 2 + [5 * count] * 2

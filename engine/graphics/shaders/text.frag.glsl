@@ -2,15 +2,19 @@
 // each curve adds the signed area that lies between it and the footprint's left side.
 
 uniform samplerBuffer outlines;  // Filled by outlines.py.
+uniform float halo_width;
+uniform float halo_red, halo_green, halo_blue;
 
 in vec2 place;
 flat in vec4 ink;
 flat in vec2 height_range;
 flat in int outline;
 
-out vec4 pixel;
+out vec4 pixel;  // Premultiplied.
 
 const int BANDS = 8;
+// A halo is solid where the glyph covers this much of its wider footprint.
+const float HALO_COVERAGE = 0.15;
 
 // Where a quadratic from a over b to c, which never turns back, comes nearest to two levels.
 vec2 crossings(float a, float b, float c, vec2 levels) {
@@ -26,9 +30,11 @@ float area_beside(vec2 a, vec2 b, vec2 c, vec2 heights) {
     vec2 slope = b - a, bend = a - 2.0 * b + c;
     vec2 span = crossings(a.y, b.y, c.y, heights);
     vec2 t = clamp(crossings(a.x, b.x, c.x, vec2(0.0, 1.0)), span.x, span.y);
-    vec2 enters = a + t.x * (2.0 * slope + t.x * bend), leaves = a + t.y * (2.0 * slope + t.y * bend);
+    vec2 enters = a + t.x * (2.0 * slope + t.x * bend);
+    vec2 leaves = a + t.y * (2.0 * slope + t.y * bend);
     vec2 ends = clamp(vec2(a.y, c.y), heights.x, heights.y);
-    vec2 x = clamp(vec2(enters.x, leaves.x), 0.0, 1.0), y = clamp(vec2(enters.y, leaves.y), heights.x, heights.y);
+    vec2 x = clamp(vec2(enters.x, leaves.x), 0.0, 1.0);
+    vec2 y = clamp(vec2(enters.y, leaves.y), heights.x, heights.y);
     float outside = x.x * (y.x - ends.x) + x.y * (ends.y - y.y);
     // A trapezium, and the sliver between the chord and the parabola.
     float duration = t.y - t.x;
@@ -38,10 +44,11 @@ float area_beside(vec2 a, vec2 b, vec2 c, vec2 heights) {
 
 void main() {
     vec2 along_x = dFdx(place), along_y = dFdy(place);
-    vec2 footprint = max(sqrt(along_x * along_x + along_y * along_y), 1e-7);
+    vec2 footprint = max(sqrt(along_x * along_x + along_y * along_y), 1e-7) + 2.0 * halo_width;
     vec2 corner = place - 0.5 * footprint, per_em = 1.0 / footprint;
 
-    vec2 reach = (corner.y + vec2(0.0, footprint.y) - height_range.x) / (height_range.y - height_range.x);
+    vec2 reach = corner.y + vec2(0.0, footprint.y) - height_range.x;
+    reach /= height_range.y - height_range.x;
     ivec2 bands = ivec2(clamp(reach * float(BANDS), 0.0, float(BANDS) - 0.5));
     float area = 0.0;
     for (int number = bands.x; number <= bands.y; number++) {
@@ -54,5 +61,10 @@ void main() {
             area += area_beside(head.xy, head.zw, end, heights);
         }
     }
-    pixel = vec4(ink.rgb, ink.a * min(abs(area), 1.0));
+    if (halo_width > 0.0) {
+        float solid = min(abs(area) / HALO_COVERAGE, 1.0);
+        pixel = vec4(halo_red, halo_green, halo_blue, 1.0) * (ink.a * ink.a * solid);
+    } else {
+        pixel = vec4(ink.rgb, 1.0) * (ink.a * min(abs(area), 1.0));
+    }
 }

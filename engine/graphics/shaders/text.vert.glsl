@@ -6,9 +6,11 @@ layout(location = 2) in vec4 up;
 layout(location = 3) in vec4 color;
 layout(location = 4) in vec4 box;
 layout(location = 5) in float first_texel;
+layout(location = 6) in float has_halo;
 
 uniform float picture_width;
 uniform float picture_height;
+uniform float halo_width;  // In ems, or 0 to draw the letters themselves.
 
 out vec2 place;
 flat out vec4 ink;
@@ -20,7 +22,7 @@ const float MARGIN_PIXELS = 1.25;
 
 void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
-    place = mix(box.xy, box.zw, corner);
+    place = mix(box.xy - halo_width, box.zw + halo_width, corner);
 
     // How far a step along each of the glyph's axes goes in pixels, at this corner.
     vec4 clip = origin + place.x * across + place.y * up;
@@ -34,6 +36,7 @@ void main() {
     }
 
     gl_Position = origin + place.x * across + place.y * up;
+    if (halo_width > 0.0 && has_halo == 0.0) gl_Position = vec4(0.0, 0.0, 0.0, 1.0);
     ink = color;
     height_range = box.yw;
     outline = int(first_texel);

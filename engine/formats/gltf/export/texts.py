@@ -1,6 +1,8 @@
 """Write texts as triangles."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import INDICES, VERTICES, Json
 from engine.formats.gltf.export.ports import VISIBLE, Rule
-from engine.graphics.frame import View
+from engine.graphics.frame import Frame
 from engine.graphics.text_batch import TextBatch
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
@@ -21,26 +23,22 @@ from engine.typography.markup import fields_of, parse
 
 # What is measured in pixels gets the size that it has in a picture this large.
 _PICTURE = (1280, 720)
+_SMALL_PIXELS = 360
 _SIZE = Rule(("size", VISIBLE), lambda size, on: (size * on).repeat(3, axis=1))
 _TINT = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
 
 
 def write_texts(builder: Builder, nodes: dict[int, int]) -> None:
     """Give the node of each entity that has a Text a child with its letters, all revealed."""
-    camera = None
+    # Only what is measured in pixels needs a picture.
+    frame = cache(lambda: FrameBuilder(builder.view).frame(_PICTURE))
     for batch in texts_of(builder.view):
         assert batch.entities is not None
-        if (
-            camera is None
-            and batch.mode != "screen"
-            and (batch.mode == "label" or batch.offsets.any())
-        ):
-            camera = FrameBuilder(builder.view).frame(_PICTURE).view
         for number, entity in enumerate(batch.entities.tolist()):
             record = builder.view.records[entity]
             _note_losses(builder, record)
             if batch.mode != "screen" and batch.letters.counts[number]:
-                builder.adopt(nodes[entity], _node(builder, record, batch, number, camera))
+                builder.adopt(nodes[entity], _node(builder, record, batch, number, frame))
 
 
 def _note_losses(builder: Builder, record: Record) -> None:
@@ -59,7 +57,7 @@ def _note_losses(builder: Builder, record: Record) -> None:
 
 
 def _node(
-    builder: Builder, record: Record, batch: TextBatch, number: int, camera: View | None
+    builder: Builder, record: Record, batch: TextBatch, number: int, frame: Callable[[], Frame]
 ) -> int:
     document, size = builder.document, record.parts[Text].size
     rule = _SIZE
@@ -67,10 +65,15 @@ def _node(
         rule = Rule((VISIBLE,), lambda on: (size * on).repeat(3, axis=1))
     index = builder.node(record, scale=rule)
     node, axes = document.lists["nodes"][index], np.eye(2, 3)
-    if camera is not None:
-        pixels = _pixel_axes(builder, record, camera)
-        node["translation"] = (batch.offsets[number] @ pixels).tolist()
-        axes = pixels if batch.mode == "label" else axes
+    if batch.mode == "label" or batch.offsets[number].any():
+        world = builder.view.values([record], "world")[0].astype(np.float64)
+        # An entity that grows from nothing has no axes yet.
+        to_local = np.linalg.inv(world[:3, :3]).T if np.linalg.det(world[:3, :3]) else np.eye(3)
+        pixels = _pixel_axes(frame(), world[:3, 3]) @ to_local
+        shift = batch.offsets[number] @ pixels
+        if batch.mode == "label":
+            axes, shift = pixels, shift + _clearance(frame(), world[:3, 3]) @ to_local
+        node["translation"] = shift.tolist()
     points, triangles = batch.letters.triangles(batch.letters.owners == number)
     indices = triangles.astype("<u2" if len(points) < 2**16 else "<u4")
     primitive = {
@@ -82,15 +85,28 @@ def _node(
     return index
 
 
-def _pixel_axes(builder: Builder, record: Record, camera: View) -> Array:
-    """(2, 3): a pixel to the right and a pixel up, at the entity's place and in its own axes."""
-    world = builder.view.values([record], "world")[0].astype(np.float64)
-    distance = max(abs((camera.world[:3, 3] - world[:3, 3]) @ camera.world[:3, 2]), camera.near)
+def _pixel_axes(frame: Frame, place: Array) -> Array:
+    """(2, 3): a pixel to the right and a pixel up, at a place in the world."""
+    camera = frame.view
+    distance = max(abs((camera.world[:3, 3] - place) @ camera.world[:3, 2]), camera.near)
     height = camera.height or 2 * distance * math.tan(math.radians(camera.fov_degrees) / 2)
-    # An entity that grows from nothing has no axes yet.
-    to_local = np.linalg.inv(world[:3, :3]) if np.linalg.det(world[:3, :3]) else np.eye(3)
-    axes: Array = (to_local @ camera.world[:3, :2]).T * (height / _PICTURE[1])
+    axes: Array = camera.world[:3, :2].T * (height / _PICTURE[1])
     return axes
+
+
+def _clearance(frame: Frame, place: Array) -> Array:
+    """The step towards the camera that takes a label out of any small solid that it is in."""
+    backward, step = frame.view.world[:3, 2], 0.0
+    largest = _SMALL_PIXELS * np.linalg.norm(_pixel_axes(frame, place)[0])
+    for batch in frame.batches:
+        if batch.geometry.mode == "triangles" and len(batch.geometry.indices):
+            linear, (middles, halves) = batch.world[:, :3, :3], batch.boxes
+            apart = (linear @ middles[..., None])[..., 0] + batch.world[:, :3, 3] - place
+            radii = np.linalg.norm(linear * halves[:, None], axis=(1, 2))
+            around = (np.linalg.norm(apart, axis=1) < radii) & (radii < largest)
+            step = (apart @ backward + radii)[around].max(initial=step)
+    clearance: Array = step * backward
+    return clearance
 
 
 def _material(builder: Builder, record: Record, color: Array) -> int:
