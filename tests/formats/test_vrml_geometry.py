@@ -270,7 +270,8 @@ def test_text_is_justified_about_the_origin():
     assert bounds(text("HH"))[0, :2] == pytest.approx((0.05, 0), abs=0.05)
     assert bounds(text("HH", justify=("END",)))[1, 0] == pytest.approx(-0.05, abs=0.05)
     middle = text("HH", "HH", justify=("MIDDLE", "MIDDLE"))
-    assert bounds(middle).mean(axis=0) == pytest.approx(0, abs=0.06)
+    # A line has 0.2 below its baseline, and 0.8 - 0.729 above its capitals.
+    assert bounds(middle).mean(axis=0) == pytest.approx((0, (0.2 - 0.071) / 2, 0), abs=0.005)
 
 
 def test_size_and_spacing_set_the_distance_between_baselines():

@@ -10,6 +10,7 @@ import pytest
 from engine import (
     Box,
     Camera,
+    Clip,
     Curve,
     EngineError,
     EngineWarning,
@@ -18,6 +19,7 @@ from engine import (
     Material,
     Parent,
     Scene,
+    Skeleton,
     Sphere,
     Text,
     Transform,
@@ -187,6 +189,21 @@ def test_text_goes_with_its_parent_or_what_it_follows_and_fades_with_its_group()
     assert (batch.opacity.tolist(), batch.color[0].tolist()) == ([0.25, 1], [1, 0, 0])
     scene.seek(2)
     assert frame_of(scene).texts[0].opacity.tolist() == [0, 1]
+
+
+def test_a_label_on_a_placed_root_fades_once_and_is_not_tinted():
+    scene = Scene()
+    clip = Clip.from_frames(Skeleton(["a", "b"], [-1, 0], np.eye(2, 3)), np.zeros((2, 2, 3)))
+    scene.place(clip, Text("a", mode="label"), Material("white", opacity=0.5))
+    (batch,) = frame_of(scene).texts
+    assert batch.opacity.tolist() == [0.5]
+    assert batch.color.max() < 0.2
+
+
+def test_many_entities_share_one_text_and_show_their_own_numbers():
+    scene = Scene()
+    scene.spawn_many(3, Text("{translation[0]:d}"), translation=np.arange(9).reshape(3, 3))
+    assert read(scene) == ["0", "3", "6"]
 
 
 def test_world_text_is_picked_within_the_depth_range():
