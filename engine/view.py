@@ -41,6 +41,7 @@ from engine.storage.machines import Machines
 from engine.storage.nodes import Nodes
 from engine.storage.overrides import Overrides
 from engine.storage.players import Players
+from engine.storage.texts import Texts
 from engine.storage.tweens import Tweens
 
 _views: "weakref.WeakKeyDictionary[object, weakref.ref[SceneView]]" = weakref.WeakKeyDictionary()
@@ -102,6 +103,7 @@ class SceneView:
     drawables: Drawables
     clocks: Clocks
     markers: Events
+    texts: Texts
     appearances: Appearances
     arrows: Arrows
     trails: Trails
@@ -137,8 +139,8 @@ class SceneView:
         self.constrained = store[ConstraintOrder].constrained
         tables: list[Any] = [_ReadOnly(store[kind]) for kind in (Nodes, Drawables, Clocks, Events)]
         self.nodes, self.drawables, self.clocks, self.markers = tables
-        tables = [_ReadOnly(store[kind]) for kind in (Appearances, Arrows, Trails, Ghosted)]
-        self.appearances, self.arrows, self.trails, self.ghosted = tables
+        tables = [_ReadOnly(store[kind]) for kind in (Appearances, Arrows, Trails, Ghosted, Texts)]
+        self.appearances, self.arrows, self.trails, self.ghosted, self.texts = tables
 
     @property
     def time(self) -> float:

@@ -14,7 +14,7 @@ NAMES = """
     RootMotion StateMachine Transition
     KeyframeTrack SplinePath Playback Markers Transform Parent LookAt Morph
     IK Follow
-    Arrow Axes Circle Rectangle Trail Ghosts colormap
+    Arrow Axes Circle Rectangle Trail Ghosts colormap Text
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
     Camera AmbientLight DirectionalLight PointLight SpotLight

@@ -13,6 +13,7 @@ from engine.rendering.layout import camera_matrix, lay_out
 from engine.rendering.lens import Lens, lens_of
 from engine.rendering.lighting import fog_of, lights_of, sky_of
 from engine.rendering.staging import StagedScene, Staging
+from engine.rendering.texts import text_bounds, texts_of
 from engine.rendering.trails import TrailSamples
 from engine.systems.rendering import Rendering
 from engine.view import SceneView
@@ -55,8 +56,9 @@ class FrameBuilder:
             *ghosts,
             *guides,
         ]
+        texts = texts_of(scene, layout)
         return Frame(
-            lens.view(batches),
+            lens.view([*batches, *text_bounds(texts)]),
             batches,
             lights,
             scene.background,
@@ -64,6 +66,7 @@ class FrameBuilder:
             sky=sky_of(scene, layout),
             fog=fog_of(scene, layout),
             size=(width, height),
+            texts=texts,
             pixel_scale=scale,
         )
 

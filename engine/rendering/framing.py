@@ -12,6 +12,7 @@ from engine.motion.quaternions import normalized
 from engine.rendering.arrows import arrow_ends
 from engine.rendering.batches import batches_of, posed_vertices, rough_bounds, vertices_of
 from engine.rendering.layout import lay_out
+from engine.rendering.texts import text_bounds, texts_of
 from engine.view import SceneView
 
 FOV_DEGREES = 35.0
@@ -51,9 +52,8 @@ def survey(view: SceneView, times: list[float], tops: Array | None = None) -> li
         for time in times:
             visit(time)
             points = [arrow_ends(view).reshape(-1, 3)] if tops is None else [np.zeros((0, 3))]
-            batches = batches_of(
-                view, None if tops is None else lay_out(view, None).only(view, tops)
-            )
+            layout = None if tops is None else lay_out(view, None).only(view, tops)
+            batches = batches_of(view, layout) + text_bounds(texts_of(view, layout))
             points += [_reach(each, outlines) for each in batches if len(vertices_of(each))]
             seen = np.concatenate(points)
             seen = seen[np.isfinite(seen).all(axis=1)]

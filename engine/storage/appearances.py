@@ -4,10 +4,12 @@ import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES
 from engine.components.environment import Fog
+from engine.components.instance import Instance
 from engine.components.lights import Light
 from engine.components.material import DEFAULT_MATERIAL, Material
 from engine.components.placement import Member
 from engine.components.shapes import Shape
+from engine.components.text import Text
 from engine.components.track import KeyframeTrack
 from engine.ecs.records import Record
 from engine.ecs.store import Store
@@ -59,4 +61,5 @@ class Appearances(KeyedTable):
 
 
 def _is_group(record: Record) -> bool:
-    return _SHOWING.isdisjoint(record.parts)
+    parts = record.parts
+    return _SHOWING.isdisjoint(parts) and (Text not in parts or Instance in parts)

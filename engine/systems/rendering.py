@@ -12,11 +12,13 @@ from engine.components.lights import Light
 from engine.components.material import Material
 from engine.components.shapes import Shape
 from engine.components.skin import Morph, Skin
+from engine.components.text import Text
 from engine.components.trails import Ghosts, Trail
 from engine.ecs.features import STAGES, Feature, register
 from engine.storage.annotations import Arrows, Ghosted, Trails
 from engine.storage.appearances import Appearances
 from engine.storage.drawables import Drawables
+from engine.storage.texts import Texts
 
 if TYPE_CHECKING:
     from engine.graphics.frame import Frame, Target
@@ -45,6 +47,7 @@ register(Feature(Material, attributes=True))
 register(Feature(Light, places=True, attributes=True, listed=True))
 register(Feature(Camera, places=True, attributes=True, listed=True))
 register(Feature(Shape, Drawables, places=True, attributes=True))
+register(Feature(Text, Texts, places=True, attributes=True))
 register(Feature(table=Appearances))
 register(Feature(table=Arrows))
 register(Feature(Trail, Trails, places=True))
