@@ -3,8 +3,6 @@
 The columns run from quad to bounce, and the rows are in, out, in-out and the other kinds.
 """
 
-import numpy as np
-
 from engine import (
     Camera,
     Curve,
@@ -16,6 +14,7 @@ from engine import (
     Playback,
     Scene,
     Sphere,
+    Text,
     Transform,
 )
 
@@ -34,14 +33,13 @@ SECONDS = 2.0
 
 
 def build(scene: Scene) -> None:
-    scene.spawn(Camera(view_height=10.4), Transform((8.15, -2.7, 10)))
-    scene.caption = f"{', '.join(FAMILIES)}; rows: in, out, in-out, others"
-    progress = np.linspace(0, 1, 241)
+    scene.spawn(Camera(view_height=10.4), Transform((8.15, -2.95, 10)))
     slide = KeyframeTrack(translation=Curve.between((0, -0.5), (1, -0.5), SECONDS))
     for row, (color, names) in enumerate(ROWS.items()):
         for column, name in enumerate(names):
             easing, paint = Easing(name), Material(color=color)
-            cell = Parent(scene.spawn(Transform((1.7 * column, -2.15 * row, 0))))
-            scene.spawn(cell, paint, Lines(np.column_stack([progress, easing(progress)])))
+            cell = Parent(scene.spawn(Transform((1.7 * column, -2.25 * row, 0))))
+            scene.spawn(cell, paint, Lines.along(easing))
+            scene.spawn(cell, Text(name.partition("(")[0], 0.19), Transform((0.5, -0.8, 0)))
             scene.spawn(cell, Material(color="silver"), Lines([(0, -0.5), (1, -0.5)]))
             scene.spawn(cell, paint, Sphere(0.11), slide, easing, Playback("loop"), name=name)

@@ -16,6 +16,8 @@ from engine import (
     Scene,
     Sphere,
     SplinePath,
+    Text,
+    Transform,
 )
 from engine.motion.spline import Spline
 
@@ -37,12 +39,11 @@ def families(offsets: np.ndarray, closed: bool) -> list[Spline]:
 
 
 def build(scene: Scene) -> None:
-    scene.caption = (
-        "Polyline, CatmullRom, Hermite, Bezier, BSpline, NURBS: open above, closed below"
-    )
     for closed, height in ((False, 7.5), (True, 0)):
         offsets = np.array([(5.5 * column, height) for column in range(len(COLORS))])
-        for spline, color in zip(families(offsets, closed), COLORS, strict=True):
+        for spline, color, (x, y) in zip(families(offsets, closed), COLORS, offsets, strict=True):
+            name = ("closed " if closed else "") + type(spline).__name__
+            scene.spawn(Text(name, 0.5), Material(color=color), Transform((x + 1.5, y - 1.2, 0)))
             material, path = Material(color=color), SplinePath(spline, duration=SECONDS)
             scene.spawn(Lines(spline.point_at(np.linspace(0, 1, 600)), width=3), material)
             scene.spawn(Points(spline.points, size=7), Material(color="dimgray"))

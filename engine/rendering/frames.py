@@ -7,6 +7,7 @@ from functools import partial
 from engine.graphics.frame import Batch, Frame, Target, View
 from engine.rendering import framing
 from engine.rendering.arrows import arrow_batches, arrow_ends
+from engine.rendering.axes import axis_marks
 from engine.rendering.batches import batches_of
 from engine.rendering.ghosts import ghost_batches, series_of
 from engine.rendering.layout import camera_matrix, lay_out
@@ -40,23 +41,23 @@ class FrameBuilder:
         scale = height / (self._staging.reference_height or scene.reference_height or height)
         # These visit other times, so they come before anything of the present is read.
         lens = self._lens(view, width / height)
-        ends, ghosts = (
-            arrow_ends(scene),
-            ghost_batches(scene, series_of(scene) + self.staged.ghosts()),
-        )
+        ends = arrow_ends(scene)
+        ghosts = ghost_batches(scene, series_of(scene) + self.staged.ghosts())
         self._trails.take()
 
         layout = lay_out(scene, lens.world)
         lights, scopes = lights_of(scene, layout, lens.world)
         pixel_sizes = partial(lens.pixel_sizes, rows=height / scale)
+        ticks, numbers = axis_marks(scene, layout, lens.world, pixel_sizes)
         batches = [
             *batches_of(scene, layout, scopes),
             *arrow_batches(scene, layout, ends, pixel_sizes),
             *self._trails.batches(layout),
+            *ticks,
             *ghosts,
             *guides,
         ]
-        texts = texts_of(scene, layout)
+        texts = texts_of(scene, layout) + numbers
         return Frame(
             lens.view([*batches, *text_bounds(texts)]),
             batches,

@@ -113,6 +113,20 @@ def test_an_easing_as_a_graph():
     assert (x[0], x[-1]) == (0, 1)
 
 
+def test_ticks_lie_at_round_numbers_in_the_axes_own_units():
+    scene = Scene()
+    axes = scene.spawn(
+        Axes((-0.3, 1.2), (0, 30, 10), labels=("t", "s")), Transform(scale=(4, 0.1, 1))
+    )
+    along, up = frame_of(scene).texts
+    assert_allclose(along.origins[:-1, 0], 4 * np.arange(-1, 7) / 5, atol=1e-6)
+    assert_allclose(up.origins[:, :2], [(0, 0), (0, 1), (0, 2), (0, 3), (0, 3)], atol=1e-6)
+    assert up.letters.counts.tolist() == [0, 2, 2, 2, 1]  # The x axis would cross a 0.
+    scene.override(axes, "drawn", 1 / 3)
+    (along,) = frame_of(scene).texts
+    assert along.opacity.tolist() == [1] * 4 + [0] * 5
+
+
 def test_arrows_join_points_and_entities():
     scene, ball = moving()
     scene.spawn(Arrow((0, 1, 0), ball), Transform((0, 0, 2)))
