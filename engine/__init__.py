@@ -13,6 +13,7 @@ from engine.components.animation_curve import AnimationCurve, Keyframe
 from engine.components.blend import Blend, Layer
 from engine.components.camera import Camera
 from engine.components.constraints import IK, Follow, LookAt
+from engine.components.environment import Floor
 from engine.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.components.markers import Markers
 from engine.components.material import Material
@@ -69,6 +70,7 @@ __all__ = [
     "EngineError",
     "EngineWarning",
     "Event",
+    "Floor",
     "Follow",
     "Hermite",
     "Keyframe",

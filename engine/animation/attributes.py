@@ -60,6 +60,8 @@ ATTRIBUTES = {
     "weight": Attribute(low=0, high=1),
     "max_degrees": Attribute(low=0),
     **dict.fromkeys(("target", "pole"), Attribute()),
+    **dict.fromkeys(("transmission", "occlusion_strength"), Attribute(low=0, high=1)),
+    "normal_scale": Attribute(),
     "texture_scale": Attribute(uniform=2),
     **dict.fromkeys(("texture_offset", "texture_rotation"), Attribute()),
     **dict.fromkeys(("texture_center", "choice", "axis", "visibility"), Attribute()),

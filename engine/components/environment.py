@@ -8,7 +8,7 @@ from engine.components.base import Check, Component, optional
 from engine.components.material import as_texture
 from engine.errors import EngineError
 from engine.geometry.texture import Texture
-from engine.motion.arrays import Array, finite_array, flag, within
+from engine.motion.arrays import Array, finite_array, flag, positive, within
 from engine.motion.colors import as_color
 
 
@@ -63,6 +63,22 @@ class Fog(Component):
         "color": as_color,
         "visibility": lambda value, what: within(value, 0, math.inf, what),
         "exponential": flag,
+    }
+
+
+@dataclass(eq=False)
+class Floor(Component):
+    """An endless, level floor through the entity's place, with a grid. It takes shadows.
+
+    By default its colour suits the background, and its `spacing` the size of the scene.
+    """
+
+    color: Any = None
+    spacing: float | None = None
+
+    checks: ClassVar[dict[str, Check]] = {
+        "color": optional(as_color),
+        "spacing": optional(positive),
     }
 
 

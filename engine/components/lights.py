@@ -6,10 +6,17 @@ from typing import Any, ClassVar, Literal
 
 from engine.components.base import Check, Component, optional
 from engine.components.material import fraction
+from engine.errors import EngineError
 from engine.motion.arrays import flag, point, positive, vector, within
 from engine.motion.colors import as_color
 
 Kind = Literal["ambient", "directional", "point", "spot"]
+
+
+def _no_shadows(value: object, what: str) -> bool:
+    if flag(value, what):
+        raise EngineError(f"{what} cannot be True: only a DirectionalLight or SpotLight casts them")
+    return False
 
 
 @dataclass(eq=False)
@@ -18,6 +25,7 @@ class Light(Component):
 
     `ambient` is how much of the colour also reaches surfaces that face away. `lux` is what
     intensity 1 stands for in a glTF file, in candela for a lamp. It has no effect on the picture.
+    Only directional and spot lights can have `shadows`.
     """
 
     color: Any = (1.0, 1.0, 1.0)
@@ -25,6 +33,7 @@ class Light(Component):
     on: bool = field(default=True, kw_only=True)
     ambient: float = field(default=0.0, kw_only=True)
     lux: float = field(default=math.pi, kw_only=True)
+    shadows: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[Kind]
     checks: ClassVar[dict[str, Check]] = {
@@ -33,6 +42,7 @@ class Light(Component):
         "on": flag,
         "ambient": fraction,
         "lux": positive,
+        "shadows": _no_shadows,
     }
 
 
@@ -56,7 +66,12 @@ class DirectionalLight(Light):
     scoped: bool = field(default=False, kw_only=True)
 
     kind = "directional"
-    checks: ClassVar[dict[str, Check]] = {**Light.checks, "direction": point, "scoped": flag}
+    checks: ClassVar[dict[str, Check]] = {
+        **Light.checks,
+        "direction": point,
+        "scoped": flag,
+        "shadows": flag,
+    }
 
 
 @dataclass(eq=False)
@@ -92,6 +107,7 @@ class SpotLight(PointLight):
     checks: ClassVar[dict[str, Check]] = {
         **PointLight.checks,
         "direction": point,
+        "shadows": flag,
         "inner_degrees": lambda value, what: within(value, 0, 90, what),
         "outer_degrees": lambda value, what: within(value, 0, 90, what),
     }

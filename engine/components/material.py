@@ -1,6 +1,6 @@
 """How a shape's surface takes the light."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 from engine.components.base import Check, Component, optional
@@ -35,6 +35,8 @@ class Material(Component):
     `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
     scaled, then rotated by `texture_rotation` radians, then offset. `emissive_texture` multiplies
     `emissive`; the green of `roughness_texture` multiplies `roughness`, and its blue `metallic`.
+    `normal_texture` is a normal map with green upwards, and the red of `occlusion_texture` dims
+    ambient light and reflections. `transmission` makes it glass, which keeps its highlights.
 
     With an `alpha_cutoff`, whatever is less opaque than that is cut away and the rest is solid.
     `opaque` ignores the opacity of the material, its texture and the vertices.
@@ -55,6 +57,12 @@ class Material(Component):
     opaque: bool = False
     emissive_texture: Any = None
     roughness_texture: Any = None
+    _: KW_ONLY
+    normal_texture: Any = None
+    normal_scale: float = 1.0
+    occlusion_texture: Any = None
+    occlusion_strength: float = 1.0
+    transmission: float = 0.0
 
     checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
@@ -72,6 +80,11 @@ class Material(Component):
         "opaque": flag,
         "emissive_texture": optional(as_texture),
         "roughness_texture": optional(as_texture),
+        "normal_texture": optional(as_texture),
+        "normal_scale": finite,
+        "occlusion_texture": optional(as_texture),
+        "occlusion_strength": fraction,
+        "transmission": fraction,
     }
 
 

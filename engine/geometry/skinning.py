@@ -47,6 +47,7 @@ def deformed(geometry: Geometry, weights: Array | None, palette: Array | None) -
         joints=None,
         weights=None,
         morphs=None,
+        tangents=None,
     )
 
 

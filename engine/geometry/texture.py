@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,20 @@ from engine.motion.arrays import Array, finite_array, frozen, restore_frozen
 
 Edge = Literal["repeat", "clamp", "mirror"]
 Reserve = Callable[[int], None] | None
+
+
+class UvTransform(NamedTuple):
+    """Coordinates are scaled, then rotated by radians, then offset."""
+
+    offset: tuple[float, float]
+    scale: tuple[float, float]
+    rotation: float
+
+    def matrix(self) -> Array:
+        """(2, 3), to apply to (u, v, 1)."""
+        cosine, sine = np.cos(self.rotation), np.sin(self.rotation)
+        turn = np.array([[cosine, -sine], [sine, cosine]])
+        return np.column_stack([turn * self.scale, self.offset])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +42,10 @@ class Texture:
     """Under VRML's lighting a grey texture multiplies the colour, and any other replaces it."""
     translucent: bool = False
     """Whether any texel is less than opaque."""
+    uv_set: int = 0
+    """1 for a geometry's second coordinates."""
+    transform: UvTransform | None = None
+    """One of its own, in place of the material's."""
 
     __setstate__ = restore_frozen
 

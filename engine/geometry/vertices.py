@@ -42,5 +42,9 @@ class Geometry:
     weights: Array | None = None
     """(v, k) float32; each row sums to 1."""
     morphs: Morphs | None = None
+    second_uvs: Array | None = None
+    """(v, 2) float32, for the textures that ask for them."""
+    tangents: Array | None = None
+    """(v, 4) float32: a normal map's right, and the sign that makes normal x tangent its up."""
 
     __setstate__ = restore_frozen

@@ -51,6 +51,8 @@ class WorldLight:
     attenuation: tuple[float, float, float] | None = None
     """A falloff of 1 / max(a + b r + c r², min_attenuation). With it, `range` is a hard cut."""
     min_attenuation: float = 1.0
+    shadows: bool = False
+    """Only directional and spot lights can cast them."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,13 @@ class Style:
     emissive_texture: Texture | None = None
     roughness_texture: Texture | None = None
     """Green scales roughness, and blue metallic."""
+    normal_texture: Texture | None = None
+    normal_scale: float = 1.0
+    occlusion_texture: Texture | None = None
+    """Red scales the light of the surroundings, by `occlusion_strength`."""
+    occlusion_strength: float = 1.0
+    transmission: float = 0.0
+    """How much it is like glass, whatever its cutoff."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,32 @@ class Batch:
     @property
     def is_deformed(self) -> bool:
         return self.weights is not None or self.palettes is not None
+
+    @property
+    def is_lit(self) -> bool:
+        return self.geometry.mode == "triangles" and not self.style.unlit
+
+    @property
+    def transmits(self) -> bool:
+        return self.style.transmission > 0 and self.is_lit and not self.style.classic
+
+    @cached_property
+    def textures(self) -> dict[str, Texture]:
+        """Those that show, by the name of the shader's sampler."""
+        style = self.style
+        if self.geometry.mode != "triangles":
+            return {}
+        maps = {"picture": style.texture, "glow": style.emissive_texture}
+        if not style.classic:
+            maps["polish"] = style.roughness_texture
+            maps["bumps"], maps["occlusion"] = style.normal_texture, style.occlusion_texture
+        return {name: texture for name, texture in maps.items() if texture is not None}
+
+    @property
+    def has_clear_texels(self) -> bool:
+        """Whether its texture has parts to blend."""
+        texture = self.textures.get("picture")
+        return texture is not None and texture.translucent and self.style.cutoff is None
 
     def pose(self, instance: int) -> tuple[Array | None, Array | None]:
         """One instance's morph weights and palette."""
@@ -167,6 +202,20 @@ class WorldFog:
 
 
 @dataclass(frozen=True)
+class WorldFloor:
+    """A level floor with a grid. Places on it are (x, z)."""
+
+    height: float
+    spacing: float
+    color: Array
+    center: Array
+    radius: float
+    """It has faded away at this distance from `center`."""
+    origin: tuple[float, float] = (0.0, 0.0)
+    """Where two bold lines cross."""
+
+
+@dataclass(frozen=True)
 class Frame:
     view: View
     batches: Sequence[Batch]
@@ -180,6 +229,7 @@ class Frame:
     """The width and height, in pixels, that it was made for."""
     pixel_scale: float = 1.0
     """What sizes in pixels are multiplied by, besides the target's pixel ratio."""
+    floor: WorldFloor | None = None
 
 
 class Target(Protocol):

@@ -10,12 +10,13 @@ from engine.geometry.primitives import vertex_normals
 from engine.geometry.vertices import Geometry
 from engine.graphics.cache import GpuCache
 from engine.graphics.deformers import TexelBuffer, rigging_of
-from engine.graphics.ordering import RECORD_FIELDS
+from engine.graphics.instances import ATTRIBUTE_WIDTHS
 from engine.motion.arrays import Array
 
-# A position, a colour, a normal and a place on a texture. A stroke has in place of the last two
-# its other end, and the numbers of the vertices at both ends.
-_VERTEX_FIELDS = (3, 4, 3, 2)
+# A position, a colour, a normal, two places on textures and a tangent. A stroke has in place of
+# the last three its other end, and the numbers of the vertices at both ends.
+_VERTEX_FIELDS = (3, 4, 3, 4, 4)
+_STROKE_FIELDS = (3, 4, 3, 2)
 
 
 def upload(target: int, buffer: int, data: Array, usage: int) -> None:
@@ -43,7 +44,6 @@ class GpuMesh:
         self._vertices, self._indices = GL.glGenBuffers(2)
         self._rigging: TexelBuffer | None = None
         self.load(geometry, GL.GL_STATIC_DRAW)
-        point_attributes(len(RECORD_FIELDS), _VERTEX_FIELDS, 0, divisor=0)
 
     def load(self, geometry: Geometry, usage: int) -> None:
         """Replace what the buffers hold."""
@@ -53,6 +53,10 @@ class GpuMesh:
         GL.glBindVertexArray(self._vertex_array)
         upload(GL.GL_ELEMENT_ARRAY_BUFFER, self._indices, indices, usage)
         upload(GL.GL_ARRAY_BUFFER, self._vertices, _vertices(geometry, None), usage)
+        # A pooled mesh may have held another mode before.
+        GL.glDisableVertexAttribArray(len(ATTRIBUTE_WIDTHS) + len(_STROKE_FIELDS))
+        fields = _VERTEX_FIELDS if geometry.mode == "triangles" else _STROKE_FIELDS
+        point_attributes(len(ATTRIBUTE_WIDTHS), fields, 0, divisor=0)
         if geometry.joints is not None or geometry.morphs is not None:
             self._rigging = self._rigging or TexelBuffer("rigging")
             self._rigging.load(rigging_of(geometry), usage)
@@ -124,6 +128,9 @@ def _vertices(geometry: Geometry, animated: Array | None) -> Array:
         columns = [positions, colors, geometry.normals]
     else:
         columns = [positions, colors, vertex_normals(positions, geometry.indices)]
-    uvs = geometry.uvs
-    columns.append(np.zeros((len(columns[0]), 2), np.float32) if uvs is None else uvs)
+    none = np.zeros((len(positions), 4), np.float32)
+    uvs = none[:, :2] if geometry.uvs is None else geometry.uvs
+    columns += [uvs, uvs if geometry.second_uvs is None else geometry.second_uvs]
+    # The shader derives tangents where there are none.
+    columns.append(none if geometry.tangents is None or animated is not None else geometry.tangents)
     return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -7,11 +7,24 @@ import numpy as np
 from OpenGL import GL
 
 from engine.errors import EngineError
+from engine.graphics import cascades, instances
 from engine.graphics.uniforms import MAX_LIGHTS
 from engine.motion.arrays import Array
 
-SAMPLERS = ("picture", "glow", "polish", "rigging", "poses")
+SAMPLERS = (
+    *("picture", "glow", "polish", "bumps", "occlusion"),
+    *("rigging", "poses", "studio", "shadow_depths", "shadow_opacities"),
+)
 """In the order of their texture units."""
+BLOCKS = ("Globals", "Falloffs", "Shadows")
+"""The uniform blocks, in the order of their bindings."""
+_CONSTANTS = (
+    f"MAX_LIGHTS {MAX_LIGHTS}",
+    f"MAX_SHADOWS {cascades.MAX_SHADOWS}",
+    f"MAX_CASCADES {cascades.MAX_CASCADES}",
+    f"TEXELS_PER_VIEW {cascades.TEXELS_PER_VIEW:.1f}",
+    f"FILTER_TEXELS {cascades.FILTER_TEXELS}",
+)
 
 
 class Program:
@@ -21,8 +34,8 @@ class Program:
         self._handle = GL.glCreateProgram()
         self._locations: dict[str, int] = {}
         for kind, suffix in ((GL.GL_VERTEX_SHADER, "vert"), (GL.GL_FRAGMENT_SHADER, "frag")):
-            header = f"#version 330 core\n#define MAX_LIGHTS {MAX_LIGHTS}\n"
-            header += "".join(f"#define {define}\n" for define in defines)
+            header = "#version 330 core\n"
+            header += "".join(f"#define {define}\n" for define in (*_CONSTANTS, *defines))
             shader = GL.glCreateShader(kind)
             source = header + _source("common.glsl") + _source(f"{name}.{suffix}.glsl")
             GL.glShaderSource(shader, source)
@@ -34,20 +47,24 @@ class Program:
         GL.glLinkProgram(self._handle)
         if not GL.glGetProgramiv(self._handle, GL.GL_LINK_STATUS):
             raise _rejected(name, GL.glGetProgramInfoLog(self._handle))
-        falloffs = GL.glGetUniformBlockIndex(self._handle, "Falloffs")
-        if falloffs != GL.GL_INVALID_INDEX:
-            GL.glUniformBlockBinding(self._handle, falloffs, 1)
+        for binding, block in enumerate(BLOCKS):
+            if (index := GL.glGetUniformBlockIndex(self._handle, block)) != GL.GL_INVALID_INDEX:
+                GL.glUniformBlockBinding(self._handle, index, binding)
         self.use()
         self.set_integers(**{name: unit for unit, name in enumerate(SAMPLERS)})
 
     def use(self, **uniforms: float | Array) -> None:
-        """Draw with this program from now on, with these float, bool or 3x3 uniforms."""
+        """Draw with this program from now on, with these float, bool, vector or 3x3 uniforms."""
         GL.glUseProgram(self._handle)
         for name, value in uniforms.items():
-            if isinstance(value, np.ndarray):
-                GL.glUniformMatrix3fv(self._location(name), 1, True, value.ravel().tolist())
+            if (location := self._location(name)) < 0:
+                continue
+            if not isinstance(value, np.ndarray):
+                GL.glUniform1f(location, float(value))
+            elif value.ndim == 2:
+                GL.glUniformMatrix3fv(location, 1, True, value.ravel().tolist())
             else:
-                GL.glUniform1f(self._location(name), float(value))
+                getattr(GL, f"glUniform{len(value)}f")(location, *value.tolist())
 
     def set_integers(self, **uniforms: int) -> None:
         """The program must be in use."""
@@ -61,6 +78,8 @@ class Program:
 
 
 def _source(name: str) -> str:
+    if name == "record.glsl":
+        return instances.declarations()
     text = (files("engine.graphics") / "shaders" / name).read_text(encoding="utf-8")
     return re.sub(r'#include "(.+)"', lambda match: _source(match[1]), text)
 

@@ -1,33 +1,30 @@
-"""Draws a Frame with OpenGL 3.3 core.
+"""Draws a Frame with OpenGL 3.3 core, in passes that share one list of instances.
 
 Light is summed in linear units, except in VRML's classic style. Opacity and fog blend sRGB
 values, as browsers and image editors do, so half-opaque white on black is mid grey.
 """
 
-from functools import cache, cached_property, partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
 from itertools import groupby
 
-import numpy as np
 from OpenGL import GL
 
-from engine.graphics.cache import GpuCache
+from engine.graphics.blocks import UniformBlocks
 from engine.graphics.canvas import Canvas
 from engine.graphics.caption import Caption
-from engine.graphics.deformers import Poses
-from engine.graphics.frame import Batch, Frame
-from engine.graphics.meshes import MeshCache, point_attributes, upload
-from engine.graphics.ordering import (
-    RECORD_FIELDS,
-    Run,
-    has_clear_texels,
-    order_instances,
-    overlaps_itself,
-    textures_of,
-)
+from engine.graphics.cascades import plan_shadows
+from engine.graphics.floor import draw_floor
+from engine.graphics.frame import Frame
+from engine.graphics.ordering import Run, order_instances, overlaps_itself
+from engine.graphics.painter import Painter
 from engine.graphics.programs import SAMPLERS, Program
+from engine.graphics.shadows import ShadowAtlas
 from engine.graphics.sky import SkyPainter
-from engine.graphics.textures import GpuTexture
-from engine.graphics.uniforms import pack_uniforms
+from engine.graphics.state import enabled
+from engine.graphics.studio import prefiltered_studio
+from engine.graphics.textures import bind_volume
 
 
 class Renderer:
@@ -35,15 +32,15 @@ class Renderer:
 
     def __init__(self) -> None:
         self.canvas = Canvas()
-        self._meshes = MeshCache()
-        self._textures = GpuCache(GpuTexture)
-        self._solid_textures = GpuCache(partial(GpuTexture, solid=True))
         self._program = cache(Program)
-        self._globals, self._falloffs, self._instances = GL.glGenBuffers(3)
+        self._painter = Painter(self._program)
+        self._blocks = UniformBlocks()
+        self._shadows = ShadowAtlas(self._painter, self._blocks)
+        bind_volume(prefiltered_studio(), SAMPLERS.index("studio"))
         # For rectangles, whose corners the shaders work out from gl_VertexID.
         self._no_vertices = GL.glGenVertexArrays(1)
         self._stencil_mark = 0
-        self._frame_defines: dict[str, bool] = {}
+        self._defines: list[str] = []
 
     def draw(
         self,
@@ -54,19 +51,30 @@ class Renderer:
         transparent: bool = False,
     ) -> None:
         """Leave the finished picture in `canvas`; if `transparent`, with no background or sky."""
-        self._meshes.sweep()
-        self._textures.sweep()
-        self._solid_textures.sweep()
+        pixel_ratio *= frame.pixel_scale
+        records, runs = order_instances(frame, size, pixel_ratio)
+        self._painter.begin(runs, pixel_ratio)
+        shadows = plan_shadows(frame, size[0] / size[1], records, runs)
+        self._defines = _defines(frame) + self._shadows.draw(shadows, frame.view)
+        self._blocks.begin(frame, size, [shadow.light for shadow in shadows])
+        self._painter.load(records)
+
         self.canvas.bind(size)
-        self._clear(frame, transparent)
-        if frame.sky is not None and not transparent:
+        self._draw_background(frame, size, transparent)
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        self._draw_opaque([run for run in runs if not run.translucent])
+        GL.glEnable(GL.GL_BLEND)
+        if frame.floor is not None:
+            self._blocks.use_lights(None, classic=False)
             GL.glBindVertexArray(self._no_vertices)
-            self._sky.draw(frame.sky, frame.view, size[0] / size[1])
-        self._draw_batches(frame, size, pixel_ratio)
+            program = self._program("floor", *self._defines)
+            draw_floor(program, frame.floor, frame.view, pixel_ratio, transparent)
+        for faded, alike in groupby((run for run in runs if run.translucent), lambda r: r.faded):
+            (self._draw_faded if faded else self._draw_translucent)(list(alike))
         self.canvas.resolve()
+
         if frame.caption.strip():
             GL.glDisable(GL.GL_DEPTH_TEST)
-            GL.glEnable(GL.GL_BLEND)
             GL.glBindVertexArray(self._no_vertices)
             self._caption.draw(frame.caption, size, pixel_ratio)
 
@@ -75,68 +83,10 @@ class Renderer:
         return Caption()
 
     @cached_property
-    def _poses(self) -> Poses:
-        return Poses()
-
-    @cached_property
     def _sky(self) -> SkyPainter:
-        return SkyPainter(self._textures)
+        return SkyPainter(self._painter.textures)
 
-    def _draw_batches(self, frame: Frame, size: tuple[int, int], pixel_ratio: float) -> None:
-        records, runs = order_instances(frame, size, pixel_ratio)
-        if not runs:
-            return
-        GL.glEnable(GL.GL_DEPTH_TEST)
-        upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
-        if deformed := [run.batch for run in runs if run.batch.is_deformed]:
-            self._poses.load(deformed)
-        self._frame_defines = {
-            "FOGGY": frame.fog is not None,
-            "LOCAL_LIGHTS": any(light.kind in ("point", "spot") for light in frame.lights),
-        }
-        blocks = cache(partial(pack_uniforms, frame, size))
-        for lighting, alike in groupby(
-            runs, lambda run: (run.batch.lights, run.batch.style.classic)
-        ):
-            for binding, buffer in enumerate((self._globals, self._falloffs)):
-                upload(GL.GL_UNIFORM_BUFFER, buffer, blocks(*lighting)[binding], GL.GL_STREAM_DRAW)
-                GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, binding, buffer)
-            for run in alike:
-                self._draw_run(run, pixel_ratio)
-
-    def _program_for(self, name: str, run: Run) -> Program:
-        """In use, and told the batch's cutoff and where its poses are."""
-        batch, cutoff = run.batch, run.batch.style.cutoff
-        defines = {
-            **self._frame_defines,
-            "CLASSIC": batch.style.classic,
-            "DEFORMED": batch.is_deformed,
-            "SOLID": cutoff is not None,
-            **{f"HAS_{sampler.upper()}": True for sampler in textures_of(batch)},
-        }
-        program = self._program(name, *(define for define, wanted in defines.items() if wanted))
-        program.use(cutoff=cutoff or 0)
-        if batch.is_deformed:
-            program.set_integers(**self._poses.uniforms(batch))
-        return program
-
-    def _bind_textures(self, batch: Batch, program: Program) -> None:
-        style, textures = batch.style, textures_of(batch)
-        if not textures:
-            return
-        opaque = style.cutoff is not None and style.cutoff <= 0
-        for sampler, texture in reversed(textures.items()):
-            solid = texture.translucent and (opaque or sampler != "picture")
-            cached = self._solid_textures if solid else self._textures
-            # Making a copy binds it, so the first unit is filled last.
-            cached.of(texture).bind(texture.edges, SAMPLERS.index(sampler))
-        mapping = np.eye(3)
-        if batch.uv_transform is not None:
-            mapping[:2] = batch.uv_transform
-        replaces = style.classic and style.texture is not None and not style.texture.grey
-        program.use(uv_transform=mapping, picture_replaces=replaces, solidity=0)
-
-    def _clear(self, frame: Frame, transparent: bool) -> None:
+    def _draw_background(self, frame: Frame, size: tuple[int, int], transparent: bool) -> None:
         GL.glColorMask(True, True, True, True)
         GL.glDepthMask(True)
         GL.glClearColor(*((0, 0, 0, 0) if transparent else (*frame.background[:3].tolist(), 1)))
@@ -146,87 +96,73 @@ class Renderer:
         GL.glBlendFuncSeparate(
             GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ONE, GL.GL_ONE_MINUS_SRC_ALPHA
         )
+        if frame.sky is not None and not transparent:
+            GL.glBindVertexArray(self._no_vertices)
+            self._sky.draw(frame.sky, frame.view, size[0] / size[1])
+
+    def _draw_opaque(self, runs: Sequence[Run]) -> None:
+        GL.glDisable(GL.GL_BLEND)
+        for run in runs:
+            if run.impostors or run.batch.geometry.mode == "points":
+                # Their round edges come as opacity.
+                with enabled(GL.GL_SAMPLE_ALPHA_TO_COVERAGE, GL.GL_SAMPLE_ALPHA_TO_ONE):
+                    self._draw(run)
+            else:
+                self._draw(run)
+
+    def _draw_translucent(self, runs: Sequence[Run]) -> None:
+        GL.glDepthMask(False)
+        for run in runs:
+            walls = 2 if run.batch.style.double_sided else 1
+            if run.batch.has_clear_texels:
+                # The opaque parts of a cut-out hide what is behind them, even within one mesh.
+                GL.glDepthMask(True)
+                self._draw(run, walls, solidity=1)
+                GL.glDepthMask(False)
+                self._draw(run, walls, solidity=-1)
+            elif overlaps_itself(run.batch):
+                with self._once_per_sample():
+                    self._draw(run)
+            else:
+                self._draw(run, walls)
+
+    def _draw_faded(self, runs: Sequence[Run]) -> None:
+        """Depth first, so that only the nearest surface of them all is blended."""
+        GL.glDepthMask(True)
+        GL.glColorMask(False, False, False, False)
+        for run in runs:
+            self._draw(run)
+        GL.glDepthMask(False)
+        GL.glColorMask(True, True, True, True)
+        with self._once_per_sample():
+            for run in runs:
+                self._draw(run)
+
+    def _draw(self, run: Run, walls: int = 1, solidity: int = 0) -> None:
+        self._blocks.use_lights(run.batch.lights, run.batch.style.classic)
+        if run.batch.geometry.mode == "triangles":
+            self._painter.draw(run, self._defines, walls=walls, solidity=solidity)
+            return
+        # Lines and points show on the surfaces that they lie on.
         GL.glPolygonOffset(-1.0, -4.0)
+        with enabled(GL.GL_POLYGON_OFFSET_FILL):
+            self._painter.draw(run, self._defines)
 
-    def _draw_run(self, run: Run, pixel_ratio: float) -> None:
-        mode = run.batch.geometry.mode
-        soft_edged = run.impostors or mode == "points"
-        _switch(GL.GL_BLEND, run.translucent)
-        GL.glDepthMask(not run.translucent)
-        _switch(GL.GL_SAMPLE_ALPHA_TO_COVERAGE, soft_edged and not run.translucent)
-        _switch(GL.GL_SAMPLE_ALPHA_TO_ONE, soft_edged and not run.translucent)
-        _switch(GL.GL_POLYGON_OFFSET_FILL, mode != "triangles")
-        if run.impostors:
-            self._draw_impostors(run)
-        elif mode == "triangles":
-            self._draw_triangles(run)
-        else:
-            self._draw_strokes(run, pixel_ratio)
-        GL.glDisable(GL.GL_SAMPLE_ALPHA_TO_COVERAGE)
-        GL.glDisable(GL.GL_SAMPLE_ALPHA_TO_ONE)
-
-    def _draw_impostors(self, run: Run) -> None:
-        style = run.batch.style
-        # A ray meets both walls of a double-sided sphere, as it does those of the mesh.
-        walls = 2 if run.translucent and style.double_sided else 1
-        self._program_for("impostors", run).use(unlit=style.unlit)
-        GL.glBindVertexArray(self._no_vertices)
-        self._point_at_instances(run.first, walls)
-        GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, run.count * walls)
-
-    def _draw_triangles(self, run: Run) -> None:
-        style = run.batch.style
-        twice = run.translucent and style.double_sided
-        program = self._program_for("triangles", run)
-        program.use(unlit=style.unlit, double_sided=style.double_sided, twice=twice)
-        index_count, passes = self._bind_mesh(run), 2 if twice else 1
-        self._bind_textures(run.batch, program)
-        if has_clear_texels(run.batch):
-            # The opaque parts of a cut-out hide what is behind them, even within one mesh.
-            program.use(solidity=1)
-            GL.glDepthMask(True)
-            self._draw_mesh(index_count, run.first, run.count, passes)
-            program.use(solidity=-1)
-            GL.glDepthMask(False)
-        self._draw_mesh(index_count, run.first, run.count, passes)
-
-    def _draw_strokes(self, run: Run, pixel_ratio: float) -> None:
-        geometry = run.batch.geometry
-        radius = run.batch.style.pixels * pixel_ratio / 2
-        if radius <= 0:
-            return
-        program = self._program_for("strokes", run)
-        program.use(radius=radius, margin=0.5 if geometry.mode == "points" else 0)
-        index_count = self._bind_mesh(run)
-        if not (run.translucent and overlaps_itself(run.batch)):
-            self._draw_mesh(index_count, run.first, run.count)
-            return
-        # Segments overlap at their joints; the stencil lets a line tint each sample only once.
-        GL.glEnable(GL.GL_STENCIL_TEST)
-        GL.glStencilOp(GL.GL_KEEP, GL.GL_KEEP, GL.GL_REPLACE)
+    @contextmanager
+    def _once_per_sample(self) -> Iterator[None]:
+        """Within the block, what overlaps itself, as a line does at its joints, tints only once."""
         if self._stencil_mark == 255:
             GL.glClear(GL.GL_STENCIL_BUFFER_BIT)
         self._stencil_mark = self._stencil_mark % 255 + 1
+        GL.glStencilOp(GL.GL_KEEP, GL.GL_KEEP, GL.GL_REPLACE)
         GL.glStencilFunc(GL.GL_NOTEQUAL, self._stencil_mark, 255)
-        self._draw_mesh(index_count, run.first, run.count)
-        GL.glDisable(GL.GL_STENCIL_TEST)
-
-    def _bind_mesh(self, run: Run) -> int:
-        """Bind the run's vertices, and return how many indices they have."""
-        mesh = self._meshes.mesh(run.batch.geometry, run.batch.fleeting)
-        mesh.bind(run.batch.geometry, run.batch.positions)
-        return mesh.index_count
-
-    def _draw_mesh(self, index_count: int, first: int, count: int, passes: int = 1) -> None:
-        self._point_at_instances(first, passes)
-        GL.glDrawElementsInstanced(
-            GL.GL_TRIANGLES, index_count, GL.GL_UNSIGNED_INT, None, count * passes
-        )
-
-    def _point_at_instances(self, first: int, passes: int) -> None:
-        GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._instances)
-        point_attributes(0, RECORD_FIELDS, first, divisor=passes)
+        with enabled(GL.GL_STENCIL_TEST):
+            yield
 
 
-def _switch(capability: int, on: bool) -> None:
-    (GL.glEnable if on else GL.glDisable)(capability)
+def _defines(frame: Frame) -> list[str]:
+    wanted = {
+        "FOGGY": frame.fog is not None,
+        "LOCAL_LIGHTS": any(light.kind in ("point", "spot") for light in frame.lights),
+    }
+    return [name for name, on in wanted.items() if on]

@@ -16,6 +16,7 @@ from engine.rendering.texturing import uv_transform, with_uvs
 from engine.storage.drawables import (
     CLASSIC_ATTRIBUTES,
     MATERIAL_ATTRIBUTES,
+    STYLE_ATTRIBUTES,
     Group,
     cutoff_of,
     textures_of,
@@ -73,6 +74,14 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
         cutoff_of(material),
         material.emissive_texture,
         material.roughness_texture,
+        normal_texture=material.normal_texture,
+        occlusion_texture=material.occlusion_texture,
+        **{
+            name: float(view.value(record, name))
+            if name in record.loose
+            else getattr(material, name)
+            for name in STYLE_ATTRIBUTES
+        },
     )
     return Batch(
         with_uvs(geometry, shape) if textured else geometry,

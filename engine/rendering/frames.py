@@ -12,6 +12,7 @@ from engine.graphics.frame import Batch, Frame, Target, View
 from engine.motion.arrays import Array
 from engine.rendering import framing
 from engine.rendering.batches import batches_of, rough_bounds
+from engine.rendering.floor import floor_of
 from engine.rendering.layout import camera_matrix, lay_out
 from engine.rendering.lighting import fog_of, lights_of, sky_of
 from engine.systems.rendering import Rendering
@@ -61,6 +62,7 @@ class FrameBuilder:
             sky=sky_of(scene, layout),
             fog=fog_of(scene, layout),
             size=(width, height),
+            floor=floor_of(scene, layout, eye, self.outline),
         )
 
 

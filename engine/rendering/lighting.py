@@ -14,6 +14,9 @@ from engine.motion.quaternions import normalized
 from engine.rendering.layout import Layout, enclosing, rows_of
 from engine.view import SceneView
 
+_CASTING = ("directional", "spot")
+_KEY = normalized(np.array([0.5, -0.85, -0.5]))
+
 
 class Scopes(NamedTuple):
     """Which lights reach which nodes."""
@@ -101,8 +104,9 @@ def _unit(linear: Array) -> float:
 
 def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
     light = record.parts[Light]
-    names = light.checks.keys() - {"on", "scoped", "lux"}
+    names = light.checks.keys() - {"on", "scoped", "lux", "shadows"}
     settings = {name: view.setting(record, Light, name) for name in names}
+    settings["shadows"] = light.kind in _CASTING and view.setting(record, Light, "shadows") >= 0.5
     direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
     if settings.get("attenuation") is not None:
         unit = _unit(world[:3, :3]) or 1.0
@@ -113,11 +117,15 @@ def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
 
 
 def _default_lights(eye: Array) -> list[WorldLight]:
-    """A key light over the viewer's left shoulder, a weaker fill from the right, and ambient."""
-    white, turn = np.ones(3), eye[:3, :3]
-    key, fill = normalized(np.array([[0.45, -0.6, -0.66], [-0.7, 0.1, -0.5]])) @ turn.T
+    """A key light high to the front left, which casts; a fill from the viewer's right; ambient.
+
+    The key is fixed in the world, so that shadows stay put. The fill makes up for it from behind.
+    """
+    white, nowhere = np.ones(3), np.zeros(3)
+    fill = eye[:3, :3] @ normalized(np.array([-0.5, -0.1, -0.8]))
+    behind = float(np.clip(0.6 + 1.2 * eye[:3, 2] @ _KEY, 0, 1))
     return [
-        WorldLight("ambient", white, 0.25, np.zeros(3), key),
-        WorldLight("directional", white, 0.75, np.zeros(3), key),
-        WorldLight("directional", white, 0.18, np.zeros(3), fill),
+        WorldLight("ambient", white, 0.36, nowhere, _KEY),
+        WorldLight("directional", white, 0.7, nowhere, _KEY, shadows=True),
+        WorldLight("directional", white, 0.24 + 0.26 * behind, nowhere, fill),
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from engine.components.material import ClassicMaterial, Material
 from engine.components.shapes import Box, Cone, Cylinder, Shape, Sphere
 from engine.ecs.records import Record
+from engine.geometry.texture import UvTransform
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.view import SceneView
@@ -20,9 +21,9 @@ def uv_transform(view: SceneView, record: Record) -> Array:
     offset, scale, angle = (
         view.value(record, f"texture_{part}") for part in ("offset", "scale", "rotation")
     )
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     if not isinstance(record.parts[Material], ClassicMaterial):
-        return np.column_stack([turn * scale, offset])
+        return UvTransform(offset, scale, angle).matrix()
+    turn = UvTransform((0, 0), (1, 1), angle).matrix()[:, :2]
     center, linear = view.value(record, "texture_center"), scale[:, None] * turn
     return np.column_stack([linear, linear @ (offset + center) - center])
 

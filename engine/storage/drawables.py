@@ -1,6 +1,7 @@
 """The entities that have a shape: what to draw them with."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,10 @@ from engine.storage.table import KeyedTable
 MATERIAL_ATTRIBUTES = frozenset({"color", "opacity", "emissive", "roughness", "metallic"})
 CLASSIC_ATTRIBUTES = frozenset({"specular", "shininess", "ambient"})
 SIZE_ATTRIBUTES = frozenset({"radius", "height", "size"})
+STYLE_ATTRIBUTES = ("normal_scale", "occlusion_strength", "transmission")
+"""The numbers of a material that all the instances of a batch share."""
 _UV_ATTRIBUTES = ("texture_offset", "texture_scale", "texture_rotation", "texture_center")
+_style_numbers = attrgetter(*STYLE_ATTRIBUTES)
 
 
 def two_sided(shape: Shape, material: Material) -> bool:
@@ -35,7 +39,8 @@ def two_sided(shape: Shape, material: Material) -> bool:
 
 
 def textures_of(material: Material) -> tuple[Any, ...]:
-    return material.texture, material.emissive_texture, material.roughness_texture
+    colors = material.texture, material.emissive_texture
+    return *colors, material.roughness_texture, material.normal_texture, material.occlusion_texture
 
 
 def cutoff_of(material: Material) -> float | None:
@@ -46,7 +51,8 @@ def cutoff_of(material: Material) -> float | None:
 def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     """Numbers that are equal for the entities that can be drawn together."""
     unshared = shape.inputs if isinstance(shape, Surface) else ("vertices",)
-    details: tuple[Any, ...] = ()
+    unshared += STYLE_ATTRIBUTES
+    details: tuple[Any, ...] = _style_numbers(material)
     if any(textures := textures_of(material)):
         unshared = (*unshared, *_UV_ATTRIBUTES)
         placing = np.hstack([getattr(material, name, 0) for name in _UV_ATTRIBUTES])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import esper
 
 from engine.components.camera import Camera
-from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.environment import Backdrop, Floor, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.lights import Light
 from engine.components.material import Material
@@ -35,7 +35,7 @@ class Rendering(esper.Processor):
 
 
 # Where two components have a field of one name, the earlier gives the attribute its rest value.
-for _kind in (Backdrop, Fog, Switch, Levels, Billboard):
+for _kind in (Backdrop, Floor, Fog, Switch, Levels, Billboard):
     register(Feature(_kind, places=True, attributes=True, listed=True))
 register(Feature(Headlight, attributes=True, listed=True))
 register(Feature(Material, attributes=True))

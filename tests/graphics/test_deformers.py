@@ -43,13 +43,14 @@ def shader_vertices(target, deformed):
     from OpenGL import GL
 
     from engine.graphics.ordering import order_instances
+    from engine.graphics.programs import SAMPLERS
     from tests.graphics.frames import ORTHOGRAPHIC, frame
 
     scene = frame(deformed)
     target.draw(scene)
     with target.current():
         (run,) = order_instances(scene)[1]
-        program = target._renderer._program("triangles", "DEFORMED")
+        program = target._renderer._program("triangles", "UNLIT", "DEFORMED")
         name = ctypes.cast(ctypes.c_char_p(b"position"), ctypes.POINTER(GL.GLchar))
         GL.glTransformFeedbackVaryings(
             program._handle, 1, ctypes.pointer(name), GL.GL_INTERLEAVED_ATTRIBS
@@ -57,7 +58,8 @@ def shader_vertices(target, deformed):
         GL.glLinkProgram(program._handle)
         program._locations.clear()
         program.use()
-        program.set_integers(rigging=3, poses=4, **target._renderer._poses.uniforms(deformed))
+        units = {name: SAMPLERS.index(name) for name in ("rigging", "poses")}
+        program.set_integers(**units, **target._renderer._painter._poses.uniforms(deformed))
         count, buffer = len(deformed.geometry.positions), GL.glGenBuffers(1)
         size = 12 * count * run.count
         GL.glBindBufferBase(GL.GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer)

@@ -15,7 +15,9 @@ def test_fleeting_geometry_reuses_its_buffers_and_frees_them_when_idle(draw, tar
         picture = draw(*(replace(batch(shape, pixels=2), fleeting=True) for shape in shapes))
         lit = np.flatnonzero(picture[50, :, 0] > 0.5) - 10 * step
         assert lit.tolist() == [9, 10, 59, 60]
-        buffers |= {target._renderer._meshes.mesh(shape, True)._vertices for shape in shapes}
+        buffers |= {
+            target._renderer._painter._meshes.mesh(shape, True)._vertices for shape in shapes
+        }
     assert len(buffers) == 2
     draw()
     draw()

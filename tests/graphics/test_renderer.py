@@ -211,9 +211,9 @@ def test_buffers_are_kept_while_a_geometry_lives_and_then_freed(draw, target):
 
     shape = square()
     draw(batch(shape))
-    mesh = target._renderer._meshes.mesh(shape)
+    mesh = target._renderer._painter._meshes.mesh(shape)
     draw(batch(shape))
-    assert target._renderer._meshes.mesh(shape) is mesh
+    assert target._renderer._painter._meshes.mesh(shape) is mesh
     del shape
     gc.collect()
     draw()

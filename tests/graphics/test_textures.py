@@ -103,7 +103,7 @@ def test_a_texture_is_kept_while_it_lives_and_then_freed(draw, target):
 
     picture = texture(QUARTERS)
     draw(poster(picture))
-    handle = target._renderer._textures.of(picture)._handle
+    handle = target._renderer._painter.textures.of(picture)._handle
     draw()
     with target.current():
         assert GL.glIsTexture(handle)

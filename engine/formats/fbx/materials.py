@@ -26,6 +26,7 @@ _SLOTS = {
     "emissive_texture": re.compile(
         r"emissive(color)?|emissioncolor|tex_emissive_map|emit_color_map"
     ),
+    "normal_texture": re.compile(r"normalmap|normalcamera|tex_normal_map"),
     "opacity": re.compile(r"transparentcolor|transparencyfactor|opacity(_map)?"),
 }
 _CUTOFF = 0.4
@@ -72,13 +73,18 @@ class Materials:
             material.emissive_texture, material.emissive = texture, ONE
         if (texture := textures.get("texture")) is not None:
             material.texture, material.color = texture, ONE
+        material.normal_texture = textures.get("normal_texture")
         if (mask := textures.get("opacity")) is not None:
             if texture is not None and mask.pixels[..., 3].min() < 255:
                 # Such models put solid and clear parts in one picture, so blending sorts badly.
                 material.opaque, material.alpha_cutoff = False, _CUTOFF if material.opaque else None
             if texture is None or not np.array_equal(texture.pixels[..., 3], mask.pixels[..., 3]):
                 self._document.skip(f"the picture for the opacity of {source} is not drawn")
-        if lead := uses.get("texture") or uses.get("emissive_texture"):
+        if (
+            lead := uses.get("texture")
+            or uses.get("emissive_texture")
+            or uses.get("normal_texture")
+        ):
             self.uv_sets[source] = lead.text("UVSet")
             material.texture_offset = lead.numbers("Translation", ZERO)[:2]
             material.texture_scale = lead.numbers("Scaling", ONE)[:2]

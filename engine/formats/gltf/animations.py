@@ -18,7 +18,7 @@ from engine.formats.gltf.elements import Element, pick
 from engine.formats.gltf.emission import EMISSION_WIDTHS, emissive_curve
 from engine.formats.gltf.entities import LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.hierarchy import unit_rotations
-from engine.formats.gltf.materials import GLOSSY, TRANSFORM
+from engine.formats.gltf.materials import GLOSSY, TRANSFORM, TRANSMISSION
 from engine.formats.gltf.samplers import Keys, read_keys
 from engine.motion.curve import Curve
 from engine.motion.cutting import side_by_side
@@ -36,6 +36,9 @@ _DEGREES = 180 / math.pi
 _SCALARS = {
     ("materials", "pbrMetallicRoughness/roughnessFactor"): ("roughness", 1.0),
     ("materials", "pbrMetallicRoughness/metallicFactor"): ("metallic", 1.0),
+    ("materials", "normalTexture/scale"): ("normal_scale", 1.0),
+    ("materials", "occlusionTexture/strength"): ("occlusion_strength", 1.0),
+    ("materials", f"extensions/{TRANSMISSION}/transmissionFactor"): ("transmission", 1.0),
     ("cameras", "perspective/yfov"): ("fov_degrees", _DEGREES),
     ("cameras", "perspective/znear"): ("near", 1.0),
     ("cameras", "perspective/zfar"): ("far", 1.0),

@@ -147,7 +147,8 @@ class Entities:
                 continue
             index, info = self.materials.of(primitive)
             # Exporters repeat a primitive to give it another material.
-            key = json.dumps([{**primitive.members, "material": 0}, info.uv_set, info.top, targets])
+            needs = info.uv_sets, info.top, info.material.normal_texture is None
+            key = json.dumps([{**primitive.members, "material": 0}, needs, targets])
             if key not in self._surfaces:
                 reader = Primitive(self._document, self._accessors, primitive)
                 self._surfaces[key] = Surface(reader.geometry(info, targets))

@@ -13,13 +13,14 @@ from engine.errors import EngineError
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.elements import Element
 from engine.formats.textures import TextureLoader
-from engine.geometry.texture import Edge, Texture
+from engine.geometry.texture import Edge, Texture, UvTransform
 from engine.limits import OverLimit
 from engine.motion.arrays import Array
 from engine.motion.colors import from_linear_light
 
 GLOSSY, TRANSFORM = "KHR_materials_pbrSpecularGlossiness", "KHR_texture_transform"
 STRENGTH = "KHR_materials_emissive_strength"
+TRANSMISSION = "KHR_materials_transmission"
 PICTURES = ("EXT_texture_webp", "EXT_texture_avif")
 _EDGES: dict[int, Edge] = {33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
@@ -29,7 +30,8 @@ class MaterialInfo(NamedTuple):
     """A material, and what its primitives and animations must know of it."""
 
     material: Material
-    uv_set: int = 0
+    uv_sets: tuple[int, ...] = (0,)
+    """The numbers of the one or two sets of coordinates that its textures use."""
     top: float = 1.0
     """The v that a primitive gives to the top of the picture, where glTF's v is 0.
 
@@ -39,7 +41,7 @@ class MaterialInfo(NamedTuple):
     origin: tuple[float, float] = (0.0, 1.0)
     """The texture_offset that glTF's (0, 0) stands for."""
     lead: str = ""
-    """The texture whose coordinates and transform they all use, such as "emissiveTexture"."""
+    """The texture whose transform is the material's own, such as "emissiveTexture"."""
     glow: Any = (0.0, 0.0, 0.0)
     strength: float = 1.0
     """The two factors of the emissive colour, in linear light."""
@@ -57,6 +59,7 @@ class Materials:
         self._loader = TextureLoader()
         self._views: dict[int, bytes | Path] = {}
         self._textures: dict[int, Texture | None] = {}
+        self._laid_out: dict[tuple[Texture, int, UvTransform | None], Texture] = {}
         self.infos: dict[int, MaterialInfo] = {}
 
     def of(self, primitive: Element) -> tuple[int, MaterialInfo]:
@@ -83,6 +86,7 @@ class Materials:
         strength = element.extension(STRENGTH).number("emissiveStrength", 1)
         alpha = element.text("alphaMode", "OPAQUE").upper()
         cutoff = np.clip(element.number("alphaCutoff", 0.5), 0, 1)
+        glass = element.extension(TRANSMISSION)
         material = Material(
             color=to_srgb(color[:3]),
             opacity=color[3],
@@ -93,28 +97,53 @@ class Materials:
             double_sided=element.flag("doubleSided"),
             alpha_cutoff=cutoff if alpha == "MASK" else None,
             opaque=alpha not in ("MASK", "BLEND"),
+            normal_scale=element.child("normalTexture").number("scale", 1),
+            occlusion_strength=np.clip(
+                element.child("occlusionTexture").number("strength", 1), 0, 1
+            ),
+            transmission=np.clip(glass.number("transmissionFactor", 0), 0, 1),
         )
-        for kind in ("normal", "occlusion"):
-            if f"{kind}Texture" in element:
-                self._document.skip(f"{kind} textures are not drawn")
+        if "transmissionTexture" in glass:
+            self._document.skip("transmission textures are not drawn")
+        uses = {
+            field: (key, owner.child(key))
+            for field, owner, key in (
+                ("texture", model, f"{base}Texture"),
+                ("emissive_texture", element, "emissiveTexture"),
+                ("roughness_texture", model, "metallicRoughnessTexture"),
+                ("normal_texture", element, "normalTexture"),
+                ("occlusion_texture", element, "occlusionTexture"),
+            )
+            if key in owner
+        }
         info = MaterialInfo(material, glow=glow, strength=strength)
-        first = None
-        for field, owner, key in (
-            ("texture", model, f"{base}Texture"),
-            ("emissive_texture", element, "emissiveTexture"),
-            ("roughness_texture", model, "metallicRoughnessTexture"),
-        ):
-            if key not in owner:
-                continue
-            use = owner.child(key)
-            mapping = _mapping(use)
-            if first is None:
-                first = mapping
-                info = _mapped(info, key, mapping, element.index in self._turning)
-            elif mapping != first:
-                self._document.skip(f"{use.place} is laid out as {info.lead} is, not its own way")
-            setattr(material, field, self._texture(use.follow("index", self._document["textures"])))
-        return info
+        return self._add_textures(info, uses, element.index in self._turning) if uses else info
+
+    def _add_textures(
+        self, info: MaterialInfo, uses: dict[str, tuple[str, Element]], turning: bool
+    ) -> MaterialInfo:
+        """The first gives the material its transform. The others keep theirs where they differ."""
+        material, top = info.material, 0.0 if turning else 1.0
+        lead, first = next(iter(uses.values()))
+        shared, origin = _transform(first, top)
+        material.texture_offset, material.texture_scale, material.texture_rotation = shared
+        uv_sets = tuple(dict.fromkeys(_uv_set(use) for _, use in uses.values()))[:2]
+        for field, (_, use) in uses.items():
+            if _uv_set(use) not in uv_sets:
+                self._document.skip(
+                    f"{use.place} is not drawn: it needs a third set of coordinates"
+                )
+            elif texture := self._texture(use.follow("index", self._document["textures"])):
+                own, _ = _transform(use, top)
+                layout = uv_sets.index(_uv_set(use)), None if own == shared else own
+                setattr(material, field, self._with_layout(texture, *layout))
+        return info._replace(uv_sets=uv_sets, top=top, origin=origin, lead=lead)
+
+    def _with_layout(self, texture: Texture, uv_set: int, transform: UvTransform | None) -> Texture:
+        if not uv_set and transform is None:
+            return texture
+        laid_out = dataclasses.replace(texture, uv_set=uv_set, transform=transform)
+        return self._laid_out.setdefault((texture, uv_set, transform), laid_out)
 
     def _texture(self, element: Element) -> Texture | None:
         if element.index not in self._textures:
@@ -156,29 +185,18 @@ class Materials:
         return self._loader.load(self._views[view], element.place)
 
 
-class _Mapping(NamedTuple):
-    uv_set: int
-    offset: list[float]
-    scale: list[float]
-    rotation: float
+def _uv_set(use: Element) -> int:
+    return use.extension(TRANSFORM).whole("texCoord", use.whole("texCoord", 0))
 
 
-def _mapping(use: Element) -> _Mapping:
+def _transform(use: Element, top: float) -> tuple[UvTransform, tuple[float, float]]:
+    """With the offset that glTF's (0, 0) stands for.
+
+    glTF's v runs downwards, which leaves the rotation and scale alone but moves the offset.
+    """
     transform = use.extension(TRANSFORM)
-    return _Mapping(
-        transform.whole("texCoord", use.whole("texCoord", 0)),
-        transform.numbers("offset", (0, 0)).tolist(),
-        transform.numbers("scale", (1, 1)).tolist(),
-        transform.number("rotation", 0),
-    )
-
-
-def _mapped(info: MaterialInfo, lead: str, mapping: _Mapping, turning: bool) -> MaterialInfo:
-    """glTF's v runs downwards, which leaves the rotation and scale alone but moves the offset."""
-    top = 0.0 if turning else 1.0
-    height = top * mapping.scale[1]
-    origin = (height * math.sin(mapping.rotation), 1 - height * math.cos(mapping.rotation))
-    info.material.texture_offset = (origin[0] + mapping.offset[0], origin[1] - mapping.offset[1])
-    info.material.texture_scale = mapping.scale
-    info.material.texture_rotation = mapping.rotation
-    return info._replace(uv_set=mapping.uv_set, top=top, origin=origin, lead=lead)
+    u, v = transform.numbers("offset", (0, 0)).tolist()
+    across, up = transform.numbers("scale", (1, 1)).tolist()
+    rotation = transform.number("rotation", 0)
+    origin = (top * up * math.sin(rotation), 1 - top * up * math.cos(rotation))
+    return UvTransform((origin[0] + u, origin[1] - v), (across, up), rotation), origin

@@ -51,16 +51,19 @@ class Primitive:
         mode, indices = self._indices(len(positions))
         normals = self._normals()
         joints, weights = self._influences()
+        bumpy = normals is not None and info.material.normal_texture is not None
         return Geometry(
             mode,
             frozen(positions),
             frozen(indices),
             normals,
             self._colors(),
-            self._uvs(info),
+            self._uvs(info.uv_sets[0], info.top),
             joints=joints,
             weights=weights,
             morphs=self._morphs(targets, len(positions), normals is not None),
+            second_uvs=self._uvs(info.uv_sets[1], info.top) if info.uv_sets[1:] else None,
+            tangents=self._tangents() if bumpy else None,
         )
 
     def _stored(self, owner: Element, name: str, *widths: int) -> Array:
@@ -76,9 +79,11 @@ class Primitive:
 
     def _floats(self, owner: Element, name: str, *widths: int) -> Array:
         accessor = self._accessors.of(owner, name)
-        fractions = name.startswith(("NORMAL", "COLOR", "WEIGHTS")) or accessor.flag("normalized")
+        fractions = name.startswith(("NORMAL", "TANGENT", "COLOR", "WEIGHTS")) or accessor.flag(
+            "normalized"
+        )
         values = as_floats(self._stored(owner, name, *widths), fractions)
-        if name.startswith(("NORMAL", "COLOR", "TEXCOORD")):
+        if name.startswith(("NORMAL", "TANGENT", "COLOR", "TEXCOORD")):
             # These change only the shading, and exporters leave NaN on degenerate faces.
             bad = ~(np.abs(values) <= LARGEST)
             if bad.any():
@@ -105,6 +110,12 @@ class Primitive:
         normals = self._floats(self._attributes, "NORMAL", 3)
         return frozen(normals) if normals.any() else None
 
+    def _tangents(self) -> Array | None:
+        if "TANGENT" not in self._attributes:
+            return None
+        tangents = self._floats(self._attributes, "TANGENT", 4)
+        return frozen(tangents) if tangents[:, :3].any() else None
+
     def _colors(self) -> Array | None:
         if "COLOR_0" not in self._attributes:
             return None
@@ -114,12 +125,12 @@ class Primitive:
         colors[:, :3] = to_srgb(linear[:, :3])
         return frozen(colors)
 
-    def _uvs(self, info: MaterialInfo) -> Array | None:
-        name = f"TEXCOORD_{info.uv_set}"
+    def _uvs(self, number: int, top: float) -> Array | None:
+        name = f"TEXCOORD_{number}"
         if name not in self._attributes:
             return None
         uvs = self._floats(self._attributes, name, 2)
-        uvs[:, 1] = info.top - uvs[:, 1]
+        uvs[:, 1] = top - uvs[:, 1]
         return frozen(uvs)
 
     def _influences(self) -> tuple[Array | None, Array | None]:

@@ -13,7 +13,7 @@ from engine.formats.gltf.animations import POINTER, Animations, animated_feature
 from engine.formats.gltf.compression import DRACO, MESHOPT
 from engine.formats.gltf.document import Document
 from engine.formats.gltf.entities import INSTANCING, LIGHTS, VISIBILITY, Entities
-from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM
+from engine.formats.gltf.materials import GLOSSY, PICTURES, STRENGTH, TRANSFORM, TRANSMISSION
 from engine.formats.gltf.original import Original
 from engine.formats.messages import warn_of_skipped
 from engine.formats.reach import check_reach
@@ -21,7 +21,7 @@ from engine.formats.text import stem_of
 
 _KNOWN = {
     *(POINTER, LIGHTS, VISIBILITY, INSTANCING, DRACO, *MESHOPT, "KHR_mesh_quantization"),
-    *(GLOSSY, STRENGTH, TRANSFORM, *PICTURES, "KHR_materials_unlit"),
+    *(GLOSSY, STRENGTH, TRANSFORM, TRANSMISSION, *PICTURES, "KHR_materials_unlit"),
 }
 _METADATA = {"KHR_xmp", "KHR_xmp_json_ld"}
 

@@ -8,8 +8,9 @@ float within_cone(vec2 cone, float cosine) {
     return (angles.x - angles.z) / max(angles.x - angles.y, 1e-6);
 }
 
-vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 specular) {
-    if (unlit) return base;
+vec4 shaded(Point point) {
+    vec3 position = point.position, normal = point.normal, base = point.base;
+    vec2 finish = point.finish;
     vec3 eye = towards_eye(position);
     vec3 total = ambient.rgb * base;
     for (int i = 0; i < int(light_count); i++) {
@@ -20,9 +21,9 @@ vec3 shaded(vec3 position, vec3 normal, vec3 base, vec2 finish, vec3 specular) {
 #endif
         vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
         float highlight = pow(clamp(dot(normal, halfway), 1e-30, 1.0), 128.0 * max(finish.x, 0.0));
-        vec3 direct = base * max(dot(normal, light), 0.0) + specular * highlight;
+        vec3 direct = base * max(dot(normal, light), 0.0) + point.specular * highlight;
         vec3 reflected = lights[i].axis.w * direct + lights[i].cone.z * finish.y * base;
         total += lights[i].color.rgb * strength * reflected;
     }
-    return total;
+    return vec4(total, 1.0);
 }

@@ -4,20 +4,24 @@ struct Light {
     vec4 place;      // w = 1: a position; w = 0: the direction towards a distant light
     vec4 color;      // a: one over the range, or 0
     vec4 axis;       // w: the intensity
-    vec4 cone;       // cosines of the outer and inner angles; z: the ambient intensity
+    vec4 cone;       // cosines of the outer and inner angles; z: the ambient intensity;
+                     // w: the number of its shadow, from 1, or 0
 };
 
 // Filled by uniforms.py, in this order.
-layout(std140, row_major) uniform Globals {
+layout(std140) uniform Globals {
     mat4 projection;
-    mat4 view_rotation;
+    mat4 view;  // from the world's axes, with the camera's eye at the origin
     vec2 viewport;
     float light_count;
     float orthographic;
     vec4 ambient;
+    vec4 bounce;  // what distant lights add to the surroundings
     vec4 fog;  // a: one over the visibility, negative if exponential, or 0
     Light lights[MAX_LIGHTS];
 };
+
+vec3 unit(vec3 vector) { return vector / max(length(vector), 1e-18); }
 
 vec3 to_linear(vec3 srgb) {
     srgb = max(srgb, 0.0);

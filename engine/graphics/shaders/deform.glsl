@@ -11,7 +11,7 @@ uniform int joint_count;
 uniform int first_pose;
 
 int own_pose() {
-    return first_pose + int(instance_specular.w) * (3 * joint_count + (target_count + 3) / 4);
+    return first_pose + int(instance_number) * (3 * joint_count + (target_count + 3) / 4);
 }
 
 mat3x4 pull(int pose, vec2 influence) {

@@ -1,4 +1,5 @@
 #include "lighting.glsl"
+#include "casting.glsl"
 
 in vec2 disc;
 flat in vec3 center;
@@ -7,11 +8,17 @@ flat in vec4 color;
 flat in vec3 emissive;
 flat in vec2 finish;
 flat in vec3 specular;
+flat in float fade;
 
 out vec4 pixel;
 
 void main() {
     float off_center = max(length(disc), 1e-6);
+#ifdef CASTING
+    // The disc of its outline casts the same shadow, and cannot darken the lit half.
+    if (off_center > 1.0) discard;
+    pixel = cast_by(kept(color.a) * fade * (1.0 - clearness(color.rgb, finish)));
+#else
     vec2 outward = off_center > 1e-6 ? disc / off_center : vec2(1.0, 0.0);
     float per_pixel = length(vec2(dot(outward, dFdx(disc)), dot(outward, dFdy(disc))));
     float coverage = clamp((1.0 - off_center) / per_pixel + 0.5, 0.0, 1.0);
@@ -26,6 +33,7 @@ void main() {
 
     vec4 clip = projection * vec4(position, 1.0);
     gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
-    vec3 light = shaded(position, normal, color.rgb, finish, specular) + emissive;
-    pixel = vec4(seen(light, position), kept(color.a) * coverage);
+    vec4 light = shaded(Point(position, normal, normal, normal, color.rgb, finish, specular, 1.0));
+    pixel = vec4(seen(light.rgb + emissive, position), light.a * kept(color.a) * fade * coverage);
+#endif
 }

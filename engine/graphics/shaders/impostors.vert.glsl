@@ -8,6 +8,7 @@ flat out vec4 color;
 flat out vec3 emissive;
 flat out vec2 finish;
 flat out vec3 specular;
+flat out float fade;
 
 void main() {
     mat3 linear = linear_part();
@@ -26,6 +27,7 @@ void main() {
     color = tinted(vec4(1.0));
     emissive = decoded(instance_emissive);
     finish = instance_finish;
-    specular = instance_specular.rgb;
+    specular = instance_specular;
+    fade = instance_fade;
     gl_Position = projection * vec4(center + axes * vec3(disc, 0.0), 1.0);
 }

@@ -1,20 +1,14 @@
-// Opens every vertex shader that draws instances. ordering.py packs these records.
-
-layout(location = 0) in vec4 world_x;  // rows of the world matrix, with the eye at the origin
-layout(location = 1) in vec4 world_y;
-layout(location = 2) in vec4 world_z;
-layout(location = 3) in vec4 instance_color;
-layout(location = 4) in vec3 instance_emissive;
-layout(location = 5) in vec2 instance_finish;  // roughness, metallic; or shininess, ambient
-layout(location = 6) in vec4 instance_specular;  // w: its number within a deformed batch
+// Opens every vertex shader that draws instances. instances.py declares their fields.
+#include "record.glsl"
 
 mat3 linear_part() {
-    return mat3(view_rotation) * transpose(mat3(world_x.xyz, world_y.xyz, world_z.xyz));
+    return mat3(view) * transpose(
+        mat3(instance_world_x.xyz, instance_world_y.xyz, instance_world_z.xyz));
 }
 
 vec3 placed(vec3 local) {
-    vec4 point = vec4(local, 1.0);
-    return mat3(view_rotation) * vec3(dot(world_x, point), dot(world_y, point), dot(world_z, point));
+    vec3 point = vec4(local, 1.0) * mat3x4(instance_world_x, instance_world_y, instance_world_z);
+    return (view * vec4(point, 1.0)).xyz;
 }
 
 // Carries normals as the inverse transpose does, up to scale, but exists for flattened shapes too.
@@ -25,6 +19,6 @@ mat3 cofactors(mat3 m) {
 }
 
 vec4 tinted(vec4 vertex_color) {
-    return vec4(decoded(instance_color.rgb) * decoded(vertex_color.rgb),
-                instance_color.a * vertex_color.a);
+    return vec4(decoded(instance_color) * decoded(vertex_color.rgb),
+                instance_opacity * vertex_color.a);
 }

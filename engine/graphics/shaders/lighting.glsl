@@ -1,6 +1,27 @@
 // Gives shaded(), by one of two models.
 
-uniform bool unlit;
+// A point of a surface, in view space.
+struct Point {
+    vec3 position;
+    vec3 normal;
+    vec3 smooth_normal;  // before a normal map bends it
+    vec3 face;           // the normal of the flat facet
+    vec3 base;
+    vec2 finish;
+    vec3 specular;
+    float occlusion;     // how much of the surroundings' light reaches it
+};
+
+// How much light goes straight through. Frosted or deeply tinted glass hides more.
+#ifdef TRANSMITS
+uniform float transmission;
+float clearness(vec3 base, vec2 finish) {
+    float tint = 0.35 + 0.55 * dot(base, vec3(1.0 / 3.0));
+    return transmission * (1.0 - finish.y) * (1.0 - 0.5 * finish.x) * tint;
+}
+#else
+float clearness(vec3 base, vec2 finish) { return 0.0; }
+#endif
 
 // A block of its own, as Globals is full. xyz: the attenuation; w: its least value, or 0 for none.
 layout(std140) uniform Falloffs {
@@ -24,7 +45,9 @@ float reaching(int i, vec3 position, out vec3 light) {
 #endif
 }
 
-#ifdef CLASSIC
+#if defined(UNLIT) || defined(CASTING)
+vec4 shaded(Point point) { return vec4(point.base, 1.0); }
+#elif defined(CLASSIC)
 #include "classic.glsl"
 #else
 #include "physical.glsl"

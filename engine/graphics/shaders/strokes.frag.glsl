@@ -4,6 +4,7 @@ uniform float margin;
 flat in vec4 ends;
 in vec4 color;
 in vec3 position;
+flat in float fade;
 
 out vec4 pixel;
 
@@ -16,5 +17,5 @@ void main() {
     // Multisampling softens a line's sides; its round ends fill the joints.
     else if (gap > radius + 0.25 && (fraction <= 0.0 || fraction >= 1.0)) coverage = 0.0;
     if (coverage == 0.0 || is_cut(color.a)) discard;
-    pixel = vec4(seen(color.rgb, position), kept(color.a) * coverage);
+    pixel = vec4(seen(color.rgb, position), kept(color.a) * fade * coverage);
 }

@@ -2,10 +2,10 @@
 #include "instance.glsl"
 #include "deform.glsl"
 
-layout(location = 7) in vec3 segment_start;
-layout(location = 8) in vec4 vertex_color;
-layout(location = 9) in vec3 segment_end;
-layout(location = 10) in vec2 segment_vertices;
+layout(location = VERTEX_0) in vec3 segment_start;
+layout(location = VERTEX_1) in vec4 vertex_color;
+layout(location = VERTEX_2) in vec3 segment_end;
+layout(location = VERTEX_3) in vec2 segment_vertices;
 
 uniform float radius;  // in pixels
 uniform float margin;  // pixels added for an edge that the fragment shader softens
@@ -13,6 +13,7 @@ uniform float margin;  // pixels added for an edge that the fragment shader soft
 flat out vec4 ends;  // both, in window coordinates
 out vec4 color;
 out vec3 position;
+flat out float fade;
 
 void main() {
     float far_end = float(gl_VertexID & 1), side = float(gl_VertexID & 2) - 1.0;
@@ -23,6 +24,7 @@ void main() {
     end = placed(end);
     vec4 a = projection * vec4(start, 1.0), b = projection * vec4(end, 1.0);
     position = far_end > 0.0 ? end : start;
+    fade = instance_fade;
     color = tinted(vertex_color) + vec4(decoded(instance_emissive), 0.0);
 
     // What lies behind the eye would project to the wrong side, so cut at the near plane first.

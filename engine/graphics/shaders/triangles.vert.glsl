@@ -1,22 +1,24 @@
 #include "instance.glsl"
 #include "deform.glsl"
 
-layout(location = 7) in vec3 vertex_position;
-layout(location = 8) in vec4 vertex_color;
-layout(location = 9) in vec3 vertex_normal;
-layout(location = 10) in vec2 vertex_uv;
+layout(location = VERTEX_0) in vec3 vertex_position;
+layout(location = VERTEX_1) in vec4 vertex_color;
+layout(location = VERTEX_2) in vec3 vertex_normal;
+layout(location = VERTEX_3) in vec4 vertex_uvs;  // both sets
+layout(location = VERTEX_4) in vec4 vertex_tangent;  // w: its handedness, or 0 for none
 
-uniform mat3 uv_transform;
 uniform bool double_sided;
 uniform bool twice;  // each instance comes twice: its inside, then its outside
 
 out vec3 position;
-out vec2 uv;
+out vec4 uvs;
+out vec4 tangent;
 centroid out vec3 normal;
 centroid out vec4 color;
 flat out vec3 emissive;
 flat out vec2 finish;
 flat out vec3 specular;
+flat out float fade;
 flat out float hidden_winding;  // 1 counter-clockwise, -1 clockwise, 0 neither
 
 void main() {
@@ -24,16 +26,21 @@ void main() {
     mat3 linear = linear_part() * deform(gl_VertexID, point, outward);
     mat3 normals = cofactors(linear);
     position = placed(point);
-    normal = normals * outward;
-    normal /= max(length(normal), 1e-18);
+    normal = unit(normals * outward);
     color = tinted(vertex_color);
-    uv = (uv_transform * vec3(vertex_uv, 1.0)).xy;
+    uvs = vertex_uvs;
     emissive = decoded(instance_emissive);
     finish = instance_finish;
-    specular = instance_specular.rgb;
+    specular = instance_specular;
+    fade = instance_fade;
 
     float outside = dot(normals[0], linear[0]) < 0.0 ? -1.0 : 1.0;
+    tangent = vec4(unit(linear * vertex_tangent.xyz), outside * vertex_tangent.w);
     if (twice) hidden_winding = gl_InstanceID % 2 == 0 ? outside : -outside;
     else hidden_winding = double_sided ? 0.0 : -outside;
+#ifdef CASTING
+    // Both sides stop the sun, but a lamp shines out of a solid that holds it.
+    if (orthographic > 0.0) hidden_winding = 0.0;
+#endif
     gl_Position = projection * vec4(position, 1.0);
 }

@@ -11,7 +11,8 @@ from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
 from engine.formats.gltf.export.document import Json
 from engine.formats.gltf.export.ports import Rule
-from engine.geometry.texture import Texture
+from engine.formats.gltf.materials import TRANSFORM, TRANSMISSION
+from engine.geometry.texture import Texture, UvTransform
 from engine.motion.arrays import Array
 from engine.rendering.texturing import uv_transform
 from engine.storage.drawables import two_sided
@@ -20,6 +21,10 @@ _EDGES = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987
 _UNMOVED = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 _PLACING = ("texture_offset", "texture_scale", "texture_rotation")
+_STRENGTHS = {
+    "normalTexture": ("scale", "normal_scale"),
+    "occlusionTexture": ("strength", "occlusion_strength"),
+}
 
 
 def _offset(offset: Array, scale: Array, angle: Array) -> Array:
@@ -59,6 +64,8 @@ class Materials:
         self._builder, self._document = builder, builder.document
         self._looks: dict[object, Look] = {}
         self._textures: dict[Texture, int] = {}
+        self._images: dict[int, int] = {}
+        """By the identity of the pixels, which `_textures` keeps alive."""
 
     def look(self, record: Record) -> Look:
         """An entity's material, which is shared with its equals unless it is animated."""
@@ -96,6 +103,10 @@ class Materials:
         if material.unlit or geometry.mode != "triangles":
             document.extensions.add("KHR_materials_unlit")
             item["extensions"] = {"KHR_materials_unlit": {}}
+        if not classic and (material.transmission or builder.moves(record, "transmission")):
+            document.extensions.add(TRANSMISSION)
+            share = factor(Rule(("transmission",)), f"extensions/{TRANSMISSION}/transmissionFactor")
+            item.setdefault("extensions", {})[TRANSMISSION] = {"transmissionFactor": share}
         if material.alpha_cutoff is not None and not material.opaque:
             item |= {"alphaMode": "MASK", "alphaCutoff": max(material.alpha_cutoff, 0)}
         elif not material.opaque and (
@@ -110,6 +121,8 @@ class Materials:
             (surface, "pbrMetallicRoughness/baseColorTexture", texture),
             (surface, "pbrMetallicRoughness/metallicRoughnessTexture", material.roughness_texture),
             (item, "emissiveTexture", material.emissive_texture),
+            (item, "normalTexture", material.normal_texture),
+            (item, "occlusionTexture", material.occlusion_texture),
         ]
         slots = [slot for slot in slots if slot[2] is not None]
         matrix = tuple(uv_transform(builder.view, record).ravel().tolist()) if slots else _UNMOVED
@@ -117,7 +130,14 @@ class Materials:
         placed = matrix != _UNMOVED or builder.moves(record, *_CLASSIC_OFFSET.sources)
         for owner, name, picture in slots:
             slot = owner[name.rpartition("/")[2]] = {"index": self._texture(picture)}
-            if placed and not sheared:
+            if picture.uv_set and geometry.second_uvs is not None:
+                slot["texCoord"] = 1
+            if name in _STRENGTHS:
+                key, source = _STRENGTHS[name]
+                slot[key] = builder.setting(record, Rule((source,)), f"{path}/{name}/{key}")
+            if picture.transform is not None:
+                slot |= self._own_placing(picture.transform)
+            elif placed and not sheared:
                 slot |= self._placing(record, f"{path}/{name}", classic)
         number = (document.shared if shared else document.add)("materials", item)
         return Look(number, bool(slots), matrix if sheared else _UNMOVED)
@@ -130,7 +150,7 @@ class Materials:
         return bool(turned and uneven)
 
     def _placing(self, record: Record, path: str, classic: bool) -> Json:
-        self._document.extensions.add("KHR_texture_transform")
+        self._document.extensions.add(TRANSFORM)
         rules = {
             "offset": _CLASSIC_OFFSET if classic else _OFFSET,
             "scale": Rule(("texture_scale",)),
@@ -142,16 +162,28 @@ class Materials:
             )
             for name, rule in rules.items()
         }
-        return {"extensions": {"KHR_texture_transform": placing}}
+        return {"extensions": {TRANSFORM: placing}}
 
-    def _texture(self, texture: Texture) -> int:
-        if texture not in self._textures:
+    def _own_placing(self, transform: UvTransform) -> Json:
+        self._document.extensions.add(TRANSFORM)
+        offset = _offset(*(np.reshape(each, (1, -1)) for each in transform))[0].tolist()
+        placing = {"offset": offset, "scale": list(transform.scale), "rotation": transform.rotation}
+        return {"extensions": {TRANSFORM: placing}}
+
+    def _image(self, texture: Texture) -> int:
+        if id(texture.pixels) not in self._images:
             from PIL import Image
 
             document, png = self._document, io.BytesIO()
             pixels = texture.pixels if texture.translucent else texture.pixels[..., :3]
             Image.fromarray(pixels).save(png, "PNG", compress_level=3)
             image = {"bufferView": document.view(png.getvalue()), "mimeType": "image/png"}
+            self._images[id(texture.pixels)] = document.add("images", image)
+        return self._images[id(texture.pixels)]
+
+    def _texture(self, texture: Texture) -> int:
+        if texture not in self._textures:
+            document = self._document
             sampler = {
                 "wrapS": _EDGES[texture.edges[0]],
                 "wrapT": _EDGES[texture.edges[1]],
@@ -159,7 +191,7 @@ class Materials:
                 "minFilter": _MIPMAPPED if texture.smooth else _NEAREST,
             }
             item = {
-                "source": document.add("images", image),
+                "source": self._image(texture),
                 "sampler": document.shared("samplers", sampler),
             }
             self._textures[texture] = document.add("textures", item)

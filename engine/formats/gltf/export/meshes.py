@@ -146,12 +146,16 @@ class Meshes:
             arrays["COLOR_0"] = np.hstack([to_linear_light(colors[:, :3]), colors[:, 3:]]).clip(
                 0, 1
             )
-        if geometry.uvs is not None:
-            matrix = np.reshape(look.uv_matrix, (2, 3))
-            arrays["TEXCOORD_0"] = (geometry.uvs @ matrix[:, :2].T + matrix[:, 2]) * (1, -1) + (
-                0,
-                1,
-            )
+        if geometry.tangents is not None and geometry.normals is not None:
+            tangents = geometry.tangents[:, :3] * stretch
+            tangents[~tangents.any(axis=1), 0] = 1
+            signs = np.where(geometry.tangents[:, 3:] < 0, -1, 1)
+            arrays["TANGENT"] = np.hstack([normalized(tangents), signs])
+        matrix = np.reshape(look.uv_matrix, (2, 3))
+        for number, uvs in enumerate((geometry.uvs, geometry.second_uvs)):
+            if uvs is not None and geometry.uvs is not None:
+                placed = uvs @ matrix[:, :2].T + matrix[:, 2]
+                arrays[f"TEXCOORD_{number}"] = placed * (1, -1) + (0, 1)
         if skinned:
             arrays |= _influences(geometry)
         indices = geometry.indices.astype("<u2" if len(geometry.positions) < 2**16 else "<u4")

@@ -69,6 +69,8 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
         builder.lose("ambient light", record)
     if light.kind == "ambient":
         return
+    if light.shadows:
+        builder.lose("shadows", record)
     if getattr(light, "scoped", False):
         builder.lose("the scope of lights", record)
     lux, unit = light.lux, 1.0

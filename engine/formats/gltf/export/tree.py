@@ -7,7 +7,7 @@ import numpy as np
 from engine.animation.attributes import CONSTRAINT_SETTINGS, is_built_in
 from engine.components.camera import Camera
 from engine.components.constraints import IK, Follow, LookAt
-from engine.components.environment import Backdrop, Fog, Headlight
+from engine.components.environment import Backdrop, Floor, Fog, Headlight
 from engine.components.grouping import Billboard, Levels, Switch
 from engine.components.instance import Instance
 from engine.components.lights import Light
@@ -32,6 +32,7 @@ _TO_AXES = Rule(("scale_orientation",), role="rotation")
 _FROM_AXES = Rule(("scale_orientation",), quaternions.inverse, role="rotation")
 _SCENERY = {
     Backdrop: "backdrops",
+    Floor: "the floor",
     Fog: "fog",
     Billboard: "the turning of billboards",
     Levels: "levels of detail but the first",
