@@ -9,6 +9,7 @@ import pytest
 
 from engine import Scene
 from engine.geometry.primitives import unit_sphere
+from engine.graphics.instances import world_of
 from engine.graphics.offscreen import Offscreen
 from engine.graphics.ordering import order_instances
 from engine.rendering.frames import FrameBuilder
@@ -102,6 +103,25 @@ def test_an_instanced_crowd_against_a_batch_for_each_character(race, picture):
     assert (ours != picture(scenery)).any(axis=2).mean() > 0.03
 
 
+def test_the_crowd_with_shadows_against_without(race, picture):
+    crowd = describer("walking_crowd")()
+    shadowed, plain = (
+        replace(
+            crowd, lights=[replace(x, shadows=on and x.kind != "ambient") for x in crowd.lights]
+        )
+        for on in (True, False)
+    )
+    ours, theirs = race(
+        "crowd: a frame with shadows over one without",
+        lambda: picture(shadowed),
+        lambda: picture(plain),
+        "at most 2",
+        bursts=3,
+    )
+    assert (ours <= theirs + 1).all()
+    assert (ours < theirs - 20).any(axis=2).mean() > 0.03
+
+
 def test_preparing_the_swarm_against_its_whole_frame(race, picture):
     describe = describer("swarm")
     (records, runs), pixels = race(
@@ -113,7 +133,7 @@ def test_preparing_the_swarm_against_its_whole_frame(race, picture):
     )
     assert [(run.count, run.impostors) for run in runs] == [(100_000, True)]
     view = describe().view
-    x, y, z = (records[:, 3:12:4] @ view.world[:3, :3]).T
+    x, y, z = (world_of(records.T)[:, 3].T @ view.world[:3, :3]).T
     focal = SIZE[1] / 2 / np.tan(np.radians(view.fov_degrees) / 2)
     rows, columns = SIZE[1] / 2 + focal * y / z, SIZE[0] / 2 - focal * x / z
     assert (pixels[rows.astype(int), columns.astype(int)] != pixels[0, 0]).any(axis=1).mean() > 0.95

@@ -144,7 +144,8 @@ def _directional(
         meets = (boxes[0] <= shown[1, :, None]).all(axis=0)
         meets &= (boxes[1, :2] >= shown[0, :2, None]).all(axis=0)
         chosen = seen[(meets & (nearest <= far + margin) & (farthest >= near - margin))[seen]]
-        if not len(chosen):
+        # Far cascades often hold only the ground.
+        if not (casters.shade_each_other(chosen) if frame.floor is None else len(chosen)):
             cascades.append(None)
             continue
         filled = np.array([boxes[0][:, chosen].min(axis=1), boxes[1][:, chosen].max(axis=1)])

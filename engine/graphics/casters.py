@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.geometry.primitives import unit_box, unit_cone, unit_cylinder, unit_sphere
 from engine.graphics.instances import field, world_of
 from engine.graphics.ordering import Run
 from engine.motion.arrays import Array
@@ -61,6 +62,15 @@ class Casters:
             if abs(pace) > 1e-6
         ]
         return np.asarray(np.min(lengths, axis=0), np.float32)
+
+    def shade_each_other(self, chosen: Array) -> bool:
+        """Whether some of them, given by rising numbers, can darken any part of themselves."""
+        if len(chosen) != 1:
+            return len(chosen) > 1
+        batch = self._kinds[np.searchsorted(self._starts, chosen[0], "right") - 1].batch
+        solids = unit_box(), unit_cone(), unit_cylinder(), unit_sphere()
+        convex = batch.geometry in solids and batch.positions is None
+        return not (convex or (batch.boxes[1] == 0).any(axis=1).all())
 
     def subset(self, chosen: Array) -> tuple[Array, list[Run]]:
         """The records and runs of some of them, given by rising numbers."""

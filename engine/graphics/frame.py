@@ -127,6 +127,14 @@ class Batch:
     def is_lit(self) -> bool:
         return self.geometry.mode == "triangles" and not self.style.unlit
 
+    @cached_property
+    def is_shiny(self) -> bool:
+        """Whether any instance may show its surroundings as more than an even sheen."""
+        if not self.is_lit or self.style.classic:
+            return False
+        mapped = self.style.roughness_texture is not None
+        return bool(mapped or self.metallic.any() or (self.roughness < 0.5).any())
+
     @property
     def transmits(self) -> bool:
         return self.style.transmission > 0 and self.is_lit and not self.style.classic

@@ -77,6 +77,8 @@ class Painter:
             "UNLIT": style.unlit and name != "strokes",
             "DEFORMED": batch.is_deformed,
             "SOLID": style.cutoff is not None,
+            "CUTS": (style.cutoff or 0) > 0,
+            "SHINY": batch.is_shiny,
             "TRANSMITS": batch.transmits,
             **{f"HAS_{sampler.upper()}": True for sampler in batch.textures},
         }

@@ -55,7 +55,7 @@ class Renderer:
         records, runs = order_instances(frame, size, pixel_ratio)
         self._painter.begin(runs, pixel_ratio)
         shadows = plan_shadows(frame, size[0] / size[1], records, runs)
-        self._defines = _defines(frame) + self._shadows.draw(shadows, frame.view)
+        self._defines = _defines(frame) + self._shadows.draw(shadows, frame.view, size[1])
         self._blocks.begin(frame, size, [shadow.light for shadow in shadows])
         self._painter.load(records)
 

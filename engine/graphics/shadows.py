@@ -13,8 +13,10 @@ from engine.errors import EngineError
 from engine.graphics.blocks import UniformBlocks
 from engine.graphics.cascades import (
     BORDER,
+    FILTER_TEXELS,
     MAX_CASCADES,
     MAX_SHADOWS,
+    TEXELS_PER_VIEW,
     Cascade,
     Shadow,
     view_heights,
@@ -31,15 +33,7 @@ _ROW_WIDTH = 8192
 _GROWTH = 256
 # As the structures of shaders/shadows.glsl.
 _CASCADE = np.dtype([("scale", "f4", 4), ("offset", "f4", 4), ("bounds", "f4", 4)])
-_SHADOW = np.dtype(
-    [
-        ("matrix", "f4", (4, 4)),
-        ("source", "f4", 4),
-        ("right", "f4", 4),
-        ("up", "f4", 4),
-        ("levels", "f4", 4),
-    ]
-)
+_SHADOW = np.dtype([("to_light", "f4", (4, 4)), ("numbers", "f4", 4)])
 _BLOCK = np.dtype(
     [
         ("view_heights", "f4", 4),
@@ -96,15 +90,16 @@ class ShadowAtlas:
         self._depths = _Layer("shadow_depths", depth=True)
         self._opacities = _Layer("shadow_opacities", depth=False)
 
-    def draw(self, shadows: Sequence[Shadow], view: View) -> list[str]:
-        """Returns the defines with which a shader takes these shadows."""
+    def draw(self, shadows: Sequence[Shadow], view: View, height: int) -> list[str]:
+        """Returns the defines with which a shader takes them, in a picture this many pixels high."""
         if not shadows:
             return []
         maps = [(shadow, each) for shadow in shadows for each in shadow.cascades if each]
         sizes = np.array([cascade.size for _, cascade in maps])
         corners = _shelved(sizes)
         extent = (corners + sizes).max(axis=0)
-        defines = [f"SHADOWS {len(shadows)}"]
+        spots = sum(1 << number for number, each in enumerate(shadows) if not each.is_parallel)
+        defines = [f"SHADOWS {len(shadows)}", f"SPOTS {spots}", *_taps(height)]
         GL.glDepthMask(True)
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glDisable(GL.GL_BLEND)
@@ -140,7 +135,19 @@ class ShadowAtlas:
         self._painter.load(cascade.records)
         GL.glViewport(*corner.tolist(), *cascade.size)
         for run in runs:
-            self._painter.draw(run, ["CASTING"])
+            self._painter.draw(
+                run, ["CASTING", "BOTH_SIDES"] if shadow.is_parallel else ["CASTING"]
+            )
+
+
+def _taps(height: int) -> list[str]:
+    """Defines for the filter: about one tap for each pixel across a shadow's soft edge."""
+    pairs = int(np.clip(0.85 * FILTER_TEXELS * height / TEXELS_PER_VIEW, 2, 8))
+    # A spiral of equal areas, and its opposite, so that the filter does not shift a shadow.
+    radii = 0.9 * np.sqrt((np.arange(pairs) + 0.5) / pairs)
+    points = radii * np.exp(1j * (0.4 + np.pi * (5**0.5 - 1) / 2 * np.arange(pairs)))
+    places = ", ".join(f"vec3({p.real:f}, {p.imag:f}, {abs(p):f})" for p in (*points, *-points))
+    return [f"TAP_COUNT {2 * pairs}", f"TAP_PLACES {places}"]
 
 
 def _shelved(sizes: Array) -> Array:
@@ -155,21 +162,15 @@ def _shelved(sizes: Array) -> Array:
 
 
 def _pack(shadows: Sequence[Shadow], corners: Array, view: View) -> Array:
-    """The Shadows block, in which everything is in the camera's view space."""
+    """The Shadows block."""
     block = np.zeros(1, _BLOCK)
     block["view_heights"][0, :2] = view_heights(view)
     from_view, places = np.eye(4), iter(corners)
     from_view[:3, :3] = view.world[:3, :3]
     for number, shadow in enumerate(shadows):
-        to_light = shadow.to_light @ from_view
-        right, up, back, position = np.linalg.inv(to_light).T
-        block["shadows"][0, number] = (
-            (shadow.projection @ to_light).T,
-            back if shadow.is_parallel else position,
-            right,
-            up,
-            (shadow.first_level, len(shadow.cascades) - 1, shadow.slack, 0),
-        )
+        near = -shadow.projection[2, 3]
+        numbers = shadow.first_level, len(shadow.cascades) - 1, shadow.slack, near
+        block["shadows"][0, number] = (shadow.to_light @ from_view).T, numbers
         for slot, cascade in zip(block["cascades"][0, number], shadow.cascades, strict=False):
             slot["scale"] = 1
             if cascade is not None:

@@ -52,12 +52,16 @@ vec3 seen(vec3 light, vec3 position) {
 #endif
 }
 
-#ifdef SOLID
+#ifdef CUTS
 uniform float cutoff;
-bool is_cut(float opacity) { return cutoff > 0.0 && opacity < cutoff - 1e-6; }
-float kept(float opacity) { return 1.0; }
+bool is_cut(float opacity) { return opacity < cutoff - 1e-6; }
 #else
 bool is_cut(float opacity) { return false; }
+#endif
+
+#ifdef SOLID
+float kept(float opacity) { return 1.0; }
+#else
 float kept(float opacity) { return opacity; }
 #endif
 

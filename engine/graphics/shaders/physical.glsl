@@ -50,9 +50,15 @@ vec4 shaded(Point point) {
     vec3 head_on = mix(vec3(0.04), base, metallic);
 
     // A metal shows little but its surroundings, which the lights would brighten too.
+    vec3 around = ambient.rgb + metallic * bounce.rgb;
+#ifdef SHINY
+    // The faint, blurred reflection in a rough non-metal is not worth looking up.
+    float distinct = max(metallic, 1.0 - smoothstep(0.35, 0.5, roughness));
     vec3 mirrored = mix(reflect(-eye, normal), normal, 0.7 * alpha2);
-    vec3 around = (ambient.rgb + metallic * bounce.rgb) * studio_light(mirrored, point.finish.x);
-    vec3 rim = mix(head_on, vec3(1.0), (1.0 - roughness) * fifth_power(1.0 - facing));
+    around *= mix(1.0, studio_light(mirrored, point.finish.x), distinct);
+#endif
+    // No metal reflects less of any colour than glass does, so bright lamps show pale in it.
+    vec3 rim = mix(max(head_on, 0.04), vec3(1.0), (1.0 - roughness) * fifth_power(1.0 - facing));
     vec3 diffuse = ambient.rgb * albedo * point.occlusion;
     vec3 specular = around * rim * point.occlusion;
 

@@ -2,11 +2,11 @@
 
 #ifdef SHADOWS
 struct Shadow {
-    mat4 matrix;  // into the light's projected space
-    vec4 source;  // w = 1: the light's position; w = 0: the direction towards it
-    vec4 right;   // the axes of its maps
-    vec4 up;
-    vec4 levels;  // the first cascade's level, the last one's number, and the slack for rounding
+    mat4 to_light;  // into a space where the light shines down -Z
+    float first_level;
+    float last_cascade;
+    float slack;    // how far rounding may misplace a caster
+    float near;     // of a spot light's projection
 };
 
 struct Cascade {
@@ -24,13 +24,8 @@ layout(std140) uniform Shadows {
 uniform sampler2DRectShadow shadow_depths;
 uniform sampler2DRect shadow_opacities;
 
-// Two rings within the unit disc; z is the distance from its middle.
-const int TAP_COUNT = 12;
-const vec3 TAPS[TAP_COUNT] = vec3[](
-    vec3(0.33, 0.14, 0.36), vec3(-0.14, 0.33, 0.36), vec3(-0.33, -0.14, 0.36),
-    vec3(0.14, -0.33, 0.36), vec3(0.82, 0.0, 0.82), vec3(0.58, 0.58, 0.82),
-    vec3(0.0, 0.82, 0.82), vec3(-0.58, 0.58, 0.82), vec3(-0.82, 0.0, 0.82),
-    vec3(-0.58, -0.58, 0.82), vec3(0.0, -0.82, 0.82), vec3(0.58, -0.58, 0.82));
+// Points spread over the unit disc; z is the distance from its middle.
+const vec3 TAPS[TAP_COUNT] = vec3[](TAP_PLACES);
 
 float passing(vec3 place) {
     place.z = clamp(place.z, 0.0, 1.0);
@@ -45,32 +40,37 @@ float passing(vec3 place) {
 // `face` is the normal of the flat facet. `lift` is 1 for a surface that casts too, or else 0.
 float unshadowed(int number, vec3 position, vec3 normal, vec3 face, float lift) {
     Shadow shadow = shadows[number];
+    bool spot = (SPOTS >> number & 1) == 1;
     float view_height = view_heights.x + view_heights.y * length(position);
-    float level = clamp(ceil(log2(view_height)) - shadow.levels.x, 0.0, shadow.levels.y);
-    Cascade cascade = cascades[number * MAX_CASCADES + int(level)];
-    float texel = (shadow.matrix * vec4(position, 1.0)).w / cascade.scale.x;
+    float level = clamp(ceil(log2(view_height)) - shadow.first_level, 0.0, shadow.last_cascade);
+    Cascade cascade = cascades[number * MAX_CASCADES + (spot ? 0 : int(level))];
+    face = mat3(shadow.to_light) * face;
+    vec3 point = (shadow.to_light * vec4(position, 1.0)).xyz;
+    float texel = (spot ? -point.z : 1.0) / cascade.scale.x;
     // The edge widens smoothly with distance, which hides the step from one cascade to the next.
     float radius = clamp(view_height / TEXELS_PER_VIEW, 0.5 * texel, texel) * FILTER_TEXELS;
 
     // The taps lie in the facet's plane, so that it cannot shadow itself. They rise towards the
     // light as they spread, for a surface that curves, and most where the light grazes it.
-    vec3 light = normalize(shadow.source.xyz - position * shadow.source.w);
-    float facing = dot(face, light), grazing = 1.0 - clamp(facing, 0.0, 1.0);
+    vec3 light = spot ? normalize(-point) : vec3(0.0, 0.0, 1.0);
+    float facing = dot(face, light), grazing = 1.0 - max(facing, 0.0);
+    vec3 outward = mat3(shadow.to_light) * normal * (radius * grazing * grazing + shadow.slack);
+    point += lift * (outward + 0.5 * texel * light);
     vec3 slide = light / max(facing, 0.1);
-    position += lift * (normal * (radius * grazing * grazing + shadow.levels.z) + light * 0.5 * texel);
-    vec4 middle = shadow.matrix * vec4(position, 1.0);
-    vec3 place = middle.xyz / middle.w;
-    mat3 spread = radius * mat3(shadow.right.xyz - slide * dot(face, shadow.right.xyz),
-                                shadow.up.xyz - slide * dot(face, shadow.up.xyz), 0.6 * lift * light);
-    for (int axis = 0; axis < 3; axis++) {
-        vec4 change = shadow.matrix * vec4(spread[axis], 0.0);
-        spread[axis] = (change.xyz - place * change.w) / middle.w * cascade.scale.xyz;
-    }
-    place = place * cascade.scale.xyz + cascade.offset.xyz;
+    mat3 spread = radius * mat3(
+        vec3(1.0, 0.0, 0.0) - slide * face.x, vec3(0.0, 1.0, 0.0) - slide * face.y, 0.6 * lift * light);
 
-    bool covered = middle.w > 0.0 && all(greaterThan(place.xy, cascade.bounds.xy))
-        && all(lessThan(place.xy, cascade.bounds.zw));
-    if (!covered) return 1.0;
+    // The projection of cascades.py, and its derivative.
+    vec3 place = spot ? vec3(point.xy, -shadow.near) / -point.z : vec3(point.xy, -point.z);
+    for (int axis = 0; axis < 3; axis++) {
+        vec3 change = spread[axis];
+        change = spot ? (vec3(change.xy, 0.0) + place * change.z) / -point.z : vec3(change.xy, -change.z);
+        spread[axis] = change * cascade.scale.xxz;
+    }
+    place = place * cascade.scale.xxz + cascade.offset.xyz;
+
+    bvec4 within = lessThan(vec4(cascade.bounds.xy, place.xy), vec4(place.xy, cascade.bounds.zw));
+    if (!all(within) || (spot && point.z >= 0.0)) return 1.0;
     float total = 0.0;
     for (int tap = 0; tap < TAP_COUNT; tap++) total += passing(place + spread * TAPS[tap]);
     return total / float(TAP_COUNT);
@@ -80,8 +80,18 @@ float unshadowed(int number, vec3 position, vec3 normal, vec3 face, float lift) 
 // One number for each of the frame's shadows.
 vec4 shadowing(vec3 position, vec3 normal, vec3 face, float lift) {
     vec4 light = vec4(1.0);
+    // Not a loop: a software renderer reads a block far faster at a constant index.
 #ifdef SHADOWS
-    for (int i = 0; i < SHADOWS; i++) light[i] = unshadowed(i, position, normal, face, lift);
+    light.x = unshadowed(0, position, normal, face, lift);
+#if SHADOWS > 1
+    light.y = unshadowed(1, position, normal, face, lift);
+#endif
+#if SHADOWS > 2
+    light.z = unshadowed(2, position, normal, face, lift);
+#endif
+#if SHADOWS > 3
+    light.w = unshadowed(3, position, normal, face, lift);
+#endif
 #endif
     return light;
 }

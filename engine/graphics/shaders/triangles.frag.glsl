@@ -76,7 +76,11 @@ void main() {
 #if defined(HAS_PICTURE) && !defined(SOLID)
     if (texel.a < 0.002 || solidity * (opacity - 0.998) < 0.0) discard;
 #endif
-    if (is_cut(opacity) || winding == hidden_winding) discard;
+    if (is_cut(opacity)) discard;
+    // Both sides stop the sun, but a lamp shines out of a solid that holds it.
+#ifndef BOTH_SIDES
+    if (winding == hidden_winding) discard;
+#endif
 #ifdef CASTING
     pixel = cast_by(kept(opacity) * fade * (1.0 - clearness(point.base, point.finish)));
 #else

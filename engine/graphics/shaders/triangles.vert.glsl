@@ -38,9 +38,5 @@ void main() {
     tangent = vec4(unit(linear * vertex_tangent.xyz), outside * vertex_tangent.w);
     if (twice) hidden_winding = gl_InstanceID % 2 == 0 ? outside : -outside;
     else hidden_winding = double_sided ? 0.0 : -outside;
-#ifdef CASTING
-    // Both sides stop the sun, but a lamp shines out of a solid that holds it.
-    if (orthographic > 0.0) hidden_winding = 0.0;
-#endif
     gl_Position = projection * vec4(position, 1.0);
 }
