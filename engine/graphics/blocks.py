@@ -1,6 +1,7 @@
 """The buffers behind the shaders' uniform blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 
 from OpenGL import GL
@@ -23,9 +24,16 @@ class UniformBlocks:
         upload(GL.GL_UNIFORM_BUFFER, self._buffers[binding], rows, GL.GL_STREAM_DRAW)
         GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, binding, self._buffers[binding])
 
-    def begin(self, frame: Frame, size: tuple[int, int], casting: Sequence[int]) -> None:
-        """Turn to a frame's camera. `casting` are the numbers of its lights that have shadows."""
+    @contextmanager
+    def showing(
+        self, frame: Frame, size: tuple[int, int], casting: Sequence[int]
+    ) -> Iterator[None]:
+        """Within the block, lights are this frame's. Those numbered in `casting` have shadows."""
         self._pack, self._lighting = cache(partial(pack_uniforms, frame, size, casting)), None
+        try:
+            yield
+        finally:
+            del self._pack  # Or the frame's geometry would outlive it.
 
     def use_lights(self, reaching: tuple[int, ...] | None, classic: bool) -> None:
         """Load the camera and these of the frame's lights, unless they are loaded already."""

@@ -21,9 +21,9 @@ from engine.graphics.ordering import Run
 from engine.motion.arrays import Array
 
 MAX_SHADOWS, MAX_CASCADES = 4, 8
-TEXELS_PER_VIEW = 512
+TEXELS_PER_VIEW = 448
 """Across the height of the view, at the far end of a cascade."""
-FILTER_TEXELS = 3.5
+FILTER_TEXELS = 3.0
 """The widest radius over which a shadow's edge is softened."""
 BORDER = 5
 """Texels at a map's edge that the filter may read, but that no lookup is centred on."""

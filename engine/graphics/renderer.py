@@ -56,21 +56,16 @@ class Renderer:
         self._painter.begin(runs, pixel_ratio)
         shadows = plan_shadows(frame, size[0] / size[1], records, runs)
         self._defines = _defines(frame) + self._shadows.draw(shadows, frame.view, size[1])
-        self._blocks.begin(frame, size, [shadow.light for shadow in shadows])
-        self._painter.load(records)
-
         self.canvas.bind(size)
         self._draw_background(frame, size, transparent)
+        self._painter.load(records)
         GL.glEnable(GL.GL_DEPTH_TEST)
-        self._draw_opaque([run for run in runs if not run.translucent])
-        GL.glEnable(GL.GL_BLEND)
-        if frame.floor is not None:
-            self._blocks.use_lights(None, classic=False)
-            GL.glBindVertexArray(self._no_vertices)
-            program = self._program("floor", *self._defines)
-            draw_floor(program, frame.floor, frame.view, pixel_ratio, transparent)
-        for faded, alike in groupby((run for run in runs if run.translucent), lambda r: r.faded):
-            (self._draw_faded if faded else self._draw_translucent)(list(alike))
+        with self._blocks.showing(frame, size, [shadow.light for shadow in shadows]):
+            self._draw_opaque([run for run in runs if not run.translucent])
+            GL.glEnable(GL.GL_BLEND)
+            self._draw_floor(frame, pixel_ratio, transparent)
+            for faded, alike in groupby((r for r in runs if r.translucent), lambda run: run.faded):
+                (self._draw_faded if faded else self._draw_translucent)(list(alike))
         self.canvas.resolve()
 
         if frame.caption.strip():
@@ -109,6 +104,13 @@ class Renderer:
                     self._draw(run)
             else:
                 self._draw(run)
+
+    def _draw_floor(self, frame: Frame, pixel_ratio: float, transparent: bool) -> None:
+        if frame.floor is not None:
+            self._blocks.use_lights(None, classic=False)
+            GL.glBindVertexArray(self._no_vertices)
+            program = self._program("floor", *self._defines)
+            draw_floor(program, frame.floor, frame.view, pixel_ratio, transparent)
 
     def _draw_translucent(self, runs: Sequence[Run]) -> None:
         GL.glDepthMask(False)

@@ -141,8 +141,8 @@ class ShadowAtlas:
 
 
 def _taps(height: int) -> list[str]:
-    """Defines for the filter: about one tap for each pixel across a shadow's soft edge."""
-    pairs = int(np.clip(0.85 * FILTER_TEXELS * height / TEXELS_PER_VIEW, 2, 8))
+    """Defines for the filter: the wider a shadow's soft edge is in pixels, the more taps."""
+    pairs = int(np.clip(0.7 * FILTER_TEXELS * height / TEXELS_PER_VIEW, 2, 8))
     # A spiral of equal areas, and its opposite, so that the filter does not shift a shadow.
     radii = 0.9 * np.sqrt((np.arange(pairs) + 0.5) / pairs)
     points = radii * np.exp(1j * (0.4 + np.pi * (5**0.5 - 1) / 2 * np.arange(pairs)))

@@ -26,6 +26,7 @@ flat in vec3 emissive;
 flat in vec2 finish;
 flat in vec3 specular;
 flat in float fade;
+flat in float outside;
 flat in float hidden_winding;
 
 out vec4 pixel;
@@ -68,7 +69,7 @@ void main() {
     point.finish *= texture(polish, placed_by(polish_placing)).gb;
 #endif
 #ifdef HAS_BUMPS
-    point.normal = winding * bumped(winding * outward);
+    point.normal = winding * outside * bumped(winding * outside * outward);
 #endif
 #ifdef HAS_OCCLUSION
     point.occlusion = mix(1.0, texture(occlusion, placed_by(occlusion_placing)).r, occlusion_strength);

@@ -19,6 +19,7 @@ flat out vec3 emissive;
 flat out vec2 finish;
 flat out vec3 specular;
 flat out float fade;
+flat out float outside;  // the winding of its front, which a mirror reverses
 flat out float hidden_winding;  // 1 counter-clockwise, -1 clockwise, 0 neither
 
 void main() {
@@ -34,7 +35,7 @@ void main() {
     specular = instance_specular;
     fade = instance_fade;
 
-    float outside = dot(normals[0], linear[0]) < 0.0 ? -1.0 : 1.0;
+    outside = dot(normals[0], linear[0]) < 0.0 ? -1.0 : 1.0;
     tangent = vec4(unit(linear * vertex_tangent.xyz), outside * vertex_tangent.w);
     if (twice) hidden_winding = gl_InstanceID % 2 == 0 ? outside : -outside;
     else hidden_winding = double_sided ? 0.0 : -outside;
