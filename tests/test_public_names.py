@@ -16,7 +16,7 @@ NAMES = """
     IK Follow
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
-    Camera AmbientLight DirectionalLight PointLight SpotLight
+    Camera AmbientLight DirectionalLight PointLight SpotLight Floor
     TimeSensor TouchSensor ScalarInterpolator PositionInterpolator OrientationInterpolator
     ColorInterpolator CoordinateInterpolator NormalInterpolator
 """

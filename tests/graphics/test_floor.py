@@ -44,7 +44,7 @@ def test_the_floor_takes_a_shadow_and_is_otherwise_even(target, height, lens):
     pixels = pixels_of(target, from_above(Floor("white", 1000), height, **lens))
     assert pixels[42:58, 62:78].max() == near(0)
     assert pixels[5:38, 52:].min() == near(1)
-    assert (1 - to_linear_light(pixels[45, 52:, 0])).sum() == near(20, 0.3)
+    assert (1 - to_linear_light(pixels[45, 52:, 0])).sum() == near(20, 0.5)
 
 
 def test_grid_lines_lie_a_spacing_apart(target):

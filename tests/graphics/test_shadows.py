@@ -30,8 +30,8 @@ X, Y = np.meshgrid((np.arange(100) - 49.5) / 10, (49.5 - np.arange(100)) / 10)
 
 
 def about(x, y, area):
-    """To within a texel, which is a third of a pixel here."""
-    return near(x, 0.04), near(y, 0.04), near(area, 0.06 * area**0.5)
+    """To within a texel, which on the ground is half a pixel by a third."""
+    return near(x, 0.04), near(y, 0.04), near(area, 0.09 * area**0.5)
 
 
 def lit(shape, world, **settings):
