@@ -19,12 +19,11 @@ from engine.graphics.casters import Casters
 from engine.graphics.frame import Frame, View, WorldLight
 from engine.graphics.ordering import Run
 from engine.motion.arrays import Array
+from engine.motion.quaternions import normalized
 
 MAX_SHADOWS, MAX_CASCADES = 4, 8
 TEXELS_PER_VIEW = 448
 """Across the height of the view, at the far end of a cascade."""
-FILTER_TEXELS = 3.0
-"""The widest radius over which a shadow's edge is softened."""
 BORDER = 5
 """Texels at a map's edge that the filter may read, but that no lookup is centred on."""
 _LARGEST = 2048
@@ -160,8 +159,8 @@ def _level(height: float) -> int:
 
 def _facing(direction: Array) -> Array:
     """The (4, 4) rotation that turns `direction` to -Z."""
-    right = np.cross(direction, (0, 1, 0) if abs(direction[1]) < 0.9999 else (0, 0, -1))
-    right /= np.linalg.norm(right)
+    up = (0, 1, 0) if abs(direction[1]) < 0.9999 else (0, 0, -1)
+    right = normalized(np.cross(direction, up))
     matrix = np.eye(4)
     matrix[:3, :3] = right, np.cross(right, direction), -direction
     return matrix

@@ -51,7 +51,7 @@ class Casters:
         return np.array([middles - reaches, middles + reaches])
 
     def shadow_lengths(self, direction: Array, floor: Array | None) -> Array:
-        """How far each must go along `direction` to leave behind all the others and a (2, 3) box."""
+        """How far each must go along `direction` to pass all the others and the (2, 3) floor."""
         lows, highs = self.middles - self._reaches, self.middles + self._reaches
         low, high = lows.min(axis=1), highs.max(axis=1)
         if floor is not None:

@@ -23,7 +23,6 @@ _CONSTANTS = (
     f"MAX_SHADOWS {cascades.MAX_SHADOWS}",
     f"MAX_CASCADES {cascades.MAX_CASCADES}",
     f"TEXELS_PER_VIEW {cascades.TEXELS_PER_VIEW:.1f}",
-    f"FILTER_TEXELS {cascades.FILTER_TEXELS}",
 )
 
 

@@ -20,7 +20,7 @@ from engine.graphics.frame import Frame
 from engine.graphics.ordering import Run, order_instances, overlaps_itself
 from engine.graphics.painter import Painter
 from engine.graphics.programs import SAMPLERS, Program
-from engine.graphics.shadows import ShadowAtlas
+from engine.graphics.shadows import ShadowAtlas, filter_defines
 from engine.graphics.sky import SkyPainter
 from engine.graphics.state import enabled
 from engine.graphics.studio import prefiltered_studio
@@ -55,7 +55,11 @@ class Renderer:
         records, runs = order_instances(frame, size, pixel_ratio)
         self._painter.begin(runs, pixel_ratio)
         shadows = plan_shadows(frame, size[0] / size[1], records, runs)
-        self._defines = _defines(frame) + self._shadows.draw(shadows, frame.view, size[1])
+        shared = _defines(frame) + self._shadows.draw(shadows, frame.view)
+        self._defines, floor_defines = (
+            shared + (filter_defines(size[1], floor=floor) if shadows else [])
+            for floor in (False, True)
+        )
         self.canvas.bind(size)
         self._draw_background(frame, size, transparent)
         self._painter.load(records)
@@ -63,7 +67,7 @@ class Renderer:
         with self._blocks.showing(frame, size, [shadow.light for shadow in shadows]):
             self._draw_opaque([run for run in runs if not run.translucent])
             GL.glEnable(GL.GL_BLEND)
-            self._draw_floor(frame, pixel_ratio, transparent)
+            self._draw_floor(frame, floor_defines, pixel_ratio, transparent)
             for faded, alike in groupby((r for r in runs if r.translucent), lambda run: run.faded):
                 (self._draw_faded if faded else self._draw_translucent)(list(alike))
         self.canvas.resolve()
@@ -105,11 +109,13 @@ class Renderer:
             else:
                 self._draw(run)
 
-    def _draw_floor(self, frame: Frame, pixel_ratio: float, transparent: bool) -> None:
+    def _draw_floor(
+        self, frame: Frame, defines: Sequence[str], pixel_ratio: float, transparent: bool
+    ) -> None:
         if frame.floor is not None:
             self._blocks.use_lights(None, classic=False)
             GL.glBindVertexArray(self._no_vertices)
-            program = self._program("floor", *self._defines)
+            program = self._program("floor", *defines)
             draw_floor(program, frame.floor, frame.view, pixel_ratio, transparent)
 
     def _draw_translucent(self, runs: Sequence[Run]) -> None:

@@ -13,7 +13,6 @@ from engine.errors import EngineError
 from engine.graphics.blocks import UniformBlocks
 from engine.graphics.cascades import (
     BORDER,
-    FILTER_TEXELS,
     MAX_CASCADES,
     MAX_SHADOWS,
     TEXELS_PER_VIEW,
@@ -31,6 +30,7 @@ from engine.motion.arrays import Array
 _RECTANGLE = GL.GL_TEXTURE_RECTANGLE
 _ROW_WIDTH = 8192
 _GROWTH = 256
+_GOLDEN_ANGLE = np.pi * (5**0.5 - 1)
 # As the structures of shaders/shadows.glsl.
 _CASCADE = np.dtype([("scale", "f4", 4), ("offset", "f4", 4), ("bounds", "f4", 4)])
 _SHADOW = np.dtype([("to_light", "f4", (4, 4)), ("numbers", "f4", 4)])
@@ -77,7 +77,8 @@ class _Layer:
             GL.glReadBuffer(GL.GL_NONE)
         else:
             stored, layout = GL.GL_RG32F, GL.GL_RG
-        GL.glTexImage2D(_RECTANGLE, 0, stored, *size.tolist(), 0, layout, GL.GL_FLOAT, None)
+        width, height = size.tolist()
+        GL.glTexImage2D(_RECTANGLE, 0, stored, width, height, 0, layout, GL.GL_FLOAT, None)
         GL.glActiveTexture(GL.GL_TEXTURE0)
         slot = GL.GL_DEPTH_ATTACHMENT if self._depth else GL.GL_COLOR_ATTACHMENT0
         GL.glFramebufferTexture2D(GL.GL_FRAMEBUFFER, slot, _RECTANGLE, self._texture, 0)
@@ -90,8 +91,8 @@ class ShadowAtlas:
         self._depths = _Layer("shadow_depths", depth=True)
         self._opacities = _Layer("shadow_opacities", depth=False)
 
-    def draw(self, shadows: Sequence[Shadow], view: View, height: int) -> list[str]:
-        """Returns the defines with which a shader takes them, in a picture this many pixels high."""
+    def draw(self, shadows: Sequence[Shadow], view: View) -> list[str]:
+        """Returns the defines with which a shader takes them, besides `filter_defines`."""
         if not shadows:
             return []
         maps = [(shadow, each) for shadow in shadows for each in shadow.cascades if each]
@@ -99,7 +100,7 @@ class ShadowAtlas:
         corners = _shelved(sizes)
         extent = (corners + sizes).max(axis=0)
         spots = sum(1 << number for number, each in enumerate(shadows) if not each.is_parallel)
-        defines = [f"SHADOWS {len(shadows)}", f"SPOTS {spots}", *_taps(height)]
+        defines = [f"SHADOWS {len(shadows)}", f"SPOTS {spots}"]
         GL.glDepthMask(True)
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glDisable(GL.GL_BLEND)
@@ -133,21 +134,28 @@ class ShadowAtlas:
         camera = pack_camera(lens, shadow.to_light, cascade.size, shadow.is_parallel)
         self._blocks.load("Globals", camera)
         self._painter.load(cascade.records)
-        GL.glViewport(*corner.tolist(), *cascade.size)
+        x, y = corner.tolist()
+        GL.glViewport(x, y, *cascade.size)
         for run in runs:
             self._painter.draw(
                 run, ["CASTING", "BOTH_SIDES"] if shadow.is_parallel else ["CASTING"]
             )
 
 
-def _taps(height: int) -> list[str]:
-    """Defines for the filter: the wider a shadow's soft edge is in pixels, the more taps."""
-    pairs = int(np.clip(0.7 * FILTER_TEXELS * height / TEXELS_PER_VIEW, 2, 8))
+def filter_defines(height: int, *, floor: bool) -> list[str]:
+    """How a shader softens shadows, with more taps in a picture that is more pixels high.
+
+    The floor shows most of them and shades each pixel only once, so it can afford a better filter.
+    """
+    texels, fewest = (3.6, 6) if floor else (2.6, 2)
+    pairs = int(np.clip(texels * height / TEXELS_PER_VIEW, fewest, 8))
     # A spiral of equal areas, and its opposite, so that the filter does not shift a shadow.
-    radii = 0.9 * np.sqrt((np.arange(pairs) + 0.5) / pairs)
-    points = radii * np.exp(1j * (0.4 + np.pi * (5**0.5 - 1) / 2 * np.arange(pairs)))
+    steps = np.arange(pairs)
+    points = 0.9 * np.sqrt((steps + 0.5) / pairs) * np.exp(1j * (0.4 + _GOLDEN_ANGLE / 2 * steps))
+    if pairs == 2:
+        points = (0.55 + 0.23j) * 1j**steps  # So few are more even as a turned square.
     places = ", ".join(f"vec3({p.real:f}, {p.imag:f}, {abs(p):f})" for p in (*points, *-points))
-    return [f"TAP_COUNT {2 * pairs}", f"TAP_PLACES {places}"]
+    return [f"FILTER_TEXELS {texels}", f"TAP_COUNT {2 * pairs}", f"TAP_PLACES {places}"]
 
 
 def _shelved(sizes: Array) -> Array:

@@ -42,7 +42,7 @@ def prefiltered_studio() -> Array:
             small = (lobes @ radiance / lobes.sum(axis=1)).reshape(_COARSE_SIDE, _COARSE_SIDE)
             layer = enlarge.T @ small @ enlarge
         layers.append(layer)
-    return (np.array(layers) / np.average(radiance, weights=areas)).astype(np.float32)
+    return np.asarray(np.array(layers) / np.average(radiance, weights=areas), np.float32)
 
 
 def _directions(steps: Array) -> tuple[Array, Array]:

@@ -43,8 +43,9 @@ def bind_volume(values: Array, unit: int) -> None:
     """Leave a new, smooth texture of (depth, height, width) float32 bound to a unit."""
     GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
     GL.glBindTexture(GL.GL_TEXTURE_3D, GL.glGenTextures(1))
-    size = values.shape[::-1]
-    GL.glTexImage3D(GL.GL_TEXTURE_3D, 0, GL.GL_R32F, *size, 0, GL.GL_RED, GL.GL_FLOAT, values)
+    depth, height, width = values.shape
+    texels = (GL.GL_RED, GL.GL_FLOAT, values)
+    GL.glTexImage3D(GL.GL_TEXTURE_3D, 0, GL.GL_R32F, width, height, depth, 0, *texels)
     GL.glTexParameteri(GL.GL_TEXTURE_3D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
     for axis in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T, GL.GL_TEXTURE_WRAP_R):
         GL.glTexParameteri(GL.GL_TEXTURE_3D, axis, GL.GL_CLAMP_TO_EDGE)

@@ -122,10 +122,10 @@ def _default_lights(eye: Array) -> list[WorldLight]:
     The key is fixed in the world, so that shadows stay put. The fill makes up for it from behind.
     """
     white, nowhere = np.ones(3), np.zeros(3)
-    fill = eye[:3, :3] @ normalized(np.array([-0.45, 0.1, -0.85]))
+    fill = eye[:3, :3] @ normalized(np.array([-0.4, 0.15, -0.9]))
     behind = float(np.clip(0.6 + 1.2 * eye[:3, 2] @ _KEY, 0, 1))
     return [
         WorldLight("ambient", white, 0.36, nowhere, _KEY),
-        WorldLight("directional", white, 0.7, nowhere, _KEY, shadows=True),
-        WorldLight("directional", white, 0.3 + 0.22 * behind, nowhere, fill),
+        WorldLight("directional", white, 0.76, nowhere, _KEY, shadows=True),
+        WorldLight("directional", white, 0.33 + 0.17 * behind, nowhere, fill),
     ]

@@ -108,12 +108,12 @@ def test_the_new_fields_survive_export_and_reading(tmp_path):
         texture=HALVES,
         texture_scale=2,
         normal_texture=replace(BUMPS, transform=own),
-        normal_scale=0.5,
         occlusion_texture=replace(HALVES, uv_set=1),
         occlusion_strength=0.25,
     )
     scene, again = Scene(), Scene()
-    scene.spawn(Surface(shape), material, KeyframeTrack(transmission=Curve([0, 1], [0, 1])))
+    track = KeyframeTrack(transmission=Curve([0, 1], [0, 1]), normal_scale=Curve([0, 1], [2, 0]))
+    scene.spawn(Surface(shape), material, track)
     export(scene, tmp_path / "maps.glb")
     again.place(read(tmp_path / "maps.glb"))
     again.seek(0.75)

@@ -32,12 +32,14 @@ _WEIGHT = re.compile(r"weights(?:/([0-9]{1,18}))?")
 _MAPPING = re.compile(rf"(?:.*/)?(\w+)/extensions/{TRANSFORM}/(offset|scale|rotation)")
 _VISIBLE = f"extensions/{VISIBILITY}/visible"
 _BASE_COLORS = ("pbrMetallicRoughness/baseColorFactor", f"extensions/{GLOSSY}/diffuseFactor")
+_STRENGTHS = {
+    "normalTexture/scale": ("normal_texture", "normal_scale"),
+    "occlusionTexture/strength": ("occlusion_texture", "occlusion_strength"),
+}
 _DEGREES = 180 / math.pi
 _SCALARS = {
     ("materials", "pbrMetallicRoughness/roughnessFactor"): ("roughness", 1.0),
     ("materials", "pbrMetallicRoughness/metallicFactor"): ("metallic", 1.0),
-    ("materials", "normalTexture/scale"): ("normal_scale", 1.0),
-    ("materials", "occlusionTexture/strength"): ("occlusion_strength", 1.0),
     ("materials", f"extensions/{TRANSMISSION}/transmissionFactor"): ("transmission", 1.0),
     ("cameras", "perspective/yfov"): ("fov_degrees", _DEGREES),
     ("cameras", "perspective/znear"): ("near", 1.0),
@@ -248,6 +250,9 @@ class Animations:
         if path in _BASE_COLORS:
             keys = read(4)
             return {"color": keys.curve(slice(3), "linear_light"), "opacity": keys.curve(3)}
+        if path in _STRENGTHS:
+            texture, name = _STRENGTHS[path]
+            return {name: read(1).curve(0)} if getattr(info.material, texture) else {}
         mapping = _MAPPING.fullmatch(path)
         if mapping is None or mapping[1] != info.lead:
             return {}
