@@ -20,7 +20,13 @@ from engine.graphics.frame import Frame
 from engine.graphics.ordering import Run, order_instances, overlaps_itself
 from engine.graphics.painter import Painter
 from engine.graphics.programs import SAMPLERS, Program
-from engine.graphics.shadows import ShadowAtlas, filter_defines
+from engine.graphics.shadow_filters import (
+    FLOOR_FILTER,
+    SURFACE_FILTER,
+    ShadowFilter,
+    filter_defines,
+)
+from engine.graphics.shadows import ShadowAtlas
 from engine.graphics.sky import SkyPainter
 from engine.graphics.state import enabled
 from engine.graphics.studio import prefiltered_studio
@@ -40,7 +46,7 @@ class Renderer:
         # For rectangles, whose corners the shaders work out from gl_VertexID.
         self._no_vertices = GL.glGenVertexArrays(1)
         self._stencil_mark = 0
-        self._defines: list[str] = []
+        self._defines: dict[ShadowFilter, list[str]] = {}
 
     def draw(
         self,
@@ -56,10 +62,11 @@ class Renderer:
         self._painter.begin(runs, pixel_ratio)
         shadows = plan_shadows(frame, size[0] / size[1], records, runs)
         shared = _defines(frame) + self._shadows.draw(shadows, frame.view)
-        self._defines, floor_defines = (
-            shared + (filter_defines(size[1], floor=floor) if shadows else [])
-            for floor in (False, True)
-        )
+        self._defines = {
+            each: [*shared, *filter_defines(each, size[1])] if shadows else shared
+            for each in (FLOOR_FILTER, SURFACE_FILTER)
+        }
+
         self.canvas.bind(size)
         self._draw_background(frame, size, transparent)
         self._painter.load(records)
@@ -67,7 +74,7 @@ class Renderer:
         with self._blocks.showing(frame, size, [shadow.light for shadow in shadows]):
             self._draw_opaque([run for run in runs if not run.translucent])
             GL.glEnable(GL.GL_BLEND)
-            self._draw_floor(frame, floor_defines, pixel_ratio, transparent)
+            self._draw_floor(frame, pixel_ratio, transparent)
             for faded, alike in groupby((r for r in runs if r.translucent), lambda run: run.faded):
                 (self._draw_faded if faded else self._draw_translucent)(list(alike))
         self.canvas.resolve()
@@ -109,13 +116,11 @@ class Renderer:
             else:
                 self._draw(run)
 
-    def _draw_floor(
-        self, frame: Frame, defines: Sequence[str], pixel_ratio: float, transparent: bool
-    ) -> None:
+    def _draw_floor(self, frame: Frame, pixel_ratio: float, transparent: bool) -> None:
         if frame.floor is not None:
             self._blocks.use_lights(None, classic=False)
             GL.glBindVertexArray(self._no_vertices)
-            program = self._program("floor", *defines)
+            program = self._program("floor", *self._defines[FLOOR_FILTER])
             draw_floor(program, frame.floor, frame.view, pixel_ratio, transparent)
 
     def _draw_translucent(self, runs: Sequence[Run]) -> None:
@@ -148,13 +153,14 @@ class Renderer:
 
     def _draw(self, run: Run, walls: int = 1, solidity: int = 0) -> None:
         self._blocks.use_lights(run.batch.lights, run.batch.style.classic)
+        defines = self._defines[SURFACE_FILTER]
         if run.batch.geometry.mode == "triangles":
-            self._painter.draw(run, self._defines, walls=walls, solidity=solidity)
+            self._painter.draw(run, defines, walls=walls, solidity=solidity)
             return
         # Lines and points show on the surfaces that they lie on.
         GL.glPolygonOffset(-1.0, -4.0)
         with enabled(GL.GL_POLYGON_OFFSET_FILL):
-            self._painter.draw(run, self._defines)
+            self._painter.draw(run, defines)
 
     @contextmanager
     def _once_per_sample(self) -> Iterator[None]:

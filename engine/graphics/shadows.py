@@ -15,7 +15,6 @@ from engine.graphics.cascades import (
     BORDER,
     MAX_CASCADES,
     MAX_SHADOWS,
-    TEXELS_PER_VIEW,
     Cascade,
     Shadow,
     view_heights,
@@ -30,7 +29,6 @@ from engine.motion.arrays import Array
 _RECTANGLE = GL.GL_TEXTURE_RECTANGLE
 _ROW_WIDTH = 8192
 _GROWTH = 256
-_GOLDEN_ANGLE = np.pi * (5**0.5 - 1)
 # As the structures of shaders/shadows.glsl.
 _CASCADE = np.dtype([("scale", "f4", 4), ("offset", "f4", 4), ("bounds", "f4", 4)])
 _SHADOW = np.dtype([("to_light", "f4", (4, 4)), ("numbers", "f4", 4)])
@@ -92,7 +90,7 @@ class ShadowAtlas:
         self._opacities = _Layer("shadow_opacities", depth=False)
 
     def draw(self, shadows: Sequence[Shadow], view: View) -> list[str]:
-        """Returns the defines with which a shader takes them, besides `filter_defines`."""
+        """Returns the defines with which a shader takes them, besides those of its filter."""
         if not shadows:
             return []
         maps = [(shadow, each) for shadow in shadows for each in shadow.cascades if each]
@@ -140,22 +138,6 @@ class ShadowAtlas:
             self._painter.draw(
                 run, ["CASTING", "BOTH_SIDES"] if shadow.is_parallel else ["CASTING"]
             )
-
-
-def filter_defines(height: int, *, floor: bool) -> list[str]:
-    """How a shader softens shadows, with more taps in a picture that is more pixels high.
-
-    The floor shows most of them and shades each pixel only once, so it can afford a better filter.
-    """
-    texels, fewest = (3.6, 6) if floor else (2.6, 2)
-    pairs = int(np.clip(texels * height / TEXELS_PER_VIEW, fewest, 8))
-    # A spiral of equal areas, and its opposite, so that the filter does not shift a shadow.
-    steps = np.arange(pairs)
-    points = 0.9 * np.sqrt((steps + 0.5) / pairs) * np.exp(1j * (0.4 + _GOLDEN_ANGLE / 2 * steps))
-    if pairs == 2:
-        points = (0.55 + 0.23j) * 1j**steps  # So few are more even as a turned square.
-    places = ", ".join(f"vec3({p.real:f}, {p.imag:f}, {abs(p):f})" for p in (*points, *-points))
-    return [f"FILTER_TEXELS {texels}", f"TAP_COUNT {2 * pairs}", f"TAP_PLACES {places}"]
 
 
 def _shelved(sizes: Array) -> Array:

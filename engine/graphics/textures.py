@@ -44,8 +44,10 @@ def bind_volume(values: Array, unit: int) -> None:
     GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
     GL.glBindTexture(GL.GL_TEXTURE_3D, GL.glGenTextures(1))
     depth, height, width = values.shape
-    texels = (GL.GL_RED, GL.GL_FLOAT, values)
-    GL.glTexImage3D(GL.GL_TEXTURE_3D, 0, GL.GL_R32F, width, height, depth, 0, *texels)
+    red, data = GL.GL_RED, values.tobytes()
+    GL.glTexImage3D(
+        GL.GL_TEXTURE_3D, 0, GL.GL_R32F, width, height, depth, 0, red, GL.GL_FLOAT, data
+    )
     GL.glTexParameteri(GL.GL_TEXTURE_3D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
     for axis in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T, GL.GL_TEXTURE_WRAP_R):
         GL.glTexParameteri(GL.GL_TEXTURE_3D, axis, GL.GL_CLAMP_TO_EDGE)
