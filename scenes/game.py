@@ -24,7 +24,11 @@ def build(scene: e.Scene) -> None:
     behind, ahead = e.Follow(hero, (0, 4, 7), smoothing=0.3), e.LookAt(hero)
     scene.spawn(e.Camera(orbit=False), behind, ahead)
     gold = {
-        scene.spawn(e.Sphere(0.25), e.Material("gold"), e.Transform((x, 0.8, z))): (x, 0, z)
+        scene.spawn(e.Sphere(0.25), e.Material("gold", metallic=0.8), e.Transform((x, 0.8, z))): (
+            x,
+            0,
+            z,
+        )
         for x, z in GOLD
     }
     speed = heading = 0.0

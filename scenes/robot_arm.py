@@ -6,6 +6,7 @@ from engine import (
     Box,
     Curve,
     Cylinder,
+    Floor,
     KeyframeTrack,
     Material,
     Parent,
@@ -25,6 +26,7 @@ def turns(axis: tuple[float, float, float], degrees: list[float]) -> Curve:
 def build(scene: Scene) -> None:
     loop = Playback(wrap="loop")
     scene.spawn(Cylinder(1.6, 0.2), Material(color="slategray"), Transform((0, -0.1, 0)))
+    scene.spawn(Floor(), Transform((0, -0.2, 0)))
     swivel = KeyframeTrack(rotation=turns((0, 1, 0), [0, 90, 90, -60, 0]))
     joint = scene.spawn(Cylinder(0.7, 0.6), Material(color="dimgray"), swivel, loop, name="base")
 

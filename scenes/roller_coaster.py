@@ -70,7 +70,7 @@ def lay_track(scene: Scene, path: SplinePath) -> None:
 def plant_park(scene: Scene, track: Array) -> None:
     scene.background = "#a8d4f5"
     scene.spawn(AmbientLight(intensity=0.45))
-    scene.spawn(DirectionalLight(direction=(-0.4, -1, -0.5), intensity=0.7))
+    scene.spawn(DirectionalLight(direction=(-0.4, -1, -0.5), intensity=0.7, shadows=True))
     scene.spawn(Cylinder(400, 1), Transform((0, -0.5, 0)), Material(color="#79b45c", roughness=1))
     for x, z, size in np.random.default_rng(4).uniform((-90, -80, 3), (90, 80, 7), (220, 3)):
         if np.hypot(track[:, 0] - x, track[:, 2] - z).min() > 5:

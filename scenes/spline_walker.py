@@ -8,13 +8,13 @@ from engine import (
     BSpline,
     Camera,
     Easing,
+    Floor,
     Follow,
     Layer,
     Lines,
     LookAt,
     Material,
     Playback,
-    Points,
     RootMotion,
     Scene,
     SplinePath,
@@ -32,8 +32,7 @@ MODES = {"b": "linear", "c": "sinusoidal", "d": "parabolic"}
 def build(scene: Scene) -> None:
     spline = BSpline([(x, 0, -y) for x, y in POINTS])
     scene.spawn(Lines.along(spline, width=3), Material("blue"))
-    grid = [(x, 0, -z) for x in range(-4, 47) for z in range(-4, 27)]
-    scene.spawn(Points(grid, size=4), Material("gray"))
+    scene.spawn(Floor(spacing=1))
     gaits = Blend(Layer({0: "idle", 1.1: "walk", 3: "run"}, at="speed"))
     walker = read(Path(__file__).parent / "data" / "walker.glb")
     path = SplinePath(spline, duration=25)

@@ -72,5 +72,5 @@ def build(scene: Scene) -> None:
     ):
         scene.spawn(Cylinder(radius, 1), Transform((0, top - 0.5, 0)), Material(color, roughness=1))
     scene.spawn(AmbientLight(intensity=0.5))
-    scene.spawn(DirectionalLight(direction=(-0.4, -1, -0.6), intensity=0.7))
+    scene.spawn(DirectionalLight(direction=(-0.4, -1, -0.6), intensity=0.7, shadows=True))
     scene.spawn(Camera(42, near=0.5, far=900), Transform((4, 5.5, 19.5)), LookAt((0, 0, 3)))

@@ -17,7 +17,7 @@ NAMES = """
     Arrow Axes Circle Rectangle Trail Ghosts colormap Text
     Tween Timeline Blend Layer
     Sphere Box Cylinder Cone Mesh Points Lines Material
-    Camera AmbientLight DirectionalLight PointLight SpotLight
+    Camera AmbientLight DirectionalLight PointLight SpotLight Floor
     TimeSensor TouchSensor ScalarInterpolator PositionInterpolator OrientationInterpolator
     ColorInterpolator CoordinateInterpolator NormalInterpolator
 """

@@ -66,6 +66,8 @@ ATTRIBUTES = {
     "visible": Attribute(rest=1.0),
     "width": Attribute(low=0),
     "drawn": Attribute(low=0, high=1),
+    **dict.fromkeys(("transmission", "occlusion_strength"), Attribute(low=0, high=1)),
+    "normal_scale": Attribute(),
     "texture_scale": Attribute(uniform=2),
     **dict.fromkeys(("texture_offset", "texture_rotation"), Attribute()),
     **dict.fromkeys(("texture_center", "choice", "axis", "visibility"), Attribute()),

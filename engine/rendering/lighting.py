@@ -10,9 +10,12 @@ from engine.components.placement import Parent
 from engine.ecs.records import Record
 from engine.graphics.frame import Sky, WorldFog, WorldLight
 from engine.motion.arrays import Array
-from engine.motion.quaternions import normalized
+from engine.motion.quaternions import about, normalized, rotate
 from engine.rendering.layout import Layout, enclosing, rows_of
 from engine.view import SceneView
+
+_CASTING = ("directional", "spot")
+_KEY = normalized(np.array([0.5, -0.85, -0.5]))
 
 
 class Scopes(NamedTuple):
@@ -24,11 +27,12 @@ class Scopes(NamedTuple):
 
 
 def lights_of(
-    view: SceneView, layout: Layout, eye: Array
+    view: SceneView, layout: Layout, eye: Array, turn: float = 0.0
 ) -> tuple[list[WorldLight], Scopes | None]:
+    """The default lights are turned about y by `turn` radians."""
     holders, headlights = view.holding(Light), view.holding(Headlight)
     if not holders and not headlights:
-        return _default_lights(eye), None
+        return _default_lights(eye, turn), None
     lights: list[WorldLight] = []
     if headlights and _is_on(view, min(headlights, key=_age)):
         lights.append(WorldLight("directional", np.ones(3), 1.0, eye[:3, 3], -eye[:3, 2]))
@@ -101,8 +105,9 @@ def _unit(linear: Array) -> float:
 
 def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
     light = record.parts[Light]
-    names = light.checks.keys() - {"on", "scoped", "lux"}
+    names = light.checks.keys() - {"on", "scoped", "lux", "shadows"}
     settings = {name: view.setting(record, Light, name) for name in names}
+    settings["shadows"] = light.kind in _CASTING and view.setting(record, Light, "shadows") >= 0.5
     direction = normalized(world[:3, :3] @ settings.pop("direction", (0.0, 0.0, -1.0)))
     if settings.get("attenuation") is not None:
         unit = _unit(world[:3, :3]) or 1.0
@@ -112,12 +117,17 @@ def _light(view: SceneView, record: Record, world: Array) -> WorldLight:
     return WorldLight(light.kind, position=world[:3, 3], direction=direction, **settings)
 
 
-def _default_lights(eye: Array) -> list[WorldLight]:
-    """A key light over the viewer's left shoulder, a weaker fill from the right, and ambient."""
-    white, turn = np.ones(3), eye[:3, :3]
-    key, fill = normalized(np.array([[0.45, -0.6, -0.66], [-0.7, 0.1, -0.5]])) @ turn.T
+def _default_lights(eye: Array, turn: float) -> list[WorldLight]:
+    """A key light high to the front left, which casts; a fill from the viewer's right; ambient.
+
+    The key is fixed in the world, so that shadows stay put. The fill makes up for it from behind.
+    """
+    white, nowhere = np.ones(3), np.zeros(3)
+    fill = eye[:3, :3] @ normalized(np.array([-0.4, 0.15, -0.9]))
+    key = rotate(about(np.array([0.0, 1, 0]), np.array(turn)), _KEY)
+    behind = float(np.clip(0.6 + 1.2 * eye[:3, 2] @ key, 0, 1))
     return [
-        WorldLight("ambient", white, 0.25, np.zeros(3), key),
-        WorldLight("directional", white, 0.75, np.zeros(3), key),
-        WorldLight("directional", white, 0.18, np.zeros(3), fill),
+        WorldLight("ambient", white, 0.36, nowhere, key),
+        WorldLight("directional", white, 0.76, nowhere, key, shadows=True),
+        WorldLight("directional", white, 0.33 + 0.17 * behind, nowhere, fill),
     ]

@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.components.environment import Floor
 from engine.ecs.records import Record
 from engine.errors import unknown
+from engine.graphics.frame import WorldFloor
 from engine.motion.arrays import Array
 from engine.rendering import framing
+from engine.rendering.floor import floor_of, floor_under
 from engine.rendering.ghosts import Series
+from engine.rendering.layout import Layout
 from engine.rendering.subject import Subject
 from engine.view import SceneView
 
-_ELEVATION = math.radians(14)
+_ELEVATION, _USUAL = math.radians(14), math.radians(20)
 _FROM_THE_FRONT, _FROM_THE_SIDE = math.radians(-40), math.radians(-80)
 _SECONDS_APART = 0.3
 
@@ -54,11 +58,15 @@ class StagedScene:
             entity = min(named)
         return Subject(view, None if isinstance(entity, bool) else entity)
 
+    @property
+    def _has_characters(self) -> bool:
+        return any(group.skeletons for group in self._view.drawables.groups())
+
     @cached_property
     def _shows_a_character(self) -> bool:
         """Whether the scene was opened on a capture, or on a character that travels."""
         opened = self._view.opened
-        if opened is None or not any(x.skeletons for x in self._view.drawables.groups()):
+        if opened is None or not self._has_characters:
             return False
         return opened.is_capture or self.subject.travels
 
@@ -71,7 +79,35 @@ class StagedScene:
 
     @property
     def has_floor(self) -> bool:
-        return self._shows_a_character if self._staging.floor is None else self._staging.floor
+        if self._staging.floor is not None:
+            return self._staging.floor
+        return bool(self._view.holding(Floor)) or self._shows_a_character
+
+    def floor(self, layout: Layout, eye: Array) -> WorldFloor | None:
+        """The scene's own, or else one at the height on which things stand."""
+        view = self._view
+        if not self.has_floor:
+            return None
+        if view.holding(Floor):
+            return floor_of(view, layout, eye, self.outline())
+        return floor_under(self.outline(), eye, view.background, self._ground)
+
+    @cached_property
+    def _ground(self) -> float:
+        if self._has_characters and self.subject.is_character:
+            return self.subject.ground
+        return float(self.outline()[:, 1].min())
+
+    def prepare(self) -> None:
+        """Make the surveys that the lights and the floor need, since they visit other times."""
+        _ = self.turn, self.has_floor and (self.outline(), self._ground)
+
+    @cached_property
+    def turn(self) -> float:
+        """How far about y the automatic camera is from its usual side, in radians."""
+        if self.camera() is not None or self.backward is None:
+            return 0.0
+        return math.atan2(self.backward[0], self.backward[2]) - _USUAL
 
     def camera(self) -> Record | None:
         """The scene's camera, unless the automatic one is to take its place."""
@@ -111,9 +147,9 @@ class StagedScene:
         """The direction from the scene to the automatic camera, if not the usual one."""
         if not (self.has_floor or self.follows or self._staging.ghosts):
             return None
-        if not self.subject.is_character:
+        if not self._has_characters or not self.subject.is_character:
             return framing.OBLIQUE if self.has_floor else None
-        angle, heading = math.radians(20), self.subject.heading
+        angle, heading = _USUAL, self.subject.heading
         if heading is not None:
             # Either way it crosses the picture from left to right.
             angle = heading + (_FROM_THE_FRONT if self.follows else _FROM_THE_SIDE)

@@ -1,6 +1,7 @@
 """The entities that have a shape: what to draw them with."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,10 @@ CLASSIC_ATTRIBUTES = frozenset({"specular", "shininess", "ambient"})
 SIZE_ATTRIBUTES = frozenset({"radius", "height", "size"})
 _OWN_FORM = ("vertices", "colors", "width", "size")
 """Where one of these has no column, an entity that animates it is drawn alone."""
+STYLE_ATTRIBUTES = ("normal_scale", "occlusion_strength", "transmission")
+"""The numbers of a material that all the instances of a batch share."""
 _UV_ATTRIBUTES = ("texture_offset", "texture_scale", "texture_rotation", "texture_center")
+_style_numbers = attrgetter(*STYLE_ATTRIBUTES)
 
 
 def two_sided(shape: Shape, material: Material) -> bool:
@@ -38,7 +42,8 @@ def two_sided(shape: Shape, material: Material) -> bool:
 
 
 def textures_of(material: Material) -> tuple[Any, ...]:
-    return material.texture, material.emissive_texture, material.roughness_texture
+    colors = material.texture, material.emissive_texture
+    return *colors, material.roughness_texture, material.normal_texture, material.occlusion_texture
 
 
 def cutoff_of(material: Material) -> float | None:
@@ -54,7 +59,8 @@ def _material(record: Record) -> Material:
 def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     """Numbers that are equal for the entities that can be drawn together."""
     unshared = shape.inputs if isinstance(shape, Surface) else _OWN_FORM
-    details: tuple[Any, ...] = ()
+    unshared += STYLE_ATTRIBUTES
+    details: tuple[Any, ...] = _style_numbers(material)
     if (dashes := getattr(shape, "dashes", None)) is not None:
         details += tuple(dashes)
     if any(textures := textures_of(material)):

@@ -54,6 +54,15 @@ def test_a_capture_fills_the_picture_all_the_way(capture):
     assert np.ptp(seen(capture, at=1, follow=False).nonzero()[0]) < 0.2 * SIZE[1]
 
 
+def test_a_capture_gets_a_floor_where_it_stands_and_other_scenes_do_not(capture):
+    assert frame_at(load(capture), 1).floor.height == pytest.approx(3, abs=0.05)
+    assert frame_at(load(capture), 1, floor=False).floor is None
+    scene = Scene()
+    scene.spawn(Box(2), Transform((0, 5, 0)))
+    assert frame_at(scene, 0).floor is None
+    assert frame_at(scene, 0, floor=True).floor.height == pytest.approx(4)
+
+
 def test_the_camera_depends_on_time_alone_and_gives_way_to_the_users(capture):
     scene = load(capture)
     early, late = (frame_at(scene, time).view.world for time in (1, 3))

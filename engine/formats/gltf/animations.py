@@ -18,7 +18,7 @@ from engine.formats.gltf.elements import Element, pick
 from engine.formats.gltf.emission import EMISSION_WIDTHS, emissive_curve
 from engine.formats.gltf.entities import LIGHTS, VISIBILITY, Entities
 from engine.formats.gltf.hierarchy import unit_rotations
-from engine.formats.gltf.materials import GLOSSY, TRANSFORM
+from engine.formats.gltf.materials import GLOSSY, TRANSFORM, TRANSMISSION
 from engine.formats.gltf.samplers import Keys, read_keys
 from engine.motion.curve import Curve
 from engine.motion.cutting import side_by_side
@@ -32,10 +32,15 @@ _WEIGHT = re.compile(r"weights(?:/([0-9]{1,18}))?")
 _MAPPING = re.compile(rf"(?:.*/)?(\w+)/extensions/{TRANSFORM}/(offset|scale|rotation)")
 _VISIBLE = f"extensions/{VISIBILITY}/visible"
 _BASE_COLORS = ("pbrMetallicRoughness/baseColorFactor", f"extensions/{GLOSSY}/diffuseFactor")
+_STRENGTHS = {
+    "normalTexture/scale": ("normal_texture", "normal_scale"),
+    "occlusionTexture/strength": ("occlusion_texture", "occlusion_strength"),
+}
 _DEGREES = 180 / math.pi
 _SCALARS = {
     ("materials", "pbrMetallicRoughness/roughnessFactor"): ("roughness", 1.0),
     ("materials", "pbrMetallicRoughness/metallicFactor"): ("metallic", 1.0),
+    ("materials", f"extensions/{TRANSMISSION}/transmissionFactor"): ("transmission", 1.0),
     ("cameras", "perspective/yfov"): ("fov_degrees", _DEGREES),
     ("cameras", "perspective/znear"): ("near", 1.0),
     ("cameras", "perspective/zfar"): ("far", 1.0),
@@ -245,6 +250,9 @@ class Animations:
         if path in _BASE_COLORS:
             keys = read(4)
             return {"color": keys.curve(slice(3), "linear_light"), "opacity": keys.curve(3)}
+        if path in _STRENGTHS:
+            texture, name = _STRENGTHS[path]
+            return {name: read(1).curve(0)} if getattr(info.material, texture) else {}
         mapping = _MAPPING.fullmatch(path)
         if mapping is None or mapping[1] != info.lead:
             return {}
