@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test bench compare lint clean
+.PHONY: run test bench compare lint pictures clean
 
 run: $(VENV)/.run
 	$(BIN)/keyframe play spline_ball
@@ -21,6 +21,14 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pictures: $(VENV)/.dev
+	$(BIN)/keyframe render explainer -o docs/images/explainer.webp --size 560x315 --fps 15
+	$(BIN)/keyframe render title_sequence -o docs/images/title.webp --size 480x270 --fps 12
+	$(BIN)/keyframe render walking_crowd -o docs/images/crowd.webp --size 800x450 --at 1
+	$(BIN)/keyframe render three_builds -o docs/images/three_builds.png --size 900x360 --at 1
+	$(BIN)/keyframe render scenes/data/stroll.bvh --onto scenes/data/walker.glb --ghosts 6 \
+		-o docs/images/ghosts.png --size 800x450
 
 clean:
 	rm -rf $(VENV)

@@ -42,9 +42,8 @@ class TextPainter:
             self._draw(batches, frame, size, pixel_ratio)
             GL.glDisable(GL.GL_POLYGON_OFFSET_FILL)
 
-    def draw_on_top(self, frame: Frame, size: tuple[int, int], pixel_ratio: float) -> None:
+    def draw_on_top(self, frame: Frame, size: tuple[int, int], pixel: float) -> None:
         """Labels, then screen text, and then the caption."""
-        pixel = pixel_ratio
         batches = [x for mode in ("label", "screen") for x in frame.texts if x.mode == mode]
         if batches := batches + self._caption.batches(frame.caption, size, pixel):
             GL.glDisable(GL.GL_DEPTH_TEST)

@@ -13,7 +13,9 @@ from engine.rendering.batches import batches_of
 from engine.rendering.layout import lay_out
 from engine.view import SceneView
 
-_NEWEST, _OLDEST = 0.6, 0.25
+_NEWEST, _OLDEST = 0.7, 0.35
+_SHADE = np.array([0.84, 0.87, 0.92], np.float32)
+"""A white ghost would vanish against a pale background."""
 
 
 class Series(NamedTuple):
@@ -56,4 +58,5 @@ def _faded(view: SceneView, handles: Array, fade: float) -> list[Batch]:
     fades = fade * (np.ones(view.nodes.count, np.float32) if layout.fade is None else layout.fade)
     batches = batches_of(view, layout._replace(fade=fades))
     # A copy, since the scene's own arrays are about to change; and nobody's, so not to be picked.
-    return [replace(each.only(np.arange(len(each.world))), entities=None) for each in batches]
+    copies = (each.only(np.arange(len(each.world))) for each in batches)
+    return [replace(each, entities=None, color=each.color * _SHADE) for each in copies]

@@ -30,6 +30,7 @@ class Staging(NamedTuple):
     follow: bool | str | int | None = None
     ghosts: int = 0
     ghost_seconds: float | None = None
+    """For one picture: the span of its ghosts, which is then all that it frames."""
     reference_height: float | None = None
 
 
@@ -44,6 +45,8 @@ class StagedScene:
         """The outermost points of the whole motion, surveyed once there is something to see."""
         if self._motion is None:
             times = [*framing.survey_times(self._view), self._view.time]
+            if self._staging.ghosts and (seconds := self._staging.ghost_seconds):
+                times = list(self._view.time - np.linspace(0, seconds, self._staging.ghosts + 1))
             points = np.concatenate(framing.survey(self._view, times))
             self._motion = points if len(points) else None
         return np.zeros((1, 3)) if self._motion is None else self._motion
