@@ -26,8 +26,8 @@ pictures: $(VENV)/.dev
 	$(BIN)/keyframe render explainer -o docs/images/explainer.webp --size 560x315 --fps 15
 	$(BIN)/keyframe render title_sequence -o docs/images/title.webp --size 480x270 --fps 12
 	$(BIN)/keyframe render walking_crowd -o docs/images/crowd.webp --size 800x450 --at 1
-	$(BIN)/keyframe render three_builds -o docs/images/three_builds.png --size 900x360 --at 1
-	$(BIN)/keyframe render scenes/data/stroll.bvh --onto scenes/data/walker.glb --ghosts 6 \
+	$(BIN)/keyframe render three_builds -o docs/images/three_builds.png --size 880x400 --at 1
+	$(BIN)/keyframe render scenes/data/stroll.bvh --onto scenes/data/walker.glb --ghosts 4 --at 2.4 \
 		-o docs/images/ghosts.png --size 800x450
 
 clean:

@@ -20,7 +20,7 @@ def build(scene: e.Scene) -> None:
     distance = e.KeyframeTrack(s=e.Curve.between(0, spline.length, 6))
     path, red = e.SplinePath(spline, 6), e.Material("tomato")
     ball = scene.spawn(e.Sphere(0.35), red, path, distance, ease, clock, e.Trail(1, width=6))
-    scene.spawn(e.Arrow(ball, velocity=0.45), e.Material("seagreen"))
+    scene.spawn(e.Arrow(ball, velocity_seconds=0.45), e.Material("seagreen"))
     scene.spawn(e.Text("ball", 22, mode="label", pixel_offset=(0, 36)), e.Follow(ball))
     scene.spawn(e.Text("s = {s:.1f} m", 30, mode="screen", anchor="bottom", source=ball))
 

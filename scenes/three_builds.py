@@ -8,7 +8,7 @@ DATA = Path(__file__).parent / "data"
 
 
 def build(scene: Scene) -> None:
-    scene.spawn(Camera(33), Transform((0, 3.5, -13)), LookAt((0, 0.7, 0)))
+    scene.spawn(Camera(24), Transform((0, 3.5, -13)), LookAt((0, 0.7, 0)))
     scene.spawn(Floor(spacing=1))
     stroll = read(DATA / "stroll.bvh").clip(0)
     scene.place(stroll.looped(), Transform((5.2, 0, 0), (0, 1, 0, 0), scale=0.01), name="capture")

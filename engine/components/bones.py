@@ -17,6 +17,8 @@ from engine.errors import EngineError
 from engine.geometry.bones import bones_geometry
 from engine.motion import quaternions
 
+FORMAT = "clip"
+
 
 def asset_of(clip: Clip) -> Asset:
     """An asset of a clip's bones, in world units, which plays it."""
@@ -30,7 +32,7 @@ def _make_asset(clip: Clip) -> Asset:
         raise EngineError(f"clip {clip.name!r} moves no joints, so it needs its asset to show")
     skeleton = bare(clip.skeleton)
     clip = on_bare_skeleton(clip, skeleton)
-    return Asset(clip.name, with_drawing(_bones(skeleton), clip.channels), (clip,), format="clip")
+    return Asset(clip.name, with_drawing(_bones(skeleton), clip.channels), (clip,), format=FORMAT)
 
 
 def _bones(skeleton: Skeleton) -> list[Bone]:

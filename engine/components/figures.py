@@ -95,27 +95,27 @@ class Rectangle(Figure):
 class Arrow(Figure):
     """From `start` to `end`, each of which is an entity or a point in the arrow's own space.
 
-    With `velocity` in place of `end`, it reaches to where `start` would be after that many seconds
+    With `velocity_seconds` in place of `end`, it reaches to where `start` would be after so long
     at its present velocity.
     """
 
     start: Any = (0.0, 0.0, 0.0)
     end: Any = None
     _: KW_ONLY
-    velocity: float | None = None
+    velocity_seconds: float | None = None
     width: float = 3.0
     drawn: float = 1.0
 
     checks: ClassVar[dict[str, Check]] = {
         "start": point_or_entity,
         "end": optional(point_or_entity),
-        "velocity": optional(positive),
+        "velocity_seconds": optional(positive),
         **Figure.checks,
     }
 
     def __post_init__(self) -> None:
-        if (self.end is None) == (self.velocity is None):
-            raise EngineError("an Arrow needs a `start` and one of `end` and `velocity`")
+        if (self.end is None) == (self.velocity_seconds is None):
+            raise EngineError("an Arrow needs a `start` and one of `end` and `velocity_seconds`")
 
     @property
     def base_geometry(self) -> Geometry:

@@ -21,7 +21,7 @@ from engine.motion.quaternions import normalized
 from engine.motion.segments import subdivide
 from engine.motion.spline import Spline
 
-WHITE = Material("white")
+WHITE = Material((1, 1, 1))
 
 
 class Shape(Component):

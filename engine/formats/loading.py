@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
+from engine.components.bones import FORMAT as BONES_FORMAT
 from engine.errors import EngineError, unknown, warn
 from engine.formats.messages import option
 from engine.formats.options import (
@@ -40,17 +41,18 @@ class _Reader(NamedTuple):
     function: str
     """Imported when first needed."""
     options: tuple[str, ...] = ()
+    captures: bool = False
+    """Whether its files mostly hold the motion of one character."""
 
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".tum", ".json")
-_CAPTURES = ("BVH capture", "NPZ clip", "FBX model", "clip")
 _FOR_ANY_LAYOUT = ("rate", "rotation", "interpolation")
 _READERS = (
     _Reader(POSE_LOG, _LOG_SUFFIXES, "poses.asset.read_poses", POSE_OPTIONS),
     _Reader("glTF model", (".gltf", ".glb"), "gltf.reading.read_gltf", ("scene", "allow_outside")),
-    _Reader("FBX model", (".fbx",), "fbx.reading.read_fbx"),
-    _Reader("BVH capture", (".bvh",), "bvh.read_bvh"),
-    _Reader("NPZ clip", (".npz",), "npz.read_npz"),
+    _Reader("FBX model", (".fbx",), "fbx.reading.read_fbx", captures=True),
+    _Reader("BVH capture", (".bvh",), "bvh.read_bvh", captures=True),
+    _Reader("NPZ clip", (".npz",), "npz.read_npz", captures=True),
     _Reader("Unity clip", (".anim",), "unity.reading.read_anim"),
     _Reader(
         "VRML or X3D world",
@@ -59,6 +61,7 @@ _READERS = (
         ("trigger",),
     ),
 )
+_CAPTURES = {BONES_FORMAT, *(reader.name for reader in _READERS if reader.captures)}
 
 
 def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options: Any) -> Asset:

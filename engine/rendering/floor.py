@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from engine.components.environment import Floor
+from engine.components.material import Material
 from engine.errors import warn
 from engine.geometry.axes import round_step
 from engine.graphics.frame import WorldFloor
 from engine.motion.arrays import Array
-from engine.rendering.layout import Layout
+from engine.rendering.layout import lay_out
 from engine.view import SceneView
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
@@ -33,8 +34,9 @@ def floor_under(outline: Array, eye: Array, background: Array, height: float = 0
     return WorldFloor(height, round_step(size / 4.5), _color_on(background), center[::2], radius)
 
 
-def floor_of(view: SceneView, layout: Layout, eye: Array, outline: Array) -> WorldFloor | None:
+def floor_of(view: SceneView, eye: Array, outline: Array) -> WorldFloor | None:
     """That of the scene's first Floor that is not hidden."""
+    layout = lay_out(view, None)
     for record in sorted(view.holding(Floor), key=lambda record: record.entity):
         row = view.nodes.rows(record.handle)
         if layout.hidden is not None and layout.hidden[row]:
@@ -45,6 +47,8 @@ def floor_of(view: SceneView, layout: Layout, eye: Array, outline: Array) -> Wor
         x, y, z = world[:3, 3]
         floor = floor_under(outline, eye, view.background, y)
         color, spacing = (view.setting(record, Floor, name) for name in ("color", "spacing"))
+        if color is None and Material in record.parts:
+            color = record.parts[Material].color
         return replace(
             floor,
             origin=(x, z),

@@ -44,10 +44,10 @@ class FrameBuilder:
         ends = arrow_ends(scene)
         ghosts = ghost_batches(scene, series_of(scene) + self.staged.ghosts())
         self._trails.take()
-        self.staged.prepare()
+        floor, turn = self.staged.floor(lens.world), self.staged.turn
 
         layout = lay_out(scene, lens.world)
-        lights, scopes = lights_of(scene, layout, lens.world, self.staged.turn)
+        lights, scopes = lights_of(scene, layout, lens.world, turn)
         pixel_sizes = partial(lens.pixel_sizes, rows=height / scale)
         ticks, numbers = axis_marks(scene, layout, lens.world, pixel_sizes)
         batches = [
@@ -70,7 +70,7 @@ class FrameBuilder:
             size=(width, height),
             texts=texts,
             pixel_scale=scale,
-            floor=self.staged.floor(layout, lens.world),
+            floor=floor,
         )
 
     def _lens(self, view: View | None, aspect: float) -> Lens:

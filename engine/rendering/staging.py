@@ -14,7 +14,6 @@ from engine.motion.arrays import Array
 from engine.rendering import framing
 from engine.rendering.floor import floor_of, floor_under
 from engine.rendering.ghosts import Series
-from engine.rendering.layout import Layout
 from engine.rendering.subject import Subject
 from engine.view import SceneView
 
@@ -39,17 +38,25 @@ class StagedScene:
 
     def __init__(self, view: SceneView, staging: Staging) -> None:
         self._view, self._staging = view, staging
-        self._motion: Array | None = None
+        self._motion = self._outline = np.zeros((0, 3))
+
+    def _whole_motion(self) -> Array:
+        """The outermost points over the scene's duration, surveyed once there are any."""
+        if not len(self._motion):
+            view, count, seconds = self._view, self._staging.ghosts, self._staging.ghost_seconds
+            times = framing.survey_times(view)
+            if count and seconds:
+                times = list(view.time - np.linspace(0, seconds, count + 1))
+            self._motion = np.concatenate(framing.survey(view, times))
+        return self._motion if len(self._motion) else np.zeros((1, 3))
 
     def outline(self) -> Array:
-        """The outermost points of the whole motion, surveyed once there is something to see."""
-        if self._motion is None:
-            times = [*framing.survey_times(self._view), self._view.time]
-            if self._staging.ghosts and (seconds := self._staging.ghost_seconds):
-                times = list(self._view.time - np.linspace(0, seconds, self._staging.ghosts + 1))
-            points = np.concatenate(framing.survey(self._view, times))
-            self._motion = points if len(points) else None
-        return np.zeros((1, 3)) if self._motion is None else self._motion
+        """What the automatic camera frames: the motion, and whatever showed when first asked."""
+        if not len(self._outline):
+            self._whole_motion()
+            (present,) = framing.survey(self._view, [self._view.time])
+            self._outline = np.concatenate([self._motion, present])
+        return self._outline if len(self._outline) else np.zeros((1, 3))
 
     @cached_property
     def subject(self) -> Subject:
@@ -63,6 +70,7 @@ class StagedScene:
 
     @property
     def _has_characters(self) -> bool:
+        self._view.evaluate()
         return any(group.skeletons for group in self._view.drawables.groups())
 
     @cached_property
@@ -84,26 +92,23 @@ class StagedScene:
     def has_floor(self) -> bool:
         if self._staging.floor is not None:
             return self._staging.floor
+        self._view.evaluate()
         return bool(self._view.holding(Floor)) or self._shows_a_character
 
-    def floor(self, layout: Layout, eye: Array) -> WorldFloor | None:
-        """The scene's own, or else one at the height on which things stand."""
+    def floor(self, eye: Array) -> WorldFloor | None:
+        """The scene's own, or else one at the height on which things stand. It may survey."""
         view = self._view
         if not self.has_floor:
             return None
         if view.holding(Floor):
-            return floor_of(view, layout, eye, self.outline())
-        return floor_under(self.outline(), eye, view.background, self._ground)
+            return floor_of(view, eye, self._whole_motion())
+        return floor_under(self._whole_motion(), eye, view.background, self._ground)
 
     @cached_property
     def _ground(self) -> float:
         if self._has_characters and self.subject.is_character:
             return self.subject.ground
-        return float(self.outline()[:, 1].min())
-
-    def prepare(self) -> None:
-        """Make the surveys that the lights and the floor need, since they visit other times."""
-        _ = self.turn, self.has_floor and (self.outline(), self._ground)
+        return float(self._whole_motion()[:, 1].min())
 
     @cached_property
     def turn(self) -> float:

@@ -22,7 +22,7 @@ class TrailSamples:
     """A cache. Any sample can be taken again, so no picture depends on what was drawn before."""
 
     def __init__(self, view: SceneView) -> None:
-        self._view, self._edits = view, -1
+        self._view, self._edits, self._taken = view, -1, 0.0
         self._samples: dict[float, Array] = {}
         """By time, (n, 3) places in the order of the trails' rows; NaN where one was hidden."""
         self._spacings = np.zeros(0)
@@ -39,13 +39,14 @@ class TrailSamples:
         self._spacings = 2.0 ** np.ceil(np.log2(spacings))
         wanted = {time for each in np.unique(self._spacings) for time in self._times(each).tolist()}
         known = self._samples if self._edits == view.edits else {}
-        self._samples = {time: known[time] for time in wanted & known.keys()}
-        if missing := sorted(wanted - known.keys()):
+        # A sample of what was then the present may hold an override.
+        self._samples = {time: known[time] for time in wanted & known.keys() - {self._taken}}
+        if missing := sorted(wanted - self._samples.keys()):
             with view.visiting() as visit:
                 for time in missing:
                     visit(time)
                     self._samples[time] = self._places(lay_out(view, None))
-        self._edits = view.edits
+        self._edits, self._taken = view.edits, now
 
     def batches(self, layout: Layout) -> Iterator[Batch]:
         """One for each width and spacing."""

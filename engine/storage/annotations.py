@@ -14,6 +14,15 @@ from engine.storage.table import KeyedTable
 ENDS = ("start", "end")
 
 
+def _warn_of_fixed(store: Store, records: list[Record], kind: type, *names: str) -> None:
+    for record in records:
+        for name in record.loose.keys() & names if record.edited or record.rebind else ():
+            owner = (
+                f"{type(record.parts[kind]).__name__} of {store.registry.describe(record.entity)}"
+            )
+            store.warnings.append(f"the {owner} keeps its {name}, which cannot be animated")
+
+
 class Arrows(KeyedTable):
     """Each end is a (3,) point, or else NaN and an entity. `velocity` is 0 where it has an end."""
 
@@ -34,8 +43,11 @@ class Arrows(KeyedTable):
         if not (records := self.keep(records, belongs)):
             return
         rows = self.ensure([record.handle for record in records])
+        _warn_of_fixed(self._store, records, Shape, "velocity_seconds")
         arrows = [record.parts[Shape] for record in records]
-        self["velocity"][rows] = [0 if x.end is not None else x.velocity or 0 for x in arrows]
+        self["velocity"][rows] = [
+            0 if x.end is not None else x.velocity_seconds or 0 for x in arrows
+        ]
         for name in ENDS:
             ends = [getattr(arrow, name) for arrow in arrows]
             points = [x if isinstance(x, np.ndarray) else np.full(3, np.nan) for x in ends]
@@ -56,6 +68,7 @@ class Trails(KeyedTable):
         super().__init__()
         self.add_column("seconds", np.float64)
         self.add_column("width", np.float32)
+        self._store = store
         self.add_column("tint", np.float32, (3,))
         store[Attributes].providers.append(self)
 
@@ -65,6 +78,7 @@ class Trails(KeyedTable):
     def pack(self, records: list[Record]) -> None:
         if records := self.keep(records, [Trail in record.parts for record in records]):
             rows = self.ensure([record.handle for record in records])
+            _warn_of_fixed(self._store, records, Trail, "seconds")
             trails = [record.parts[Trail] for record in records]
             for name in ("seconds", "width"):
                 self[name][rows] = [getattr(trail, name) for trail in trails]
@@ -81,11 +95,13 @@ class Ghosted(KeyedTable):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
+        self._store = store
         self.add_column("count", np.intp)
         self.add_column("seconds", np.float64)
 
     def pack(self, records: list[Record]) -> None:
         if records := self.keep(records, [Ghosts in record.parts for record in records]):
             rows = self.ensure([record.handle for record in records])
+            _warn_of_fixed(self._store, records, Ghosts, "count", "seconds")
             for name in ("count", "seconds"):
                 self[name][rows] = [getattr(record.parts[Ghosts], name) for record in records]

@@ -1,5 +1,7 @@
 """What entities hand down to all below them: whether they show, and a group's material."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from engine.animation.attributes import ATTRIBUTES
@@ -38,7 +40,7 @@ class Appearances(KeyedTable):
     def has_column(self, record: Record, name: str) -> bool:
         if name not in _NAMES or Member in record.parts:
             return False
-        return name == "visible" or _is_group(record)
+        return name == "visible" or name in _handed_down(record)
 
     def pack(self, records: list[Record]) -> None:
         records = self.keep(records, list(map(self._belongs, records)))
@@ -46,8 +48,8 @@ class Appearances(KeyedTable):
         for name in _NAMES if records else ():
             self[name][..., rows] = np.nan
         for row, record in zip(rows.tolist(), records, strict=True):
-            if Material in record.parts and _is_group(record):
-                for name in MATERIAL_ATTRIBUTES:
+            if Material in record.parts:
+                for name in _handed_down(record):
                     value = getattr(record.parts[Material], name)
                     if np.any(value != getattr(DEFAULT_MATERIAL, name)):
                         self[name][..., row] = value
@@ -58,6 +60,12 @@ class Appearances(KeyedTable):
         if _NAMES.isdisjoint(own) and _NAMES.isdisjoint(record.claims):
             return Material in parts and _is_group(record)
         return any(self.has_column(record, name) for name in (*own, *record.claims))
+
+
+def _handed_down(record: Record) -> Collection[str]:
+    if not _is_group(record):
+        return ()
+    return MATERIAL_ATTRIBUTES if Instance in record.parts else ("opacity",)
 
 
 def _is_group(record: Record) -> bool:

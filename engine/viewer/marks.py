@@ -21,7 +21,7 @@ from engine.motion.easing import Easing
 from engine.motion.splicing import SAME_TIME, Piece, playing_at
 from engine.timing import Clock, clock_of
 from engine.view import SceneView
-from engine.viewer.passes import Span, crossings, curve_keys, played_keys, scene_times, within
+from engine.viewer.key_times import Span, crossings, curve_keys, played_keys, scene_times, within
 
 _MOST_PLAYERS = 24
 _MOST_CURVES = 200

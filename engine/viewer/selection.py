@@ -15,7 +15,7 @@ from engine.motion.arrays import Array
 from engine.scene import Scene
 from engine.view import SceneView, view_of
 from engine.viewer import guides
-from engine.viewer.passes import Span
+from engine.viewer.key_times import Span
 
 _SAMPLES = 121
 _SECONDS_A_FRAME = 0.003

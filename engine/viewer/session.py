@@ -25,7 +25,7 @@ from engine.rendering.staging import Staging
 from engine.scene import Scene
 from engine.view import view_of
 from engine.viewer import guides, rigs
-from engine.viewer.labels import label_of
+from engine.viewer.entity_names import label_of
 from engine.viewer.orbit import Orbit
 from engine.viewer.reloading import Reloader
 from engine.viewer.selection import Selection

@@ -9,7 +9,7 @@ from slimgui import imgui
 from engine.geometry.axes import round_step
 from engine.view import view_of
 from engine.viewer import marks, theme
-from engine.viewer.passes import Span
+from engine.viewer.key_times import Span
 from engine.viewer.session import Session
 from engine.viewer.transport import SPEEDS, STEP
 

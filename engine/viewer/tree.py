@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 
 from engine.components.placement import Member, Parent
 from engine.view import SceneView
-from engine.viewer.labels import kind_of
+from engine.viewer.entity_names import kind_of
 
 _SECONDS_A_FRAME = 0.002
 _SECONDS_A_FRAME_WHEN_ASKED = 0.02

@@ -6,7 +6,7 @@ from slimgui import imgui
 
 from engine.view import view_of
 from engine.viewer import theme
-from engine.viewer.labels import kind_of
+from engine.viewer.entity_names import kind_of
 from engine.viewer.session import Session
 from engine.viewer.window import Event
 

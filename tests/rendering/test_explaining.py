@@ -144,7 +144,7 @@ def test_arrows_join_points_and_entities():
 @pytest.mark.parametrize("time", [0, 1.3, 3.999, 4, 4.001])
 def test_a_velocity_arrow_is_steady_through_a_loops_seam(time):
     scene, ball = moving(wrap="loop")
-    scene.spawn(Arrow(ball, velocity=0.5))
+    scene.spawn(Arrow(ball, velocity_seconds=0.5))
     scene.seek(time)
     assert_allclose(tips(frame_of(scene)), [(2 * (time % 4) + 1, 0, 0)], atol=1e-3)
 
@@ -170,6 +170,23 @@ def test_a_trail_breaks_at_a_jump_and_depends_on_time_alone():
     scene.add(ball, KeyframeTrack(translation=Curve([0, 4], [(0, 0, 0), (0, 4, 0)])))
     scene.tick(0.5)
     assert not strokes(frames.frame((9, 9)))[..., 0].any()
+
+
+def test_an_override_leaves_no_mark_on_a_trail():
+    scene, ball = moving(Trail(1))
+    frames = FrameBuilder(view_of(scene))
+    scene.tick(1)
+    scene.override(ball, "translation", (2, 3, 0))
+    frames.frame((9, 9))
+    scene.tick(0.1)
+    assert not strokes(frames.frame((9, 9)))[..., 1].any()
+
+
+def test_a_field_that_cannot_be_animated_says_so():
+    scene, ball = moving(Trail(1))
+    scene.tween(ball, "seconds", 2, from_=1)
+    with pytest.warns(EngineWarning, match="Trail of .* keeps its seconds"):
+        scene.tick(0.5)
 
 
 def test_ghosts_are_earlier_poses_of_a_whole_family():
@@ -238,7 +255,7 @@ def test_a_root_tints_and_fades_its_whole_model(stage):
     plain = picture(stage)
     stage.tween(root, "opacity", 0.5)
     assert_allclose(picture(stage, 1), plain / 2, atol=12)
-    stage.add(group, Material(opacity=0.5))
+    stage.add(group, Material("blue", opacity=0.5))  # Only a placed root tints.
     assert_allclose(picture(stage, 1), plain / 4, atol=12)
     stage.remove(group, Material)
     stage.add(root, Material("red", roughness=1))
@@ -258,7 +275,7 @@ def test_an_export_keeps_visible_and_names_what_it_leaves_out(tmp_path):
     scene, ball = moving(Trail(), Ghosts())
     box = scene.spawn(Box(), Parent(ball), name="box")
     scene.tween(ball, "visible", False, 0, delay=2)
-    scene.spawn(Arrow(box, velocity=1))
+    scene.spawn(Arrow(box, velocity_seconds=1))
     scene.spawn(Circle(dashes=0.1))
     with pytest.warns(EngineWarning, match="trails; ghosts; arrows; the gaps"):
         export(scene, tmp_path / "a.glb")
@@ -274,8 +291,8 @@ def test_an_export_keeps_visible_and_names_what_it_leaves_out(tmp_path):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Arrow((1, 0, 0)), "one of `end` and `velocity`"),
-        (lambda: Arrow("ball", velocity=1), "scene.find"),
+        (lambda: Arrow((1, 0, 0)), "one of `end` and `velocity_seconds`"),
+        (lambda: Arrow("ball", velocity_seconds=1), "scene.find"),
         (lambda: Axes((1, 0)), r"Axes x must be \(low, high\)"),
         (lambda: Axes((0, 1, 1e-9)), "larger step"),
         (lambda: Circle(dashes=0), "Circle dashes must be lengths above 0"),

@@ -63,6 +63,18 @@ def test_a_capture_gets_a_floor_where_it_stands_and_other_scenes_do_not(capture)
     assert frame_at(scene, 0, floor=True).floor.height == pytest.approx(4)
 
 
+def test_a_scene_that_has_not_been_evaluated_is_staged_alike(capture):
+    scene = load(capture)
+    assert FrameBuilder(view_of(scene)).staged.has_floor
+
+
+def test_the_floor_does_not_depend_on_which_frame_came_first():
+    scene, rise = Scene(), Curve([0, 1], [(0, 0, 0), (0, 1, 0)], after="linear")
+    scene.spawn(Sphere(), KeyframeTrack(translation=rise))
+    early, late = (frame_at(scene, time, floor=True).floor for time in (0, 20))
+    assert early.spacing == late.spacing
+
+
 def test_the_camera_depends_on_time_alone_and_gives_way_to_the_users(capture):
     scene = load(capture)
     early, late = (frame_at(scene, time).view.world for time in (1, 3))

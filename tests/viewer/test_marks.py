@@ -25,8 +25,8 @@ from engine import (
 )
 from engine.components.instance import Instance
 from engine.view import view_of
+from engine.viewer.key_times import crossings
 from engine.viewer.marks import key_times, marker_times
-from engine.viewer.passes import crossings
 from tests.display import ROOT
 from tests.viewer.sessions import slide
 

@@ -7,7 +7,7 @@ import pytest
 from engine import Box, Camera, Parent, Scene, Sphere, SpotLight, Transform, load
 from engine.view import view_of
 from engine.viewer import tree as tree_module
-from engine.viewer.labels import label_of
+from engine.viewer.entity_names import label_of
 from tests.playing import playing
 from tests.viewer.sessions import session_of
 
