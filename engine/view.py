@@ -75,6 +75,7 @@ class Opened(NamedTuple):
     root: int
     is_capture: bool
     """Whether it comes from motion capture or an animation program, and not as a finished model."""
+    up_is_given: bool
 
 
 class _ReadOnly:

@@ -15,6 +15,7 @@ from engine.errors import EngineError
 from engine.geometry import primitives
 from engine.geometry.vertices import Geometry, Mode
 from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive, vector
+from engine.motion.colors import as_color
 from engine.motion.curve import Curve, shape_of
 from engine.motion.easing import Easing
 from engine.motion.quaternions import normalized
@@ -127,6 +128,12 @@ class Cone(_Upright):
         return primitives.unit_cone()
 
 
+def _vertex_colors(value: object, what: str) -> Array:
+    if isinstance(value, list | tuple) and any(isinstance(each, str) for each in value):
+        value = [as_color(each, what) for each in value]
+    return finite_array(value, what)
+
+
 def with_opacity(colors: Array) -> Array:
     """(n, 4) float32, from colours with or without one."""
     return np.column_stack([colors, np.ones(len(colors))])[:, :4].astype(np.float32)
@@ -201,7 +208,7 @@ class Mesh(VertexShape):
         "vertices": _vertices,
         "faces": optional(finite_array),
         "normals": optional(_vertices),
-        "colors": optional(finite_array),
+        "colors": optional(_vertex_colors),
         "uvs": optional(finite_array),
     }
 
@@ -239,7 +246,7 @@ class Points(VertexShape):
         "vertices": _vertices,
         "size": positive,
         "drawn": fraction,
-        "colors": optional(finite_array),
+        "colors": optional(_vertex_colors),
     }
 
     @cached_property
@@ -274,7 +281,7 @@ class Lines(VertexShape):
         "dashes": optional(dash_pattern),
         "drawn": fraction,
         "edges": optional(finite_array),
-        "colors": optional(finite_array),
+        "colors": optional(_vertex_colors),
     }
 
     @classmethod

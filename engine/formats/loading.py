@@ -167,7 +167,8 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     clip = None if options.clip is None else next(iter(numbers), 0)
     root = place_asset(scene, asset, clip, options, model)
     if options.with_ is None:
-        view_of(scene).opened = Opened(root, options.onto is not None or asset.format in _CAPTURES)
+        is_capture = options.onto is not None or asset.format in _CAPTURES
+        view_of(scene).opened = Opened(root, is_capture, asset.upright)
     return scene
 
 

@@ -10,6 +10,7 @@ from engine.motion.arrays import Array
 
 MOST_TICKS = 1000
 _USUAL_TICKS = 8
+_DIGITS_OF_A_STEP = 3
 
 
 class Axis(NamedTuple):
@@ -40,10 +41,11 @@ def lay_out(ranges: Sequence[Array | None]) -> list[Axis]:
         points = np.tile(origin, (len(counts) + 2, 1))
         points[:, number] = low, high, *(counts * spacing)
         crossed = any(each[0] < origin[other] for other, each in given.items() if other != number)
+        digits = _DIGITS_OF_A_STEP - math.floor(math.log10(spacing)) - 1
         texts = [
             ""
             if crossed and value == origin[number]
-            else f"{value:.10g}".replace("-", "\N{MINUS SIGN}")
+            else f"{round(value, digits) + 0:.10g}".replace("-", "\N{MINUS SIGN}")
             for value in points[2:, number]
         ]
         axes.append(Axis(number, points[:2], points[2:], texts))

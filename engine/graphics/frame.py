@@ -118,7 +118,9 @@ class Batch:
     palettes: Array | None = None
     """(n, j, 3, 4): where each joint carries the morphed vertices, before `world` does."""
     fade: Array | None = None
-    """(n,): below 1, only the nearest surface of the faded things shows, and so much of it."""
+    """(n,): below 1, only the nearest surface of each `fade_group` shows, and so much of it."""
+    fade_group: Array | None = None
+    """(n,) numbers from 0. Instances with none are one group."""
 
     @property
     def is_deformed(self) -> bool:
@@ -188,7 +190,7 @@ class Batch:
 
 _PER_INSTANCE = (
     *("world", "color", "opacity", "emissive", "roughness", "metallic"),
-    *("entities", "specular", "shininess", "ambient", "fade", "weights", "palettes"),
+    *("entities", "specular", "shininess", "ambient", "fade", "fade_group", "weights", "palettes"),
 )
 
 

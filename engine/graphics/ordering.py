@@ -20,6 +20,7 @@ _MOST_RUNS = 2048
 # Looking for overlaps costs about as much for this many instances as one draw call does.
 _INSTANCES_PER_CALL = 16
 _FEW_CALLS = 8
+_MOST_FADE_GROUPS = 32
 _CACHED_RECORDS = 1024
 # Lines and points come later, so that they show on what they lie on.
 _MODE_ORDER = {"triangles": 0, "lines": 1, "points": 2}
@@ -34,8 +35,8 @@ class Run:
     count: int
     translucent: bool
     impostors: bool
-    faded: bool = False
-    """Faded runs are translucent too, and all follow one another."""
+    fade_group: int | None = None
+    """Faded runs are translucent too, and those of one group follow one another."""
 
 
 def order_instances(
@@ -43,7 +44,7 @@ def order_instances(
 ) -> tuple[Array, list[Run]]:
     """The instances' records and their runs: the opaque, then the translucent from the back.
 
-    The faded come as one layer, after every translucent thing that is not wholly before them.
+    The faded come group by group, after every translucent thing that is not wholly before them.
     """
     view = frame.view
     batches = [batch for batch in frame.batches if len(batch.world) and len(batch.geometry.indices)]
@@ -63,10 +64,10 @@ def order_instances(
         if (translucent := _translucent(batch)).any():
             depths[rows] = np.where(translucent, _depths(own, view, batch.boxes[0]), np.inf)
 
-    def by_group(chosen: Array, *, faded: bool) -> _Layer:
+    def by_group(chosen: Array, fade_group: int | None = None) -> _Layer:
         rows = np.flatnonzero(chosen)
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        return _Layer(rows, groups[rows], translucent=faded, faded=faded)
+        return _Layer(rows, groups[rows], fade_group is not None, fade_group)
 
     def by_depth(chosen: Array) -> _Layer:
         rows = _back_to_front(np.flatnonzero(chosen), depths, groups)
@@ -77,17 +78,18 @@ def order_instances(
             turns = earliest_turns(cells[..., rows], groups[rows], solitary)
             order = np.argsort(turns, kind="stable")
             rows, turns = rows[order], turns[order]
-        return _Layer(rows, turns, translucent=True, faded=False)
+        return _Layer(rows, turns, translucent=True)
 
     fade = field(fields, "fade")
     visible = (field(fields, "opacity") > 0) & (fade > 0)
     faded = visible & (fade < 1)
     blended = visible & ~faded & (depths < np.inf)
-    layers = [by_group(visible & (depths == np.inf), faded=False)]
+    layers = [by_group(visible & (depths == np.inf))]
     if faded.any():
         reaches = [_depth_reaches(own, view, b) for b, own in zip(batches, parts, strict=True)]
         before = depths + np.concatenate(reaches) < depths[faded].min()
-        layers += [by_depth(blended & ~before), by_group(faded, faded=True)]
+        layers.append(by_depth(blended & ~before))
+        layers += [by_group(x, n) for n, x in enumerate(_fade_groups(batches, faded, depths))]
         blended &= before
     layers.append(by_depth(blended))
     order = np.concatenate([layer.rows for layer in layers])
@@ -105,7 +107,17 @@ class _Layer(NamedTuple):
     rows: Array
     turns: Array
     translucent: bool
-    faded: bool
+    fade_group: int | None = None
+
+
+def _fade_groups(batches: list[Batch], faded: Array, depths: Array) -> list[Array]:
+    """A mask for each group, from the back. Too many become one, to save draw calls."""
+    numbers = np.concatenate(
+        [np.full(len(b.world), -1) if b.fade_group is None else b.fade_group for b in batches]
+    )
+    if len(present := np.unique(numbers[faded])) > _MOST_FADE_GROUPS:
+        return [faded]
+    return sorted((faded & (numbers == n) for n in present), key=lambda x: -depths[x].mean())
 
 
 def _translucent(batch: Batch) -> Array:
@@ -176,12 +188,12 @@ def _back_to_front(rows: Array, depths: Array, groups: Array) -> Array:
 
 def _runs(batches: list[Batch], groups: Array, layers: list[_Layer]) -> list[Run]:
     runs, offset = [], 0
-    for rows, turns, translucent, faded in layers:
+    for rows, turns, translucent, fade_group in layers:
         starts = np.flatnonzero(np.diff(turns, prepend=-1))
         counts = np.diff(starts, append=len(rows))
         columns = zip(groups[rows[starts]].tolist(), starts.tolist(), counts.tolist(), strict=True)
         runs += [
-            Run(batches[group // 2], offset + start, count, translucent, group % 2 == 1, faded)
+            Run(batches[group // 2], offset + start, count, translucent, group % 2 == 1, fade_group)
             for group, start, count in columns
         ]
         offset += len(rows)

@@ -76,8 +76,9 @@ class Renderer:
             self._draw_opaque([run for run in runs if not run.translucent])
             GL.glEnable(GL.GL_BLEND)
             self._draw_floor(frame, pixel_ratio, transparent)
-            for faded, alike in groupby((r for r in runs if r.translucent), lambda run: run.faded):
-                (self._draw_faded if faded else self._draw_translucent)(list(alike))
+            translucent = (run for run in runs if run.translucent)
+            for group, alike in groupby(translucent, lambda run: run.fade_group):
+                (self._draw_translucent if group is None else self._draw_faded)(list(alike))
         self._text.draw_in_world(frame, size, pixel_ratio)
         self.canvas.resolve()
         self._text.draw_on_top(frame, size, pixel_ratio)

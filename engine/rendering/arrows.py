@@ -60,6 +60,9 @@ def arrow_batches(
     nodes, rows = view.nodes.rows(handles), view.drawables.rows(handles)
     runs = (ends[:, 1] - ends[:, 0]) * view.drawables["drawn"][rows, None].clip(0, 1)
     shown = layout.shows(nodes) & (np.linalg.norm(runs, axis=1) > 0)
+    for end in ("start", "end"):
+        held = view.nodes.rows_of_entities(view.arrows[f"{end} entity"])
+        shown &= (held < 0) | layout.shows(held)
     starts, runs, nodes, rows = ends[shown, 0], runs[shown], nodes[shown], rows[shown]
     widths, entities = view.drawables["width"][rows], view.nodes["entity"][nodes]
     colors, tips = colors_of(view, layout, nodes), starts + runs

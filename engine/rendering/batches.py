@@ -111,6 +111,7 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
         uv_transform=uv_transform(view, record) if textured else None,
         lights=lights,
         fade=None if layout.fade is None else gather(layout.fade, group.nodes),
+        fade_group=None if layout.fade_group is None else gather(layout.fade_group, group.nodes),
         **{
             name: layout.material_of(name, gather(drawables[name], group.rows), group.nodes).T
             for name in names

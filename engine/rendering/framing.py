@@ -17,7 +17,7 @@ from engine.view import SceneView
 
 FOV_DEGREES = 35.0
 OBLIQUE = np.array([0.35, 0.4, 1.0])
-_MARGIN = 1.1
+_MARGIN, _LABELLED_MARGIN = 1.1, 1.3
 _MOST_POINTS_PER_BATCH = 20_000
 _MOST_POSED_VERTICES = 20_000
 _POINTS_AT_ONCE = 16_384
@@ -99,10 +99,12 @@ def _outline(points: Array) -> Array:
     return outermost
 
 
-def framing_matrix(points: Array, aspect: float, backward: Array | None = None) -> Array:
+def framing_matrix(
+    points: Array, aspect: float, backward: Array | None = None, labelled: bool = False
+) -> Array:
     """The world matrix of a camera that sees all the points, from the direction `backward`.
 
-    By default that is head on if they are nearly flat.
+    By default that is head on if they are nearly flat. If they are `labelled`, it leaves room.
     """
     low, high = points.min(axis=0), points.max(axis=0)
     width, height, depth = high - low
@@ -114,7 +116,8 @@ def framing_matrix(points: Array, aspect: float, backward: Array | None = None) 
     seen = points @ axes
 
     # Push each side of the view pyramid in until it touches a point.
-    slopes = math.tan(math.radians(FOV_DEGREES) / 2) / _MARGIN * np.array([aspect, 1.0])
+    margin = _LABELLED_MARGIN if labelled else _MARGIN
+    slopes = math.tan(math.radians(FOV_DEGREES) / 2) / margin * np.array([aspect, 1.0])
     upper = (seen[:, :2] + seen[:, 2:] * slopes).max(axis=0)
     lower = (seen[:, :2] - seen[:, 2:] * slopes).min(axis=0)
     distance = ((upper - lower) / (2 * slopes)).max()

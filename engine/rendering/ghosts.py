@@ -56,7 +56,7 @@ def ghost_batches(view: SceneView, all_series: Iterable[Series]) -> list[Batch]:
 def _faded(view: SceneView, handles: Array, fade: float) -> list[Batch]:
     layout = lay_out(view, None).only(view, handles)
     fades = fade * (np.ones(view.nodes.count, np.float32) if layout.fade is None else layout.fade)
-    batches = batches_of(view, layout._replace(fade=fades))
+    batches = batches_of(view, layout._replace(fade=fades, fade_group=None))
     # A copy, since the scene's own arrays are about to change; and nobody's, so not to be picked.
     copies = (each.only(np.arange(len(each.world))) for each in batches)
     return [replace(each, entities=None, color=each.color * _SHADE) for each in copies]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.grouping import Billboard, Levels, Switch
+from engine.components.material import DEFAULT_MATERIAL
 from engine.components.placement import Parent
 from engine.ecs.records import Record
 from engine.kernels.rows import Index, gather
@@ -16,6 +17,8 @@ from engine.storage.nodes import Nodes
 from engine.view import SceneView
 
 _ORANGE = np.array([1, 0.45, 0.1, 1], np.float32)
+_FULL_TINT = 0.1
+"""How far from its default a root's number must be to replace its parts' own entirely."""
 
 
 class Layout(NamedTuple):
@@ -27,6 +30,8 @@ class Layout(NamedTuple):
     """(n,), or None where the scene has nothing that hides."""
     fade: Array | None
     """(n,): the product of the opacities of the groups above each, if any has one."""
+    fade_group: Array | None
+    """(n,): a number for the nearest of those groups."""
     material: dict[str, Array]
     """(..., n) numbers that stand in for those of each one's own material, where not NaN."""
 
@@ -44,7 +49,10 @@ class Layout(NamedTuple):
         if name not in self.material:
             return own
         given = gather(self.material[name], nodes)
-        return np.where(np.isnan(given), own, given)
+        # It takes over gradually, so that a tween from the default does not begin with a jump.
+        change = np.abs(np.atleast_2d(given).T - getattr(DEFAULT_MATERIAL, name)).max(axis=1)
+        share = np.minimum(change / _FULL_TINT, 1).astype(own.dtype)
+        return np.where(np.isnan(given), own, given * share + own * (1 - share))
 
 
 def colors_of(view: SceneView, layout: Layout, nodes: Array) -> Array:
@@ -88,17 +96,19 @@ def lay_out(view: SceneView, eye: Array | None, turn_billboards: bool = True) ->
         for number, child in enumerate(_children(view, record))
         if number != choice
     ]
-    nodes, hiding, fade, material = view.nodes, rows_of(view.nodes, unchosen), None, {}
+    nodes, hiding, material = view.nodes, rows_of(view.nodes, unchosen), {}
+    fade = fade_group = None
     if view.appearances.count:
         rows, visible = _given(view, "visible")
         hiding = np.append(hiding, rows[visible < 0.5])
-        fade = _fades(nodes, *_given(view, "opacity"))
+        fade, fade_group = _fades(nodes, *_given(view, "opacity"))
         for name in MATERIAL_ATTRIBUTES - {"opacity"}:
             rows, values = _given(view, name)
             if len(rows):
                 nearest = nodes.nearest_above(rows)
                 material[name] = np.where(nearest < 0, np.nan, values[..., nearest])
-    return Layout(world, nodes.nearest_above(hiding) >= 0 if len(hiding) else None, fade, material)
+    hidden = nodes.nearest_above(hiding) >= 0 if len(hiding) else None
+    return Layout(world, hidden, fade, fade_group, material)
 
 
 def _given(view: SceneView, name: str) -> tuple[Array, Array]:
@@ -108,17 +118,17 @@ def _given(view: SceneView, name: str) -> tuple[Array, Array]:
     return rows[given], values[..., given]
 
 
-def _fades(nodes: Nodes, rows: Array, opacities: Array) -> Array | None:
+def _fades(nodes: Nodes, rows: Array, opacities: Array) -> tuple[Array | None, Array | None]:
     rows, opacities = rows[opacities < 1], opacities[opacities < 1].clip(0)
     if not len(rows):
-        return None
+        return None, None
     nearest, parents = nodes.nearest_above(rows), nodes.parent_rows()[rows]
     # The last place stands for no group at all.
     outer = np.append(np.where(parents < 0, -1, nearest[parents]), -1)
     products = np.append(opacities, np.float32(1))
     while (outer >= 0).any():
         products, outer = products * products[outer], outer[outer]
-    return np.asarray(products[nearest])
+    return products[nearest], nearest
 
 
 def rows_of(nodes: Nodes, handles: Collection[int]) -> Array:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.animation.travel import travel_of
 from engine.components.environment import Floor
+from engine.components.figures import Axes
+from engine.components.instance import ClipPlayer, Instance
 from engine.ecs.records import Record
-from engine.errors import unknown
+from engine.errors import unknown, warn
 from engine.graphics.frame import WorldFloor
 from engine.motion.arrays import Array
 from engine.rendering import framing
@@ -107,8 +110,18 @@ class StagedScene:
     @cached_property
     def _ground(self) -> float:
         if self._has_characters and self.subject.is_character:
+            self._warn_if_on_its_side()
             return self.subject.ground
         return float(self._whole_motion()[:, 1].min())
+
+    def _warn_if_on_its_side(self) -> None:
+        opened = self._view.opened
+        if opened is None or opened.up_is_given or not opened.is_capture:
+            return
+        parts = self._view.record(opened.root).parts
+        asset, player = parts[Instance].asset, parts.get(ClipPlayer)
+        if player and travel_of(player.clip).up[2] > 0.9:
+            warn(f'{asset.name} seems to have z up, so it lies down; give --up z, or up="z"')
 
     @cached_property
     def turn(self) -> float:
@@ -137,9 +150,13 @@ class StagedScene:
     def eye(self, aspect: float) -> Array:
         """The world matrix of the automatic camera, at present."""
         points = self.followed if self.follows else self.outline()
-        eye = framing.framing_matrix(points, aspect, self.backward)
+        eye = framing.framing_matrix(points, aspect, self.backward, self._has_axes)
         eye[:3, 3] += self.offset()
         return eye
+
+    @cached_property
+    def _has_axes(self) -> bool:
+        return any(isinstance(group.shape, Axes) for group in self._view.drawables.groups())
 
     def offset(self) -> Array:
         """How far following has moved the camera."""

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.components.instance import Instance
 from engine.geometry.primitives import unit_sphere
 from engine.motion.arrays import Array
 from engine.rendering.framing import survey, survey_times
@@ -45,14 +46,17 @@ class Subject:
             self._anchors[moving],
             np.array([_mean(x[moving]) for x in places]),
         )
-        self.tops = self._tops() if entity is None else np.array([view.record(entity).handle])
+        whole = entity is None or self.is_character
+        self.tops = self._tops() if whole else nodes["handle"][top]
         """The handles of the topmost of its entities."""
         outlines = zip(survey(view, times, self.tops), self._centers, strict=True)
         self._outlines = [points if len(points) else center[None] for points, center in outlines]
 
     def _tops(self) -> Array:
+        """A joint stands for its whole character."""
         nodes = self._view.nodes
-        parents, rows = nodes.parent_rows(), nodes.rows(self._anchors)
+        parents, rows = nodes.parent_rows().copy(), nodes.rows(self._anchors)
+        parents[nodes.rows_of(self._view.holding(Instance))] = -1
         while self.is_character and (above := parents[rows] >= 0).any():
             rows = np.unique(np.where(above, parents[rows], rows))
         return np.asarray(nodes["handle"][rows])

@@ -222,7 +222,7 @@ class Attributes:
             if name in component.checks:
                 value = getattr(component, name)
                 return value.copy() if isinstance(value, np.ndarray) else value
-        if name == "visible":
+        if name in ("visible", "opacity"):
             return 1.0
         choices = [*self.animated_by_components(record), *record.claims]
         choices += [key for each in components for key in each.checks]

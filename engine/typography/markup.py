@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from engine.errors import EngineError
 from engine.typography.numbers import check_format
 
 _FIELD = r"\{(?P<name>[^\W\d][\w.]*)(?:\[(?P<element>\d+)\])?(?::(?P<format>[^{}]*))?\}"
@@ -13,6 +14,8 @@ _FORMULA = r"\$(?![\d{][^$]*\$[\d{])(?P<formula>(?:\\.|[^$\\])+)\$"
 _TOKEN = re.compile(rf"(?P<escaped>\\\$|\{{\{{|\}}\}})|{_FORMULA}|{_FIELD}")
 _TOKEN_BUT_FIELDS = re.compile(rf"(?P<escaped>\\\$)|{_FORMULA}")
 _FIELD_IN_FORMULA = re.compile(r"(?=\{[^{}:]+:[^{}]*[\d.][^{}]*[efg%]\}|\{[^{}:]+:\d*d\})" + _FIELD)
+# What is left of \alpha, \beta, \frac, \vec, \rho and \theta in a string that is not raw.
+_PYTHON_ESCAPE = re.compile(r"\$[^$\n]*?([\a\b\f\v]|\r(?=ho|ight)|\t(?=heta|au|imes|an|ext))")
 
 
 class Formula(NamedTuple):
@@ -34,6 +37,11 @@ Lines = tuple[tuple[Piece, ...], ...]
 @lru_cache(maxsize=4096)
 def parse(text: str, fields: bool = True) -> Lines:
     """Braces that hold no name, and a dollar with no partner on its line, stand for themselves."""
+    if escape := _PYTHON_ESCAPE.search(text):
+        raise EngineError(
+            f"Python has read {repr(escape[1])[1:-1]} in {text!r} as a control character; "
+            'write a formula as a raw string, such as r"$\\frac{a}{b}$"'
+        )
     return tuple(tuple(_pieces(line, fields)) for line in text.splitlines() or [""])
 
 

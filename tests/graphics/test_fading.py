@@ -35,3 +35,10 @@ def test_glass_shows_behind_a_ghost_and_before_it(draw, depth, color):
 def test_the_pixel_scale_multiplies_the_width_of_lines(draw):
     line = batch(polyline((-4, 0, 0), (4, 0, 0)), pixels=4)
     assert draw(line, pixel_scale=2.5)[:, 50, 0].sum() == near(10, 0.1)
+
+
+@pytest.mark.parametrize(("groups", "color"), [((0, 1), (0.5, 0.25, 0)), ((3, 3), (0.5, 0, 0))])
+def test_one_faded_group_shows_through_another(draw, groups, color):
+    front = replace(faded(0.5, square(), placed((0, 0, 1)), RED), fade_group=np.array(groups[:1]))
+    back = replace(faded(0.5, square(), placed(), GREEN), fade_group=np.array(groups[1:]))
+    assert draw(front, back)[50, 50] == near(color)

@@ -27,6 +27,7 @@ from engine import (
     Rectangle,
     Scene,
     Sphere,
+    Text,
     Trail,
     Transform,
     colormap,
@@ -35,6 +36,7 @@ from engine import (
     read,
     render,
 )
+from engine.geometry.axes import lay_out
 from engine.geometry.primitives import unit_cone
 from engine.rendering.frames import FrameBuilder
 from engine.view import view_of
@@ -305,3 +307,40 @@ def test_an_export_keeps_visible_and_names_what_it_leaves_out(tmp_path):
 def test_mistakes_are_named(make, message):
     with pytest.raises(EngineError, match=message):
         make()
+
+
+def test_a_tint_sets_off_from_the_models_own_colours(stage):
+    root = stage.place(read(WALKER), Transform((0, -4, 0), scale=4), clip=None)
+    plain = picture(stage)
+    stage.tween(root, "color", "red", 1)
+    assert_allclose(picture(stage, 1e-4), plain, atol=2)
+
+
+def test_a_plain_group_fades_from_opaque(stage):
+    group = stage.spawn(Transform())
+    stage.spawn(Circle(3, filled=True), Material("white"), Parent(group))
+    stage.tween(group, "opacity", 0, 1, easing="linear")
+    assert_allclose(picture(stage, 0.25)[50, 50], 0.75 * 255, atol=1)
+
+
+def test_an_arrow_is_hidden_with_its_end():
+    scene = Scene()
+    ball = scene.spawn(Transform((1, 0, 0)), KeyframeTrack(visible=Curve([0, 1], [1, 0], "step")))
+    scene.spawn(Arrow((0, 0, 0), ball))
+    assert len(tips(FrameBuilder(view_of(scene)).frame((99, 99)))) == 1
+    scene.seek(1)
+    assert len(tips(FrameBuilder(view_of(scene)).frame((99, 99)))) == 0
+
+
+def test_ticks_have_as_many_digits_as_their_step_needs():
+    (axis,) = lay_out([np.array([0, 4, np.pi / 2]), None, None])
+    assert axis.texts == ["0", "1.57", "3.14"]
+
+
+def test_a_formula_that_is_not_a_raw_string_says_so():
+    with pytest.raises(EngineError, match="raw string"):
+        Text("$\frac{a}{b}$")
+
+
+def test_vertices_take_the_names_of_colours():
+    assert Points(np.eye(2, 3), colors=["red", "#0000ff"]).colors.tolist() == [[1, 0, 0], [0, 0, 1]]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from engine import (
     Box,
@@ -10,6 +11,7 @@ from engine import (
     Clip,
     Curve,
     EngineError,
+    EngineWarning,
     KeyframeTrack,
     Scene,
     Skeleton,
@@ -17,6 +19,7 @@ from engine import (
     Transform,
     export,
     load,
+    read,
     render,
 )
 from engine.rendering.frames import FrameBuilder
@@ -107,3 +110,20 @@ def test_following_one_entity_among_scenery():
         seen(scene, at=0, follow="bal")
     with pytest.raises(EngineError, match="not both"):
         seen(scene, at=0, follow=True, camera=0)
+
+
+def test_following_a_joint_frames_its_whole_character(capture):
+    rows = seen(capture, at=1, follow="head").any(axis=1)
+    assert 0.6 < rows.mean() < 1
+
+
+def test_a_capture_with_z_up_is_pointed_out(tmp_path):
+    frames = read("scenes/data/stroll.bvh").clips[0].frames()
+    skeleton, turn = read("scenes/data/stroll.bvh").skeleton, Rotation.from_euler("x", 90, True)
+    rotations = frames.rotations.copy()
+    rotations[:, 0] = (turn * Rotation.from_quat(rotations[:, 0])).as_quat()
+    lying = Clip.from_frames(skeleton, rotations, turn.apply(frames.world_positions[:, 0]))
+    export(lying, tmp_path / "a.bvh")
+    with pytest.warns(EngineWarning, match="--up z"):
+        frame_at(load(tmp_path / "a.bvh"), 0)
+    assert frame_at(load(tmp_path / "a.bvh", up="z"), 0).floor is not None

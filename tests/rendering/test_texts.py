@@ -180,8 +180,8 @@ def test_a_shape_keeps_its_colour_and_size_from_its_label():
 
 def test_text_goes_with_its_parent_or_what_it_follows_and_fades_with_its_group():
     scene = Scene()
-    group = scene.spawn(rising(visible=Curve([0, 2], [1, 0], "step")), Material("red", opacity=0.5))
-    scene.spawn(Text("a"), Parent(group), Material(opacity=0.5))
+    group = scene.spawn(rising(visible=Curve([0, 2], [1, 0], "step")), Material(opacity=0.5))
+    scene.spawn(Text("a"), Parent(group), Material("red", opacity=0.5))
     scene.spawn(Text("b"), Follow(group, offset=(1, 0, 0)))
     scene.seek(1)
     (batch,) = frame_of(scene).texts
