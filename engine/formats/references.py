@@ -12,7 +12,7 @@ from engine.sources import note_source
 
 # Two letters or more, since "C:" is a drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
-_LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
+_LOCAL_FILE = re.compile(r"file:(?://(?:localhost(?=/))?)?(?:/(?=[a-z]:/))?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z][:|]/", re.IGNORECASE)
 _LONGEST_TAIL = 32
 _DATA = re.compile(r"\s*data:", re.IGNORECASE)

@@ -303,3 +303,13 @@ def test_bad_requests_write_nothing(tmp_path, name, options, message):
     with pytest.raises(EngineError, match=message):
         export(Scene(), tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_mesh_of_more_than_65536_vertices_has_indices_of_four_bytes(out):
+    points = np.random.default_rng(0).random((66_000, 3))
+    with Scene() as scene:
+        scene.spawn(Mesh(points, np.arange(66_000).reshape(-1, 3)[::-1]), name="heap")
+        export(scene, out)
+    file = json_of(out)
+    indices = file["accessors"][file["meshes"][0]["primitives"][0]["indices"]]
+    assert (indices["componentType"], indices["count"]) == (5125, 66_000)

@@ -168,7 +168,7 @@ class Animations:
         whole = whole and not self._accessors.of(sampler, "output").flag("normalized")
         members = {key: value for key, value in channel.members.items() if key != "sampler"}
         self.samplers[curve] = animation.index, sampler.index
-        layout = stored.shape[1], stored.dtype.char if whole else "f"
+        layout = stored.shape[1], stored.dtype.str if whole else "f"
         return [Channel(FILE_TARGET, json.dumps([members, layout]), curve)]
 
     def _read(self, sampler: Element, fractions: bool, width: int) -> Keys:

@@ -14,7 +14,8 @@ from engine.motion.arrays import Array
 Json = dict[str, Any]
 
 VERTICES, INDICES = 34962, 34963
-_COMPONENTS = {"b": 5120, "B": 5121, "h": 5122, "H": 5123, "i": 5124, "I": 5125, "f": 5126}
+# By kind and size, since the letter of a C type differs from one system to another.
+_COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "i4": 5124, "u4": 5125, "f4": 5126}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _MOST_NAMED = 5
 
@@ -55,11 +56,11 @@ class Document:
                 raise EngineError("the scene holds numbers that are too large for glTF")
         rows = rows.reshape(len(rows), -1)
         data = rows.tobytes()
-        key = rows.dtype.char, rows.shape, target, bounds, hash(data), data[-32:]
+        key = rows.dtype.str, rows.shape, target, bounds, hash(data), data[-32:]
         if key in self._known:
             return self._known[key]
         accessor: Json = {
-            "componentType": _COMPONENTS[rows.dtype.char],
+            "componentType": _COMPONENTS[rows.dtype.str[1:]],
             "count": len(rows),
             "type": _TYPES[rows.shape[1]],
         }
