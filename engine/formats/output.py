@@ -3,12 +3,15 @@
 import errno
 import filecmp
 import os
+import re
 import secrets
 import shutil
 import signal
+import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -17,7 +20,10 @@ from engine.errors import EngineError, warn
 from engine.sources import is_source
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+# Windows takes these for a device or for a hidden stream of another file, or refuses them.
+_RESERVED_NAME = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *\.', re.IGNORECASE)
+_SECONDS_BEFORE_RETRIES = (0.05, 0.15, 0.3, 0.5)
 
 
 @contextmanager
@@ -42,9 +48,13 @@ def _unwinding_when_stopped() -> Iterator[None]:
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block ends without an error.
 
-    A file that the output was made from is first kept under another name.
+    A file that the output was made from is first kept under another name. If `path` cannot be
+    replaced, the new file is kept under another name, which the error gives.
     """
     named = Path(path)
+    if sys.platform == "win32" and (reserved := _RESERVED_NAME.search(named.name)):
+        part = reserved[1] or reserved[0]
+        raise EngineError(f"cannot write {named}: Windows reserves {part!r} in the name of a file")
     if named.is_dir():
         raise EngineError(f"cannot write {named}: it is a folder")
     if named.exists() and not named.is_file():
@@ -70,7 +80,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 shutil.copymode(target, draft)
                 if is_source(target) and not filecmp.cmp(target, draft, shallow=False):
                     kept = _keep(target)
-            draft.replace(target)
+            _replace(target, draft, named)
         except OSError as error:
             if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):
                 raise EngineError(f"cannot write {named}: {error.strerror}") from error
@@ -82,11 +92,29 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         warn(f"{named} was also an input, so it was first kept as {kept.name}")
 
 
+def _replace(target: Path, draft: Path, named: Path) -> None:
+    """Windows replaces no file that is open. A virus scanner soon lets go; a player does not."""
+    for seconds in (0, *_SECONDS_BEFORE_RETRIES):
+        time.sleep(seconds)
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+    kept = draft.replace(_unused_name(target, ".new"))
+    raise EngineError(
+        f"cannot replace {named}, which another program may have open; "
+        f"the new file is kept as {kept}"
+    )
+
+
+def _unused_name(file: Path, tag: str) -> Path:
+    tags = (tag if number == 1 else f"{tag}-{number}" for number in count(1))
+    names = (file.with_stem(file.stem + each) for each in tags)
+    return next(name for name in names if not os.path.lexists(name))
+
+
 def _keep(file: Path) -> Path:
     """A copy beside it, where whatever it refers to is still found."""
-    tags = (".original" if number == 1 else f".original-{number}" for number in count(1))
-    names = (file.with_stem(file.stem + tag) for tag in tags)
-    kept = next(name for name in names if not os.path.lexists(name))
+    kept = _unused_name(file, ".original")
     with whole_file(kept) as copy, file.open("rb") as original:
         shutil.copyfileobj(original, copy)
     shutil.copystat(file, kept)
