@@ -54,8 +54,21 @@ def require_opengl():
 
 
 @contextmanager
+def any_display():
+    """An environment in which a window opens: the desktop's, or on Linux a virtual display's."""
+    if sys.platform == "linux":
+        with virtual_display() as env:
+            yield env
+    else:
+        require_opengl()
+        yield environment()
+
+
+@contextmanager
 def virtual_display():
     """Start an X server on a free display, and give an environment that points at it."""
+    if sys.platform != "linux":
+        pytest.skip("keys and clicks are sent through X11, which only Linux has")
     for program in ("Xvfb", "xdotool"):
         if shutil.which(program) is None:
             pytest.skip(f"window tests need {program}, which is not installed")

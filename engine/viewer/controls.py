@@ -1,7 +1,7 @@
 """What the keys and the pointer do."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from engine.keys import BUTTONS
@@ -58,6 +58,15 @@ GESTURES = (
     ("right or shift drag", "Pan"),
     ("wheel", "Zoom"),
 )
+
+
+def help_rows(taken: Collection[str]) -> list[tuple[str, str]]:
+    """The viewer's keys and gestures with their meanings, less the keys that a scene has taken."""
+    rows = [
+        (" or ".join(key for key in keys if key not in taken), meaning)
+        for keys, meaning, _ in (*BINDINGS, (("escape",), "Close", None))
+    ]
+    return [(keys, meaning) for keys, meaning in (*rows, *GESTURES) if keys]
 
 
 class Controls:

@@ -7,7 +7,7 @@ from slimgui.integrations.opengl import OpenGLRenderer
 
 from engine.view import view_of
 from engine.viewer import inspector, rigs, theme, timeline
-from engine.viewer.controls import BINDINGS, GESTURES
+from engine.viewer.controls import help_rows
 from engine.viewer.orbit import project
 from engine.viewer.session import Session
 from engine.viewer.tree_panel import TreePanel
@@ -183,15 +183,10 @@ class Overlay:
             theme.heading("This scene's keys")
             imgui.text_wrapped("   ".join(own))
         theme.heading("The viewer's keys")
-        rows = [
-            (" or ".join(key for key in keys if key not in own), meaning)
-            for keys, meaning, _ in (*BINDINGS, (("escape",), "Close", None))
-        ]
-        for keys, meaning in (*rows, *GESTURES):
-            if keys:
-                imgui.text_colored(imgui.color_convert_u32_to_float4(theme.KEY), keys)
-                imgui.same_line(150)
-                imgui.text(meaning)
+        for keys, meaning in help_rows(own):
+            imgui.text_colored(imgui.color_convert_u32_to_float4(theme.KEY), keys)
+            imgui.same_line(150)
+            imgui.text(meaning)
         imgui.pop_style_var()
         self.covering |= imgui.is_window_hovered()
         imgui.end()

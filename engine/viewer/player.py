@@ -4,11 +4,16 @@ import itertools
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.view import view_of
 from engine.viewer.controls import Controls
 from engine.viewer.session import Session
+from engine.viewer.terminal import TerminalOverlay
 from engine.viewer.window import Event, Window
+
+if TYPE_CHECKING:
+    from engine.viewer.overlay import Overlay
 
 # Hidden windows and virtual screens do not wait for a refresh, and would take a whole core.
 _SHORTEST_FRAME = 1 / 250
@@ -27,11 +32,8 @@ def play(session: Session, window: Window) -> None:
 
 class Player:
     def __init__(self, session: Session, window: Window) -> None:
-        # Only once there is a window is it certain that OpenGL can be imported.
-        from engine.viewer.overlay import Overlay
-
         self.session, self.window = session, window
-        self.controls, self.overlay = Controls(session), Overlay(session, window)
+        self.controls, self.overlay = Controls(session), _make_overlay(session, window)
         window.prefers_sign = self.controls.prefers
         self._owed_frames, self._awake_until = _FRAMES_TO_SETTLE, 0.0
         self._shown: object = None
@@ -111,6 +113,17 @@ class Player:
         if sampling or listing or self._owed_frames or not session.scene.paused:
             return False
         return self._state() == self._shown
+
+
+def _make_overlay(session: Session, window: Window) -> "Overlay | TerminalOverlay":
+    try:
+        # Only once there is a window is it certain that OpenGL can be imported.
+        from engine.viewer.overlay import Overlay
+    except ImportError as error:
+        if "slimgui" not in (error.name or ""):
+            raise
+        return TerminalOverlay(session, window)
+    return Overlay(session, window)
 
 
 def _save_screenshot(window: Window) -> str:

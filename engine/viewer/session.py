@@ -195,18 +195,25 @@ class Session:
             self.notify("Reloaded")
             return True
         if self._reloader.error not in (None, before):
-            print(*map(printable, str(self._reloader.error).split("\n")), sep="\n", file=sys.stderr)
+            self._print_error()
         return False
+
+    def _print_error(self) -> None:
+        print(*map(printable, str(self._reloader.error).split("\n")), sep="\n", file=sys.stderr)
 
     def open(self, file: str) -> None:
         if self._reloader.switch(partial(self._open_file, file, None)):
             self.file, self.orbit, self.selection = file, None, None
             self._adopt()
             self.grid = self._suits_a_grid()
+        else:
+            self._print_error()
 
     def choose_clip(self, clip: int) -> None:
         if self._reloader.switch(partial(self._open_file, self.file, clip)):
             self._carry_over()
+        else:
+            self._print_error()
 
     def next_clip(self) -> None:
         if len(self.clips) > 1:

@@ -1,4 +1,7 @@
-from tests.display import ROOT, python, virtual_display
+import pytest
+from PIL import Image
+
+from tests.display import ROOT, any_display, python
 
 # Each source plays for a few turns of the viewer's loop, with a file dropped on the way.
 PROGRAM = """
@@ -29,7 +32,39 @@ scene.tick(1)
 
 def test_a_scene_plays_in_a_window_and_stays_open_and_an_asset_changes_clips():
     walker = ROOT / "scenes" / "data" / "walker.glb"
-    with virtual_display() as env:
+    with any_display() as env:
         done = python("-c", PROGRAM, walker, env=env)
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == ["0 scene.py False", "1 spline_ball True"]
+
+
+WITHOUT_PANELS = """
+import sys
+sys.modules["slimgui"] = None
+from engine import play
+from engine.viewer.player import Player
+
+step, keys = Player.step, ["escape", "s", "tab", "h", "b"]
+def stepped(self):
+    self.controls.press(keys.pop())
+    if len(keys) == 2:
+        self.session.open("missing.glb")
+    step(self)
+    step(self)
+    assert self.session.scene.time > 0
+Player.step = stepped
+play("spline_ball", size=(700, 420))
+assert not keys
+"""
+
+
+def test_without_slimgui_the_viewer_plays_and_speaks_in_the_terminal(tmp_path):
+    with any_display() as env:
+        done = python("-c", WITHOUT_PANELS, env=env, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count('pip install ".[panels]"') == 2  # At the start, and for Tab.
+    for message in ("Play or pause", "missing.glb", "Saved spline_ball-001.png"):
+        assert done.stderr.count(message) == 1, done.stderr
+    with Image.open(tmp_path / "spline_ball-001.png") as picture:
+        assert picture.width / picture.height == pytest.approx(700 / 420, rel=0.01)
+        assert len(picture.getcolors(1 << 20)) > 10

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.display import python, virtual_display
+from tests.display import any_display, python, virtual_display
 
 PRELUDE = """
 import time
@@ -27,6 +27,13 @@ def shown(window, picture):
 @pytest.fixture(scope="module")
 def display():
     with virtual_display() as env:
+        yield env
+
+
+@pytest.fixture(scope="module")
+def desktop():
+    """For tests that neither send input nor read the screen, and so run on any system."""
+    with any_display() as env:
         yield env
 
 
@@ -81,7 +88,7 @@ with Window(100, 100, "keys") as window:
     check(script, display)
 
 
-def test_without_egl_an_offscreen_target_draws_in_a_hidden_window(display):
+def test_without_egl_an_offscreen_target_draws_in_a_hidden_window(desktop):
     script = """
 from engine.graphics.contexts import GlfwContext
 for size in (20, 300):
@@ -90,7 +97,7 @@ for size in (20, 300):
         target.draw(frame(batch(square(), color=RED)))
         assert target.pixels()[size // 2, size // 2].tolist() == [255, 0, 0]
 """
-    check(script, {**display, "__EGL_VENDOR_LIBRARY_FILENAMES": ""})
+    check(script, {**desktop, "__EGL_VENDOR_LIBRARY_FILENAMES": ""})
 
 
 def test_left_clicks_are_placed_by_the_window_size_and_not_the_framebuffer(display):
@@ -135,7 +142,7 @@ with Window(1280, 960, "test") as window:
     check(script, display)
 
 
-def test_slow_frames_do_not_slow_time(display):
+def test_slow_frames_do_not_slow_time(desktop):
     script = """
 from types import SimpleNamespace
 from engine.viewer import player
@@ -149,4 +156,4 @@ with Window(100, 100, "test") as window:
         playing.step()
     assert playing.session.scene.time == 1
 """
-    check(script, display)
+    check(script, desktop)
