@@ -12,7 +12,9 @@ from engine.kernels.threads import thread_count
 _EXTRAS = (
     ("plots", "plot", ("matplotlib",)),
     ("smoothing", "smooth", ("scipy",)),
-    ("compressed glTF", "compressed", ("DracoPy", "meshoptimizer")),
+    ("panels", "panels", ("slimgui",)),
+    ("Draco glTF", "draco", ("DracoPy",)),
+    ("compressed glTF", "compressed", ("meshoptimizer",)),
 )
 _ENCODERS = {"MP4": "libx264", "WebM": "libvpx-vp9"}
 

@@ -72,7 +72,7 @@ def draco_counts(packed: Element, data: memoryview) -> tuple[int, int]:
 
 def decode_draco(packed: Element, data: memoryview) -> tuple[dict[str, Array], Array | None]:
     """The attributes by name, and the triangles' indices unless it is a point cloud."""
-    library = _library("DracoPy", packed)
+    library = _library("DracoPy", "draco", packed)
     try:
         mesh = library.decode(bytes(data))
         by_id = {each["unique_id"]: each["data"] for each in mesh.attributes}
@@ -90,7 +90,7 @@ def decode_draco(packed: Element, data: memoryview) -> tuple[dict[str, Array], A
 
 
 def decode_meshopt(packed: Element, data: memoryview) -> bytes:
-    library = _library("meshoptimizer", packed)
+    library = _library("meshoptimizer", "compressed", packed)
     count, stride = packed.whole("count"), packed.whole("byteStride")
     # The library trusts these, and would end the process on a bad one.
     for strides in (
@@ -131,8 +131,8 @@ def _colors(stored: Array) -> Array:
     return colors
 
 
-def _library(name: str, packed: Element) -> Any:
+def _library(name: str, extra: str, packed: Element) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        raise packed.error(f'needs {name}; install it with pip install ".[compressed]"') from None
+        raise packed.error(f'needs {name}; install it with pip install ".[{extra}]"') from None
