@@ -1,14 +1,25 @@
-PYTHON ?= python3
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),py,python3)
 VENV := .venv
-BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+LOWEST := build/lowest
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := $(VENV)/$(SCRIPTS)
+# Windows has neither touch nor rm.
+TOUCH := $(PYTHON) -c "import sys; [open(name, 'w').close() for name in sys.argv[1:]]"
+WORKERS := --numprocesses auto --maxprocesses 4
 
-.PHONY: run test bench compare lint pictures clean
+.PHONY: run test test-lowest test-windows bench compare lint pictures clean
 
 run: $(VENV)/.run
 	$(BIN)/keyframe play spline_ball
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest $(WORKERS) $(ARGS)
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/$(SCRIPTS)/pytest $(WORKERS) $(ARGS)
+
+test-windows: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" tools/test_windows.sh $(WORKERS) $(ARGS)
 
 bench: $(VENV)/.dev
 	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds $(ARGS)
@@ -31,23 +42,28 @@ pictures: $(VENV)/.dev
 		-o docs/images/ghosts.png --size 800x450
 
 clean:
-	rm -rf $(VENV)
+	$(PYTHON) -c "import shutil; [shutil.rmtree(name, True) for name in ('$(VENV)', 'build')]"
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
-	touch $@
+	$(TOUCH) $@
 
 $(VENV)/.dev: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@ $(VENV)/.run
+	$(TOUCH) $@ $(VENV)/.run
 
 $(VENV)/.peers: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[fast,peers,plot,smooth]"
-	touch $@ $(VENV)/.run
+	$(TOUCH) $@ $(VENV)/.run
+
+$(LOWEST)/.installed: pyproject.toml | $(VENV)/.dev
+	$(PYTHON) -m venv --clear --without-pip $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
+	$(TOUCH) $@
 
 tools/node_modules/.installed: tools/package.json
 	cd tools && npm install --no-package-lock --no-audit --no-fund --silent
-	touch $@
+	$(TOUCH) $@

@@ -1,5 +1,7 @@
 """What must hold for any bytes in a data file. The fuzzer and the quick tests both use it."""
 
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 from engine import EngineError, EngineWarning, load
 from engine.rendering.batches import batches_of
 from engine.view import view_of
+from tests.display import PATIENCE, environment
 
 SUFFIXES = {
     "vrml": ".wrl",
@@ -24,6 +27,15 @@ SUFFIXES = {
 
 def seeds_of(name):
     return sorted((Path(__file__).parent / "seeds" / name).iterdir())
+
+
+def run_capped(*arguments):
+    """Run the command; on Linux, within a gigabyte and five seconds of processor time."""
+    command = [sys.executable, "-m", "engine", *arguments]
+    if sys.platform == "linux":
+        command = ["sh", "-c", 'ulimit -v 1048576 && ulimit -t 5 && exec "$@"', "sh", *command]
+    env = environment(OPENBLAS_NUM_THREADS="1")
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=3 * PATIENCE)
 
 
 def assert_handled(file):

@@ -7,10 +7,10 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 python3 -m pip wheel --quiet --no-deps --wheel-dir wheels "$checkout"
-for source in wheels/*.whl "git+file://$checkout"; do
-  rm -rf env ball.png
+for source in "file://$(echo "$scratch"/wheels/*.whl)" "git+file://$checkout"; do
+  rm -rf env ball.png walk.mp4 walk.glb
   python3 -m venv env
-  env/bin/python -m pip install --quiet "$source"
+  env/bin/python -m pip install --quiet "keyframe-engine @ $source"
   env/bin/keyframe render spline_ball -o ball.png
   env/bin/keyframe sample cross_fade --at 1 >/dev/null
   env/bin/python - <<'PYTHON'
@@ -28,5 +28,32 @@ PYTHON
     message=$(env/bin/keyframe ${use%:*} 2>&1 || true)
     [[ $message == *"pip install \".[${use#*:}]\""* ]] || { echo "$use: $message"; exit 1; }
   done
+
+  env/bin/python -m pip install --quiet "keyframe-engine[video] @ $source"
+  data=$(env/bin/python -c 'import engine; print(engine.__path__[0])')/scenes/data
+  capture=("$data/stroll.bvh" --onto "$data/stout.glb")
+  env/bin/keyframe render "${capture[@]}" -o walk.mp4 --size 320x180 --fps 10 --end 1
+  env/bin/keyframe convert "${capture[@]}" -o walk.glb
+  env/bin/python - "$data" <<'PYTHON'
+import sys
+
+import av
+import numpy as np
+
+from engine import load, read
+
+with av.open("walk.mp4") as video:
+    frames = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
+assert np.shape(frames) == (10, 180, 320, 3), np.shape(frames)
+assert (np.abs(frames[-1] - frames[0]) > 50).mean() > 0.002, "nothing moves in the video"
+
+walk, character = read("walk.glb"), read(f"{sys.argv[1]}/stout.glb")
+assert [node.name for node in walk.nodes] == [node.name for node in character.nodes]
+assert abs(walk.clips[-1].duration - read(f"{sys.argv[1]}/stroll.bvh").clips[0].duration) < 1e-3
+scene = load("walk.glb", clip=len(walk.clips) - 1)
+start = scene.world_matrices().copy()
+scene.seek(1)
+assert np.abs(scene.world_matrices() - start).max() > 0.1, "nothing moves in the model"
+PYTHON
   echo "installs and renders from $source"
 done

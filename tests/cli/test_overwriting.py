@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from engine import EngineWarning, export, load, read
+from tests.files import make_link
 
 DATA = Path(__file__).parents[2] / "scenes/data"
 LOG = "t,x,y,z,battery\n5,0,0,0,3.7\n6,1,0,0,3.6\n"
@@ -44,7 +45,7 @@ def test_the_input_is_first_kept_under_another_name(keyframe, arguments, name):
 
 
 def test_an_earlier_copy_is_not_replaced_and_a_link_is_seen_through(keyframe):
-    Path("link.glb").symlink_to("a.glb")
+    make_link(Path("link.glb"), "a.glb")
     keyframe("convert", "a.glb", "--clip", 1, "-o", "a.glb")
     keyframe("convert", "a.glb", "--duration", 9, "-o", "link.glb")
     first, second, last = map(read, ("a.original.glb", "a.original-2.glb", "a.glb"))

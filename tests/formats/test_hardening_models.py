@@ -10,7 +10,6 @@ import struct
 import subprocess
 import sys
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +19,8 @@ from engine import EngineError, EngineWarning, Material, load, read
 from engine.formats.gltf.compression import draco_counts
 from engine.formats.gltf.elements import Element
 from engine.limits import DEFAULTS, OverLimit
-from tests.damage import assert_handled, seeds_of
+from tests.damage import assert_handled, run_capped, seeds_of
+from tests.files import each_irregular_file, make_link
 from tests.formats.test_gltf_features import TRIANGLE, Model, pack
 
 SEEDS = {
@@ -31,7 +31,6 @@ SEEDS = {
 TEXTS = ("skin.gltf", "arm.bvh", "quaternions.csv", "dates.csv", "tum.csv")
 NUMBER = re.compile(rb"-?\d+(?:\.\d+)?")
 EXTREMES = b"0 -1 1e15 -1e29 9e35 1e308 1e-30 1e-320 4294967295 99999999999999999999 nan".split()
-posix = pytest.mark.skipif(sys.platform != "linux", reason="needs FIFOs and resource limits")
 
 
 def saved(folder, name, data):
@@ -240,20 +239,12 @@ HOSTILE = {
 }
 
 
-@posix
 @pytest.mark.parametrize("name", HOSTILE)
 def test_a_file_past_a_limit_is_refused_within_5_seconds_and_1_gigabyte(tmp_path, name):
     limit, build = HOSTILE[name]
     model = Model(tmp_path)
     path = saved(tmp_path, name, build(model) or json.dumps(model))
-    capped = 'ulimit -v 1048576 && ulimit -t 5 && exec "$@"'
-    result = subprocess.run(
-        ["sh", "-c", capped, "sh", sys.executable, "-m", "engine", "sample", path, "--at", "0"],
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-    )
+    result = run_capped("sample", path, "--at", "0")
     assert result.returncode == 2, result.stderr
     assert f"--limit {limit}=N" in result.stderr
     assert name in result.stderr
@@ -311,8 +302,7 @@ def test_a_url_opens_no_connection(tmp_path, monkeypatch, start):
     assert not calls
 
 
-@posix
-@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to(os.devnull)])
+@each_irregular_file
 def test_only_regular_files_are_opened(tmp_path, make):
     for name in ("odd.gltf", "odd.bvh", "odd.csv"):
         make(tmp_path / name)
@@ -321,10 +311,9 @@ def test_only_regular_files_are_opened(tmp_path, make):
     assert_not_read(tmp_path, "odd.csv", "no regular file")
 
 
-@posix
 def test_a_link_does_not_bring_a_buffer_inside_the_folder(tmp_path):
     (folder := tmp_path / "model").mkdir()
-    (folder / "data.bin").symlink_to(saved(tmp_path, "private.bin", bytes(36)))
+    make_link(folder / "data.bin", saved(tmp_path, "private.bin", bytes(36)))
     model = Model(folder)
     model["buffers"][0]["uri"] = "data.bin"
     with pytest.raises(EngineError, match="outside the model's folder"):

@@ -2,14 +2,11 @@
 
 import gzip
 import locale
-import os
 import random
 import re
-import resource
 import socket
 import struct
 import subprocess
-import sys
 import zlib
 
 import pytest
@@ -19,7 +16,8 @@ from engine import EngineError, load, read
 from engine.formats.references import resolve
 from engine.geometry.texture import texture_from
 from engine.limits import OverLimit
-from tests.damage import assert_handled, seeds_of
+from tests.damage import assert_handled, run_capped, seeds_of
+from tests.files import each_irregular_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::engine.errors.EngineWarning")
 
@@ -204,21 +202,10 @@ HOSTILE = [
 ]
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
-
-
 @pytest.mark.parametrize(("limit", "name", "make"), HOSTILE, ids=[each[1] for each in HOSTILE])
 def test_a_hostile_file_is_refused_within_a_gigabyte_and_five_seconds(limit, name, make, tmp_path):
     write(tmp_path / "huge.png", png_header(60_000))
-    done = subprocess.run(
-        [sys.executable, "-m", "engine", "sample", write(tmp_path / name, make())],
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=cap,
-        capture_output=True,
-        text=True,
-    )
+    done = run_capped("sample", write(tmp_path / name, make()))
     assert done.returncode == 2, done.stderr
     assert name in done.stderr
     assert f"--limit {limit}=" in done.stderr
@@ -290,7 +277,7 @@ def test_a_yaml_tag_runs_nothing(tmp_path):
     assert not made.exists()
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to(os.devnull)])
+@each_irregular_file
 def test_references_open_only_regular_files(make, tmp_path):
     make(tmp_path / "odd")
     assert resolve("odd", tmp_path) is None
