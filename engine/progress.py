@@ -13,12 +13,21 @@ PATIENCE = 1.0
 
 
 @contextlib.contextmanager
-def showing_progress() -> Iterator[None]:
-    token = _shown.set(True)
+def showing_progress(shown: bool = True) -> Iterator[None]:
+    token = _shown.set(shown)
     try:
         yield
     finally:
         _shown.reset(token)
+
+
+def above_progress() -> contextlib.AbstractContextManager[object]:
+    """What is printed within the block does not run into a bar."""
+    if "tqdm" not in sys.modules:
+        return contextlib.nullcontext()
+    from tqdm import tqdm
+
+    return tqdm.external_write_mode()
 
 
 @contextlib.contextmanager

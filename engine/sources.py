@@ -1,9 +1,10 @@
-"""Which files went into a scene, so that a viewer can watch them and no output destroys one."""
+"""Which files went into a scene, so that they can be watched, sent to workers and kept safe."""
 
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Protocol
 
 Stamp = tuple[int, int, int] | None
 """When a file was last written, its size and its identity; None if it is missing."""
@@ -68,3 +69,40 @@ def noting_sources() -> Iterator[dict[Path, Stamp]]:
 
 def is_noting() -> bool:
     return _noted.get() is not None
+
+
+class Copies(Protocol):
+    """Stands in for the files of another machine."""
+
+    def find(self, path: Path) -> Path: ...
+
+    def note_unresolved(self, url: str, folder: Path) -> None: ...
+
+
+_copies: ContextVar[Copies | None] = ContextVar("copies of the files", default=None)
+
+
+@contextlib.contextmanager
+def using_copies(copies: Copies) -> Iterator[None]:
+    token = _copies.set(copies)
+    try:
+        yield
+    finally:
+        _copies.reset(token)
+
+
+def source_file(path: Path) -> Path:
+    """Note a file that is about to be read, and give its path here, which on a worker differs."""
+    found = local_copy(path)
+    note_source(found)
+    return found
+
+
+def local_copy(path: Path) -> Path:
+    return path if (copies := _copies.get()) is None else copies.find(path)
+
+
+def note_unresolved(url: str, folder: Path) -> None:
+    """A reference led to no file, which a worker may yet be sent."""
+    if (copies := _copies.get()) is not None:
+        copies.note_unresolved(url, folder)

@@ -11,6 +11,7 @@ from engine.animation.humanoid.roles import ROLES
 from engine.animation.joint_names import parse
 from engine.animation.skeleton import Skeleton
 from engine.errors import EngineError, unknown
+from engine.sources import source_file
 
 
 class Overrides(NamedTuple):
@@ -48,7 +49,7 @@ def overrides(joints: JointMap, source: Skeleton, target: Skeleton) -> Overrides
 def read_joint_map(joints: JointMap) -> Mapping[str, Any]:
     if isinstance(joints, str | os.PathLike):
         try:
-            data = Path(joints).read_bytes()
+            data = source_file(Path(joints)).read_bytes()
             mapping = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
         except OSError as error:
             raise EngineError(f"{joints}: {error.strerror or error}") from None

@@ -3,16 +3,26 @@
 import argparse
 import dataclasses
 import json
+from typing import Any
 
-from engine.checking.report import KINDS, LIMITS
-from engine.cli.flags import add_file_arguments, opening_options
+from engine.checking.report import KINDS, LIMITS, Finding
+from engine.cli.batches import print_outcomes
+from engine.cli.flags import (
+    add_batch_arguments,
+    add_file_arguments,
+    batch_options,
+    opening_options,
+    sources_of,
+)
 from engine.cli.info import counted
-from engine.commands.check import check
+from engine.commands.batch_items import is_many
+from engine.commands.check import check, check_each
 from engine.errors import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    add_batch_arguments(parser, writes=False)
     for kind, (attribute, order) in LIMITS.items():
         parser.add_argument(
             f"--max-{kind}",
@@ -33,14 +43,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     limits = {name: value for name, value in vars(arguments).items() if name.startswith("max_")}
-    findings = check(
-        arguments.file, ignore=arguments.ignore, **limits, **opening_options(arguments)
-    )
+    source, options = sources_of(arguments), batch_options(arguments) | opening_options(arguments)
+    if is_many(source):
+        outcomes = check_each(source, limits, arguments.ignore, **options)
+        failed, found = print_outcomes(outcomes, arguments.format, _facts, _lines)
+        return failed or int(found)
+    results = check(source, ignore=arguments.ignore, **limits, **options)
     if arguments.format == "json":
-        facts = [dataclasses.asdict(finding) for finding in findings]
-        print(json.dumps({"file": arguments.file, "findings": facts}, indent=2))
+        print(json.dumps(_facts(source, results), indent=2))
     else:
-        total = counted(len(findings), "finding") if findings else "no findings"
-        for line in [*map(str, findings), f"{arguments.file}: {total}"]:
-            print(printable(line))
-    return 1 if findings else 0
+        print("\n".join(map(printable, _lines(source, results))))
+    return 1 if results else 0
+
+
+def _facts(file: str, findings: list[Finding]) -> dict[str, Any]:
+    return {"file": file, "findings": [dataclasses.asdict(finding) for finding in findings]}
+
+
+def _lines(file: str, findings: list[Finding]) -> list[str]:
+    total = counted(len(findings), "finding") if findings else "no findings"
+    return [*map(str, findings), f"{file}: {total}"]

@@ -76,6 +76,24 @@ def opening_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: flags[name] for name in LOAD_OPTIONS if flags[name] is not None}
 
 
+def add_batch_arguments(parser: argparse.ArgumentParser, writes: bool) -> None:
+    parser.add_argument("more", nargs="*", metavar="FILE", help="more files, folders or patterns")
+    add = parser.add_argument_group("many files, and parallel work").add_argument
+    add("--jobs", type=int, metavar="N", help="share the work among N processes")
+    add("--scheduler", metavar="ADDRESS", help="share the work among a Dask cluster's workers")
+    if writes:
+        add("--skip-existing", action="store_true", help="leave out what an earlier run has done")
+
+
+def sources_of(arguments: argparse.Namespace) -> Any:
+    return [arguments.file, *arguments.more] if arguments.more else arguments.file
+
+
+def batch_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = ("jobs", "scheduler", "skip_existing")
+    return {name: value for name, value in vars(arguments).items() if name in names}
+
+
 def add_time_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--at", type=_time_list, metavar="T[,T...]", help="times in seconds")
     parser.add_argument("--fps", type=_rate, metavar="N", help="frames per second")

@@ -4,20 +4,34 @@ import argparse
 import json
 from collections.abc import Iterable, Iterator
 
-from engine.cli.flags import add_file_arguments, opening_options
+from engine.cli.batches import print_outcomes
+from engine.cli.flags import add_batch_arguments, add_file_arguments, opening_options, sources_of
+from engine.commands.batch_items import is_many
 from engine.commands.info import Json, info
 from engine.errors import printable
+from engine.parallel.workers import checked_parallelism
 
 _MOST_LISTED = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    add_batch_arguments(parser, writes=False)
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    facts = info(arguments.file, **opening_options(arguments))
+    source, options = sources_of(arguments), opening_options(arguments)
+    parallelism = checked_parallelism(arguments.jobs, arguments.scheduler)
+    if is_many(source):
+        from engine.commands.batch import Batch
+
+        outcomes = Batch(source, None, options).outcomes(info, parallelism)
+        status, _ = print_outcomes(
+            outcomes, arguments.format, lambda _, facts: facts, lambda _, x: [*_lines(x), ""]
+        )
+        return status
+    facts = info(source, **options)
     if arguments.format == "json":
         print(json.dumps(facts, indent=2))
     else:

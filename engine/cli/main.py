@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from engine.errors import EngineError, EngineWarning, printable
 from engine.formats.messages import reporting_to
 from engine.formats.scene_file import is_users, with_users_line
-from engine.progress import showing_progress
+from engine.progress import above_progress, showing_progress
 
 COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
 
@@ -87,4 +87,5 @@ def _report(message: str) -> None:
 
 
 def _say(message: str) -> None:
-    print("keyframe:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    with above_progress():
+        print("keyframe:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

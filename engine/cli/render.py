@@ -4,13 +4,17 @@ import argparse
 import re
 from pathlib import Path
 
+from engine.cli.batches import status_of
 from engine.cli.flags import (
+    add_batch_arguments,
     add_file_arguments,
     add_staging_arguments,
     add_time_arguments,
+    batch_options,
     opening_options,
     parse_pair,
     parse_size,
+    sources_of,
     staging_options,
     time_options,
 )
@@ -21,6 +25,7 @@ from engine.errors import EngineError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    add_batch_arguments(parser, writes=True)
     add = parser.add_argument
     add(
         "-o",
@@ -28,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         type=Path,
         metavar="OUT",
-        help=f"a file ending in {', '.join(DEFAULTS)}, or numbered PNGs: frames/%%04d.png",
+        help=f"a file ending in {', '.join(DEFAULTS)}, or numbered PNGs: frames/%%04d.png; "
+        "for a batch, a path such as out/{name}.mp4",
     )
     add_time_arguments(parser)
     add("--frames", metavar="A:B", help="only frames A to B-1 of the full render, counted from 0")
@@ -45,8 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    render(
-        arguments.file,
+    outcomes = render(
+        sources_of(arguments),
         arguments.output,
         size=parse_size(arguments.size),
         frames=_parse_frames(arguments.frames),
@@ -57,8 +63,9 @@ def run(arguments: argparse.Namespace) -> int:
         **time_options(arguments),
         **staging_options(arguments),
         **opening_options(arguments),
+        **batch_options(arguments),
     )
-    return 0
+    return status_of(outcomes)
 
 
 def _parse_frames(text: str | None) -> tuple[int, int | None] | None:

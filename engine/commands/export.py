@@ -1,16 +1,18 @@
 """Write motion as glTF, BVH, NPZ or a pose log."""
 
 import contextlib
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip, all_channels
-from engine.commands.source import Source, SourceLike, output_path
+from engine.commands.batch_items import inputs_of, is_many, is_template, is_up_to_date
+from engine.commands.source import Source, SourceLike, checked_options, output_path
 from engine.commands.times import Times
 from engine.components.base import one_of
 from engine.errors import EngineError, unknown, warn
@@ -18,18 +20,25 @@ from engine.formats.messages import option, report
 from engine.formats.options import EDITING_OPTIONS, FilePath, Options
 from engine.formats.placing import place_asset
 from engine.formats.up_axis import as_recorded
-from engine.motion.arrays import positive, within
+from engine.motion.arrays import flag, positive, within
+from engine.parallel.workers import checked_parallelism
 from engine.scene import Scene
 from engine.sources import forget_source, noting_sources
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from engine.commands.batch import Outcome
 
 TOLERANCE = 0.001
 STAMPS = ("keep", "zero")
 _CHANGES = (*EDITING_OPTIONS, "up", "scene")
 _CLIP_SUFFIXES = (".bvh", ".npz")
+_AS_A_BATCH = "for an output from each source, put {name} in the path"
 
 
 def export(
-    source: SourceLike | Sequence[SourceLike],
+    source: SourceLike | Iterable[SourceLike],
     path: FilePath,
     *,
     tolerance: float = TOLERANCE,
@@ -41,8 +50,12 @@ def export(
     entity: str | int | None = None,
     clip_duration: float | None = None,
     stamps: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    executor: "Executor | None" = None,
+    skip_existing: bool = False,
     **options: Any,
-) -> None:
+) -> "list[Outcome] | None":
     """Write glTF (.glb, .gltf), .bvh, .npz or a pose log (.csv, .tsv, .txt, .tum).
 
     In glTF a scene becomes one animation, and an asset or data file keeps its clips unless `clip`
@@ -56,6 +69,10 @@ def export(
     `duration` is how many seconds to write, which `end` can say instead. It never changes the pace:
     the `duration` of `load`, which stretches a clip, is `clip_duration` here. The other `options`
     are those of `load`.
+
+    A list, a folder or a pattern, with a path such as "out/{name}.glb", is a batch. It gives a list
+    with each input's `source`, `output` and `error`. `jobs` local processes, the Dask cluster at
+    `scheduler`, or any `executor` can share it, and `skip_existing` leaves out what is done.
     """
     from engine.animation.losses import beyond_joints
     from engine.formats.gltf.writing import SUFFIXES
@@ -82,15 +99,32 @@ def export(
             )
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
 
+    parallelism = checked_parallelism(jobs, scheduler, executor)
+    skip_existing = flag(skip_existing, option("skip_existing"))
+    if is_template(path):
+        from engine.commands.batch import Batch
+
+        checked_options(options, export)
+        own = {"tolerance": tolerance, "duration": duration, "clip_duration": clip_duration}
+        own_times = {"at": at, "fps": fps, "start": start, "end": end}
+        keywords = options | own | own_times | {"entity": entity, "stamps": stamps}
+        return list(Batch(source, file, keywords, skip_existing).outcomes(export, parallelism))
+
+    sources = list(_listed(source)) if is_many(source) else None
+    if skip_existing and is_up_to_date(file, sources or [source]):
+        report(f"{file} is there already")
+        return None
+
     with noting_sources():
-        if isinstance(source, Sequence) and not isinstance(source, str | bytes):
-            if not source:
+        if sources is not None:
+            if not sources:
                 raise EngineError("the list of sources is empty")
             if suffix not in SUFFIXES:
                 raise EngineError(
-                    f"several sources can be written only as glTF, and not as {suffix}"
+                    f"several sources can be written only as glTF, and not as {suffix}; "
+                    + _AS_A_BATCH
                 )
-            source, options, clip_duration = _merged(source, options, clip_duration), {}, None
+            source, options, clip_duration = _merged(sources, options, clip_duration), {}, None
         if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
             warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
         with _source(source, options, clip_duration) as checked:
@@ -107,6 +141,7 @@ def export(
                 from engine.commands.pose_log import write_pose_log
 
                 write_pose_log(checked, file, times, entity, stamps)
+    return None
 
 
 def _refuse(keywords: dict[str, object], output: str) -> None:
@@ -115,10 +150,12 @@ def _refuse(keywords: dict[str, object], output: str) -> None:
             raise EngineError(f"{option(name)} applies only when writing {output}")
 
 
-def _merged(sources: Sequence[SourceLike], options: dict[str, Any], stretch: float | None) -> Asset:
+def _merged(sources: list[SourceLike], options: dict[str, Any], stretch: float | None) -> Asset:
     """The character of `onto`, with the clips of all these sources added."""
     if options.get("onto") is None:
-        raise EngineError(f"several sources need {option('onto')}, the character to put them on")
+        raise EngineError(
+            f"several sources need {option('onto')}, the character to put them on; {_AS_A_BATCH}"
+        )
     character: Asset = options["onto"]
     for each in sources:
         with _source(each, {**options, "onto": character}, stretch) as source:
@@ -128,7 +165,18 @@ def _merged(sources: Sequence[SourceLike], options: dict[str, Any], stretch: flo
     return character
 
 
-def _source(source: SourceLike, options: dict[str, Any], stretch: float | None) -> Source:
+def _listed(sources: Any) -> Iterator[SourceLike]:
+    for given in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        if not is_many(given):
+            yield given
+            continue
+        for item in inputs_of(given):
+            if item.error is not None:
+                raise EngineError(f"{item.name}: {item.error}")
+            yield item.source
+
+
+def _source(source: Any, options: dict[str, Any], stretch: float | None) -> Source:
     checked = Source(source, options, export)
     if stretch is not None:
         checked.refuse_to_edit("clip_duration", "give load a `duration`")

@@ -1,7 +1,8 @@
 """One render: its checked options, the frames that they choose, and where the pictures go."""
 
 import contextlib
-from collections.abc import Iterable
+import copy
+from collections.abc import Generator, Iterable
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -15,13 +16,14 @@ from engine.components.camera import Camera
 from engine.errors import EngineError, unknown, warn
 from engine.formats.messages import option
 from engine.formats.numbered import is_numbered, numbered_path, write_numbered
-from engine.formats.pictures import write_gif, write_png
+from engine.formats.pictures import png_of, write_gif, write_png
 from engine.formats.video import check_mp4, write_mp4, write_webm
 from engine.formats.webp import write_webp
 from engine.graphics.offscreen import Offscreen
 from engine.limits import check_limit
 from engine.motion.arrays import Array, flag
-from engine.rendering.film import Shutter, draw_by_playing, draw_by_ticking, draw_by_visiting, film
+from engine.progress import progress
+from engine.rendering.film import Film, Shutter, draw_by_playing, draw_by_ticking, draw_by_visiting
 from engine.rendering.staging import Staging
 from engine.scene import Scene
 from engine.view import view_of
@@ -61,7 +63,10 @@ class RenderJob:
         transparent: bool = False,
         motion_blur: int = 1,
         sheet: object = None,
+        skip_existing: bool = False,
     ) -> None:
+        self.is_numbered = path is not None and is_numbered(path)
+        self._skip_existing = skip_existing
         self._path, self._times, self._camera = path, times, camera
         self._staging = staging
         if staging.follow and camera is not None:
@@ -77,6 +82,7 @@ class RenderJob:
         else:
             raise unknown(f"ending of {path}:", ending, DEFAULTS)
         self._size = picture_size(size, usual_size if sheet is None else _CELL_SIZE)
+        self.picture_bytes = self._size[0] * self._size[1] * 4
         self._fps = times.fps or fps
         if path is not None:
             _check_output(path, self._size, self._transparent)
@@ -87,40 +93,66 @@ class RenderJob:
             )
         self._shutter: Shutter = Shutter(int(motion_blur), _OPEN_FRACTION / self._fps)
 
+    def writing_to(self, path: Path | None) -> "RenderJob":
+        """The same job, for another path of the same kind."""
+        job = copy.copy(self)
+        job._path = path  # noqa: SLF001
+        return job
+
     def target(self) -> Offscreen:
         return Offscreen(*self._size, transparent=self._transparent)
 
     def run(self, scene: Scene, target: Offscreen, ticking: bool) -> Array | None:
         """Write the file, or with no path give the pixels. Only `ticking` changes the scene."""
+        times, wanted = self.plan(scene, ticking)
+        with contextlib.closing(self.film(scene, target, times, wanted, ticking)) as film:
+            pixels = self.deliver(map(self.encoded, film.pictures(wanted)), times, wanted)
+        if ticking and wanted:
+            warn_of_unused_keys(scene)
+        return pixels
+
+    def plan(self, scene: Scene, ticking: bool) -> tuple[Array, range]:
+        """The times of the full render, and the numbers of the frames to paint."""
+        strokes = list(view_of(scene).schedule.pending) if ticking else []
+        times = self._all_times(scene, strokes[-1].time if strokes else None)
+        wanted = self._wanted(len(times))
+        if self._skip_existing and (path := self._path) is not None and self.is_numbered:
+            missing = (number for number in wanted if not numbered_path(path, number).is_file())
+            wanted = range(next(missing, wanted.stop), wanted.stop)
+        return times, wanted
+
+    def film(
+        self, scene: Scene, target: Offscreen, times: Array, wanted: range, ticking: bool
+    ) -> Film:
         camera = None if self._camera is None else _find_camera(scene, self._camera)
         if ticking and camera is not None:
             scene.camera = camera
-        view = view_of(scene)
-        strokes = list(view.schedule.pending) if ticking else []
-        times = self._all_times(scene, strokes[-1].time if strokes else None)
-        wanted, lap = self._wanted(len(times)), scene.duration if loops(scene) else None
-        staging = self._staging
+        view, staging = view_of(scene), self._staging
         if self._one_picture and self._grid is None:
             # The ghosts of a figure stop short of the start, which in a capture may be a T-pose.
             time = float(times[wanted.start])
             staging = staging._replace(ghost_seconds=time - min(0.1, time / 20))
         if not ticking:
-            draw_to = partial(draw_by_visiting, scene, camera, staging)
-        elif strokes or view.has_tick_handlers or view.keyboard.polled:
-            _check_playable(times, self._fps, bool(strokes))
-            draw_to = partial(draw_by_playing, scene, self._fps, staging)
+            draw_to, seekable = partial(draw_by_visiting, scene, camera, staging), True
+        elif view.schedule.pending or view.has_tick_handlers or view.keyboard.polled:
+            _check_playable(times, self._fps, bool(view.schedule.pending))
+            draw_to, seekable = partial(draw_by_playing, scene, self._fps, staging), False
         else:
             draw_to = partial(draw_by_ticking, scene, staging)
-        with contextlib.closing(
-            film(draw_to, target, times, wanted, self._shutter, lap)
-        ) as pictures:
-            pixels = self._deliver(pictures, times, wanted)
-        for key in sorted(view.schedule.pressed) if ticking else ():
-            if not view.keyboard.uses(key):
-                warn(f"the key {key!r} was pressed, but the scene neither handled nor polled it")
-        return pixels
+            seekable = not (view.has_user_processors or view.event_kinds())
+        lap = scene.duration if loops(scene) else None
+        return Film(draw_to, target, times, self._shutter, lap, seekable)
 
-    def _deliver(self, pictures: Iterable[Array], times: Array, wanted: range) -> Array | None:
+    def encoded(self, picture: Array) -> Any:
+        """As much of the writing as can be done for one frame alone, and so by a worker."""
+        return png_of(picture) if self.is_numbered else picture
+
+    def deliver(self, frames: Iterable[Any], times: Array, wanted: range) -> Array | None:
+        """Write the `encoded` frames, or with no path give the pixels."""
+        with contextlib.closing(_with_progress(frames, len(wanted))) as counted:
+            return self._deliver(counted, times, wanted)
+
+    def _deliver(self, pictures: Iterable[Any], times: Array, wanted: range) -> Array | None:
         path = self._path
         if self._grid is not None:
             from engine.formats.sheets import contact_sheet
@@ -131,7 +163,7 @@ class RenderJob:
         if self._one_picture:
             (picture,) = pictures
             write_png(path, picture)
-        elif is_numbered(path):
+        elif self.is_numbered:
             write_numbered(path, pictures, wanted.start)
             if (stale := numbered_path(path, len(times))).exists():
                 warn(f"{stale} is not from this render, which has {len(times)} frames")
@@ -194,6 +226,21 @@ class RenderJob:
                 f"or use {option('sheet')}"
             )
         return wanted
+
+
+def warn_of_unused_keys(scene: Scene) -> None:
+    view = view_of(scene)
+    for key in sorted(view.schedule.pressed):
+        if not view.keyboard.uses(key):
+            warn(f"the key {key!r} was pressed, but the scene neither handled nor polled it")
+
+
+def _with_progress(frames: Iterable[Any], count: int) -> Generator[Any, None, None]:
+    with progress("Rendering", count, "frames") as advance:
+        for frame in frames:
+            yield frame
+            if count > 1:
+                advance(1)
 
 
 def picture_size(size: object, default: Pair) -> Pair:

@@ -36,8 +36,7 @@ class Source:
 
         `playing` says whether the command ticks the scenes that it opens.
         """
-        known = dict.fromkeys([*(command.__kwdefaults__ or ()), *LOAD_OPTIONS])
-        self.options: Options = check_options(command.__name__, options, known)
+        self.options = checked_options(options, command)
         self.given: Scene | None = None
         """The caller's own scene, which must be neither edited nor closed."""
         if isinstance(source, Clip):
@@ -126,6 +125,11 @@ class Source:
         finally:
             if self.given is None:
                 scene.close()
+
+
+def checked_options(options: Mapping[str, Any], command: Callable[..., Any]) -> Options:
+    known = dict.fromkeys([*(command.__kwdefaults__ or ()), *LOAD_OPTIONS])
+    return check_options(command.__name__, options, known)
 
 
 def _instances(scene: Scene) -> list[Instance]:

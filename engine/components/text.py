@@ -9,6 +9,7 @@ from engine.components.base import Check, Component, one_of, optional, whole_num
 from engine.components.material import Material, fraction
 from engine.errors import EngineError
 from engine.motion.arrays import Array, positive, vector
+from engine.sources import source_file
 from engine.typography.markup import parse
 
 DEFAULT_SIZES = {"world": 0.5, "label": 18.0, "screen": 24.0}
@@ -43,9 +44,10 @@ def _pair(value: object, what: str) -> Array:
 
 
 def _font_file(value: Any, what: str) -> str:
-    if not isinstance(value, str | os.PathLike) or not Path(value).expanduser().is_file():
+    file = source_file(Path(value).expanduser()) if isinstance(value, str | os.PathLike) else None
+    if file is None or not file.is_file():
         raise EngineError(f"{what} must be the path of a TTF, OTF or TTC file, not {value!r}")
-    return str(Path(value).expanduser().resolve())
+    return str(file.resolve())
 
 
 @dataclass(eq=False)

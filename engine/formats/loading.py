@@ -31,7 +31,7 @@ from engine.formats.scene_file import run_scene_file
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
-from engine.sources import note_source, noting_sources
+from engine.sources import note_source, noting_sources, source_file
 from engine.view import Opened, view_of
 
 
@@ -213,6 +213,11 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
     return scene
 
 
+def is_data_file(file: Path) -> bool:
+    """Whether its name says that one of the readers takes it."""
+    return any(_suffix(file) in each.suffixes for each in _READERS)
+
+
 def _suffix(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
@@ -262,8 +267,7 @@ def shipped_scenes() -> dict[str, Path]:
 def locate(path: FilePath) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise EngineError(f"a file must be given by its path, not as {path!r}")
-    file = Path(path)
-    note_source(file)
+    file = source_file(Path(path))
     if file.is_file():
         return file
     shipped = shipped_scenes()

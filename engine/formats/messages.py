@@ -36,8 +36,12 @@ def warn_of_skipped(file: object, skipped: Sequence[str]) -> None:
         warn(f"{file}: {len(skipped) - _MOST_WARNINGS} more things are skipped; see keyframe info")
 
 
+def is_for_command() -> bool:
+    return _reporter.get() is not None
+
+
 def option(keyword: str) -> str:
     """An option's name as the caller wrote it: --smooth-window, or `smooth_window`."""
-    if _reporter.get() is None:
+    if not is_for_command():
         return f"`{keyword}`"
     return "--" + keyword.rstrip("_").replace("_", "-")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from engine.errors import EngineError
-from engine.motion.arrays import Array
+from engine.formats.output import make_folder, whole_file
 
 _NUMBER = re.compile(r"%(\d{0,2})d|#+")
 
@@ -24,17 +24,13 @@ def numbered_path(pattern: Path, number: int) -> Path:
     return pattern.with_name(f"{name[: place.start()]}{number:0{digits}}{name[place.end() :]}")
 
 
-def write_numbered(pattern: Path, pictures: Iterable[Array], first: int = 0) -> None:
+def write_numbered(pattern: Path, pngs: Iterable[bytes], first: int = 0) -> None:
     """Makes the folder if need be. Each file appears whole, as soon as it is drawn."""
-    from engine.formats.pictures import write_png
-
-    for number, picture in enumerate(pictures, first):
+    for number, png in enumerate(pngs, first):
         path = numbered_path(pattern, number)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EngineError(f"cannot make the folder {path.parent}: {error.strerror}") from error
-        write_png(path, picture)
+        make_folder(path.parent)
+        with whole_file(path) as file:
+            file.write(png)
 
 
 def _places(path: Path) -> list[re.Match[str]]:

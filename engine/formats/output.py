@@ -2,6 +2,7 @@
 
 import errno
 import filecmp
+import glob
 import os
 import secrets
 import shutil
@@ -20,12 +21,16 @@ _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+class Stopped(SystemExit):
+    """The process was told to end."""
+
+
 @contextmanager
-def _unwinding_when_stopped() -> Iterator[None]:
+def unwinding_when_stopped() -> Iterator[None]:
     """By default these signals end Python on the spot, which would leave the draft behind."""
 
     def stop(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
+        raise Stopped(128 + number)
 
     allowed = threading.current_thread() is threading.main_thread()
     taken = [each for each in _STOP_SIGNALS if allowed and signal.getsignal(each) == signal.SIG_DFL]
@@ -60,7 +65,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise EngineError(f"cannot write {named}: it is read-only")
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
     kept = None
-    with _unwinding_when_stopped():
+    with unwinding_when_stopped():
         try:
             with draft.open("xb") as file:
                 yield file
@@ -80,6 +85,20 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 draft.unlink()
     if kept is not None:
         warn(f"{named} was also an input, so it was first kept as {kept.name}")
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear up after a process that was killed while it was writing `path`."""
+    target = Path(os.path.realpath(path))
+    for draft in target.parent.glob(f".{glob.escape(target.name[:40])}.????????.part"):
+        draft.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EngineError(f"cannot make the folder {folder}: {error.strerror}") from error
 
 
 def _keep(file: Path) -> Path:

@@ -3,6 +3,7 @@
 A fourth channel, if there is one, is straight alpha.
 """
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 
@@ -43,9 +44,15 @@ def frame_delay(index: int, period: float) -> int:
     return int((index + 1) * period + 0.5) - int(index * period + 0.5)
 
 
+def png_of(picture: Array) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
 def write_png(path: str | os.PathLike[str], picture: Array) -> None:
     with whole_file(path) as file:
-        Image.fromarray(picture).save(file, "PNG")
+        file.write(png_of(picture))
 
 
 def write_gif(path: str | os.PathLike[str], pictures: Iterable[Array], fps: float) -> None:

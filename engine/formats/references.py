@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from engine.errors import EngineError
-from engine.sources import note_source
+from engine.sources import local_copy, note_source, note_unresolved
 
 # Two letters or more, since "C:" is a drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
@@ -71,9 +71,10 @@ def resolve(url: str, folder: Path) -> Path | None:
         first = max(1, len(parts) - _LONGEST_TAIL)
         tails = range(first, len(parts)) if _ABSOLUTE.match(name) else ()
         for start in (0, *tails):
-            if found := _find(folder, parts[start:]):
+            if found := _find(folder, local_copy(Path(*parts[start:])).parts):
                 note_source(found)
                 return found
+    note_unresolved(url, folder)
     return None
 
 

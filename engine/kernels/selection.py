@@ -14,7 +14,7 @@ KINDS = ("auto", "numpy", "compiled")
 # Loading takes about a second, which so many entities win back within a minute or two of play.
 _FEWEST_ENTITIES = 5000
 # One that is only looked at a few times, as most commands do, would never win it back.
-_FEWEST_TICKS = 8
+FEWEST_TICKS = 8
 
 
 class Kernels(NamedTuple):
@@ -85,6 +85,6 @@ class Selection:
     def count_tick(self, entities: int) -> None:
         """Note an evaluation in which something moved."""
         self._ticks += entities >= _FEWEST_ENTITIES
-        if self._ticks >= _FEWEST_TICKS:
+        if self._ticks >= FEWEST_TICKS:
             found, self.undecided = _load(), False
             self.kernels = NUMPY if isinstance(found, str) else found

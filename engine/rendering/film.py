@@ -1,14 +1,15 @@
 """Step a scene through the times of a render, and take its pictures."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from engine.graphics.frame import Frame, Target
 from engine.graphics.offscreen import Offscreen
+from engine.kernels.selection import FEWEST_TICKS
 from engine.motion.arrays import Array
 from engine.progress import progress
 from engine.rendering.frames import FrameBuilder, drawing
@@ -114,40 +115,59 @@ def draw_by_visiting(
         yield draw
 
 
-def film(
-    draw_to: Callable[[Target], AbstractContextManager[Draw]],
-    target: Offscreen,
-    times: Array,
-    wanted: range,
-    shutter: Shutter,
-    lap: float | None,
-) -> Generator[Array, None, None]:
-    """The pictures of the `wanted` frames, of a scene that loops every `lap` seconds, if at all.
+class Film:
+    """The frames at `times`, of a scene that loops every `lap` seconds, if at all. Close it.
 
-    Earlier frames are played in just the same way, though not painted, since handlers,
-    processors and the automatic camera may all depend on what went before.
+    Frames before those that are wanted are played in just the same way, though not painted, since
+    handlers and processors may depend on what went before. One that has none is `seekable`.
     """
-    gate = _Gate(target)
-    with draw_to(gate) as draw:
 
-        def play(index: int) -> Iterator[None]:
-            for instant in shutter.instants(float(times[index]), _next_cut(times, index, lap)):
-                draw(instant)
-                yield
+    def __init__(
+        self,
+        draw_to: Callable[[Target], AbstractContextManager[Draw]],
+        target: Offscreen,
+        times: Array,
+        shutter: Shutter,
+        lap: float | None,
+        seekable: bool,
+    ) -> None:
+        self._target, self._times, self._shutter, self._lap = target, times, shutter, lap
+        self._seekable = seekable and bool((np.diff(times) >= 0).all())
+        self._gate, self._stack = _Gate(target), ExitStack()
+        self._draw = self._stack.enter_context(draw_to(self._gate))
+        self.position = 0
+        """The number of the next frame. No earlier one can be had."""
 
-        with progress("Skipping", wanted.start, "frames") as advance:
-            for index in range(wanted.start):
-                for _ in play(index):
+    def close(self) -> None:
+        self._stack.close()
+
+    def pictures(self, wanted: range) -> Iterator[Array]:
+        self._skip_to(wanted.start)
+        for index in wanted:
+            exposures = (self._target.pixels() for _ in self._play(index))
+            (picture,) = exposures if self._shutter.samples == 1 else [_averaged(exposures)]
+            yield picture
+
+    def _skip_to(self, first: int) -> None:
+        played: Sequence[int] = range(self.position, first)
+        if self._seekable:
+            # The opening frames settle the automatic camera and the choice of kernels. A tick
+            # from the frame before lands on the very same float as it does in a full render.
+            played = sorted({*range(self.position, min(first, FEWEST_TICKS)), *played[-1:]})
+        self._gate.open = False
+        with progress("Skipping", len(played), "frames") as advance:
+            for index in played:
+                for _ in self._play(index):
                     pass
                 advance(1)
-        gate.open = True
-        with progress("Rendering", len(wanted), "frames") as advance:
-            for index in wanted:
-                exposures = (target.pixels() for _ in play(index))
-                (picture,) = exposures if shutter.samples == 1 else [_averaged(exposures)]
-                yield picture
-                if len(wanted) > 1:
-                    advance(1)
+        self._gate.open = True
+
+    def _play(self, index: int) -> Iterator[None]:
+        times, self.position = self._times, index + 1
+        closed_by = _next_cut(times, index, self._lap)
+        for instant in self._shutter.instants(float(times[index]), closed_by):
+            self._draw(instant)
+            yield
 
 
 def _next_cut(times: Array, index: int, lap: float | None) -> float:

@@ -1,17 +1,15 @@
 """Open a scene again whenever a file that went into it is saved."""
 
-import functools
 import linecache
-import os
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from engine.formats.scene_file import is_users, library_folders, with_users_line
+from engine.formats.scene_file import is_users, with_users_line
+from engine.formats.scene_sources import note_what_scenes_open
 from engine.scene import Scene
-from engine.sources import Stamp, is_noting, note_source, noting_sources, stamp_of
+from engine.sources import Stamp, note_source, noting_sources, stamp_of
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -20,7 +18,7 @@ class Reloader:
     """Holds the last good scene. `error` says why the latest save or dropped file did not open."""
 
     def __init__(self, open_scene: Callable[[], Scene]) -> None:
-        _watch_what_scenes_open()
+        note_what_scenes_open()
         self.error: str | None = None
         self._open, self._next_look = open_scene, 0.0
         self._modules: set[str] = set()
@@ -83,19 +81,3 @@ class Reloader:
                         self._modules.add(name)
                         note_source(Path(file))
                 self._seen |= noted
-
-
-@functools.cache
-def _watch_what_scenes_open() -> None:
-    """Python's audit hook sees every file opened, by a reader of ours or by numpy.loadtxt."""
-
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and is_noting() and isinstance(arguments[0], str | os.PathLike):
-            path, _, flags = arguments
-            name = os.path.abspath(path)
-            if not flags & (os.O_WRONLY | os.O_RDWR) and is_users(name) and name[-4:] != ".pyc":
-                note_source(Path(name))
-
-    # Finding these opens files, which must not bring the hook back into a half-made sysconfig.
-    library_folders()
-    sys.addaudithook(note)

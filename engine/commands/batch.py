@@ -1,0 +1,127 @@
+"""Do one command on many inputs, here or on workers. One that fails does not stop the rest."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.commands.batch_items import Item, inputs_of, with_outputs
+from engine.commands.batch_task import Call, FileTask
+from engine.commands.sending import (
+    named_files,
+)
+from engine.errors import warn
+from engine.formats.messages import is_for_command, report
+from engine.formats.output import remove_drafts
+from engine.parallel.replies import Reply, reply_of
+from engine.parallel.tasks import IN_TURN, replies
+from engine.parallel.workers import Parallelism
+from engine.progress import progress, showing_progress
+
+_TASKS_AHEAD = 32
+"""Enough that one slow file does not leave the other workers idle."""
+_TASKS_AHEAD_WITH_FILES = 4
+"""Fewer where each reply holds a whole output."""
+
+
+class Outcome(NamedTuple):
+    """What became of one input of a batch."""
+
+    source: str
+    """Its path, or the name of the Asset or Clip."""
+    output: Path | None
+    """The file that was to be written, if any."""
+    value: Any = None
+    """What the function returns for one input, such as the findings of `check`."""
+    error: str | None = None
+    """Why it failed, or None."""
+    skipped: bool = False
+    """Whether `skip_existing` found it done."""
+
+
+class Batch:
+    """The inputs that `source` stands for, each with its output if there is a `template`."""
+
+    def __init__(
+        self,
+        source: object,
+        template: Path | None,
+        keywords: Mapping[str, Any],
+        skip_existing: bool = False,
+    ) -> None:
+        self._keywords = keywords
+        self.items = inputs_of(source, template)
+        if template is not None:
+            shared = named_files(None, keywords)
+            self.items = with_outputs(self.items, template, shared, skip_existing)
+
+    def outcomes(
+        self, function: Callable[..., Any], parallelism: Parallelism
+    ) -> Generator[Outcome, None, None]:
+        """Call `function` with each source, its output if any, and the keywords.
+
+        Outcomes come in the inputs' order. Each failure is told as it comes, and a summary last.
+        """
+        counts = Counter[str]()
+        wanted = [item for item in self.items if item.error is None and not item.is_done]
+        calls = [Call(function, item.source, item.output, self._keywords) for item in wanted]
+        with (
+            contextlib.closing(_replies(calls, parallelism)) as answers,
+            progress("Working", len(wanted), "files") as advance,
+        ):
+            for item in self.items:
+                reply = Reply(error=item.error)
+                if item.error is None and not item.is_done:
+                    reply = next(answers)
+                    advance(1)
+                outcome = _told(item, reply)
+                counts["skipped" if item.is_done else "failed" if outcome.error else "done"] += 1
+                yield outcome
+        kinds = [kind for kind in ("done", "skipped", "failed") if counts[kind] or kind == "done"]
+        tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds)
+        report(f"{len(self.items):,} file{'s' * (len(self.items) != 1)}: {tally}")
+
+
+def _replies(calls: list[Call], parallelism: Parallelism) -> Generator[Reply, None, None]:
+    with contextlib.ExitStack() as stack:
+        unfinished: set[Path | None] = set()
+        if parallelism.starts_processes:
+            # They are killed and not waited for, so they cannot clear up after themselves.
+            stack.callback(_remove_drafts, unfinished)
+        workers = stack.enter_context(parallelism.workers())
+        if workers is None:
+            for call in calls:
+                with showing_progress(is_for_command() and len(calls) == 1):
+                    reply = reply_of(call.make, is_for_command())
+                yield reply
+            return
+
+        def tasks() -> Iterator[FileTask]:
+            for call in calls:
+                unfinished.add(call.output)
+                yield FileTask(call, workers.share_files)
+
+        ahead = _TASKS_AHEAD if workers.share_files else _TASKS_AHEAD_WITH_FILES
+        for task, reply in stack.enter_context(
+            contextlib.closing(replies(workers, tasks(), ahead))
+        ):
+            if reply.error is None and not workers.have_restarted:
+                unfinished.discard(task.call.output)
+            yield task.finished(reply)
+
+
+def _remove_drafts(outputs: Iterable[Path | None]) -> None:
+    for output in filter(None, outputs):
+        remove_drafts(output)
+
+
+def _told(item: Item, reply: Reply) -> Outcome:
+    reply = reply.reworded(lambda text: text if item.name in text else f"{item.name}: {text}")
+    with IN_TURN:
+        reply.tell()
+        if reply.error is not None and is_for_command():
+            report(f"error: {reply.error}")
+        elif reply.error is not None:
+            warn(reply.error)
+    return Outcome(item.name, item.output, reply.value, reply.error, item.is_done)

@@ -1,0 +1,1 @@
+"""Run work on other processes or machines, through `concurrent.futures`."""
