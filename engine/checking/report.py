@@ -22,17 +22,21 @@ KINDS = (*_MESSAGES, *LIMITS)
 
 @dataclass(frozen=True)
 class Finding:
-    """All faults of one kind on one attribute. `str` gives the line that the command prints."""
+    """All the faults of one kind that `check` found on one attribute of one entity.
+
+    `str(finding)` gives the line that the command prints.
+    """
 
     kind: str
+    """One of seam, long-way, overshoot, jump and velocity, or the limit that was passed."""
     entity: int
     name: str | None
-    """The entity's."""
+    """The entity's name, if it has one."""
     attribute: str
     time: float
     """The scene time of the worst fault."""
     size: float
-    """Of the worst fault: in the attribute's units, or degrees for a rotation."""
+    """The size of the worst fault, in the attribute's units, or in degrees for a rotation."""
     message: str
     count: int = field(init=False)
     times: list[float]

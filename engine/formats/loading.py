@@ -65,12 +65,32 @@ _CAPTURES = {BONES_FORMAT, *(reader.name for reader in _READERS if reader.captur
 
 
 def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options: Any) -> Asset:
-    """Read a file of any supported format, to place in scenes. Options are the command's flags.
+    """Read a data file, such as a model, a motion capture or a pose log, and return an Asset.
 
-    `trim`, `mirror`, `loop`, `smooth`, `reduce` and the other edits apply to every clip, `onto`
-    gives a character with those clips added, and `up="z"` gives an asset that stands upright.
-    The readers take `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order`, `axes`,
-    `rotation`, `interpolation`, `scene`, `allow_outside` and `trigger`.
+    An Asset is read once, and `scene.place(asset)` adds it to a scene any number of times. To get
+    a whole Scene at once, or to open a `.py` scene file, use `load`.
+
+    The extension of `path` chooses the format: glTF, FBX, BVH, NPZ, Unity `.anim`, VRML, X3D, or a
+    pose log such as CSV. `limits` changes the limits on what a file may hold, as in
+    `{"entities": 5e6}`. The other options are the command's flags, written with underscores:
+
+    - `up="z"` turns data that has Z up so that it stands upright.
+    - `trim=(start, end)` keeps those seconds, `then` appends other motion, and `duration`
+      stretches the motion to that many seconds. These and the edits below apply to every clip.
+    - `smooth`, `reverse`, `mirror`, `loop`, `plant_feet`, `in_place` and `constant_speed` each
+      make that edit when they are True. `smooth_window` smooths over that many seconds.
+    - `reduce` drops the keys that are not needed to stay within a tolerance, which is metres,
+      (metres, degrees), or True for (0.005, 1).
+    - `onto` is a character, as a path or an Asset. That character is returned instead, with the
+      file's clips added to it. `joints` says which joint is which, where the guess is wrong.
+    - For a pose log, `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order` and `axes` say
+      what its numbers mean, and `rotation` and `interpolation` are as for `Poses`.
+    - For glTF, `scene` is the number of the scene to read, and `allow_outside=True` allows
+      buffers from outside the file's folder.
+    - For VRML and X3D, `trigger=True` starts the sensors that wait for a trigger.
+
+    A file that cannot be read raises EngineError. Whatever is left out gives an EngineWarning,
+    and is listed in `asset.skipped`.
     """
     if placing := [name for name in options if name in LOAD_OPTIONS and name not in READ_OPTIONS]:
         raise EngineError(
@@ -85,10 +105,25 @@ def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options
 
 
 def load(path: FilePath, *, clip: Clip | int | str | None = 0, **options: Any) -> Scene:
-    """A new scene from a scene file, a file of any supported format, or a shipped scene's name.
+    """Open a file and return a new Scene that is ready to play.
 
-    It takes the options of `read`, of which the edits apply to the clip that plays, and also
-    `wrap`, `press`, `with_`, `ride`, `model` and `forward`.
+    `path` is a `.py` scene file, any data file that `read` takes, or the name of a shipped scene
+    such as "spline_ball". A scene file is a program, and loading it runs it.
+
+    `clip` chooses which of a data file's clips plays, by its number or its name. It may also be a
+    Clip, or None for the rest pose. All the options of `read` work here, and edit the clip that
+    plays. Of the edits, a scene file takes only `smooth`, `smooth_window` and `reduce`. There are
+    also options that act on the scene:
+
+    - `wrap` says what happens at the end of the motion: "clamp", "loop" or "pingpong".
+    - `press` is a key, or a list of keys, to press at the start. "w@0.5:2" instead holds W from
+      0.5 to 2 seconds.
+    - `with_` is a path or an Asset. It is opened first, and the data file is placed inside it.
+    - `ride=True` puts the camera on the first thing that moves.
+    - `model` is a path or an Asset, which takes the place of a pose log's marker.
+    - `forward` is the axis that the camera of `ride` or the `model` faces, such as "-y".
+
+    A file that cannot be opened raises EngineError.
     """
     return open_scene(path, check_options("load", {"clip": clip, **options}, LOAD_OPTIONS))
 

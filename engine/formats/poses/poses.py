@@ -20,17 +20,28 @@ from engine.motion.segments import subdivide
 
 
 class Subdivision(NamedTuple):
+    """Poses at n times: seconds (n,), positions (n, 3) and quaternions (n, 4)."""
+
     times: Array
     positions: Array
     rotations: Array
 
 
 class Poses:
-    """Smooth motion through recorded positions and orientations, one of each for each time.
+    """Smooth motion through recorded poses, such as those of a camera, a robot or a tracker.
 
-    Positions get Auto tangents. Euler angles are unwrapped and then get the same; quaternions
-    get consistent signs and the rotation spline. `rotation` asks for "euler" or "quaternion"
-    curves whichever was recorded, and `interpolation` for other tangents.
+    `times` are n times in seconds, which must not decrease. Give `positions`, an orientation, or
+    both, with one row for each time. A position is (x, y, z), or (x, y) where z is 0. An
+    orientation is either `quaternions`, as (x, y, z, w), or `euler_degrees`, which are angles about
+    x, y and z that apply in `euler_order` about fixed axes.
+
+    Between two poses the body turns the short way round. `rotation` is "euler" to interpolate
+    angles or "quaternion" to interpolate quaternions, and by default is whichever was given.
+    `interpolation` is as for a Curve, such as "linear", and by default is "auto". `follow` is the
+    Poses of a second body, which `to_asset` shows beside the first.
+
+    Use `scene.spawn(poses.track)` for the motion alone, or `scene.place(poses.to_asset())` to see
+    it with its path and a marker.
     """
 
     def __init__(
@@ -67,22 +78,38 @@ class Poses:
 
     @property
     def track(self) -> KeyframeTrack:
-        """The curves, as `translation` and `rotation`."""
+        """The motion as a KeyframeTrack, which can be added to any entity.
+
+        It has a `translation` curve if positions were given, and a `rotation` curve if an
+        orientation was.
+        """
         return self._track
 
     @property
     def follow(self) -> "Poses | None":
+        """The Poses of the second body that was given as `follow`, or None."""
         return self._follow
 
     def subdivide(self, pieces: int) -> Subdivision:
-        """Times, positions and quaternions, with each segment cut into `pieces`."""
+        """Sample the motion at its recorded times, and at evenly spaced times between them.
+
+        Each interval between two poses is cut into `pieces` equal parts, so 1 gives only the
+        recorded times. Returns a named tuple of arrays: `times` (n,), `positions` (n, 3) and
+        `rotations` (n, 4), which are quaternions. Positions that were not given are zero, and an
+        orientation that was not given is the identity.
+        """
         times = subdivide(self._times, whole_number(1)(pieces, "pieces"))
         return Subdivision(
             times, *poses_at({name: self._track[name] for name in self._track}, times)
         )
 
     def to_asset(self, name: str = "poses") -> Asset:
-        """Entities named `pose` and `follow`, with their paths, keys and markers drawn."""
+        """Return an Asset that shows the motion, for `scene.place`.
+
+        Its entity named "pose" moves and carries a marker, and its path and recorded positions are
+        drawn. The Poses given as `follow` get the same, on an entity named "follow". `name` is the
+        name of the asset and of its one clip.
+        """
         follow = {} if self._follow is None else {"follow": self._follow}
         return asset_of_bodies(name, {"pose": self, **follow}, LogClock())
 
