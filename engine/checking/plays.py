@@ -69,11 +69,10 @@ def _played(
         duration = float(view.spans()[0].max(initial=0.0))
         drivers = survey(view, duration if math.isfinite(duration) else 0.0).drivers
     baked: dict[SplinePath, dict[str, Curve]] = {}
-    for record in (each for each in view.records.values() if SplinePath in each.parts):
-        path, clock = (
-            record.parts[SplinePath],
-            clock_of(view, record.handle, record.parts.get(Easing)),
-        )
+    for record in view.records.values():
+        if (path := record.parts.get(SplinePath)) is None:
+            continue
+        clock = clock_of(view, record.handle, record.parts.get(Easing))
         if path not in baked:
             baked[path] = path_curves(path) if path.duration > 0 else {}
         for name, curve in baked[path].items():
@@ -81,7 +80,9 @@ def _played(
             yield record.entity, name, (curve,), path, clock
 
     for (entity, name), writers in drivers.items():
-        for clock, curves in () if name in (VISIBLE, DEFORMED) else _not_overruled(writers):
+        if name in (VISIBLE, DEFORMED):
+            continue
+        for clock, curves in _not_overruled(writers):
             if clock.cycles is not None:
                 clock = clock._replace(last_pass=float(np.ceil(clock.cycles - 1e-9)) - 1)
             yield entity, name, curves, None, clock

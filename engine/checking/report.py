@@ -59,4 +59,4 @@ class Finding:
 
 def message_for(kind: str, size: float, angular: bool) -> str:
     message = _MESSAGES.get(kind) or _EXCESSES[LIMITS[kind][1]]
-    return message.format(size=f"{size:.4g}" + " degrees" * angular)
+    return message.format(size=f"{size:.4g} degrees" if angular else f"{size:.4g}")

@@ -63,8 +63,8 @@ def edited_asset(
 
 def edit_scene(scene: Scene, options: Options) -> None:
     """Smooth and reduce every track and placed clip of a scene file."""
-    for name in options.given(name for name in EDITING_OPTIONS if name not in _FOR_SCENES):
-        raise EngineError(f"{option(name)} edits the clips of data files, not scene files")
+    if refused := options.given(name for name in EDITING_OPTIONS if name not in _FOR_SCENES):
+        raise EngineError(f"{option(refused[0])} edits the clips of data files, not scene files")
     view = view_of(scene)
     view.evaluate()
     entities = [record.parts for record in view.records.values()]
@@ -90,10 +90,13 @@ def edit_scene(scene: Scene, options: Options) -> None:
 
 def _next_clip(given: Any, asset: Asset, options: Options, read: Callable[..., Asset]) -> Clip:
     """A clip, the name of one of the asset's own, or the first of another asset or file."""
-    if isinstance(given, Clip) or given in [clip.name for clip in asset.clips]:
-        return given if isinstance(given, Clip) else asset.clip(given)
+    if isinstance(given, Clip):
+        return given
+    names = [clip.name for clip in asset.clips]
+    if given in names:
+        return asset.clip(given)
     if isinstance(given, str) and not Path(given).suffix and not Path(given).exists():
-        raise unknown(f"clip or file for {option('then')}:", given, [c.name for c in asset.clips])
+        raise unknown(f"clip or file for {option('then')}:", given, names)
     return (given if isinstance(given, Asset) else read(given, up=options.up)).clip(0)
 
 
@@ -166,7 +169,8 @@ def _with_fewer_rows(clip: Clip, tolerance: float, degrees: float) -> Reduction:
         groups.setdefault(channel.curve.times.tobytes(), []).append(number)
     for numbers in groups.values():
         group = [channels[number].curve for number in numbers]
-        fewer, errors = drop_rows(group, [(tolerance, degrees)[is_rotation(c)] for c in group])
+        tolerances = [degrees if is_rotation(curve) else tolerance for curve in group]
+        fewer, errors = drop_rows(group, tolerances)
         for number, curve, error in zip(numbers, fewer, errors.tolist(), strict=True):
             channels[number] = channels[number]._replace(curve=curve)
             worst[is_rotation(curve)] = max(worst[is_rotation(curve)], error)

@@ -1,18 +1,20 @@
-"""Any file may be packed with gzip."""
+"""Unpack a file that is packed with gzip."""
 
 import zlib
 
 from engine.errors import EngineError
 from engine.limits import check_limit
 
-MAX_PACKINGS = 3
+_MOST_PACKINGS = 3
+"""Web servers gzip files that are gzipped already."""
 _GZIP = b"\x1f\x8b"
 _SLICE = 1 << 13
+"""Packed bytes taken at a time. They unpack to about a thousand times as many at most."""
 
 
 def unpacked(data: bytes, name: str) -> bytes:
     """The bytes without their gzip packing, if they have any."""
-    for _ in range(MAX_PACKINGS):
+    for _ in range(_MOST_PACKINGS):
         if data.startswith(_GZIP):
             data = _unpack(data, name)
     return data

@@ -28,6 +28,7 @@ from engine.formats.poses.drawing import FORMAT as POSE_LOG
 from engine.formats.poses.drawing import bodies_of, redrawn
 from engine.formats.pressing import press_keys
 from engine.formats.scene_file import run_scene_file
+from engine.formats.text import suffix_of
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
@@ -132,9 +133,8 @@ def open_asset(
     source: FilePath | Asset, options: Options, every_clip: bool
 ) -> tuple[Asset, list[int]]:
     """A data file or an asset, upright and edited, and the numbers of the clips asked for."""
-    if isinstance(source, Asset):
-        for name in options.given(READER_OPTIONS):
-            raise EngineError(f"{source.name} has been read already; give {option(name)} to read")
+    if isinstance(source, Asset) and (given := options.given(READER_OPTIONS)):
+        raise EngineError(f"{source.name} has been read already; give {option(given[0])} to read")
     asset = source if isinstance(source, Asset) else _read_file(locate(source), options.reader)
     if options.up == "z":
         asset = turned_upright(as_recorded(asset)[0])
@@ -168,7 +168,7 @@ def open_scene(source: FilePath | Asset, options: Options, playing: bool = True)
     """A new scene of a file or an asset. Unless it is for `playing`, it will only be evaluated."""
     with limited(options.limits):
         if not isinstance(source, Asset) and is_scene_file(file := locate(source)):
-            scene = _scene_of_program(file, options)
+            scene = _scene_of_scene_file(file, options)
         else:
             scene = _scene_of_asset(source, options)
         try:
@@ -184,6 +184,8 @@ def open_scene(source: FilePath | Asset, options: Options, playing: bool = True)
 
 def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     asset, numbers = open_asset(source, options, every_clip=False)
+    # With no clips, 0 still starts a world's routes.
+    number = numbers[0] if numbers else 0
     model = options.model
     if model is not None and asset.format != POSE_LOG:
         raise EngineError(f"{option('model')} rides a pose log, and {asset.name} is not one")
@@ -194,13 +196,11 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     elif asset.format == POSE_LOG and is_log(options.with_):
         other = _other_log(source, options.with_, options)
         other = redrawn(other, first_color=len(bodies_of(asset)))
-        asset, other = on_one_clock(asset, next(iter(numbers), 0), other)
+        asset, other = on_one_clock(asset, number, other)
         scene = open_scene(other, Options({}))
     else:
         scene = open_scene(options.with_, Options({}))
-    # With no clips, 0 still starts a world's routes.
-    clip = None if options.clip is None else next(iter(numbers), 0)
-    root = place_asset(scene, asset, clip, options, model)
+    root = place_asset(scene, asset, None if options.clip is None else number, options, model)
     if options.with_ is None:
         is_capture = options.onto is not None or asset.format in _CAPTURES
         view_of(scene).opened = Opened(root, is_capture, asset.upright)
@@ -210,7 +210,7 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
 def is_log(source: FilePath | Asset) -> bool:
     if isinstance(source, Asset):
         return source.format == POSE_LOG
-    return _suffix(locate(source)) in _LOG_SUFFIXES
+    return suffix_of(locate(source)) in _LOG_SUFFIXES
 
 
 def _other_log(first: FilePath | Asset, second: FilePath | Asset, options: Options) -> Asset:
@@ -228,7 +228,7 @@ def _other_log(first: FilePath | Asset, second: FilePath | Asset, options: Optio
     return open_asset(second, Options(flags, up=options.up), every_clip=False)[0]
 
 
-def _scene_of_program(file: Path, options: Options) -> Scene:
+def _scene_of_scene_file(file: Path, options: Options) -> Scene:
     if options.given(("ride", "with_", "up")):
         raise EngineError(
             f"{option('ride')}, {option('with_')} and {option('up')} place a data file; "
@@ -248,12 +248,8 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
     return scene
 
 
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
-
-
 def _read_file(file: Path, options: dict[str, Any]) -> Asset:
-    suffix = _suffix(file)
+    suffix = suffix_of(file)
     reader = next((each for each in _READERS if suffix in each.suffixes), None)
     if reader is None:
         known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]

@@ -141,10 +141,8 @@ def _clip(arrays: dict[str, Array], stem: str) -> Clip:
         frames.morphs = dict(zip(targets, weights.T, strict=True))
     keyed = [(joint, "rotation") for joint in range(len(skeleton))]
     clip = clip_of(frames, "".join(_texts(arrays, "name")) or stem, keyed)
-    times, labels = (
-        np.ravel(arrays.get("marker_times", ())).tolist(),
-        _texts(arrays, "marker_names"),
-    )
+    times = np.ravel(arrays.get("marker_times", ())).tolist()
+    labels = _texts(arrays, "marker_names")
     if len(times) != len(labels):
         raise EngineError(f"there are {len(times)} marker_times but {len(labels)} marker_names")
     clip.markers = zip(times, labels, strict=True)

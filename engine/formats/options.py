@@ -135,7 +135,7 @@ def _reduction(value: Any, what: str) -> tuple[float, float] | None:
     return positive(value[0], what), positive(value[1], what)
 
 
-def _setting(value: object, what: str) -> object:
+def _path_or_asset(value: object, what: str) -> object:
     if not isinstance(value, str | os.PathLike | Asset):
         raise EngineError(f"{what} takes a path or an Asset, not a {type(value).__name__}")
     return value
@@ -155,7 +155,7 @@ def _span(value: Any, what: str) -> tuple[float | None, float | None]:
 
 def _next_clips(value: Any, what: str) -> tuple[object, ...]:
     values = tuple(value) if isinstance(value, list | tuple) else (value,)
-    return tuple(each if isinstance(each, Clip) else _setting(each, what) for each in values)
+    return tuple(each if isinstance(each, Clip) else _path_or_asset(each, what) for each in values)
 
 
 def _choice(noun: str, choices: tuple[str, ...]) -> Callable[[Any, str], object]:
@@ -171,14 +171,14 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "duration": positive,
     "trim": _span,
     "then": _next_clips,
-    "onto": _setting,
+    "onto": _path_or_asset,
     "joints": lambda value, what: value,
     **dict.fromkeys(("reverse", "mirror", "plant_feet", "loop", "in_place"), flag),
     "up": _choice("axis", UP_AXES),
     "wrap": _choice("mode", WRAPS),
     "press": lambda value, what: tuple(map(str, listed(value, (str, int), what))),
-    "with_": _setting,
+    "with_": _path_or_asset,
     "ride": flag,
-    "model": _setting,
+    "model": _path_or_asset,
     "forward": _choice("axis", FORWARD_AXES),
 }

@@ -24,6 +24,11 @@ def stem_of(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
+def suffix_of(path: Path) -> str:
+    """The file's extension in lower case, packed or not."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def ends_within_a_number(text: str) -> bool:
     """Whether an unended last line stops short of the decimals that the lines above it end with."""
     *above, last = text[-100_000:].rsplit("\n", 9)

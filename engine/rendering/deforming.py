@@ -54,7 +54,7 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     record, shape, geometry = view.records[group.entity], group.shape, group.geometry
     world, positions, palettes = gather(matrices, group.nodes), None, None
     if isinstance(shape, Surface):
-        geometry = _rebuilt(view, record, shape)
+        geometry = surface_geometry(view, record, shape)
     elif isinstance(shape, VertexShape) and "colors" in record.loose:
         geometry = replace(geometry, colors=_animated_colors(view, record, len(shape.vertices)))
     if group.skeletons is not None and geometry.joints is not None:
@@ -89,7 +89,8 @@ def _stretched(world: Array, extents: Array) -> Array:
     return stretched
 
 
-def _rebuilt(view: SceneView, record: Record, surface: Surface) -> Geometry:
+def surface_geometry(view: SceneView, record: Record, surface: Surface) -> Geometry:
+    """A Surface's geometry, made anew if any of its inputs is animated."""
     values = {name: view.value(record, name) for name in surface.inputs if name in record.loose}
     return surface.deform(values) if values and surface.deform else surface.geometry
 

@@ -33,7 +33,7 @@ class _File:
     def __init__(self, data: bytes) -> None:
         self._data, self._order = data, ">" if data[22] else "<"
         (self.version,) = struct.unpack_from(f"{self._order}I", data, 23)
-        self._head = struct.Struct(self._order + ("QQQB", "IIIB")[self.version < _WIDE_SINCE])
+        self._head = struct.Struct(self._order + ("IIIB" if self.version < _WIDE_SINCE else "QQQB"))
         self._numbers = {code: struct.Struct(self._order + x) for code, x in _NUMBERS.items()}
         self._length, self._array = (struct.Struct(self._order + x) for x in ("I", "III"))
         self._unpacked = 0

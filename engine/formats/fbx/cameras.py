@@ -35,4 +35,4 @@ def fov_degrees(source: Object, values: Values) -> Array:
 
 def _aspect(source: Object) -> float:
     width, height = source.number("AspectWidth", 16), source.number("AspectHeight", 9)
-    return float(np.clip(width / height, 0.01, 100)) if width > 0 < height else 16 / 9
+    return float(np.clip(width / height, 0.01, 100)) if min(width, height) > 0 else 16 / 9

@@ -151,12 +151,7 @@ def _slopes(times: Array, values: Array, flags: Array, data: Array, weights: Arr
 
 
 def _automatic(
-    times: Array,
-    flags: Array,
-    biases: Array,
-    weights: Array,
-    behind: Array,
-    ahead: Array,
+    times: Array, flags: Array, biases: Array, weights: Array, behind: Array, ahead: Array
 ) -> Array:
     """Autodesk's automatic slopes, from the chords `behind` and `ahead` of each key."""
     before, after = np.diff(times, prepend=times[0]), np.diff(times, append=times[-1])

@@ -109,12 +109,7 @@ class Entities:
             parts["scale"] = scaling, pose.scale
         return self._add_transform(model.name or None, parent, parts)
 
-    def _add_transform(
-        self,
-        name: str | None,
-        parent: int | None,
-        parts: _Parts,
-    ) -> int:
+    def _add_transform(self, name: str | None, parent: int | None, parts: _Parts) -> int:
         rest = {attribute: function(at_rest)[0] for attribute, (_, function) in parts.items()}
         number = self._add(name, parent, Transform(**rest))
         self.attributes += [Attribute(number, key, *part) for key, part in parts.items()]
@@ -168,10 +163,8 @@ class Entities:
                 morphs = Morphs(frozen(offsets[:, points])) if shapes.names else None
                 geometry = replace(geometry, sources=None, morphs=morphs)
                 if binding:
-                    joints, weights = (
-                        frozen(binding.joints[points]),
-                        frozen(binding.weights[points]),
-                    )
+                    joints = frozen(binding.joints[points])
+                    weights = frozen(binding.weights[points])
                     geometry = replace(geometry, joints=joints, weights=weights)
                 self._surfaces[key].append((slot, Surface(geometry)))
         pieces = self._surfaces[key]
@@ -206,5 +199,6 @@ def _parents_first(document: Document) -> Iterator[tuple[Object, Object | None]]
         model, parent = pending.pop()
         yield model, parent
         pending += [(child, model) for child in children.pop(model, [])[::-1]]
-    for unreached in children.values():
+    if children:
+        unreached = next(iter(children.values()))
         raise unreached[0].error("has no root above it: the models' parents form a cycle")

@@ -1,7 +1,6 @@
 """Materials, and the textures that lie within the file or beside it."""
 
 import base64
-import binascii
 import dataclasses
 import math
 import re
@@ -80,11 +79,8 @@ class Materials:
                 material.opaque, material.alpha_cutoff = False, _CUTOFF if material.opaque else None
             if texture is None or not np.array_equal(texture.pixels[..., 3], mask.pixels[..., 3]):
                 self._document.skip(f"the picture for the opacity of {source} is not drawn")
-        if (
-            lead := uses.get("texture")
-            or uses.get("emissive_texture")
-            or uses.get("normal_texture")
-        ):
+        lead = uses.get("texture") or uses.get("emissive_texture") or uses.get("normal_texture")
+        if lead is not None:
             self.uv_sets[source] = lead.text("UVSet")
             material.texture_offset = lead.numbers("Translation", ZERO)[:2]
             material.texture_scale = lead.numbers("Scaling", ONE)[:2]
@@ -121,7 +117,7 @@ class Materials:
 def _plain(source: Object) -> Material:
     own = {name.rpartition("|")[2].lower().replace("_", ""): name for name in source.own}
     color = np.array(source.numbers("DiffuseColor", (0.6,) * 3)) * source.number("DiffuseFactor", 1)
-    glow = np.array(source.numbers("EmissiveColor", ZERO)) * source.number("EmissiveFactor", 1)
+    emissive = np.array(source.numbers("EmissiveColor", ZERO)) * source.number("EmissiveFactor", 1)
     clear = np.mean(source.numbers("TransparentColor", ZERO)) * source.number("TransparencyFactor")
     # Exporters disagree on what these two mean, and none means a material that cannot be seen.
     opacity = source.number("Opacity", 1 - clear) if "Opacity" in source.own else 1 - clear
@@ -132,7 +128,7 @@ def _plain(source: Object) -> Material:
     return Material(
         _srgb(np.array(source.numbers(own.get("basecolor", ""), tuple(color)))),
         opacity,
-        _srgb(glow),
+        _srgb(emissive),
         np.clip(source.number(own.get("roughness", ""), roughness), 0, 1),
         np.clip(source.number(metalness), 0, 1),
         double_sided=True,
@@ -160,5 +156,5 @@ def _content(video: Object) -> bytes:
     try:
         pieces = (base64.b64decode(x) if isinstance(x, str) else x for x in values)
         return b"".join(piece for piece in pieces if isinstance(piece, bytes))
-    except (binascii.Error, ValueError):
+    except ValueError:
         return b""

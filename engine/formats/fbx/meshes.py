@@ -48,10 +48,9 @@ class Polygons:
         vertices, corners = _welded(self._corners, len(self.points), list(present.values()))
         arrays: dict[str, Any] = {name: layer[corners] for name, layer in present.items()}
         linear = matrix[:3, :3]
+        handedness = np.sign(np.linalg.det(linear))
         if "normals" in arrays:
-            cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * np.sign(
-                np.linalg.det(linear)
-            )
+            cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * handedness
             arrays["normals"] = unit(arrays["normals"] @ cofactors.T)
         if "colors" in arrays:
             colors = arrays["colors"].clip(0, 1)
@@ -62,7 +61,7 @@ class Polygons:
             raise self._source.error("is too large")
         arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
         triangles, faces = self._triangles()
-        indices = vertices[triangles[:, ::-1] if np.linalg.det(linear) < 0 else triangles]
+        indices = vertices[triangles[:, ::-1] if handedness < 0 else triangles]
         whole = Geometry("triangles", indices=indices, sources=sources, **arrays)
         materials = self._materials()[faces]
         for number in np.unique(materials).tolist():
@@ -81,9 +80,8 @@ class Polygons:
     def _materials(self) -> Array:
         layer = self._source.record.child("LayerElementMaterial")
         numbers = layer.integers("Materials")
-        if layer.text("MappingInformationType") == "ByPolygon" and len(numbers) >= len(
-            self._counts
-        ):
+        by_polygon = layer.text("MappingInformationType") == "ByPolygon"
+        if by_polygon and len(numbers) >= len(self._counts):
             return numbers
         return np.full(len(self._counts), numbers[0] if len(numbers) else 0)
 

@@ -1,6 +1,5 @@
 """A take, which FBX calls an AnimationStack: the value of each property over time."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,7 @@ class Take:
     def __init__(self, document: Document, stack: Object, known: dict[Object, Keys]) -> None:
         """`known` has the curves that other takes have read."""
         self.name, self._layers = stack.name, stack.inputs("AnimationLayer")
-        self.tracks: dict[Property, list[_Track]] = defaultdict(list)
+        self.tracks: dict[Property, list[_Track]] = {}
         for layer in self._layers:
             if layer.number("Mute"):
                 document.skip(f"{layer} is played, although it is muted")
@@ -51,8 +50,7 @@ class Take:
                 document.spend(len(node.targets) * (1 + len(node.sources)), stack)
                 for target in node.targets:
                     if target[1]:
-                        self.tracks[target].append(_Track(layer, node, curves))
-        self.tracks = dict(self.tracks)
+                        self.tracks.setdefault(target, []).append(_Track(layer, node, curves))
         every = [
             keys for tracks in self.tracks.values() for x in tracks for keys in x.curves.values()
         ]

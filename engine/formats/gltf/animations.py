@@ -79,7 +79,7 @@ def _target_of(document: Document, channel: Element) -> _Target | None:
 
 def animated_features(document: Document) -> tuple[set[int], set[int]]:
     """The materials whose textures turn or scale, and the nodes whose visibility changes."""
-    turning, blinking = set(), set()
+    turning, toggled = set(), set()
     for animation in document["animations"]:
         for channel in animation.children("channels"):
             target = _target_of(document, channel)
@@ -89,8 +89,8 @@ def animated_features(document: Document) -> tuple[set[int], set[int]]:
             if target.kind == "materials" and mapping and mapping[2] != "offset":
                 turning.add(target.number)
             elif target.kind == "nodes" and target.path == _VISIBLE:
-                blinking.add(target.number)
-    return turning, blinking
+                toggled.add(target.number)
+    return turning, toggled
 
 
 class Animations:
@@ -103,7 +103,7 @@ class Animations:
 
     def clip(self, animation: Element) -> Clip:
         samplers, start, duration = animation.children("samplers"), 0.0, 0.0
-        glows: dict[int, dict[str, Keys]] = defaultdict(dict)
+        emission: dict[int, dict[str, Keys]] = defaultdict(dict)
         found: dict[tuple[int, str], Curve] = {}
         unplayed: list[Channel] = []
         for channel in animation.children("channels"):
@@ -116,7 +116,7 @@ class Animations:
             start = min(start, float(times.min(initial=0)))
             duration = max(duration, float(times.max(initial=0)))
             try:
-                channels = self._channels(target, sampler, glows, channel)
+                channels = self._channels(target, sampler, emission, channel)
             except EngineError as error:
                 raise type(error)(f"{channel.place}: {error}") from None
             self._document.spend(200 * len(channels), channel)
@@ -127,7 +127,7 @@ class Animations:
             for node, attribute, curve in channels:
                 if found.setdefault((node, attribute), curve) is not curve:
                     self._skip_repeat(channel)
-        for material, animated in glows.items():
+        for material, animated in emission.items():
             curve = emissive_curve(self._entities.materials.infos[material], animated)
             users = self._entities.users["materials", material]
             self._document.spend(200 * (len(curve.times) + len(users)), animation)
@@ -184,22 +184,26 @@ class Animations:
         return self._keys[key]
 
     def _channels(
-        self, target: _Target, sampler: Element, glows: dict[int, dict[str, Keys]], channel: Element
+        self,
+        target: _Target,
+        sampler: Element,
+        emission: dict[int, dict[str, Keys]],
+        channel: Element,
     ) -> list[Channel]:
-        """Emissive factors and strengths go into `glows` instead, by material, to be multiplied."""
+        """Emissive factors and strengths go into `emission` instead, to be multiplied."""
         users = self._entities.users.get((target.kind, target.number))
         if not users:
             return []  # It belongs to another scene.
         read = functools.partial(self._read, sampler, target.path in ("rotation", "weights"))
         if target.kind == "materials" and target.path in EMISSION_WIDTHS:
             keys = read(EMISSION_WIDTHS[target.path])
-            if glows[target.number].setdefault(target.path, keys) is not keys:
+            if emission[target.number].setdefault(target.path, keys) is not keys:
                 self._skip_repeat(channel)
             return []
         if target.kind == "nodes" and target.path == _VISIBLE:
             keys = read(1)
             shown = Curve(keys.times, np.where(keys.values[:, 0], 0, -1), "step")
-            return [Channel(self._entities.gates[target.number], "choice", shown)]
+            return [Channel(self._entities.switches[target.number], "choice", shown)]
         if target.kind == "lights" and target.path == "range":
             units = self._entities.units
             return [Channel(n, "range", read(1).scaled(1 / units[n]).curve(0)) for n in users]

@@ -48,15 +48,15 @@ class Entities:
         accessors: Accessors,
         scene: int | None,
         turning: Collection[int],
-        blinking: Collection[int],
+        toggled: Collection[int],
     ) -> None:
-        """`turning` is as for Materials. `blinking` are the nodes whose visibility is animated."""
+        """`turning` is as for Materials. `toggled` are the nodes whose visibility is animated."""
         self._document, self._accessors = document, accessors
         self.materials = Materials(document, turning)
         self.nodes: list[Node] = []
         self.users: dict[tuple[str, int], list[int]] = defaultdict(list)
         """By the name of a list in the file and an index into it."""
-        self.gates: dict[int, int] = {}
+        self.switches: dict[int, int] = {}
         """For a node that can be hidden, the Switch above it."""
         self.weights: dict[int, Array] = {}
         self.units: dict[int, float] = {}
@@ -75,9 +75,9 @@ class Entities:
             above = order[each.index]
             parent = None if above is None else self._numbers[above]
             visible = each.extension(VISIBILITY).flag("visible", True)
-            if not visible or each.index in blinking:
-                gate = Node(None, parent, (Transform(), Switch(0 if visible else -1)))
-                parent = self.gates[each.index] = self._add(gate, each)
+            if not visible or each.index in toggled:
+                switch = Node(None, parent, (Transform(), Switch(0 if visible else -1)))
+                parent = self.switches[each.index] = self._add(switch, each)
             number = self._add(Node(each.name, parent, (poses[each.index],), each.index), each)
             self._numbers[each.index] = number
             self.users["nodes", each.index].append(number)

@@ -42,7 +42,7 @@ class MaterialInfo(NamedTuple):
     """The texture_offset that glTF's (0, 0) stands for."""
     lead: str = ""
     """The texture whose transform is the material's own, such as "emissiveTexture"."""
-    glow: Any = (0.0, 0.0, 0.0)
+    factor: Any = (0.0, 0.0, 0.0)
     strength: float = 1.0
     """The two factors of the emissive colour, in linear light."""
 
@@ -82,7 +82,7 @@ class Materials:
             roughness = model.number("roughnessFactor", 1)
             metallic = model.number("metallicFactor", 1)
         color = model.numbers(f"{base}Factor", (1, 1, 1, 1)).clip(0, 1)
-        glow = element.numbers("emissiveFactor", (0, 0, 0))
+        factor = element.numbers("emissiveFactor", (0, 0, 0))
         strength = element.extension(STRENGTH).number("emissiveStrength", 1)
         alpha = element.text("alphaMode", "OPAQUE").upper()
         cutoff = np.clip(element.number("alphaCutoff", 0.5), 0, 1)
@@ -90,7 +90,7 @@ class Materials:
         material = Material(
             color=to_srgb(color[:3]),
             opacity=color[3],
-            emissive=to_srgb(glow * strength),
+            emissive=to_srgb(factor * strength),
             roughness=np.clip(roughness, 0, 1),
             metallic=np.clip(metallic, 0, 1),
             unlit="KHR_materials_unlit" in element.child("extensions"),
@@ -116,7 +116,7 @@ class Materials:
             )
             if key in owner
         }
-        info = MaterialInfo(material, glow=glow, strength=strength)
+        info = MaterialInfo(material, factor=factor, strength=strength)
         return self._add_textures(info, uses, element.index in self._turning) if uses else info
 
     def _add_textures(
@@ -171,8 +171,9 @@ class Materials:
             except OverLimit:
                 raise
             except EngineError as error:
-                cause = str(error).removeprefix(f"{element.place} ")
-                cause = str(error) if cause == str(error) else f"it {cause}"
+                cause = str(error)
+                if cause.startswith(f"{element.place} "):
+                    cause = "it" + cause.removeprefix(element.place)
                 self._document.skip(f"{element.place} is not drawn, as {cause}")
         return self._images[element.index]
 

@@ -38,6 +38,10 @@ class Columns:
     """If not, the first body that was ever tracked becomes `pose`."""
 
 
+def has_orientation(places: dict[str, int]) -> bool:
+    return not places.keys().isdisjoint((*QUATERNION, *EULER, "m00"))
+
+
 def flag_for(places: dict[str, int]) -> str:
     """The value of --columns that gives these roles."""
     names = {role: name for name, role in _SPLIT_STAMP.items() if "subsecond" in places}

@@ -33,10 +33,8 @@ _MOST_VERTICES = 50_000
 
 def pose_asset(name: str, clip: Clip, bodies: Sequence[str], first_color: int = 0) -> Asset:
     """An asset for a clip whose nodes are these bodies."""
-    routes = {node: curve for node, name, curve in clip.channels if name == "translation"}
-    extent = max(
-        (float(np.ptp(curve.values, axis=0).max()) for curve in routes.values()), default=0
-    )
+    paths = {node: curve for node, name, curve in clip.channels if name == "translation"}
+    extent = max((float(np.ptp(curve.values, axis=0).max()) for curve in paths.values()), default=0)
     size = 0.08 * extent or 1.0
     nodes = [Node(body, None, (Transform(),)) for body in bodies]
     for body in range(len(bodies)):
@@ -49,7 +47,7 @@ def pose_asset(name: str, clip: Clip, bodies: Sequence[str], first_color: int = 
         )
         nodes.append(Node(None, body, (axes, Material("white"))))
         nodes.append(Node(None, body, (Sphere(0.18 * size), Material(color))))
-        curve = routes.get(body)
+        curve = paths.get(body)
         if curve is not None and len(curve.times) > 1:
             keys = _thinned(curve.times)
             nodes.append(Node(None, None, (Lines(curve(subdivide(keys))), Material(color))))
@@ -70,7 +68,5 @@ def redrawn(log: Asset, first_color: int = 0) -> Asset:
 
 
 def _thinned(times: Array) -> Array:
-    kept: Array = times[
-        np.linspace(0, len(times) - 1, min(len(times), _MOST_VERTICES)).round().astype(int)
-    ]
-    return kept
+    kept = np.linspace(0, len(times) - 1, min(len(times), _MOST_VERTICES))
+    return times.take(kept.round().astype(int))

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from engine.errors import EngineError
 from engine.formats.poses import cells, rosbag
-from engine.formats.poses.columns import ADVICE, EULER, MATRICES, QUATERNION, Columns, from_flag
+from engine.formats.poses.columns import ADVICE, MATRICES, Columns, from_flag, has_orientation
 from engine.formats.poses.headerless import from_shape, guessed_order
 from engine.formats.poses.names import PER_SECOND, Name, matrix_cells, read_name, unit_named
 from engine.formats.poses.table import Table, is_blank
@@ -228,7 +228,7 @@ def _from_header(table: Table, line: int, row: list[str]) -> Columns:
         for p, n in enumerate(names)
         if table.valued[p] and p not in taken and n.kind not in ("other", "time", "frame")
     ]
-    if len(unread) > 2 and columns.places.keys().isdisjoint((*QUATERNION, *EULER, "m00")):
+    if len(unread) > 2 and not has_orientation(columns.places):
         columns.notes.append(f"found no orientation among {', '.join(unread[:8])}; {ADVICE}")
     return columns
 

@@ -14,6 +14,7 @@ from engine.formats.poses.columns import (
     SCALAR_FIRST,
     Columns,
     flag_for,
+    has_orientation,
 )
 from engine.formats.poses.matrices import are_poses, stacked
 from engine.formats.poses.table import Table
@@ -46,9 +47,8 @@ def from_shape(table: Table, has_rate: bool, line: int) -> Columns:
         shapes[len(places)] = ("t", "subsecond", *POSITION, *QUATERNION)
     stamps = [cells.plain(row[0], table.decimal) for row in rows]
     simulated = _are_simulated_nanoseconds(values[:, 0])
-    in_nanoseconds = simulated or 2 * sum(map(bool, map(_NANOSECONDS.fullmatch, stamps))) > len(
-        rows
-    )
+    matches = sum(bool(_NANOSECONDS.fullmatch(stamp)) for stamp in stamps)
+    in_nanoseconds = simulated or 2 * matches > len(rows)
     like_vins = len(places) in (8, _VINS_WITH_VELOCITY) and _is_written_as_vins(table, rows)
     if len(places) == 8:
         scalar_first = in_nanoseconds and (like_vins or _starts_with_scalar(values))
@@ -93,7 +93,7 @@ def guessed_order(places: dict[str, int], prefix: str) -> str:
 
 def unread_quaternion(table: Table, places: dict[str, int]) -> list[str]:
     """A note, if no orientation is read though four neighbouring columns have length 1."""
-    if not places.keys().isdisjoint((*QUATERNION, *EULER, "m00")):
+    if has_orientation(places):
         return []
     free = {place for place, has in enumerate(table.valued) if has} - set(places.values())
     rows = table.sample()

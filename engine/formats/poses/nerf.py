@@ -43,8 +43,10 @@ def read_nerf(text: str, name: str, has_rate: bool) -> tuple[Table, Columns, Row
         texts = [[str(frames[number].get(key)).encode("ascii", "replace")] for number in order]
         stamps = np.array(texts, STAMP)
     rows = Rows(np.add(order, 1), stamps, matrices[order], np.zeros(len(frames), bool))
-    notes = [f"--rate spaced the frames evenly, in place of their `{key}`"] * bool(key and has_rate)
-    return table, Columns(places, 0, "header", notes=notes), rows
+    columns = Columns(places, 0, "header")
+    if key and has_rate:
+        columns.notes.append(f"--rate spaced the frames evenly, in place of their `{key}`")
+    return table, columns, rows
 
 
 def _frames(text: str, name: str) -> list[Any]:

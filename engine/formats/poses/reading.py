@@ -22,7 +22,7 @@ from engine.formats.poses.repair import RepairLog, repaired
 from engine.formats.poses.rows import Rows, read_rows
 from engine.formats.poses.table import Table, damaged_start, find_table
 from engine.formats.poses.timing import clock_roles, row_times
-from engine.formats.text import decode, ends_within_a_number
+from engine.formats.text import decode, ends_within_a_number, suffix_of
 from engine.motion.arrays import Array
 
 TIME_UNITS = ("s", "ms", "us", "ns", "ticks")
@@ -83,15 +83,11 @@ def read_log(
 
 def layout_of(path: Path) -> object:
     """What two logs share if the same flags suit both: the columns, and the line above them."""
-    if _is_json(path):
+    if suffix_of(path) == ".json":
         return "JSON"
     table = find_table(_text(path)[:_ENOUGH_TEXT], str(path))
     above = [line for line in table.lines[: table.start] if line.strip()]
     return table.valued[: table.width], re.findall(r"[^\W\d]+", "".join(above[-1:]).lower())
-
-
-def _is_json(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".json")
 
 
 def _text(path: Path) -> str:
@@ -104,7 +100,7 @@ def _text(path: Path) -> str:
 def _read_rows(path: Path, flag: str | None, rate: float | None) -> tuple[Table, Columns, Rows]:
     """The cells of the clock's roles, and of the others, from whichever kind of log it is."""
     text = _text(path)
-    if _is_json(path):
+    if suffix_of(path) == ".json":
         if flag is not None:
             raise EngineError(f"{path}: JSON has no columns for --columns to name")
         return read_nerf(text, str(path), rate is not None)

@@ -14,9 +14,6 @@ from engine.formats.vrml.syntax import Proto, Scope, Skipped, Source, check_dept
 from engine.formats.vrml.xml_encoding import read_xml
 from engine.limits import OverLimit, check_limit
 
-"""Web servers gzip files that are gzipped already."""
-
-"""Packed bytes taken at a time. They unpack to about a thousand times as many at most."""
 _LEADING = re.compile(r"[\ufeff \t\n]*+(.{0,200})")
 _HEADER = re.compile(r"#[ \t]*(VRML|X3D|Inventor)[ \t]*V?(\d)?", re.IGNORECASE)
 

@@ -10,7 +10,7 @@ from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.error_budget import sensitivities
 from engine.formats.gltf.export.exact import converted, exact_keys, played
-from engine.formats.gltf.export.morphing import Poses
+from engine.formats.gltf.export.morphing import MorphTargets
 from engine.formats.gltf.export.ports import (
     COLORS,
     DEFORMED,
@@ -46,7 +46,7 @@ class Animations:
     ) -> None:
         self._document, self._view = document, view
         self._ports, self._tolerance = ports, tolerance
-        self._poses: dict[int, Poses] = {}
+        self._morphs: dict[int, MorphTargets] = {}
         self._deformations: list[tuple[Json, Port, Keys]] = []
         self.shortfall = 0.0
         """How far off the motion may be, if there was too much to hold within the tolerance."""
@@ -70,14 +70,14 @@ class Animations:
             self._channel(animation, ports[number], copies[number])
         for port, keys in self._baked([p for i, p in enumerate(ports) if i not in copies], found):
             if DEFORMED in port.rule.sources:
-                poses = self._poses.setdefault(port.record.entity, Poses(port))
-                self._deformations.append((animation, port, poses.take(self._view, keys)))
+                morphs = self._morphs.setdefault(port.record.entity, MorphTargets(port))
+                self._deformations.append((animation, port, morphs.take(self._view, keys)))
             else:
                 self._channel(animation, port, keys)
 
     def finish(self) -> None:
         """Make morph targets of the poses that vertices took in all the animations."""
-        weights = {entity: poses.write(self._document) for entity, poses in self._poses.items()}
+        weights = {entity: each.write(self._document) for entity, each in self._morphs.items()}
         for animation, port, keys in self._deformations:
             values = weights[port.record.entity][keys.values]
             self._channel(animation, port, keys._replace(values=values))

@@ -53,7 +53,7 @@ class Builder:
             self.open(record, rule, {"node": number, "path": path})
         return number
 
-    def adopt(self, parent: int, child: int) -> int:
+    def add_child(self, parent: int, child: int) -> int:
         self.document.lists["nodes"][parent].setdefault("children", []).append(child)
         return child
 

@@ -13,7 +13,7 @@ from engine.motion.arrays import Array
 
 Json = dict[str, Any]
 
-VERTICES, INDICES = 34962, 34963
+VERTICES, _INDICES = 34962, 34963
 _COMPONENTS = {"b": 5120, "B": 5121, "h": 5122, "H": 5123, "i": 5124, "I": 5125, "f": 5126}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _MOST_NAMED = 5
@@ -79,6 +79,11 @@ class Document:
         self._known[key] = self.add("accessors", accessor)
         return self._known[key]
 
+    def indices(self, indices: Array, vertex_count: int) -> int:
+        """An accessor for a primitive's indices, in 16 bits if they fit."""
+        narrow = indices.astype("<u2" if vertex_count < 2**16 else "<u4")
+        return self.accessor(narrow.ravel(), _INDICES)
+
     def floats(self, accessor: int) -> Array:
         """The numbers of a vertex attribute, end to end."""
         view = self.lists["bufferViews"][self.lists["accessors"][accessor]["bufferView"]]
@@ -87,13 +92,16 @@ class Document:
 
     def lose(self, what: str, owner: str | None = None) -> None:
         """Note something that glTF has no place for."""
-        self._lost.setdefault(what, {}).update({} if owner is None else {owner: None})
+        owners = self._lost.setdefault(what, {})
+        if owner is not None:
+            owners[owner] = None
 
     def losses(self) -> str:
         lines = []
         for what, owners in self._lost.items():
-            more = len(owners) - _MOST_NAMED
-            named = ", ".join(list(owners)[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+            named = ", ".join(list(owners)[:_MOST_NAMED])
+            if len(owners) > _MOST_NAMED:
+                named += f" and {len(owners) - _MOST_NAMED} more"
             lines.append(f"{what} ({named})" if named else what)
         return "; ".join(lines)
 

@@ -46,14 +46,14 @@ def _roughness(shininess: Array, specular: Array) -> Array:
     return np.where(specular.any(axis=1, keepdims=True), (64 * shininess.clip(0) + 1) ** -0.25, 1)
 
 
-_BASE = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
+BASE_COLOR = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
 _WHITE = Rule(("opacity",), lambda opacity: np.hstack([np.ones((len(opacity), 3)), opacity]))
 _CLASSIC_ROUGHNESS = Rule(("shininess", "specular"), _roughness, affine=False)
 _OFFSET = Rule(_PLACING, _offset, affine=False)
 _CLASSIC_OFFSET = Rule((*_PLACING, "texture_center"), _classic_offset, affine=False)
 
 
-class Look(NamedTuple):
+class MaterialUse(NamedTuple):
     material: int
     textured: bool
     uv_matrix: tuple[float, ...] = _UNMOVED
@@ -63,22 +63,22 @@ class Look(NamedTuple):
 class Materials:
     def __init__(self, builder: Builder) -> None:
         self._builder, self._document = builder, builder.document
-        self._looks: dict[object, Look] = {}
+        self._uses: dict[object, MaterialUse] = {}
         self._textures: dict[Texture, int] = {}
         self._images: dict[int, int] = {}
         """By the identity of the pixels, which `_textures` keeps alive."""
 
-    def look(self, record: Record) -> Look:
+    def of(self, record: Record) -> MaterialUse:
         """An entity's material, which is shared with its equals unless it is animated."""
         shape, material = record.parts[Shape], material_of(record.parts)
         if self._builder.moves(record, *material.checks):
             return self._write(record, shape, material, shared=False)
         key = material, shape.base_geometry, type(shape)
-        if key not in self._looks:
-            self._looks[key] = self._write(record, shape, material, shared=True)
-        return self._looks[key]
+        if key not in self._uses:
+            self._uses[key] = self._write(record, shape, material, shared=True)
+        return self._uses[key]
 
-    def _write(self, record: Record, shape: Shape, material: Material, shared: bool) -> Look:
+    def _write(self, record: Record, shape: Shape, material: Material, shared: bool) -> MaterialUse:
         builder, document, geometry = self._builder, self._document, shape.base_geometry
         path = f"/materials/{len(document.lists['materials'])}"
         classic, texture = isinstance(material, ClassicMaterial), material.texture
@@ -88,7 +88,7 @@ class Materials:
 
         replaced = classic and texture is not None and not texture.grey
         rules = {
-            "baseColorFactor": _WHITE if replaced else _BASE,
+            "baseColorFactor": _WHITE if replaced else BASE_COLOR,
             "metallicFactor": Rule(("metallic",)),
             "roughnessFactor": _CLASSIC_ROUGHNESS if classic else Rule(("roughness",)),
         }
@@ -141,7 +141,7 @@ class Materials:
             elif placed and not sheared:
                 slot |= self._placing(record, f"{path}/{name}", classic)
         number = (document.shared if shared else document.add)("materials", item)
-        return Look(number, bool(slots), matrix if sheared else _UNMOVED)
+        return MaterialUse(number, bool(slots), matrix if sheared else _UNMOVED)
 
     def _shears(self, record: Record) -> bool:
         """VRML scales after it turns and glTF before, which differs if the scale is uneven."""
@@ -158,9 +158,7 @@ class Materials:
             "rotation": Rule(("texture_rotation",)),
         }
         placing = {
-            name: self._builder.setting(
-                record, rule, f"{path}/extensions/KHR_texture_transform/{name}"
-            )
+            name: self._builder.setting(record, rule, f"{path}/extensions/{TRANSFORM}/{name}")
             for name, rule in rules.items()
         }
         return {"extensions": {TRANSFORM: placing}}

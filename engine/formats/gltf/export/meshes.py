@@ -11,8 +11,8 @@ from engine.components.shapes import Box, Cone, Cylinder, Shape, Sphere
 from engine.components.skin import Morph, Skin
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
-from engine.formats.gltf.export.document import INDICES, VERTICES, Json
-from engine.formats.gltf.export.materials import Look, Materials
+from engine.formats.gltf.export.document import VERTICES, Json
+from engine.formats.gltf.export.materials import Materials, MaterialUse
 from engine.formats.gltf.export.ports import DEFORMED, VISIBLE, Rule, geometry_of
 from engine.formats.gltf.export.survey import deforming
 from engine.geometry.vertices import Geometry
@@ -39,7 +39,7 @@ _SIZES: dict[type, Rule] = {
     Cylinder: _UPRIGHT,
     Cone: _UPRIGHT,
 }
-_GATE = Rule((VISIBLE,), lambda on: on.repeat(3, axis=1))
+_VISIBILITY = Rule((VISIBLE,), lambda on: on.repeat(3, axis=1))
 _WEIGHTS = Rule(("weights",), role="scale")
 
 
@@ -68,39 +68,39 @@ class Meshes:
             return
         skinned = Skin in record.parts and geometry.joints is not None
         deformed = builder.moves(record, DEFORMED)
-        gated = record.entity in self._hidden or builder.moves(record, VISIBLE)
+        switched = record.entity in self._hidden or builder.moves(record, VISIBLE)
         size = _SIZES.get(type(shape))
         if skinned:
-            if gated:
+            if switched:
                 builder.lose("the switching of skinned shapes", record)
             if record.entity in self._hidden:
                 return
         elif size is not None and builder.moves(record, *size.sources):
-            number, extent = builder.adopt(number, builder.node(record, scale=size)), _UNIT
+            number, extent = builder.add_child(number, builder.node(record, scale=size)), _UNIT
         else:
-            if gated:
-                number = builder.adopt(number, builder.node(record, scale=_GATE))
+            if switched:
+                number = builder.add_child(number, builder.node(record, scale=_VISIBILITY))
             if extent not in self._common[shape.base_geometry] and not deformed:
                 scaled = document.add("nodes", {"scale": list(extent)})
-                number, extent = builder.adopt(number, scaled), _UNIT
+                number, extent = builder.add_child(number, scaled), _UNIT
 
-        look, node = self._materials.look(record), document.lists["nodes"][number]
-        key = geometry, extent, skinned, look, deformed and record.entity
+        use, node = self._materials.of(record), document.lists["nodes"][number]
+        key = geometry, extent, skinned, use, deformed and record.entity
         if key not in self._meshes:
-            primitive = self._primitive(shape, geometry, extent, skinned, look)
-            primitives = [{**primitive, "material": look.material}]
+            primitive = self._primitive(shape, geometry, extent, skinned, use)
+            primitives = [{**primitive, "material": use.material}]
             self._meshes[key] = document.add("meshes", {"primitives": primitives})
         node["mesh"] = self._meshes[key]
         if skinned:
             node["skin"] = self._skin(record)
         if geometry.morphs is not None and len(geometry.morphs.positions):
-            self._weigh(record, number, len(geometry.morphs.positions))
+            self._write_weights(record, number, len(geometry.morphs.positions))
         elif deformed:
             rule = _deformation(builder, record, geometry, extent)
             builder.open(record, rule, {"node": number, "path": "weights"})
             builder.carried[record.entity].update(deforming(shape))
 
-    def _weigh(self, record: Record, number: int, count: int) -> None:
+    def _write_weights(self, record: Record, number: int, count: int) -> None:
         builder = self._builder
         if Morph not in record.parts and Parent in record.parts:
             record = builder.view.records[record.parts[Parent].entity]
@@ -124,7 +124,7 @@ class Meshes:
             number = self._nodes.get(joint, self._nodes[record.entity])
             if number in joints:
                 # glTF lets a skin name a node only once.
-                number = self._builder.adopt(number, document.add("nodes", {}))
+                number = self._builder.add_child(number, document.add("nodes", {}))
             joints[number] = None
         binds = skin.inverse_binds.copy()
         binds[:, 3] = (0, 0, 0, 1)
@@ -132,10 +132,10 @@ class Meshes:
         return document.shared("skins", {"joints": list(joints), "inverseBindMatrices": matrices})
 
     def _primitive(
-        self, shape: Shape, geometry: Geometry, extent: Extent, skinned: bool, look: Look
+        self, shape: Shape, geometry: Geometry, extent: Extent, skinned: bool, use: MaterialUse
     ) -> Json:
-        geometry = with_uvs(geometry, shape) if look.textured else geometry
-        key = geometry, extent, skinned, look.uv_matrix
+        geometry = with_uvs(geometry, shape) if use.textured else geometry
+        key = geometry, extent, skinned, use.uv_matrix
         if key in self._primitives:
             return self._primitives[key]
         document, stretch = self._document, np.array(extent)
@@ -146,25 +146,23 @@ class Meshes:
             arrays["NORMAL"] = normalized(normals)
         if geometry.colors is not None:
             colors = geometry.colors.clip(0, 1)
-            arrays["COLOR_0"] = np.hstack([to_linear_light(colors[:, :3]), colors[:, 3:]]).clip(
-                0, 1
-            )
+            linear = to_linear_light(colors[:, :3]).clip(0, 1)
+            arrays["COLOR_0"] = np.hstack([linear, colors[:, 3:]])
         if geometry.tangents is not None and geometry.normals is not None:
             tangents = geometry.tangents[:, :3] * stretch
             tangents[~tangents.any(axis=1), 0] = 1
             signs = np.where(geometry.tangents[:, 3:] < 0, -1, 1)
             arrays["TANGENT"] = np.hstack([normalized(tangents), signs])
-        matrix = np.reshape(look.uv_matrix, (2, 3))
+        matrix = np.reshape(use.uv_matrix, (2, 3))
         for number, uvs in enumerate((geometry.uvs, geometry.second_uvs)):
             if uvs is not None and geometry.uvs is not None:
                 placed = uvs @ matrix[:, :2].T + matrix[:, 2]
                 arrays[f"TEXCOORD_{number}"] = placed * (1, -1) + (0, 1)
         if skinned:
             arrays |= _influences(geometry)
-        indices = geometry.indices.astype("<u2" if len(geometry.positions) < 2**16 else "<u4")
         primitive: Json = {
             "mode": _MODES[geometry.mode],
-            "indices": document.accessor(indices.ravel(), INDICES),
+            "indices": document.indices(geometry.indices, len(geometry.positions)),
             "attributes": self._attributes(arrays),
         }
         if (morphs := geometry.morphs) is not None and len(morphs.positions):

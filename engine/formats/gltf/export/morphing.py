@@ -12,8 +12,8 @@ from engine.view import SceneView
 _MOST_PLAIN = 32
 
 
-class Poses:
-    """The distinct poses of one shape."""
+class MorphTargets:
+    """Gathers the distinct poses of one shape, and writes them as morph targets."""
 
     def __init__(self, port: Port) -> None:
         self._port = port

@@ -139,11 +139,9 @@ class _Writer:
             "input": self.repacker.added(keys.times, bounds=True),
             "output": self.repacker.added(keys.values.reshape(-1, layout[0]).astype(layout[1])),
         }
-        return (
-            sampler
-            if keys.interpolation == "LINEAR"
-            else {**sampler, "interpolation": keys.interpolation}
-        )
+        if keys.interpolation != "LINEAR":
+            sampler["interpolation"] = keys.interpolation
+        return sampler
 
     def _free_of_matrix(self, index: int, pose: object) -> None:
         """glTF lets no node that is animated have a matrix."""

@@ -13,6 +13,7 @@ from engine.formats.gltf.export.document import Json
 from engine.geometry.vertices import Geometry
 from engine.motion.arrays import Array
 from engine.motion.colors import to_linear_light
+from engine.rendering.deforming import surface_geometry
 from engine.rendering.layout import lay_out
 from engine.storage.drawables import MATERIAL_ATTRIBUTES
 from engine.view import SceneView
@@ -87,11 +88,9 @@ def geometry_of(view: SceneView, record: Record) -> Geometry:
     geometry: Geometry = shape.base_geometry
     if not record.loose:
         return geometry
-    moving = record.loose
     if isinstance(shape, Surface):
-        values = {name: view.value(record, name) for name in shape.inputs if name in moving}
-        return shape.deform(values) if values and shape.deform else geometry
-    if "vertices" not in moving or "vertices" not in shape.checks:
+        return surface_geometry(view, record, shape)
+    if "vertices" not in record.loose or "vertices" not in shape.checks:
         return geometry
     positions = view.value(record, "vertices").astype(np.float32)
     return Geometry(**{**vars(geometry), "positions": positions})
@@ -117,7 +116,4 @@ def _source_reader(view: SceneView, records: Sequence[Record], name: str) -> Cal
 
 
 def _shown(view: SceneView, handles: Array) -> Array:
-    hidden = lay_out(view, None).hidden
-    if hidden is None:
-        return np.ones((len(handles), 1))
-    return np.asarray(~hidden[view.nodes.rows(handles), None], np.float64)
+    return lay_out(view, None).shows(view.nodes.rows(handles))[:, None].astype(np.float64)

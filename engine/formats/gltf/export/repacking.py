@@ -67,9 +67,8 @@ class Repacker:
                 each["bufferView"] = view
         for number, copy in moved.items():
             place = {key: fresh[copy][key] for key in ("bufferView", "byteOffset")}
-            accessors[number] = {
-                k: x for k, x in accessors[number].items() if k != "sparse"
-            } | place
+            accessors[number] = accessors[number] | place
+            accessors[number].pop("sparse", None)
         uses = [use for use in self._sampler_data() if isinstance(use[2], Added)]
         wanted = list(dict.fromkeys(added.number for _, _, added in uses))
         places = _placed(accessors, free_accessors, [fresh[number] for number in wanted])
@@ -78,7 +77,7 @@ class Repacker:
             sampler[key] = numbers[added.number]
         _blank(accessors, free_accessors, _UNUSED_ACCESSOR)
         _blank(views, free_views, _UNUSED_VIEW)
-        return self._data or bytearray(bool(views))
+        return self._data or bytearray(1 if views else 0)  # A view needs a buffer to point at.
 
     def _sampler_data(self) -> Iterator[tuple[Json, str, Any]]:
         for animation in self._root.get("animations") or ():

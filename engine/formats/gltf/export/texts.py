@@ -10,7 +10,8 @@ from engine.components.shapes import Shape
 from engine.components.text import Text
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
-from engine.formats.gltf.export.document import INDICES, VERTICES, Json
+from engine.formats.gltf.export.document import VERTICES, Json
+from engine.formats.gltf.export.materials import BASE_COLOR
 from engine.formats.gltf.export.ports import VISIBLE, Rule
 from engine.graphics.frame import Frame
 from engine.graphics.text_batch import TextBatch
@@ -25,7 +26,6 @@ from engine.typography.markup import fields_of, parse
 _PICTURE = (1280, 720)
 _SMALL_PIXELS = 360
 _SIZE = Rule(("size", VISIBLE), lambda size, on: (size * on).repeat(3, axis=1))
-_TINT = Rule(("color", "opacity"), lambda color, opacity: np.hstack([color, opacity]))
 
 
 def write_texts(builder: Builder, nodes: dict[int, int]) -> None:
@@ -38,7 +38,7 @@ def write_texts(builder: Builder, nodes: dict[int, int]) -> None:
             record = builder.view.records[entity]
             _note_losses(builder, record)
             if batch.mode != "screen" and batch.letters.counts[number]:
-                builder.adopt(nodes[entity], _node(builder, record, batch, number, frame))
+                builder.add_child(nodes[entity], _node(builder, record, batch, number, frame))
 
 
 def _note_losses(builder: Builder, record: Record) -> None:
@@ -53,7 +53,8 @@ def _note_losses(builder: Builder, record: Record) -> None:
         builder.lose("the changing of numbers in text", record)
     if text.drawn < 1 or builder.moves(record, "drawn"):
         builder.lose("the revealing of text", record)
-        carried.update({"drawn"} if Shape not in record.parts else ())
+        if Shape not in record.parts:
+            carried.add("drawn")
 
 
 def _node(
@@ -75,10 +76,9 @@ def _node(
             axes, shift = pixels, shift + _clearance(frame(), world[:3, 3]) @ to_local
         node["translation"] = shift.tolist()
     points, triangles = batch.letters.triangles(batch.letters.owners == number)
-    indices = triangles.astype("<u2" if len(points) < 2**16 else "<u4")
     primitive = {
         "attributes": {"POSITION": document.accessor(points @ axes, VERTICES, bounds=True)},
-        "indices": document.accessor(indices.ravel(), INDICES),
+        "indices": document.indices(triangles, len(points)),
         "material": _material(builder, record, batch.color[number]),
     }
     node["mesh"] = document.shared("meshes", {"primitives": [primitive]})
@@ -110,7 +110,7 @@ def _clearance(frame: Frame, place: Array) -> Array:
 
 
 def _material(builder: Builder, record: Record, color: Array) -> int:
-    document, rule = builder.document, _TINT
+    document, rule = builder.document, BASE_COLOR
     if not (is_texts_own(record, "color") and builder.moves(record, "color")):
         fixed = to_linear_light(color)
         rule = Rule(("opacity",), lambda a: np.hstack([np.tile(fixed, (len(a), 1)), a]))

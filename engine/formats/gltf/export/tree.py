@@ -20,9 +20,9 @@ from engine.components.text import Text
 from engine.components.trails import Ghosts, Trail
 from engine.ecs.records import Record
 from engine.formats.gltf.export.builder import Builder
+from engine.formats.gltf.export.cameras_and_lights import write_camera, write_light
 from engine.formats.gltf.export.document import Document, Json
 from engine.formats.gltf.export.meshes import Meshes
-from engine.formats.gltf.export.optics import write_camera, write_light
 from engine.formats.gltf.export.ports import DEFORMED, VISIBLE, Port, Rule
 from engine.formats.gltf.export.survey import Survey
 from engine.formats.gltf.export.texts import write_texts
@@ -68,7 +68,7 @@ def write_tree(document: Document, view: SceneView, surveys: Sequence[Survey]) -
     for number, (record, parent) in enumerate(zip(records, above, strict=True)):
         top = _place(builder, record, number)
         if parent in numbers:
-            builder.adopt(numbers[parent], top)
+            builder.add_child(numbers[parent], top)
         else:
             roots.append(top)
 
@@ -90,11 +90,7 @@ def write_tree(document: Document, view: SceneView, surveys: Sequence[Survey]) -
 
 def _is_bare_root(builder: Builder, record: Record) -> bool:
     parts = record.parts
-    if (
-        Instance not in parts
-        or builder.moving(record)
-        or _pivots(builder, record) != (False, False)
-    ):
+    if Instance not in parts or builder.moving(record) or any(_pivots(builder, record)):
         return False
     return not any(kind in parts for kind in (Name, Shape, Text, Light, Camera))
 
@@ -123,12 +119,11 @@ def _place(builder: Builder, record: Record, number: int) -> int:
         if skewed:
             top = builder.node(record, **outer)
             scaled = builder.node(record, rotation=_TO_AXES, scale=_PLAIN["scale"])
-            bottom = builder.adopt(
-                builder.adopt(top, scaled), builder.node(record, rotation=_FROM_AXES)
-            )
+            builder.add_child(top, scaled)
+            bottom = builder.add_child(scaled, builder.node(record, rotation=_FROM_AXES))
         else:
             top = bottom = builder.node(record, **outer, scale=_PLAIN["scale"])
-        builder.adopt(bottom, number)
+        builder.add_child(bottom, number)
         node["translation"] = (0.0 - builder.view.value(record, "center")).tolist()
         builder.open(record, _FROM_CENTER, {"node": number, "path": "translation"})
     else:

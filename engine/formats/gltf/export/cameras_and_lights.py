@@ -103,7 +103,7 @@ def write_light(builder: Builder, record: Record, number: int) -> None:
     if "direction" in light.checks and (
         tuple(light.direction) != (0, 0, -1) or builder.moves(record, "direction")
     ):
-        number = builder.adopt(number, builder.node(record, rotation=_AIM))
+        number = builder.add_child(number, builder.node(record, rotation=_AIM))
     document.extensions.add("KHR_lights_punctual")
     extension = {"KHR_lights_punctual": {"light": document.add("lights", item)}}
     document.lists["nodes"][number]["extensions"] = extension
