@@ -39,7 +39,6 @@ class UniformBlocks:
         """Load the camera and these of the frame's lights, unless they are loaded already."""
         if self._lighting != (reaching, classic):
             self._lighting = reaching, classic
-            for name, rows in zip(
-                ("Globals", "Falloffs"), self._pack(reaching, classic), strict=True
-            ):
-                self.load(name, rows)
+            camera_and_lights, falloffs = self._pack(reaching, classic)
+            self.load("Globals", camera_and_lights)
+            self.load("Falloffs", falloffs)

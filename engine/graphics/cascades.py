@@ -88,7 +88,7 @@ def view_heights(view: View) -> tuple[float, float]:
     """(a, b) such that the view is a + b r high at the distance r, as far as detail goes."""
     if view.height is not None:
         return view.height, 0.0
-    return 0.0, min(2 * math.tan(math.radians(view.fov_degrees) / 2), 1.5)
+    return 0.0, min(view.spread, 1.5)
 
 
 def _spot(number: int, light: WorldLight, view: View, casters: Casters) -> Shadow:
@@ -175,7 +175,7 @@ def _floor_box(frame: Frame) -> Array | None:
 
 def _half_view(view: View, aspect: float) -> Array:
     """Half its width and height; in perspective, at a depth of 1."""
-    half = math.tan(math.radians(view.fov_degrees) / 2) if view.height is None else view.height / 2
+    half = (view.spread if view.height is None else view.height) / 2
     return np.array([half * aspect, half])
 
 

@@ -40,7 +40,7 @@ class TexelBuffer:
         GL.glDeleteBuffers(1, [self._buffer])
 
 
-class Poses:
+class PoseBuffer:
     """The palettes and morph weights of one frame."""
 
     def __init__(self) -> None:

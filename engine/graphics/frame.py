@@ -4,6 +4,7 @@ Colours are sRGB from 0 to 1. Arrays may be strided views of a scene's storage, 
 read-only and valid only until its next tick.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,6 +31,11 @@ class View:
     far: float
     height: float | None = None
     """If given, the view is orthographic and shows this much of the world vertically."""
+
+    @property
+    def spread(self) -> float:
+        """In perspective, how much of the world shows vertically at a depth of 1."""
+        return 2 * math.tan(math.radians(self.fov_degrees) / 2)
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ class Batch:
     """(n,)."""
     positions: Array | None = None
     """(v, 3) animated vertices that stand in for the geometry's."""
-    fleeting: bool = False
+    transient: bool = False
     """Whether `geometry` was made for this frame alone, so is not worth keeping on the GPU."""
     entities: Array | None = None
     """(n,): whose each instance is."""
@@ -148,10 +154,11 @@ class Batch:
         style = self.style
         if self.geometry.mode != "triangles":
             return {}
-        maps = {"picture": style.texture, "glow": style.emissive_texture}
+        maps = {"picture": style.texture, "emissive_map": style.emissive_texture}
         if not style.classic:
-            maps["polish"] = style.roughness_texture
-            maps["bumps"], maps["occlusion"] = style.normal_texture, style.occlusion_texture
+            maps["roughness_map"] = style.roughness_texture
+            maps["normal_map"] = style.normal_texture
+            maps["occlusion_map"] = style.occlusion_texture
         return {name: texture for name, texture in maps.items() if texture is not None}
 
     @property
@@ -178,7 +185,7 @@ class Batch:
         """One instance alone, with its pose fixed in the geometry."""
         geometry = deformed(self.geometry, *self.pose(instance))
         alone = self.only([instance])
-        return replace(alone, geometry=geometry, fleeting=True, weights=None, palettes=None)
+        return replace(alone, geometry=geometry, transient=True, weights=None, palettes=None)
 
     @cached_property
     def boxes(self) -> Array:

@@ -79,31 +79,31 @@ class GpuMesh:
 
 
 class MeshCache:
-    """One GpuMesh for each living Geometry that has been drawn, and a pool for fleeting ones."""
+    """One GpuMesh for each living Geometry that has been drawn, and a pool for transient ones."""
 
     def __init__(self) -> None:
         self._lasting = GpuCache(GpuMesh)
-        self._fleeting: dict[Geometry, GpuMesh] = {}
+        self._transient: dict[Geometry, GpuMesh] = {}
         self._spare: list[GpuMesh] = []
 
-    def mesh(self, geometry: Geometry, fleeting: bool = False) -> GpuMesh:
-        if not fleeting:
+    def mesh(self, geometry: Geometry, transient: bool = False) -> GpuMesh:
+        if not transient:
             return self._lasting.of(geometry)
-        if geometry not in self._fleeting:
+        if geometry not in self._transient:
             if self._spare:
-                self._fleeting[geometry] = self._spare.pop()
-                self._fleeting[geometry].load(geometry, GL.GL_STREAM_DRAW)
+                self._transient[geometry] = self._spare.pop()
+                self._transient[geometry].load(geometry, GL.GL_STREAM_DRAW)
             else:
-                self._fleeting[geometry] = GpuMesh(geometry)
-        return self._fleeting[geometry]
+                self._transient[geometry] = GpuMesh(geometry)
+        return self._transient[geometry]
 
     def sweep(self) -> None:
         """Between frames: free what has died or went unused, and take back what was lent."""
         self._lasting.sweep()
         for mesh in self._spare:
             mesh.delete()
-        self._spare = list(self._fleeting.values())[::-1]
-        self._fleeting.clear()
+        self._spare = list(self._transient.values())[::-1]
+        self._transient.clear()
 
 
 def _triangles(geometry: Geometry) -> Array:

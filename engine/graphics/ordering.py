@@ -56,20 +56,21 @@ def order_instances(
     depths = np.full(total, np.inf, np.float32)  # Infinite for the opaque, which come first.
     start, parts = 0, []
     for index, batch in enumerate(batches):
-        rows = slice(start, start := start + len(batch.world))
-        parts.append(own := fields[:, rows])
+        rows = slice(start, start + len(batch.world))
+        start, own = rows.stop, fields[:, rows]
+        parts.append(own)
         pack(batch, view, own)
         groups[rows] = _suit_impostors(batch, view, own)
         groups[rows] += 2 * index
         if (translucent := _translucent(batch)).any():
             depths[rows] = np.where(translucent, _depths(own, view, batch.boxes[0]), np.inf)
 
-    def by_group(chosen: Array, fade_group: int | None = None) -> _Layer:
+    def by_group(chosen: Array, fade_group: int | None = None) -> _Queue:
         rows = np.flatnonzero(chosen)
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        return _Layer(rows, groups[rows], fade_group is not None, fade_group)
+        return _Queue(rows, groups[rows], fade_group is not None, fade_group)
 
-    def by_depth(chosen: Array) -> _Layer:
+    def by_depth(chosen: Array) -> _Queue:
         rows = _back_to_front(np.flatnonzero(chosen), depths, groups)
         solitary = np.array([overlaps_itself(batch) for batch in batches], bool)[groups[rows] // 2]
         turns = np.cumsum(solitary | (np.diff(groups[rows], prepend=-1) != 0))
@@ -78,22 +79,22 @@ def order_instances(
             turns = earliest_turns(cells[..., rows], groups[rows], solitary)
             order = np.argsort(turns, kind="stable")
             rows, turns = rows[order], turns[order]
-        return _Layer(rows, turns, translucent=True)
+        return _Queue(rows, turns, translucent=True)
 
     fade = field(fields, "fade")
     visible = (field(fields, "opacity") > 0) & (fade > 0)
     faded = visible & (fade < 1)
     blended = visible & ~faded & (depths < np.inf)
-    layers = [by_group(visible & (depths == np.inf))]
+    queues = [by_group(visible & (depths == np.inf))]
     if faded.any():
         reaches = [_depth_reaches(own, view, b) for b, own in zip(batches, parts, strict=True)]
         before = depths + np.concatenate(reaches) < depths[faded].min()
-        layers.append(by_depth(blended & ~before))
-        layers += [by_group(x, n) for n, x in enumerate(_fade_groups(batches, faded, depths))]
+        queues.append(by_depth(blended & ~before))
+        queues += [by_group(x, n) for n, x in enumerate(_fade_groups(batches, faded, depths))]
         blended &= before
-    layers.append(by_depth(blended))
-    order = np.concatenate([layer.rows for layer in layers])
-    return _records(fields, order), _runs(batches, groups, layers)
+    queues.append(by_depth(blended))
+    order = np.concatenate([queue.rows for queue in queues])
+    return _records(fields, order), _runs(batches, groups, queues)
 
 
 def overlaps_itself(batch: Batch) -> bool:
@@ -101,7 +102,7 @@ def overlaps_itself(batch: Batch) -> bool:
     return batch.geometry.mode == "lines" and len(batch.geometry.indices) > 1
 
 
-class _Layer(NamedTuple):
+class _Queue(NamedTuple):
     """Instances in the order of drawing. Neighbours with the same turn share a draw call."""
 
     rows: Array
@@ -186,9 +187,9 @@ def _back_to_front(rows: Array, depths: Array, groups: Array) -> Array:
     return rows
 
 
-def _runs(batches: list[Batch], groups: Array, layers: list[_Layer]) -> list[Run]:
+def _runs(batches: list[Batch], groups: Array, queues: list[_Queue]) -> list[Run]:
     runs, offset = [], 0
-    for rows, turns, translucent, fade_group in layers:
+    for rows, turns, translucent, fade_group in queues:
         starts = np.flatnonzero(np.diff(turns, prepend=-1))
         counts = np.diff(starts, append=len(rows))
         columns = zip(groups[rows[starts]].tolist(), starts.tolist(), counts.tolist(), strict=True)

@@ -8,7 +8,7 @@ from OpenGL import GL
 
 from engine.geometry.texture import Texture
 from engine.graphics.cache import GpuCache
-from engine.graphics.deformers import Poses
+from engine.graphics.deformers import PoseBuffer
 from engine.graphics.frame import Batch
 from engine.graphics.instances import ATTRIBUTE_WIDTHS
 from engine.graphics.meshes import MeshCache, point_attributes, upload
@@ -42,8 +42,8 @@ class Painter:
         """Give the records that the next runs refer to."""
         upload(GL.GL_ARRAY_BUFFER, self._records, records, GL.GL_STREAM_DRAW)
 
-    def draw(self, run: Run, defines: Sequence[str], *, walls: int = 1, solidity: int = 0) -> None:
-        """With two `walls`, each instance comes twice: its inside, and then its outside.
+    def draw(self, run: Run, defines: Sequence[str], *, sides: int = 1, solidity: int = 0) -> None:
+        """With two `sides`, each instance comes twice: its inside, and then its outside.
 
         A `solidity` of 1 draws only the opaque texels, and -1 only the others.
         """
@@ -51,23 +51,23 @@ class Painter:
         if run.impostors:
             self._program_for("impostors", batch, defines)
             GL.glBindVertexArray(self._no_vertices)
-            self._point_at_records(run, walls)
-            GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, run.count * walls)
+            self._point_at_records(run, sides)
+            GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, run.count * sides)
         elif batch.geometry.mode == "triangles":
             program = self._program_for("triangles", batch, defines)
-            program.use(double_sided=style.double_sided, twice=walls == 2)
+            program.use(double_sided=style.double_sided, twice=sides == 2)
             if batch.textures:
                 self._bind_textures(batch, program)
                 program.use(solidity=solidity)
-            self._draw_mesh(run, walls)
+            self._draw_mesh(run, sides)
         elif (radius := style.pixels * self._pixel_ratio / 2) > 0:
             margin = 0.5 if batch.geometry.mode == "points" else 0
             self._program_for("strokes", batch, defines).use(radius=radius, margin=margin)
             self._draw_mesh(run, 1)
 
     @cached_property
-    def _poses(self) -> Poses:
-        return Poses()
+    def _poses(self) -> PoseBuffer:
+        return PoseBuffer()
 
     def _program_for(self, name: str, batch: Batch, defines: Sequence[str]) -> Program:
         """In use, and told the batch's style and where its poses are."""
@@ -96,32 +96,32 @@ class Painter:
             solid = texture.translucent and (opaque or sampler != "picture")
             cached = self._solid_textures if solid else self.textures
             cached.of(texture).bind(texture.edges, SAMPLERS.index(sampler))
-            program.use(**{f"{sampler}_placing": _placing(texture, batch)})
+            program.use(**{f"{sampler}_transform": _uv_transform(texture, batch)})
         program.use(
             picture_replaces=style.classic and style.texture is not None and not style.texture.grey,
             normal_scale=style.normal_scale,
             occlusion_strength=style.occlusion_strength,
         )
 
-    def _draw_mesh(self, run: Run, walls: int) -> None:
+    def _draw_mesh(self, run: Run, sides: int) -> None:
         batch = run.batch
-        mesh = self._meshes.mesh(batch.geometry, batch.fleeting)
+        mesh = self._meshes.mesh(batch.geometry, batch.transient)
         mesh.bind(batch.geometry, batch.positions)
-        self._point_at_records(run, walls)
+        self._point_at_records(run, sides)
         GL.glDrawElementsInstanced(
-            GL.GL_TRIANGLES, mesh.index_count, GL.GL_UNSIGNED_INT, None, run.count * walls
+            GL.GL_TRIANGLES, mesh.index_count, GL.GL_UNSIGNED_INT, None, run.count * sides
         )
 
-    def _point_at_records(self, run: Run, walls: int) -> None:
+    def _point_at_records(self, run: Run, sides: int) -> None:
         GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._records)
-        point_attributes(0, ATTRIBUTE_WIDTHS, run.first, divisor=walls)
+        point_attributes(0, ATTRIBUTE_WIDTHS, run.first, divisor=sides)
 
 
-def _placing(texture: Texture, batch: Batch) -> Array:
+def _uv_transform(texture: Texture, batch: Batch) -> Array:
     """The texture's transform, with the number of its set of coordinates in the last corner."""
-    placing = np.diag([1.0, 1.0, texture.uv_set])
+    matrix = np.diag([1.0, 1.0, texture.uv_set])
     if texture.transform is not None:
-        placing[:2] = texture.transform.matrix()
+        matrix[:2] = texture.transform.matrix()
     elif batch.uv_transform is not None:
-        placing[:2] = batch.uv_transform
-    return placing
+        matrix[:2] = batch.uv_transform
+    return matrix

@@ -12,7 +12,7 @@ from engine.graphics.uniforms import MAX_LIGHTS
 from engine.motion.arrays import Array
 
 SAMPLERS = (
-    *("picture", "glow", "polish", "bumps", "occlusion"),
+    *("picture", "emissive_map", "roughness_map", "normal_map", "occlusion_map"),
     *("rigging", "poses", "studio", "shadow_depths", "shadow_opacities", "outlines"),
 )
 """In the order of their texture units."""

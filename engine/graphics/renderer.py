@@ -78,7 +78,8 @@ class Renderer:
             self._draw_floor(frame, pixel_ratio, transparent)
             translucent = (run for run in runs if run.translucent)
             for group, alike in groupby(translucent, lambda run: run.fade_group):
-                (self._draw_translucent if group is None else self._draw_faded)(list(alike))
+                draw = self._draw_translucent if group is None else self._draw_faded
+                draw(list(alike))
         self._text.draw_in_world(frame, size, pixel_ratio)
         self.canvas.resolve()
         self._text.draw_on_top(frame, size, pixel_ratio)
@@ -121,18 +122,18 @@ class Renderer:
     def _draw_translucent(self, runs: Sequence[Run]) -> None:
         GL.glDepthMask(False)
         for run in runs:
-            walls = 2 if run.batch.style.double_sided else 1
+            sides = 2 if run.batch.style.double_sided else 1
             if run.batch.has_clear_texels:
                 # The opaque parts of a cut-out hide what is behind them, even within one mesh.
                 GL.glDepthMask(True)
-                self._draw(run, walls, solidity=1)
+                self._draw(run, sides, solidity=1)
                 GL.glDepthMask(False)
-                self._draw(run, walls, solidity=-1)
+                self._draw(run, sides, solidity=-1)
             elif overlaps_itself(run.batch):
                 with self._once_per_sample():
                     self._draw(run)
             else:
-                self._draw(run, walls)
+                self._draw(run, sides)
 
     def _draw_faded(self, runs: Sequence[Run]) -> None:
         """Depth first, so that only the nearest surface of them all is blended."""
@@ -146,11 +147,11 @@ class Renderer:
             for run in runs:
                 self._draw(run)
 
-    def _draw(self, run: Run, walls: int = 1, solidity: int = 0) -> None:
+    def _draw(self, run: Run, sides: int = 1, solidity: int = 0) -> None:
         self._blocks.use_lights(run.batch.lights, run.batch.style.classic)
         defines = self._defines[SURFACE_FILTER]
         if run.batch.geometry.mode == "triangles":
-            self._painter.draw(run, defines, walls=walls, solidity=solidity)
+            self._painter.draw(run, defines, sides=sides, solidity=solidity)
             return
         # Lines and points show on the surfaces that they lie on.
         GL.glPolygonOffset(-1.0, -4.0)

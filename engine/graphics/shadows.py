@@ -41,7 +41,7 @@ _BLOCK = np.dtype(
 )
 
 
-class _Layer:
+class _RenderTexture:
     """A texture to draw into, which grows as needed. It stays bound to its sampler's unit."""
 
     def __init__(self, sampler: str, depth: bool) -> None:
@@ -86,8 +86,8 @@ class _Layer:
 class ShadowAtlas:
     def __init__(self, painter: Painter, blocks: UniformBlocks) -> None:
         self._painter, self._blocks = painter, blocks
-        self._depths = _Layer("shadow_depths", depth=True)
-        self._opacities = _Layer("shadow_opacities", depth=False)
+        self._depths = _RenderTexture("shadow_depths", depth=True)
+        self._opacities = _RenderTexture("shadow_opacities", depth=False)
 
     def draw(self, shadows: Sequence[Shadow], view: View) -> list[str]:
         """Returns the defines with which a shader takes them, besides those of its filter."""
@@ -134,10 +134,9 @@ class ShadowAtlas:
         self._painter.load(cascade.records)
         x, y = corner.tolist()
         GL.glViewport(x, y, *cascade.size)
+        defines = ["CASTING", "BOTH_SIDES"] if shadow.is_parallel else ["CASTING"]
         for run in runs:
-            self._painter.draw(
-                run, ["CASTING", "BOTH_SIDES"] if shadow.is_parallel else ["CASTING"]
-            )
+            self._painter.draw(run, defines)
 
 
 def _shelved(sizes: Array) -> Array:

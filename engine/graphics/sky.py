@@ -40,8 +40,8 @@ class SkyPainter:
 
     def draw(self, sky: Sky, view: View, aspect: float) -> None:
         # Parallel rays would all meet one colour, so orthographic views use their angle too.
-        spread = math.tan(math.radians(view.fov_degrees) / 2)
-        lens = np.array([spread * aspect, spread, -1])
+        half = view.spread / 2
+        lens = np.array([half * aspect, half, -1])
         to_sky = sky.rotation.T @ view.world[:3, :3]
         GL.glDisable(GL.GL_DEPTH_TEST)
         GL.glDisable(GL.GL_BLEND)

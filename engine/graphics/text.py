@@ -10,6 +10,7 @@ from engine.graphics.frame import Frame, View
 from engine.graphics.meshes import point_attributes, upload
 from engine.graphics.outlines import OutlineBuffer
 from engine.graphics.programs import Program
+from engine.graphics.state import enabled
 from engine.graphics.text_batch import TextBatch
 from engine.graphics.uniforms import projection
 from engine.motion.arrays import Array
@@ -37,10 +38,9 @@ class TextPainter:
             GL.glEnable(GL.GL_DEPTH_TEST)
             GL.glDepthMask(False)
             # Text wins over a surface in its own plane.
-            GL.glEnable(GL.GL_POLYGON_OFFSET_FILL)
             GL.glPolygonOffset(-1.0, -4.0)
-            self._draw(batches, frame, size, pixel_ratio)
-            GL.glDisable(GL.GL_POLYGON_OFFSET_FILL)
+            with enabled(GL.GL_POLYGON_OFFSET_FILL):
+                self._draw(batches, frame, size, pixel_ratio)
 
     def draw_on_top(self, frame: Frame, size: tuple[int, int], pixel: float) -> None:
         """Labels, then screen text, and then the caption."""
@@ -64,10 +64,9 @@ class TextPainter:
         upload(GL.GL_ARRAY_BUFFER, self._instances, records, GL.GL_STREAM_DRAW)
         point_attributes(0, _FIELDS, 0, divisor=1)
         GL.glEnable(GL.GL_BLEND)
-        self._program.use(picture_width=size[0], picture_height=size[1])
+        self._program.use(picture_size=np.array(size))
         if records[:, -1].any():
-            red, green, blue = frame.background[:3].tolist()
-            self._program.use(halo_width=_HALO_EMS, halo_red=red, halo_green=green, halo_blue=blue)
+            self._program.use(halo_width=_HALO_EMS, halo_color=frame.background[:3])
             # Where a transparent picture is empty, it stays so.
             GL.glBlendFuncSeparate(
                 GL.GL_DST_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE

@@ -1,6 +1,5 @@
 """The camera and the lights of a frame, packed as the shaders' uniform blocks."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from engine.errors import warn
 from engine.graphics.frame import Frame, View, WorldLight
 from engine.motion.arrays import Array
+from engine.motion.colors import to_linear_light
 
 # As many as fit in the 16 KiB uniform block that every driver must offer.
 MAX_LIGHTS = 250
@@ -86,7 +86,7 @@ def projection(view: View, aspect: float) -> Array:
         zoom = 2 / view.height
         depth_rows = [(0, 0, 2 / (near - far), (near + far) / (near - far)), (0, 0, 0, 1)]
     else:
-        zoom = 1 / math.tan(math.radians(view.fov_degrees) / 2)
+        zoom = 2 / view.spread
         ratio = near / far  # In this form the far plane may be at infinity.
         depth_rows = [(0, 0, (ratio + 1) / (ratio - 1), 2 * near / (ratio - 1)), (0, 0, -1, 0)]
     return np.array([(zoom / aspect, 0, 0, 0), (0, zoom, 0, 0), *depth_rows])
@@ -112,6 +112,4 @@ def _pack_light(light: WorldLight, view: View, classic: bool, shadow: int, slot:
 
 def _color(light: WorldLight, classic: bool) -> Array:
     srgb: Array = np.maximum(light.color, 0)
-    if classic:
-        return srgb
-    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    return srgb if classic else to_linear_light(srgb)

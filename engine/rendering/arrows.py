@@ -67,26 +67,15 @@ def arrow_batches(
     widths, entities = view.drawables["width"][rows], view.nodes["entity"][nodes]
     colors, tips = colors_of(view, layout, nodes), starts + runs
     lengths = np.linalg.norm(runs, axis=1)
-    heads = np.minimum(head_pixels(widths) * pixel_sizes(tips), 0.6 * lengths)
+    head_pixels = 6 + 3 * widths
+    heads = np.minimum(head_pixels * pixel_sizes(tips), 0.6 * lengths)
     directions = runs / lengths[:, None]
-    yield head_batch(tips, directions, heads, colors, entities)
+    cones = _along(tips - directions * heads[:, None] / 2, directions, heads / 2, 0.38 * heads)
+    yield plain_batch(unit_cone(), colors, world=cones, entities=entities)
     shafts = _along(starts, directions, lengths - heads, np.zeros(len(heads)))
     for width in np.unique(widths).tolist():
         some = widths == width
         yield plain_batch(unit_segment(), colors[some], width, shafts[some], entities[some])
-
-
-def head_pixels(widths: Array) -> Array:
-    return np.asarray(6 + 3 * widths)
-
-
-def head_batch(
-    tips: Array, directions: Array, lengths: Array, colors: Array, entities: Array
-) -> Batch:
-    world = _along(
-        tips - directions * lengths[:, None] / 2, directions, lengths / 2, 0.38 * lengths
-    )
-    return plain_batch(unit_cone(), colors, world=world, entities=entities)
 
 
 def _along(origins: Array, directions: Array, lengths: Array, radii: Array) -> Array:

@@ -42,9 +42,8 @@ def axis_marks(
     batches, texts = [], []
     for axis, name, world, color, width, drawn in _placed_axes(view, layout):
         ticks, (start, end) = (x @ world[:3, :3].T + world[:3, 3] for x in (axis.ticks, axis.ends))
-        reached = np.linalg.norm(ticks - start, axis=1) <= (drawn + 1e-6) * np.linalg.norm(
-            end - start
-        )
+        length = np.linalg.norm(end - start)
+        reached = np.linalg.norm(ticks - start, axis=1) <= (drawn + 1e-6) * length
         outward = -normalized(world[:3, 0 if axis.number else 1])
         tips = ticks + outward * _TICK * pixel_sizes(ticks)[:, None]
         batches.append(plain_batch(segments(np.stack([ticks, tips], 1)[reached]), color, width))
@@ -53,23 +52,25 @@ def axis_marks(
         anchors = [_ANCHOR_AT[tuple(each)] for each in ((1 - np.rint(ways)) / 2).tolist()]
         sizes = [_NUMBER_SIZE] * len(ticks) + [_NAME_SIZE]
         opacities = color[3] * np.append(reached, drawn == 1)
-        look = color[:3], opacities
+        strings, places = [*axis.texts, name], [*ticks, end]
         texts.append(
-            labels(
-                [*axis.texts, name], [*ticks, end], sizes, anchors, _GAP * ways, *look, halo=False
-            )
+            labels(strings, places, sizes, anchors, _GAP * ways, color[:3], opacities, halo=False)
         )
     return batches, texts
 
 
 def _placed_axes(view: SceneView, layout: Layout) -> Iterator[_Placed]:
     for group in view.drawables.groups():
-        for node in np.r_[group.nodes].tolist() if isinstance(group.shape, Axes) else ():
+        if not isinstance(group.shape, Axes):
+            continue
+        for node in np.r_[group.nodes].tolist():
+            if layout.hides(node):
+                continue
             record = view.records[int(view.nodes["entity"][node])]
             shape, world = record.parts[Shape], layout.world[..., node].astype(np.float64)
             axes, (color,) = axes_of(shape), colors_of(view, layout, np.array([node]))
             lengths = [np.linalg.norm(world[:3, :3] @ np.diff(x.ends, axis=0)[0]) for x in axes]
-            left = view.value(record, "drawn") * sum(lengths) * layout.shows(np.array([node]))[0]
+            left = view.value(record, "drawn") * sum(lengths)
             for axis, name, length in zip(axes, [*shape.labels, "", "", ""], lengths, strict=False):
                 if left > 0 and length > 0:
                     drawn = 1.0 if left > length * (1 - 1e-6) else left / length

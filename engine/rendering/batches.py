@@ -12,8 +12,8 @@ from engine.geometry.skinning import deformed_positions
 from engine.graphics.frame import Batch, Style
 from engine.kernels.rows import gather
 from engine.motion.arrays import Array
-from engine.rendering.deforming import posture
-from engine.rendering.layout import Layout, camera_matrix, lay_out
+from engine.rendering.deforming import deformation_of
+from engine.rendering.layout import Layout, default_layout
 from engine.rendering.lighting import Scopes
 from engine.rendering.strokes import in_part
 from engine.rendering.texturing import uv_transform, with_uvs
@@ -34,12 +34,8 @@ _VERTICES_AT_ONCE = 1 << 20
 def batches_of(
     view: SceneView, layout: Layout | None = None, scopes: Scopes | None = None
 ) -> list[Batch]:
-    """Without a layout: what the scene's camera would choose to show, with no billboard turned.
-
-    Arrows, trails and ghosts are not among them.
-    """
-    if layout is None:
-        layout = lay_out(view, camera_matrix(view, view.camera), turn_billboards=False)
+    """The shapes that show, without arrows, trails and ghosts."""
+    layout = layout or default_layout(view)
     return [
         batch
         for group in view.drawables.groups()
@@ -78,9 +74,13 @@ def _shown(
 def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...] | None) -> Batch:
     drawables, record = view.drawables, view.records[group.entity]
     shape, material = group.shape, group.material
-    geometry, world, positions, weights, palettes = posture(view, layout.world, group)
+    geometry, world, positions, weights, palettes = deformation_of(view, layout.world, group)
     textured, classic = any(textures_of(material)), isinstance(material, ClassicMaterial)
     names = MATERIAL_ATTRIBUTES | CLASSIC_ATTRIBUTES if classic else MATERIAL_ATTRIBUTES
+    settings = {
+        name: float(view.value(record, name)) if name in record.loose else getattr(material, name)
+        for name in STYLE_ATTRIBUTES
+    }
     style = Style(
         material.unlit or isinstance(shape, Figure),
         two_sided(shape, material),
@@ -92,12 +92,7 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
         material.roughness_texture,
         normal_texture=material.normal_texture,
         occlusion_texture=material.occlusion_texture,
-        **{
-            name: float(view.value(record, name))
-            if name in record.loose
-            else getattr(material, name)
-            for name in STYLE_ATTRIBUTES
-        },
+        **settings,
     )
     return Batch(
         with_uvs(geometry, shape) if textured else geometry,
@@ -106,7 +101,7 @@ def _batch(view: SceneView, layout: Layout, group: Group, lights: tuple[int, ...
         weights=weights,
         palettes=palettes,
         positions=positions,
-        fleeting=geometry is not group.geometry,
+        transient=geometry is not group.geometry,
         entities=gather(view.nodes["entity"], group.nodes),
         uv_transform=uv_transform(view, record) if textured else None,
         lights=lights,

@@ -18,7 +18,7 @@ from engine.storage.drawables import Group, Skeletons
 from engine.view import SceneView
 
 
-class Posture(NamedTuple):
+class Deformation(NamedTuple):
     """Where a group's vertices are. The fields are those of a Batch."""
 
     geometry: Geometry
@@ -37,7 +37,7 @@ def world_vertices(view: SceneView, record: Record) -> Array:
         hint = f"; these of its children have: {', '.join(shaped[:20])}" if shaped else ""
         raise EngineError(f"{owner} has no shape, and so no vertices{hint}")
     group = view.drawables.group_of(view.drawables.rows([record.handle]))
-    geometry, world, positions, weights, palettes = posture(view, view.nodes["world"], group)
+    geometry, world, positions, weights, palettes = deformation_of(view, view.nodes["world"], group)
     if positions is None:
         positions = deformed_positions(
             geometry,
@@ -49,7 +49,7 @@ def world_vertices(view: SceneView, record: Record) -> Array:
     return vertices
 
 
-def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
+def deformation_of(view: SceneView, matrices: Array, group: Group) -> Deformation:
     """`matrices`, (4, 4, nodes), say where every node is."""
     record, shape, geometry = view.records[group.entity], group.shape, group.geometry
     world, positions, palettes = gather(matrices, group.nodes), None, None
@@ -68,7 +68,7 @@ def posture(view: SceneView, matrices: Array, group: Group) -> Posture:
     weights = None
     if group.morphs is not None and geometry.morphs is not None:
         weights = group.morphs.weights()[group.members]
-    return Posture(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
+    return Deformation(geometry, world.transpose(2, 0, 1), positions, weights, palettes)
 
 
 def _animated_colors(view: SceneView, record: Record, count: int) -> Array | None:

@@ -39,7 +39,7 @@ def floor_of(view: SceneView, eye: Array, outline: Array) -> WorldFloor | None:
     layout = lay_out(view, None)
     for record in sorted(view.holding(Floor), key=lambda record: record.entity):
         row = view.nodes.rows(record.handle)
-        if layout.hidden is not None and layout.hidden[row]:
+        if layout.hides(row):
             continue
         world = layout.world[..., row].astype(np.float64)
         if math.hypot(world[0, 1], world[2, 1]) > 1e-4 * abs(world[1, 1]):

@@ -32,6 +32,12 @@ def corners_of(bounds: Array) -> Array:
     return np.array(list(itertools.product(*bounds.T)))
 
 
+def is_flat(points: Array) -> bool:
+    """Whether the points lie nearly in a plane that faces +Z."""
+    width, height, depth = np.ptp(points, axis=0)
+    return bool(depth <= 0.15 * max(width, height))
+
+
 def survey_times(view: SceneView) -> list[float]:
     """Evenly spaced over the scene's duration."""
     duration = float(view.spans()[0].max(initial=0.0))
@@ -67,7 +73,7 @@ def _reach(batch: Batch, outlines: dict[Geometry, Array]) -> Array:
         if len(batch.world) * (len(batch.geometry.positions) + 1000) > _MOST_POSED_VERTICES:
             return _box_corners(batch)
         return np.concatenate(list(posed_vertices(batch)))
-    if batch.fleeting or batch.positions is not None:
+    if batch.transient or batch.positions is not None:
         local = _outline(vertices_of(batch))
     elif batch.geometry in outlines:
         local = outlines[batch.geometry]
@@ -107,9 +113,8 @@ def framing_matrix(
     By default that is head on if they are nearly flat. If they are `labelled`, it leaves room.
     """
     low, high = points.min(axis=0), points.max(axis=0)
-    width, height, depth = high - low
     if backward is None:
-        backward = np.array([0.0, 0.0, 1.0]) if depth <= 0.15 * max(width, height) else OBLIQUE
+        backward = np.array([0.0, 0.0, 1.0]) if is_flat(points) else OBLIQUE
     backward = normalized(backward)
     right = normalized(np.cross([0.0, 1.0, 0.0], backward))
     axes = np.column_stack([right, np.cross(backward, right), backward])

@@ -38,6 +38,9 @@ class Layout(NamedTuple):
     def shows(self, nodes: Array) -> Array:
         return np.ones(len(nodes), bool) if self.hidden is None else np.asarray(~self.hidden[nodes])
 
+    def hides(self, node: Array | int) -> bool:
+        return self.hidden is not None and bool(self.hidden[node])
+
     def only(self, view: SceneView, tops: Array) -> "Layout":
         """With all hidden but the entities that have these handles, and their descendants."""
         rows = view.nodes.rows(tops)
@@ -57,10 +60,8 @@ class Layout(NamedTuple):
 
 def colors_of(view: SceneView, layout: Layout, nodes: Array) -> Array:
     """(n, 4): the colour and opacity of some nodes' shapes; orange for those that have none."""
-    colors, rows = (
-        np.tile(_ORANGE, (len(nodes), 1)),
-        view.drawables.rows(view.nodes["handle"][nodes]),
-    )
+    colors = np.tile(_ORANGE, (len(nodes), 1))
+    rows = view.drawables.rows(view.nodes["handle"][nodes])
     colors[rows >= 0, :3] = view.drawables["color"][:, rows[rows >= 0]].T
     colors[rows >= 0, 3] = view.drawables["opacity"][rows[rows >= 0]]
     colors[:, :3] = layout.material_of("color", colors[:, :3].T, nodes).T
@@ -109,6 +110,11 @@ def lay_out(view: SceneView, eye: Array | None, turn_billboards: bool = True) ->
                 material[name] = np.where(nearest < 0, np.nan, values[..., nearest])
     hidden = nodes.nearest_above(hiding) >= 0 if len(hiding) else None
     return Layout(world, hidden, fade, fade_group, material)
+
+
+def default_layout(view: SceneView) -> Layout:
+    """What the scene's camera would choose to show, with no billboard turned."""
+    return lay_out(view, camera_matrix(view, view.camera), turn_billboards=False)
 
 
 def _given(view: SceneView, name: str) -> tuple[Array, Array]:

@@ -40,7 +40,7 @@ def lights_of(
     below: dict[int, list[int]] = {}
     for record in holders:
         row = view.nodes.rows(record.handle)
-        if not _is_on(view, record) or (layout.hidden is not None and layout.hidden[row]):
+        if not _is_on(view, record) or layout.hides(row):
             continue
         if getattr(record.parts[Light], "scoped", False) and Parent in record.parts:
             below.setdefault(int(view.nodes["parent"][row]), []).append(len(lights))

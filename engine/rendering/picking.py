@@ -1,7 +1,5 @@
 """Find the entity at a point of a picture, and the ray under the pointer."""
 
-import math
-
 import numpy as np
 
 from engine.graphics.frame import Batch, Frame, View
@@ -32,10 +30,7 @@ def pick(frame: Frame, x: float, y: float) -> int | None:
     width, height = frame.size
     view = frame.view
     # The picture's height in the world is span[0] * depth + span[1].
-    if view.height is None:
-        span = np.array([2 * math.tan(math.radians(view.fov_degrees) / 2), 0.0])
-    else:
-        span = np.array([0.0, view.height])
+    span = np.array([view.spread, 0.0] if view.height is None else [0.0, view.height])
     # Shear the view so that the line of sight is the third axis, and that coordinate is depth.
     shear = np.diag([1.0, 1.0, -1.0, 0.0])[:3]
     shear[:2, 2:] = np.outer([(x - 0.5) * width / height, 0.5 - y], span * [1, -1])

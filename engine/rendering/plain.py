@@ -28,6 +28,6 @@ def plain_batch(
         emissive=zeros,
         roughness=zeros[:, 0] + 1,
         metallic=zeros[:, 0],
-        fleeting=world is None,
+        transient=world is None,
         entities=entities,
     )

@@ -29,4 +29,4 @@ def in_part(batch: Batch, drawn: Array, dashes: Array | None) -> Iterator[Batch]
         else:
             count = round(share * len(geometry.indices))
             part = replace(geometry, indices=geometry.indices[:count])
-        yield replace(batch.only([number]), geometry=part, positions=None, fleeting=True)
+        yield replace(batch.only([number]), geometry=part, positions=None, transient=True)

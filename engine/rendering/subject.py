@@ -42,10 +42,8 @@ class Subject:
         # A root that stays behind, or scenery, would hold the centre back.
         reach = np.linalg.norm(np.ptp(places, axis=0), axis=1)
         moving = reach >= reach.max(initial=0) / 4
-        self._anchors, self._centers = (
-            self._anchors[moving],
-            np.array([_mean(x[moving]) for x in places]),
-        )
+        self._anchors = self._anchors[moving]
+        self._centers = np.array([_mean(x[moving]) for x in places])
         whole = entity is None or self.is_character
         self.tops = self._tops() if whole else nodes["handle"][top]
         """The handles of the topmost of its entities."""
@@ -73,10 +71,8 @@ class Subject:
     @property
     def heading(self) -> float | None:
         """The angle about y, from +z, in which it goes on the whole; None if it goes nowhere."""
-        centers = self._centers
-        x, _, z = (
-            centers[np.linalg.norm((centers - centers[0])[:, ::2], axis=1).argmax()] - centers[0]
-        )
+        moves = self._centers - self._centers[0]
+        x, _, z = moves[np.linalg.norm(moves[:, ::2], axis=1).argmax()]
         return float(np.arctan2(x, z)) if np.hypot(x, z) > _TRAVELS * self.size else None
 
     @property

@@ -12,7 +12,7 @@ from engine.geometry.vertices import Geometry
 from engine.graphics.frame import Batch, Style
 from engine.graphics.text_batch import TextBatch
 from engine.motion.arrays import Array
-from engine.rendering.layout import Layout, camera_matrix, lay_out
+from engine.rendering.layout import Layout, default_layout
 from engine.storage.texts import TextGroup
 from engine.typography.layout import Typesetter
 from engine.typography.markup import parse
@@ -28,12 +28,11 @@ _SQUARE = Geometry(
 
 
 def texts_of(view: SceneView, layout: Layout | None = None) -> list[TextBatch]:
-    """A batch for each mode in use. Without a layout, as `batches_of` does."""
+    """A batch for each mode in use."""
     groups = view.texts.groups()
     if not groups:
         return []
-    if layout is None:
-        layout = lay_out(view, camera_matrix(view, view.camera), turn_billboards=False)
+    layout = layout or default_layout(view)
     return [_batch(view, layout, group) for group in groups]
 
 

@@ -47,6 +47,6 @@ def kind_of(view: SceneView, entity: int) -> str:
 @functools.lru_cache(maxsize=1024)
 def _kind(types: tuple[type, ...]) -> str:
     telling = [each for base in _TELLING for each in types if issubclass(each, base)]
-    for each in telling or [each for each in types if not issubclass(each, _COMMON)]:
-        return _WORDS.get(each) or re.sub("(?<=[a-z])(?=[A-Z])", " ", each.__name__).lower()
-    return ""
+    if not (kinds := telling or [each for each in types if not issubclass(each, _COMMON)]):
+        return ""
+    return _WORDS.get(kinds[0]) or re.sub("(?<=[a-z])(?=[A-Z])", " ", kinds[0].__name__).lower()

@@ -14,11 +14,6 @@ _TRAIL = (1.0, 0.45, 0.1)
 _SAMPLES_A_DOT = 3
 
 
-def is_flat(points: Array) -> bool:
-    width, height, depth = np.ptp(points, axis=0)
-    return bool(depth <= 0.15 * max(width, height))
-
-
 def grid(points: Array, background: Array) -> list[Batch]:
     """Level lines at round coordinates, just under the points."""
     low, high = points.min(axis=0), points.max(axis=0)

@@ -68,6 +68,11 @@ def _label(text: str) -> None:
     imgui.same_line(_LABELS)
 
 
+def _right_aligned(right: float, top: float, color: int, text: str) -> None:
+    left = round(right - imgui.calc_text_size(text)[0])
+    imgui.get_window_draw_list().add_text((left, top), color, text)
+
+
 def _machine(session: Session, selection: Selection) -> None:
     """The state machine of the selection, or of the character that it is part of."""
     view, entity = view_of(session.scene), selection.record.entity
@@ -85,7 +90,7 @@ def _machine(session: Session, selection: Selection) -> None:
     for row, (name, text, color) in enumerate(rows):
         y = top + 18 * row
         pen.add_text((left, y), theme.MUTED, name)
-        pen.add_text((round(left + width - imgui.calc_text_size(text)[0]), y), color, text)
+        _right_aligned(left + width, y, color, text)
 
 
 def _values(session: Session, selection: Selection) -> None:
@@ -109,8 +114,7 @@ def _values(session: Session, selection: Selection) -> None:
         ):
             text = f"{round(number, 2) + 0:.2f}" if abs(number) < 1000 else f"{number:.4g}"
             text = f"{round(number, 1) + 0:.1f}°" if angles else text
-            x = left + 78 + place * cell - imgui.calc_text_size(text)[0]
-            pen.add_text((round(x), top), color, text)
+            _right_aligned(left + 78 + place * cell, top, color, text)
     imgui.pop_style_color()
 
 
@@ -138,7 +142,7 @@ def _graph(
     left, top = imgui.get_cursor_screen_pos()
     imgui.dummy((width, _GRAPH_HEIGHT + 20))
     pen.add_text((left, top), theme.MUTED, title)
-    pen.add_text((round(left + width - imgui.calc_text_size(note)[0]), top), theme.MUTED, note)
+    _right_aligned(left + width, top, theme.MUTED, note)
     top, bottom = top + 20, top + 20 + _GRAPH_HEIGHT
     pen.add_rect_filled((left, top), (left + width, bottom), theme.WELL, 4)
     scale = (_GRAPH_HEIGHT - 12) / (limits[1] - limits[0] or 1.0)
@@ -162,4 +166,4 @@ def _costs(costs: dict[str, float]) -> None:
         pen.add_text((left, y), theme.MUTED, name[:18])
         bar = (left + 131 + 60 * seconds / total, y + 11)
         pen.add_rect_filled((left + 130, y + 5), bar, theme.CHOSEN)
-        pen.add_text((round(left + width - imgui.calc_text_size(text)[0]), y), theme.TEXT, text)
+        _right_aligned(left + width, y, theme.TEXT, text)

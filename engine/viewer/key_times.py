@@ -67,7 +67,8 @@ def crossings(times: Array, cycles: Array, fractions: Array) -> Array:
     # Keys are numbered on through the cycles. Each sample has the number of the next.
     slack = np.zeros(len(cycles))
     slack[[0, -1]] = np.sign(cycles[-1] - cycles[0]) * np.array([-1e-12, 1e-12])
-    whole, part = np.divmod(cycles := cycles + slack, 1)
+    cycles = cycles + slack
+    whole, part = np.divmod(cycles, 1)
     numbers = whole.astype(np.int64) * len(fractions) + fractions.searchsorted(part)
     counts = np.abs(np.diff(numbers)).clip(max=_MOST_KEYS // len(times) + 1)
     steps = np.arange(len(counts)).repeat(counts)

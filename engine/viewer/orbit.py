@@ -48,7 +48,8 @@ class Orbit:
 
     def pan(self, right: float, down: float) -> None:
         axes = self.view.world[:3, :3]
-        shift = axes @ np.array([-right, down, 0.0]) * height_at(self.view, self.distance)
+        height = self.view.height or self.view.spread * self.distance
+        shift = axes @ np.array([-right, down, 0.0]) * height
         self._place(self.pivot + shift, axes)
 
     def zoom(self, notches: float) -> None:
@@ -65,11 +66,6 @@ class Orbit:
         self.view = replace(self.view, world=world)
 
 
-def height_at(view: View, depth: float) -> float:
-    """How much of the world the picture shows vertically, this far ahead."""
-    return view.height or 2 * depth * math.tan(math.radians(view.fov_degrees) / 2)
-
-
 def project(view: View, aspect: float, point: Array) -> tuple[float, float] | None:
     """Where a point is in the picture, from (0, 0) at the top left; None if behind the eye."""
     (x, y), depth = project_many(view, aspect, point)
@@ -80,5 +76,5 @@ def project_many(view: View, aspect: float, points: Array) -> tuple[Array, Array
     """The same for (..., 3) points, with NaN for None; and how far ahead each is."""
     local = (points - view.world[:3, 3]) @ view.world[:3, :3]
     depths = -local[..., 2]
-    heights = np.where(depths > 0, view.height or height_at(view, 1) * depths, np.nan)
+    heights = np.where(depths > 0, view.height or view.spread * depths, np.nan)
     return 0.5 + local[..., :2] / heights[..., None] * (1 / aspect, -1), depths

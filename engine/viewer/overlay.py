@@ -134,11 +134,8 @@ class Overlay:
         GL.glDisable(GL.GL_SCISSOR_TEST)
 
     def _mark_selection(self) -> None:
-        selection, frame, (width, height) = (
-            self._session.selection,
-            self._session.frame,
-            self.picture,
-        )
+        selection, frame = self._session.selection, self._session.frame
+        width, height = self.picture
         if not (selection and frame and self._session.panels):
             return
         place = project(frame.view, width / height, selection.position())

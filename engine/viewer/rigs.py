@@ -10,7 +10,7 @@ from engine.motion.arrays import Array
 from engine.rendering.layout import Layout, lay_out
 from engine.view import SceneView
 from engine.viewer.guides import strokes
-from engine.viewer.orbit import height_at, project_many
+from engine.viewer.orbit import project_many
 
 _EDGE, _BONE, _JOINT = (0.07, 0.08, 0.11), (0.35, 0.85, 1.0), (1.0, 1.0, 1.0)
 _LIMB, _TARGET, _POLE = (1.0, 0.85, 0.3), (1.0, 0.25, 0.45), (0.45, 0.9, 0.4)
@@ -46,7 +46,7 @@ def bones(view: SceneView, layout: Layout) -> Array:
     is_joint = np.zeros(view.nodes.count + 1, bool)
     for group in view.drawables.groups():
         if group.skeletons is not None:
-            is_joint[group.skeletons.rows[:, _showing(layout, np.r_[group.nodes])]] = True
+            is_joint[group.skeletons.rows[:, layout.shows(np.r_[group.nodes])]] = True
     joints = np.flatnonzero(is_joint)
     parents = view.nodes.parent_rows()[joints]
     return _places(layout, np.column_stack([joints, np.where(is_joint[parents], parents, joints)]))
@@ -59,7 +59,7 @@ def state_labels(view: SceneView, eye: View, size: tuple[float, float]) -> list[
     if not (rows >= 0).any():
         return []
     layout = lay_out(view, eye.world)
-    showing = (rows >= 0) & _showing(layout, rows)
+    showing = (rows >= 0) & layout.shows(rows)
     tops, names = _tops(view, layout, rows[showing]), names[showing]
     places, depths = project_many(eye, size[0] / size[1], tops)
     order = np.argsort(depths)
@@ -89,7 +89,7 @@ def _skeleton_strokes(lines: Array, frame: Frame) -> list[Stroke]:
     lengths = np.linalg.norm(lines[:, 0] - lines[:, 1], axis=1)
     usual = np.median(lengths[lengths > 0]) if (lengths > 0).any() else np.inf
     _, depths = project_many(frame.view, 1, lines[:, 0])
-    heights = frame.view.height or height_at(frame.view, 1) * depths
+    heights = frame.view.height or frame.view.spread * depths
     near = np.broadcast_to(usual * frame.size[1] >= _SHORTEST_BOLD_BONE * heights, len(lines))
     bold, joints = lines[near], lines[near, :1]
     return [
@@ -101,7 +101,7 @@ def _skeleton_strokes(lines: Array, frame: Frame) -> list[Stroke]:
 def _limb_strokes(view: SceneView, layout: Layout) -> list[Stroke]:
     chains, reaches, bends = [], [], []
     for rows, targets, poles in view.limbs():
-        showing = _showing(layout, rows[:, -1])
+        showing = layout.shows(rows[:, -1])
         joints = _places(layout, rows[showing])
         chains.append(np.stack([joints[:, :-1], joints[:, 1:]], 2).reshape(-1, 2, 3))
         reaches.append(np.stack([targets[showing], joints[:, -1]], 1))
@@ -120,10 +120,6 @@ def _places(layout: Layout, rows: Array) -> Array:
     return np.moveaxis(layout.world[:3, 3][:, rows], 0, -1)
 
 
-def _showing(layout: Layout, rows: Array) -> Array:
-    return np.ones(len(rows), bool) if layout.hidden is None else ~layout.hidden[rows]
-
-
 def _in_front(eye: View, stroke: Stroke, depth: float) -> Batch | None:
     """Slid towards the eye along the lines of sight, which leaves them in the same pixels."""
     points, color, pixels = stroke
@@ -137,4 +133,4 @@ def _in_front(eye: View, stroke: Stroke, depth: float) -> Batch | None:
     indices = np.arange(local.size // 3).reshape(local.shape[:2])
     mode: Mode = "lines" if local.shape[1] == 2 else "points"
     batch = strokes(mode, local.reshape(-1, 3), indices, color, pixels)
-    return replace(batch, world=eye.world.astype(np.float32)[None], fleeting=True)
+    return replace(batch, world=eye.world.astype(np.float32)[None], transient=True)

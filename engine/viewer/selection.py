@@ -32,7 +32,7 @@ class Graphs(NamedTuple):
     is_rotation: bool
 
 
-def mover_of(view: SceneView, record: Record) -> Record:
+def _mover_of(view: SceneView, record: Record) -> Record:
     """What moves an entity: the first of itself, its joints and its ancestors to be animated."""
     records, nodes = view.records, view.nodes
     candidates = [record.entity, *(record.parts[Skin].joints if Skin in record.parts else ())]
@@ -97,7 +97,7 @@ class Selection:
     def work(self, span: Span) -> None:
         view = view_of(self._scene)
         if view.revision != self._revision:
-            self._stale, self.mover = True, mover_of(view, self.record)
+            self._stale, self.mover = True, _mover_of(view, self.record)
             names = view.animated(self.mover) or ["translation"]
             if self.attribute not in names:
                 self.choose(names[0])

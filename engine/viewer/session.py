@@ -1,7 +1,6 @@
 """What the viewer is showing, and all that can be done to it. It needs no window."""
 
 import contextlib
-import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -90,7 +89,7 @@ class Session:
             plain = str(error) if isinstance(error, EngineError) else repr(error)
             message = with_users_line(error) or plain
             if message != self.fault:
-                print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+                _print_error(message)
             self._interrupted |= not self.scene.paused
             self.fault = message
             self.transport.pause()
@@ -195,7 +194,7 @@ class Session:
             self.notify("Reloaded")
             return True
         if self._reloader.error not in (None, before):
-            print(*map(printable, str(self._reloader.error).split("\n")), sep="\n", file=sys.stderr)
+            _print_error(str(self._reloader.error))
         return False
 
     def open(self, file: str) -> None:
@@ -224,11 +223,8 @@ class Session:
             self.select(_counterpart(before, selection.record.entity, self.scene))
             if self.selection is not None:
                 self.selection.choose(selection.attribute)
-        if (
-            camera is not None
-            and (same := _counterpart(before, camera, self.scene)) in self.cameras
-        ):
-            assert same is not None
+        same = None if camera is None else _counterpart(before, camera, self.scene)
+        if same in self.cameras:
             self.scene.camera = self._chosen_camera = same
 
     def _adopt(self) -> None:
@@ -243,13 +239,13 @@ class Session:
         self.clip = 0
         # A scene file chooses its own clips. A data file is the last thing placed in its scene.
         placed = (r for r in reversed(list(view_of(scene).records.values())) if Instance in r.parts)
-        for root in itertools.islice(placed, 0 if self._is_program() else 1):
-            if ClipPlayer in root.parts:
-                clips, playing = root.parts[Instance].asset.clips, root.parts[ClipPlayer].clip
-                self.clips = [each.name or f"clip {n}" for n, each in enumerate(clips)]
-                self.clip = clips.index(playing) if playing in clips else 0
+        root = None if self._is_scene_file() else next(placed, None)
+        if root is not None and ClipPlayer in root.parts:
+            clips, playing = root.parts[Instance].asset.clips, root.parts[ClipPlayer].clip
+            self.clips = [each.name or f"clip {n}" for n, each in enumerate(clips)]
+            self.clip = clips.index(playing) if playing in clips else 0
 
-    def _is_program(self) -> bool:
+    def _is_scene_file(self) -> bool:
         return is_scene_file(shipped_scenes().get(self.file, Path(self.file)))
 
     def _outline(self) -> Array:
@@ -261,7 +257,11 @@ class Session:
         formats = (each.parts[Instance].asset.format for each in records if Instance in each.parts)
         if self.cameras or self._frames.staged.has_floor or any("VRML" in each for each in formats):
             return False
-        return not guides.is_flat(self._outline())
+        return not framing.is_flat(self._outline())
+
+
+def _print_error(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
 def _counterpart(before: Scene, entity: int, after: Scene) -> int | None:

@@ -23,7 +23,8 @@ def ancestors_of(view: SceneView, entity: int) -> list[int]:
     """The nearest first."""
     found: dict[int, None] = {}
     while (above := parent_of(view, entity)) is not None and above not in found:
-        found[entity := above] = None
+        found[above] = None
+        entity = above
     return list(found)
 
 

@@ -89,7 +89,7 @@ def test_a_skin_is_deformed_and_then_follows_the_joints_of_its_own_placement():
     for height in (0, 10):
         scene.place(Asset("skin", nodes), Transform((0, 0, height)))
     for batch, height in zip(frame_of(scene).batches, (0, 10), strict=True):
-        assert batch.fleeting
+        assert batch.transient
         expected = np.add([(0, 2, 0), (4, 2, 0), (2, 0, 2)], (0, 0, height))
         assert_allclose(list(posed_vertices(batch)), [expected], atol=1e-5)
 

@@ -3,7 +3,7 @@
 
 uniform samplerBuffer outlines;  // Filled by outlines.py.
 uniform float halo_width;
-uniform float halo_red, halo_green, halo_blue;
+uniform vec3 halo_color;
 
 in vec2 place;
 flat in vec4 ink;
@@ -63,7 +63,7 @@ void main() {
     }
     if (halo_width > 0.0) {
         float solid = min(abs(area) / HALO_COVERAGE, 1.0);
-        pixel = vec4(halo_red, halo_green, halo_blue, 1.0) * (ink.a * ink.a * solid);
+        pixel = vec4(halo_color, 1.0) * (ink.a * ink.a * solid);
     } else {
         pixel = vec4(ink.rgb, 1.0) * (ink.a * min(abs(area), 1.0));
     }

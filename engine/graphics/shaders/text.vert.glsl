@@ -8,8 +8,7 @@ layout(location = 4) in vec4 box;
 layout(location = 5) in float first_texel;
 layout(location = 6) in float has_halo;
 
-uniform float picture_width;
-uniform float picture_height;
+uniform vec2 picture_size;
 uniform float halo_width;  // In ems, or 0 to draw the letters themselves.
 
 out vec2 place;
@@ -26,7 +25,7 @@ void main() {
 
     // How far a step along each of the glyph's axes goes in pixels, at this corner.
     vec4 clip = origin + place.x * across + place.y * up;
-    vec2 to_pixels = 0.5 * vec2(picture_width, picture_height) / clip.w;
+    vec2 to_pixels = 0.5 * picture_size / clip.w;
     vec2 step_x = (across.xy - clip.xy * (across.w / clip.w)) * to_pixels;
     vec2 step_y = (up.xy - clip.xy * (up.w / clip.w)) * to_pixels;
     float area = abs(step_x.x * step_y.y - step_x.y * step_y.x);

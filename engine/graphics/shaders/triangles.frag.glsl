@@ -2,16 +2,16 @@
 #include "picture.glsl"
 #include "casting.glsl"
 
-uniform sampler2D glow;
-uniform sampler2D polish;
-uniform sampler2D bumps;
-uniform sampler2D occlusion;
+uniform sampler2D emissive_map;
+uniform sampler2D roughness_map;
+uniform sampler2D normal_map;
+uniform sampler2D occlusion_map;
 // Each is a texture's transform, with the number of its set of coordinates in the last corner.
-uniform mat3 picture_placing;
-uniform mat3 glow_placing;
-uniform mat3 polish_placing;
-uniform mat3 bumps_placing;
-uniform mat3 occlusion_placing;
+uniform mat3 picture_transform;
+uniform mat3 emissive_map_transform;
+uniform mat3 roughness_map_transform;
+uniform mat3 normal_map_transform;
+uniform mat3 occlusion_map_transform;
 uniform bool picture_replaces;
 uniform float normal_scale;
 uniform float occlusion_strength;
@@ -31,14 +31,15 @@ flat in float hidden_winding;
 
 out vec4 pixel;
 
-vec2 placed_by(mat3 placing) {
-    return (placing * vec3(placing[2][2] > 0.0 ? uvs.zw : uvs.xy, 1.0)).xy;
+vec2 uv_of(mat3 transform) {
+    return (transform * vec3(transform[2][2] > 0.0 ? uvs.zw : uvs.xy, 1.0)).xy;
 }
 
 // The normal of the front, bent by the normal map.
 vec3 bumped(vec3 front) {
-    vec2 uv = placed_by(bumps_placing), a = dFdx(uv), b = dFdy(uv);
-    vec3 bump = (texture(bumps, uv).xyz * 255.0 - 128.0) / 127.0 * vec3(vec2(normal_scale), 1.0);
+    vec2 uv = uv_of(normal_map_transform), a = dFdx(uv), b = dFdy(uv);
+    vec3 bump = (texture(normal_map, uv).xyz * 255.0 - 128.0) / 127.0;
+    bump.xy *= normal_scale;
     // Without tangents, they follow from how the coordinates change from pixel to pixel.
     float turn = sign(a.x * b.y - a.y * b.x);
     vec3 along_u = turn * (dFdx(position) * b.y - dFdy(position) * a.y);
@@ -58,21 +59,22 @@ void main() {
     float opacity = color.a;
     vec3 emitted = emissive;
 #ifdef HAS_PICTURE
-    vec4 texel = picture_at(placed_by(picture_placing));
+    vec4 texel = picture_at(uv_of(picture_transform));
     point.base = decoded(texel.rgb) * (picture_replaces ? vec3(1.0) : color.rgb);
     opacity *= texel.a;
 #endif
-#ifdef HAS_GLOW
-    emitted *= decoded(texture(glow, placed_by(glow_placing)).rgb);
+#ifdef HAS_EMISSIVE_MAP
+    emitted *= decoded(texture(emissive_map, uv_of(emissive_map_transform)).rgb);
 #endif
-#ifdef HAS_POLISH
-    point.finish *= texture(polish, placed_by(polish_placing)).gb;
+#ifdef HAS_ROUGHNESS_MAP
+    point.finish *= texture(roughness_map, uv_of(roughness_map_transform)).gb;
 #endif
-#ifdef HAS_BUMPS
+#ifdef HAS_NORMAL_MAP
     point.normal = winding * outside * bumped(winding * outside * outward);
 #endif
-#ifdef HAS_OCCLUSION
-    point.occlusion = mix(1.0, texture(occlusion, placed_by(occlusion_placing)).r, occlusion_strength);
+#ifdef HAS_OCCLUSION_MAP
+    float occlusion = texture(occlusion_map, uv_of(occlusion_map_transform)).r;
+    point.occlusion = mix(1.0, occlusion, occlusion_strength);
 #endif
 #if defined(HAS_PICTURE) && !defined(SOLID)
     if (texel.a < 0.002 || solidity * (opacity - 0.998) < 0.0) discard;

@@ -1,6 +1,5 @@
 """Write texts as triangles."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 
@@ -89,7 +88,7 @@ def _pixel_axes(frame: Frame, place: Array) -> Array:
     """(2, 3): a pixel to the right and a pixel up, at a place in the world."""
     camera = frame.view
     distance = max(abs((camera.world[:3, 3] - place) @ camera.world[:3, 2]), camera.near)
-    height = camera.height or 2 * distance * math.tan(math.radians(camera.fov_degrees) / 2)
+    height = camera.height or camera.spread * distance
     axes: Array = camera.world[:3, :2].T * (height / _PICTURE[1])
     return axes
 
