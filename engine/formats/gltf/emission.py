@@ -19,14 +19,14 @@ def emissive_curve(info: MaterialInfo, animated: dict[str, Keys]) -> Curve:
     factor, strength = animated.get(_FACTOR), animated.get(_STRENGTH)
     if len(animated) == 1:
         (keys,) = animated.values()
-        keys = keys.scaled(info.factor if factor is None else info.strength)
+        keys = keys.scaled(info.emissive if factor is None else info.strength)
         # A key cut off at white would slow the whole segment that leads to it.
         if keys.values.max() <= 1:
             return keys.curve(space="linear_light")
     colors, strengths = (keys and keys.curve() for keys in (factor, strength))
 
     def product(times: Array) -> Array:
-        color = colors(times) if colors else info.factor
+        color = colors(times) if colors else info.emissive
         return np.asarray(color * (strengths(times) if strengths else info.strength)).clip(0, 1)
 
     times = np.unique(np.concatenate([keys.times for keys in animated.values()]))

@@ -42,7 +42,7 @@ class MaterialInfo(NamedTuple):
     """The texture_offset that glTF's (0, 0) stands for."""
     lead: str = ""
     """The texture whose transform is the material's own, such as "emissiveTexture"."""
-    factor: Any = (0.0, 0.0, 0.0)
+    emissive: Any = (0.0, 0.0, 0.0)
     strength: float = 1.0
     """The two factors of the emissive colour, in linear light."""
 
@@ -116,7 +116,7 @@ class Materials:
             )
             if key in owner
         }
-        info = MaterialInfo(material, factor=factor, strength=strength)
+        info = MaterialInfo(material, emissive=factor, strength=strength)
         return self._add_textures(info, uses, element.index in self._turning) if uses else info
 
     def _add_textures(
