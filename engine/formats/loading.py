@@ -28,6 +28,7 @@ from engine.formats.poses.drawing import FORMAT as POSE_LOG
 from engine.formats.poses.drawing import bodies_of, redrawn
 from engine.formats.pressing import press_keys
 from engine.formats.scene_file import run_scene_file
+from engine.formats.text import suffix_of
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
 from engine.scene import Scene
@@ -65,12 +66,32 @@ _CAPTURES = {BONES_FORMAT, *(reader.name for reader in _READERS if reader.captur
 
 
 def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options: Any) -> Asset:
-    """Read a file of any supported format, to place in scenes. Options are the command's flags.
+    """Read a data file, such as a model, a motion capture or a pose log, and return an Asset.
 
-    `trim`, `mirror`, `loop`, `smooth`, `reduce` and the other edits apply to every clip, `onto`
-    gives a character with those clips added, and `up="z"` gives an asset that stands upright.
-    The readers take `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order`, `axes`,
-    `rotation`, `interpolation`, `scene`, `allow_outside` and `trigger`.
+    An Asset is read once, and `scene.place(asset)` adds it to a scene any number of times. To get
+    a whole Scene at once, or to open a `.py` scene file, use `load`.
+
+    The extension of `path` chooses the format: glTF, FBX, BVH, NPZ, Unity `.anim`, VRML, X3D, or a
+    pose log such as CSV. `limits` changes the limits on what a file may hold, as in
+    `{"entities": 5e6}`. The other options are the command's flags, written with underscores:
+
+    - `up="z"` turns data that has Z up so that it stands upright.
+    - `trim=(start, end)` keeps those seconds, `then` appends other motion, and `duration`
+      stretches the motion to that many seconds. These and the edits below apply to every clip.
+    - `smooth`, `reverse`, `mirror`, `loop`, `plant_feet`, `in_place` and `constant_speed` each
+      make that edit when they are True. `smooth_window` smooths over that many seconds.
+    - `reduce` drops the keys that are not needed to stay within a tolerance, which is metres,
+      (metres, degrees), or True for (0.005, 1).
+    - `onto` is a character, as a path or an Asset. That character is returned instead, with the
+      file's clips added to it. `joints` says which joint is which, where the guess is wrong.
+    - For a pose log, `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order` and `axes` say
+      what its numbers mean, and `rotation` and `interpolation` are as for `Poses`.
+    - For glTF, `scene` is the number of the scene to read, and `allow_outside=True` allows
+      buffers from outside the file's folder.
+    - For VRML and X3D, `trigger=True` starts the sensors that wait for a trigger.
+
+    A file that cannot be read raises EngineError. Whatever is left out gives an EngineWarning,
+    and is listed in `asset.skipped`.
     """
     if placing := [name for name in options if name in LOAD_OPTIONS and name not in READ_OPTIONS]:
         raise EngineError(
@@ -85,10 +106,25 @@ def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options
 
 
 def load(path: FilePath, *, clip: Clip | int | str | None = 0, **options: Any) -> Scene:
-    """A new scene from a scene file, a file of any supported format, or a shipped scene's name.
+    """Open a file and return a new Scene that is ready to play.
 
-    It takes the options of `read`, of which the edits apply to the clip that plays, and also
-    `wrap`, `press`, `with_`, `ride`, `model` and `forward`.
+    `path` is a `.py` scene file, any data file that `read` takes, or the name of a shipped scene
+    such as "spline_ball". A scene file is a program, and loading it runs it.
+
+    `clip` chooses which of a data file's clips plays, by its number or its name. It may also be a
+    Clip, or None for the rest pose. All the options of `read` work here, and edit the clip that
+    plays. Of the edits, a scene file takes only `smooth`, `smooth_window` and `reduce`. There are
+    also options that act on the scene:
+
+    - `wrap` says what happens at the end of the motion: "clamp", "loop" or "pingpong".
+    - `press` is a key, or a list of keys, to press at the start. "w@0.5:2" instead holds W from
+      0.5 to 2 seconds.
+    - `with_` is a path or an Asset. It is opened first, and the data file is placed inside it.
+    - `ride=True` puts the camera on the first thing that moves.
+    - `model` is a path or an Asset, which takes the place of a pose log's marker.
+    - `forward` is the axis that the camera of `ride` or the `model` faces, such as "-y".
+
+    A file that cannot be opened raises EngineError.
     """
     return open_scene(path, check_options("load", {"clip": clip, **options}, LOAD_OPTIONS))
 
@@ -97,9 +133,8 @@ def open_asset(
     source: FilePath | Asset, options: Options, every_clip: bool
 ) -> tuple[Asset, list[int]]:
     """A data file or an asset, upright and edited, and the numbers of the clips asked for."""
-    if isinstance(source, Asset):
-        for name in options.given(READER_OPTIONS):
-            raise EngineError(f"{source.name} has been read already; give {option(name)} to read")
+    if isinstance(source, Asset) and (given := options.given(READER_OPTIONS)):
+        raise EngineError(f"{source.name} has been read already; give {option(given[0])} to read")
     asset = source if isinstance(source, Asset) else _read_file(locate(source), options.reader)
     if options.up == "z":
         asset = turned_upright(as_recorded(asset)[0])
@@ -133,7 +168,7 @@ def open_scene(source: FilePath | Asset, options: Options, playing: bool = True)
     """A new scene of a file or an asset. Unless it is for `playing`, it will only be evaluated."""
     with limited(options.limits):
         if not isinstance(source, Asset) and is_scene_file(file := locate(source)):
-            scene = _scene_of_program(file, options)
+            scene = _scene_of_scene_file(file, options)
         else:
             scene = _scene_of_asset(source, options)
         try:
@@ -149,6 +184,8 @@ def open_scene(source: FilePath | Asset, options: Options, playing: bool = True)
 
 def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     asset, numbers = open_asset(source, options, every_clip=False)
+    # With no clips, 0 still starts a world's routes.
+    number = numbers[0] if numbers else 0
     model = options.model
     if model is not None and asset.format != POSE_LOG:
         raise EngineError(f"{option('model')} rides a pose log, and {asset.name} is not one")
@@ -159,13 +196,11 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
     elif asset.format == POSE_LOG and is_log(options.with_):
         other = _other_log(source, options.with_, options)
         other = redrawn(other, first_color=len(bodies_of(asset)))
-        asset, other = on_one_clock(asset, next(iter(numbers), 0), other)
+        asset, other = on_one_clock(asset, number, other)
         scene = open_scene(other, Options({}))
     else:
         scene = open_scene(options.with_, Options({}))
-    # With no clips, 0 still starts a world's routes.
-    clip = None if options.clip is None else next(iter(numbers), 0)
-    root = place_asset(scene, asset, clip, options, model)
+    root = place_asset(scene, asset, None if options.clip is None else number, options, model)
     if options.with_ is None:
         is_capture = options.onto is not None or asset.format in _CAPTURES
         view_of(scene).opened = Opened(root, is_capture, asset.upright)
@@ -175,7 +210,7 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
 def is_log(source: FilePath | Asset) -> bool:
     if isinstance(source, Asset):
         return source.format == POSE_LOG
-    return _suffix(locate(source)) in _LOG_SUFFIXES
+    return suffix_of(locate(source)) in _LOG_SUFFIXES
 
 
 def _other_log(first: FilePath | Asset, second: FilePath | Asset, options: Options) -> Asset:
@@ -193,7 +228,7 @@ def _other_log(first: FilePath | Asset, second: FilePath | Asset, options: Optio
     return open_asset(second, Options(flags, up=options.up), every_clip=False)[0]
 
 
-def _scene_of_program(file: Path, options: Options) -> Scene:
+def _scene_of_scene_file(file: Path, options: Options) -> Scene:
     if options.given(("ride", "with_", "up")):
         raise EngineError(
             f"{option('ride')}, {option('with_')} and {option('up')} place a data file; "
@@ -215,15 +250,11 @@ def _scene_of_program(file: Path, options: Options) -> Scene:
 
 def is_data_file(file: Path) -> bool:
     """Whether its name says that one of the readers takes it."""
-    return any(_suffix(file) in each.suffixes for each in _READERS)
-
-
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
+    return any(suffix_of(file) in each.suffixes for each in _READERS)
 
 
 def _read_file(file: Path, options: dict[str, Any]) -> Asset:
-    suffix = _suffix(file)
+    suffix = suffix_of(file)
     reader = next((each for each in _READERS if suffix in each.suffixes), None)
     if reader is None:
         known = [".py", *(suffix for each in _READERS for suffix in each.suffixes)]
