@@ -40,13 +40,18 @@ from engine.view import SceneView
 
 
 class Scene(Displayable):
-    """Entities whose pose depends on time alone.
+    """A world of entities that you can animate, play, scrub and draw.
 
-    Its methods work whichever esper world is current. Inside `with scene:`, and in processors and
-    handlers, plain esper calls reach it too. With `world`, it joins that esper world of yours
-    instead of making one, and your own `esper.process(dt)` ticks it.
+    An entity is a whole number that stands for a set of components. Create entities with `spawn` or
+    `place`, move time with `tick` or `seek`, and read results with `get` or `sample`. A pose
+    depends on time alone, so playing and seeking agree. Times are in seconds, and Y is up.
 
-    `kernels` is "auto", "numpy" or "compiled"; by default it is KEYFRAME_KERNELS, or else "auto".
+    Each scene has an esper world of its own, which plain esper calls reach inside `with scene:`,
+    processors and handlers. With `world`, it joins your esper world of that name instead, and your
+    own `esper.process(dt)` ticks it.
+
+    `kernels` chooses the code that evaluates it: "numpy", "compiled" or "auto". The default is the
+    environment variable KEYFRAME_KERNELS, or else "auto".
     """
 
     def __init__(self, *, world: str | None = None, kernels: str | None = None) -> None:
@@ -73,9 +78,10 @@ class Scene(Displayable):
         raise EngineError("a Scene cannot be copied or pickled; build it again from its assets")
 
     def close(self) -> None:
-        """Free the esper world now. Needed only if a processor of yours refers to the scene.
+        """Free the scene's esper world now, after which the scene cannot be used.
 
-        A world that it joined keeps its entities and loses only the scene's processors.
+        This is needed only if a processor of yours refers to the scene, or to leave a world that
+        the scene joined. Such a world keeps its entities and loses only the scene's processors.
         """
         for system in () if self._world.owned else self._pipeline.systems:
             self._world.remove_processor(system)
@@ -93,13 +99,17 @@ class Scene(Displayable):
 
     @property
     def kernels(self) -> str:
-        """The kind of kernel in use now: "numpy" or "compiled"."""
+        """The kind of code that evaluates the scene now: "numpy" or "compiled"."""
         return self._store.kernels.kind
 
     # Structure
 
     def spawn(self, *components: object, name: str | None = None) -> int:
-        """Create an entity. The same as `esper.create_entity`, but checked and in constant time."""
+        """Create an entity with these components, and return its number.
+
+        It can have one component of each type, including types of your own. `name` is what `find`
+        looks for, and need not be unique.
+        """
         return spawning.spawn(self._registry, components, name)
 
     def spawn_many(
@@ -109,11 +119,14 @@ class Scene(Displayable):
         track: Mapping[str, tuple[Any, ...]] | None = None,
         **fields: Any,
     ) -> list[int]:
-        """Create many entities from arrays, and return them. They share `components`.
+        """Create `count` entities at once from arrays, and return their numbers.
 
-        Each of `fields`, such as `translation`, `color` or `offset`, gives one value per entity.
-        `track` maps attributes to `(times, values)` or `(times, values, interpolation)`, with
-        values of shape (count, keys, ...) and times of shape (keys,) or (count, keys).
+        They all share `components`. Each other keyword names a field of a component, such as
+        `translation`, `color` or `offset`, and gives one value for each entity.
+
+        `track` animates them. It maps attributes to `(times, values)` or
+        `(times, values, interpolation)`, with values of shape (count, keys, ...) and times of shape
+        (keys,) or (count, keys).
         """
         count = whole_number(0)(count, "count")
         return spawning.spawn_many(self._registry, count, components, track, fields)
@@ -125,9 +138,13 @@ class Scene(Displayable):
         clip: Clip | int | str | None = 0,
         name: str | None = None,
     ) -> int:
-        """Add an asset under a new root entity, which gets `components` and is returned.
+        """Add an asset to the scene under a new root entity, and return that root.
 
-        The root's Playback and Easing govern the whole asset. `clip=None` plays nothing.
+        The root gets `components` and `name`. Its Transform moves the whole asset, and its Playback
+        and Easing govern the clip. `clip` is the name or number of one of the asset's clips, any
+        other Clip, which is retargeted to fit, or None for the rest pose. By default the first clip
+        plays.
+
         A Clip in place of the asset is drawn as its bones.
         """
         return spawning.place(self._registry, asset, components, clip, name)
@@ -138,29 +155,43 @@ class Scene(Displayable):
         registry.delete(registry.record(entity).entity)
 
     def add(self, entity: int, component: object) -> None:
-        """Add a component, in place of any of its type. A shape or light replaces any other."""
+        """Give an entity a component, in place of any that it has of the same type.
+
+        A shape replaces any other shape, and a light any other light. Adding a track, a path or a
+        Playback restarts the entity's clock.
+        """
         spawning.add(self._store, self._registry.record(entity), component)
 
     def remove(self, entity: int, component_type: type) -> None:
-        """Remove a component. What it animated goes back to rest."""
+        """Remove an entity's component of this type. Whatever it animated goes back to rest.
+
+        Raises EngineError if the entity has no such component.
+        """
         spawning.remove(self._store, self._registry.record(entity), component_type)
 
     def find(self, name: str, under: int | None = None) -> int:
-        """The first entity with this name, optionally among the descendants of `under`."""
+        """Return the first entity with this name, or raise EngineError if there is none.
+
+        With `under`, only the descendants of that entity are searched, which tells apart the joints
+        of two placed characters.
+        """
         return self._registry.find(name, under)
 
     def name_of(self, e: int) -> str | None:
-        """An entity's name, or None if it has none."""
+        """Return an entity's name, or None if it has none."""
         return self._registry.name_of(e)
 
     def parent_of(self, e: int) -> int | None:
-        """An entity's parent, or None if it has none. An asset's top nodes have its root."""
+        """Return an entity's parent, or None if it has none.
+
+        The parent of a placed asset's top nodes is the root that `place` returned.
+        """
         parts = self._registry.record(e).parts
         link = parts.get(Parent) or parts.get(Member)
         return None if link is None else int(link.entity)
 
     def children_of(self, e: int) -> list[int]:
-        """The entities whose parent this is, in the order in which they were created."""
+        """Return an entity's children, in the order in which they were created."""
         registry = self._registry
         return sorted(registry.children.get(registry.record(e).entity, ()))
 
@@ -168,16 +199,20 @@ class Scene(Displayable):
 
     @property
     def time(self) -> float:
-        """Seconds since the scene began."""
+        """The scene's present time in seconds. Move it with `tick` or `seek`."""
         return self._store.time
 
     @property
     def duration(self) -> float:
-        """The time by which everything has finished, or has played through once if it loops."""
+        """The time in seconds by which everything has finished, or has looped once."""
         return float(self._view.spans()[0].max(initial=0.0))
 
     def tick(self, dt: float) -> None:
-        """Advance by `dt` seconds, which may be negative, and run every processor."""
+        """Advance the scene by `dt` seconds, firing events and running every processor.
+
+        Time moves by `dt` times `speed`, or not at all while `paused`. A negative `dt` plays
+        backwards.
+        """
         for part in self._view.schedule.split(dt):
             if self._view.has_user_processors:
                 with self._world:
@@ -189,9 +224,10 @@ class Scene(Displayable):
                 self._pipeline.evaluate()
 
     def seek(self, time: float | str, entity: int | None = None) -> None:
-        """Jump to a time. Runs none of your processors, and fires no events.
+        """Jump to a time in seconds, without firing events or running your processors.
 
-        With `entity`, only its clock jumps, and `time` may be the name of a label or marker.
+        With `entity`, only that entity's clock jumps, and `time` may then be the name of one of its
+        markers or of a timeline's label.
         """
         self._world.clear_dead()
         if entity is None:
@@ -204,7 +240,7 @@ class Scene(Displayable):
 
     @property
     def speed(self) -> float:
-        """What each tick's `dt` is multiplied by. A negative one plays the scene backwards."""
+        """The factor by which each tick's `dt` is multiplied. A negative one plays backwards."""
         return self._store.speed
 
     @speed.setter
@@ -213,7 +249,7 @@ class Scene(Displayable):
 
     @property
     def paused(self) -> bool:
-        """While true, ticks still run the processors but time stands still."""
+        """Whether time stands still. Ticks still run the processors, and `seek` still works."""
         return self._store.paused
 
     @paused.setter
@@ -221,11 +257,17 @@ class Scene(Displayable):
         self._store.paused = flag(paused, "paused")
 
     def playback(self, entity: int) -> Playback:
-        """An entity's Playback, to pause, reverse or speed it. If it has none, it gets one."""
+        """Return an entity's Playback, whose fields pause, reverse or speed up that entity alone.
+
+        An entity that has none is given one, without restarting its clock.
+        """
         return clocks.playback_of(self._store, self._registry.record(entity))
 
     def time_of(self, entity: int) -> float:
-        """An entity's own time: wrapped, but not eased."""
+        """Return the time on an entity's own clock, in seconds, after looping and before easing.
+
+        Raises EngineError if the entity plays nothing, and so has no clock.
+        """
         row = clocks.clock_row(self._store, self._evaluated(entity))
         return float(self._view.clocks.local[row])
 
@@ -234,11 +276,20 @@ class Scene(Displayable):
     def tween(
         self, entity: Any, attribute: Any, to: Any = None, duration: float = 1.0, **options: Any
     ) -> None:
-        """Begin a Tween now, of an entity or any object. It takes over from earlier ones."""
+        """Start moving an attribute from its present value `to` another, over `duration` seconds.
+
+        `entity` may also be any Python object, with a dotted path to one of its fields as
+        `attribute`. `options` are those of Tween: `from_`, `by`, `delay`, `easing`, `space` and
+        `on_finish`. A new tween takes over from any earlier one of the same attribute.
+        """
         moves.begin_tween(self._pipeline, Tween(entity, attribute, to, duration, **options))
 
     def play(self, timeline: Timeline | Tween, *components: object, name: str | None = None) -> int:
-        """Begin a timeline now. The entity returned has its clock, and gets `components`."""
+        """Start a Timeline or a Tween now, and return a new entity that holds its clock.
+
+        That entity gets `components`, such as `Playback("loop")`, and `name`. Pass it to `playback`
+        or `seek` to control the timeline, and despawn it to undo the timeline.
+        """
         return moves.play(self._pipeline, timeline, components, name)
 
     def cross_fade(
@@ -250,57 +301,82 @@ class Scene(Displayable):
         wrap: str | None = None,
         speed: float = 1.0,
     ) -> None:
-        """Fade from what an entity's clip, track or Blend plays into `clip`, which starts now.
+        """Fade from what an entity plays into `clip`, which starts now, over `duration` seconds.
 
-        It plays at `speed` times the entity's, and wraps by `wrap` or else as the entity does.
+        On the root of a placed asset, `clip` is a Clip, or the name or number of one of the
+        asset's. On any entity it may be a KeyframeTrack. It plays at `speed` times the entity's own
+        speed. `wrap` is "clamp", "loop" or "pingpong", and by default is the entity's own.
         """
         fades.cross_fade(self._pipeline, self._registry.record(entity), clip, duration, wrap, speed)
 
     def set_parameters(self, entities: int | Iterable[int], /, **values: ArrayLike) -> None:
-        """Set parameters of state machines: one value for all the entities, or one for each."""
+        """Set parameters of state machines by name, as in `set_parameters(hero, speed=2)`.
+
+        `entities` is one entity or many. Each value is one number for them all, or one for each.
+        Transitions whose tests now hold are taken at once.
+        """
         machines.set_parameters(self._pipeline, self._registry.select(entities), values)
 
     def trigger(self, entities: int | Iterable[int], name: str) -> None:
-        """Take each state machine's transition for a trigger, if its present state has one."""
+        """Pull the named trigger of the state machine of one entity, or of many.
+
+        Each takes the transition that waits for that trigger. If its present state has none,
+        nothing happens.
+        """
         machines.trigger(self._pipeline, self._registry.select(entities), name)
 
     def state_of(self, e: int) -> str:
-        """The state that an entity's machine is in, or is fading into."""
+        """Return the name of the state that an entity's StateMachine is in, or is fading into."""
         return machines.state_of(self._pipeline, self._registry.record(e))
 
     def override(self, entities: int | Iterable[int], attribute: str, values: Any) -> None:
-        """Set present values over everything that animates them, until time next moves.
+        """Set an attribute by hand, over everything that animates it, until time next moves.
 
-        It takes one entity or many, and one value for all or one for each.
+        `entities` is one entity or many, by number or by name. `values` is one value for them all,
+        or one for each. The components keep their own values.
         """
         overriding.override(self._pipeline, self._registry.select(entities), attribute, values)
 
     def on(self, kind: str, handler: Callable[[Event], object]) -> None:
-        """Call `handler(event)` for each "marker", "loop", "finish" or "enter" in a tick.
+        """Call `handler(event)` with an Event whenever something of this kind happens in a tick.
 
-        A handler of "tick" is called as each tick begins, before time moves, and gets `event.dt`.
+        - "marker": a clock crosses a marker or a timeline's label.
+        - "loop": a clock begins another pass.
+        - "finish": a clock or a tween reaches its end.
+        - "enter": a state machine enters a state.
+        - "tick": a tick begins, before time moves. `event.dt` is the tick's `dt`.
         """
         self._dispatcher.listen(kind, handler)
 
     # Results
 
     def get(self, entity: Any, attribute: str) -> Any:
-        """A copy of an attribute's present value. Transforms are relative to the parent."""
+        """Return a copy of an attribute's present, animated value, as a number or an array.
+
+        `attribute` is a name such as "translation", "euler_degrees" or "opacity". Transforms are
+        relative to the parent; `world_matrices` gives them in the world. `entity` may also be any
+        Python object, with a dotted path to one of its fields.
+        """
         if reading.is_derived([entity], attribute):
             return reading.derived(self._pipeline, entity, attribute)
         return self._view.value(self._evaluated(entity), attribute)
 
     @property
     def entities(self) -> list[int]:
-        """The entities that have a place. Their order can change when the structure does."""
+        """The entities that have a place in the world, in the order of `world_matrices()`.
+
+        That order can change when entities or their components are added or removed.
+        """
         self._pipeline.evaluate()
         entities: list[int] = self._nodes["entity"].tolist()
         return entities
 
     def world_matrices(self, entities: Iterable[int] | None = None) -> Array:
-        """(n, 4, 4) float32 matrices for column vectors.
+        """Return the world matrices of a list of entities, as an (n, 4, 4) float32 array.
 
-        With no argument: a read-only view, in the order of `entities`, valid until the next tick.
+        They act on column vectors, so `[:, :3, 3]` holds the positions. With no argument, the
+        result covers all of `scene.entities`, and is a read-only view that the next tick
+        overwrites.
         """
         self._pipeline.evaluate()
         if entities is None:
@@ -315,10 +391,11 @@ class Scene(Displayable):
         attribute: str = "world",
         entities: Iterable[Any] | None = None,
     ) -> Array:
-        """(times, entities, ...) float32 values of an attribute, or "world" matrices.
+        """Return an attribute's values at many times, as a (times, entities, ...) float32 array.
 
-        `entities` may be names, and by default are `scene.entities`. The scene is left as it was,
-        and no events fire.
+        `times` are in seconds. The default attribute, "world", gives 4 by 4 world matrices.
+        `entities` are numbers or names, and by default are `scene.entities`. The scene is left as
+        it was, and no events fire.
         """
         if not isinstance(attribute, str):
             raise EngineError(f"{attribute!r} names no attribute; give entities as `entities=`")
@@ -328,54 +405,74 @@ class Scene(Displayable):
         )
 
     def vertices(self, entity: int) -> Array:
-        """(v, 3): the world positions of a shape's vertices, after morphing and skinning."""
+        """Return the (n, 3) world positions of an entity's vertices, morphed and skinned."""
         return world_vertices(self._view, self._evaluated(entity))
 
     # Routes
 
     def route(self, *stops: object) -> None:
-        """Send each stop's output to the next, as in `route(sensor, interpolator, (e, "scale"))`.
+        """Connect stops so that each sends its output to the next, as VRML's routes do.
 
-        A stop is a sensor, an interpolator, a Curve or a function of the fraction, alone or paired
-        with a field's name; or an entity paired with an attribute's.
+        An example is `route(sensor, interpolator, (box, "scale"))`. A stop is a sensor, an
+        interpolator, a Curve, a function of one number, or an `(entity, attribute)` pair. Pair any
+        of the others with a field's name to choose its input or output, as in
+        `(timer, "startTime")`.
         """
         self._routes.connect(stops)
 
     def send(self, node: object, field: str, value: object) -> None:
-        """Send an event now to an input of a routed sensor or interpolator."""
+        """Send a value now to an input of a routed sensor or interpolator, such as "startTime"."""
         self._routes.send(node, field, value)
 
     def click(self, entity: int | None) -> None:
-        """Act as if an entity were clicked, firing the nearest TouchSensors at or above it."""
+        """Act as if an entity were clicked, which fires the nearest TouchSensors at or above it.
+
+        None stands for a click on nothing.
+        """
         self._pipeline.evaluate()
         self._routes.point(entity, clicking=True)
 
     def hover(self, entity: int | None) -> None:
-        """Act as if the pointer had moved onto an entity, or with None, off all of them."""
+        """Act as if the pointer had moved onto an entity, or with None, off all of them.
+
+        The TouchSensors that it enters and leaves send `isOver`.
+        """
         self._pipeline.evaluate()
         self._routes.point(entity, clicking=False)
 
     # Input
 
     def on_key(self, key: str, handler: Callable[[], object], release: bool = False) -> None:
-        """Call `handler()` when a key such as "b", "space" or "shift" is pressed, or released."""
+        """Call `handler()` whenever a key is pressed, or with `release=True`, when it is let go.
+
+        `key` is a character, or a name such as "space", "left", "shift" or "mouse_left".
+        """
         self._view.keyboard.listen(key, handler, release)
 
     def press(self, key: str) -> bool:
-        """Act as if a key were pressed, and hold it. Returns whether a handler was called."""
+        """Act as if a key were pressed, and hold it until `release`.
+
+        Returns whether any handler was called.
+        """
         return self._view.keyboard.press(key)
 
     def release(self, key: str) -> bool:
-        """Let go of a key, if it is held. Returns whether a handler was called."""
+        """Let go of a key, if it is held. Returns whether any handler was called."""
         return self._view.keyboard.release(key)
 
     def held(self, key: str) -> bool:
-        """Whether a key, or a button such as "mouse_left", is down."""
+        """Return whether a key such as "a" or "space", or a button such as "mouse_left", is down.
+
+        Once a scene has asked about a key, the viewer gives up its own use of that key.
+        """
         return self._view.keyboard.held(key)
 
     @property
     def pointer(self) -> tuple[float, float] | None:
-        """Its place, from (0, 0) at the picture's top left to (1, 1); None if it is elsewhere."""
+        """The mouse pointer's place, from (0, 0) at the picture's top left to (1, 1).
+
+        It is None while the pointer is outside the picture. You can assign to it.
+        """
         return self._view.pointer.place
 
     @pointer.setter
@@ -383,7 +480,11 @@ class Scene(Displayable):
         self._view.pointer.move(place)
 
     def pointer_ray(self) -> Ray | None:
-        """The line of sight under the pointer, with `origin`, `direction` and `ground(height)`."""
+        """Return the line of sight under the pointer, or None if there is no pointer.
+
+        The ray has an `origin` and a unit `direction` in the world. Its `ground(height=0)` gives
+        the point where it meets that level plane, or None.
+        """
         from engine.rendering.picking import pointer_ray
 
         return pointer_ray(self._view)
@@ -392,7 +493,10 @@ class Scene(Displayable):
 
     @property
     def camera(self) -> int | None:
-        """The entity looked through: the one assigned here, or else the first with a Camera."""
+        """The entity that the scene is seen through, or None if no entity has a Camera.
+
+        It is the first that has one, unless you assign another.
+        """
         self._pipeline.evaluate()
         return None if (camera := self._view.camera) is None else camera.entity
 
@@ -404,7 +508,7 @@ class Scene(Displayable):
 
     @property
     def caption(self) -> str:
-        """Text shown in a corner of the picture and in the window's title."""
+        """The text that is shown in a corner of the picture and in the window's title."""
         return self._store.caption
 
     @caption.setter
@@ -413,7 +517,7 @@ class Scene(Displayable):
 
     @property
     def background(self) -> Any:
-        """The colour behind everything."""
+        """The colour behind everything. Assign a CSS name, "#rrggbb", or (r, g, b) from 0 to 1."""
         return self._store.background
 
     @background.setter
@@ -422,7 +526,10 @@ class Scene(Displayable):
 
     @property
     def reference_height(self) -> float | None:
-        """If set, sizes in pixels are for a picture this high, and scale with any other."""
+        """The height in pixels of the picture that sizes in pixels are meant for, or None.
+
+        When it is set, lines, points and labels scale with a picture of any other height.
+        """
         return self._store.reference_height
 
     @reference_height.setter

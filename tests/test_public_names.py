@@ -2,6 +2,10 @@
 
 import argparse
 import inspect
+from functools import cached_property
+from types import FunctionType
+
+import pytest
 
 import engine
 from engine.cli.main import make_parser
@@ -50,6 +54,7 @@ FLAGS = {
     "--max-angular-acceleration",
     "doctor": "",
 }
+MEMBER_TYPES = (FunctionType, classmethod, staticmethod, property, cached_property)
 
 
 def test_the_exported_names():
@@ -69,3 +74,30 @@ def test_the_commands_and_their_flags():
         for name, parser in commands.choices.items()
     }
     assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
+
+
+def public_members(kind):
+    """The names of the methods and properties that the engine gives a class."""
+    return {
+        name
+        for base in kind.__mro__
+        if base.__module__.startswith("engine.")
+        for name, member in vars(base).items()
+        if name[0] != "_" and isinstance(member, MEMBER_TYPES)
+    }
+
+
+@pytest.mark.parametrize("name", engine.__all__)
+def test_an_exported_name_and_its_members_have_docstrings(name):
+    exported = getattr(engine, name)
+    # Without a docstring, a dataclass or a named tuple is given its signature as one.
+    assert exported.__doc__
+    assert not exported.__doc__.startswith(f"{name}(")
+    if inspect.isclass(exported):
+        # An editor shows an overridden member's docstring for one that has none.
+        undocumented = [
+            member
+            for member in public_members(exported)
+            if not any(vars(x)[member].__doc__ for x in exported.__mro__ if member in vars(x))
+        ]
+        assert not undocumented

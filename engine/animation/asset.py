@@ -32,7 +32,12 @@ class _SkeletonFinder:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Asset:
-    """The entities and clips of a file. `scene.place` adds it to a scene, sharing its data."""
+    """The contents of a file, such as a character with its clips, as `read` returns them.
+
+    `scene.place` adds it to a scene as often as you like, and the placements share its meshes and
+    curves. It has a `name`, the `format` of its file, a tuple of `clips`, and in `skipped` a line
+    for each thing in the file that is not played.
+    """
 
     name: str
     nodes: tuple[Node, ...]
@@ -64,17 +69,24 @@ class Asset:
 
     @property
     def skeleton(self) -> Skeleton:
-        """Its joints in their rest pose, in world units. Without a skin, all its named nodes."""
+        """The asset's joints in their rest pose, as a Skeleton in world units.
+
+        These are the joints of its skins, or all its named nodes if it has no skin.
+        """
         found = self._made_for
         return found if isinstance(found, Skeleton) else found()
 
     @property
     def first_stamp(self) -> Decimal | None:
-        """What a pose log's own clock read at time 0, in seconds. None if it has no stamps."""
+        """The time stamp that a pose log has at time 0, in seconds, or None if it has no stamps."""
         return first_stamp(self.clips[0]) if self.clips else None
 
     def clip(self, clip: Clip | int | str) -> Clip:
-        """A clip by its name or its number from 0. A Clip of another rig is retargeted, once."""
+        """Return one of the asset's clips, by its name or by its number from 0.
+
+        Given a Clip that was made for another skeleton, it returns that clip retargeted to this
+        asset.
+        """
         if type(clip) is int and 0 <= clip < len(self.clips):
             return self.clips[clip]
         if isinstance(clip, Clip):
@@ -89,9 +101,10 @@ class Asset:
         raise unknown(f"clip of {self.name}:", clip, names)
 
     def with_clips(self, *clips: Clip, replace: bool = False) -> "Asset":
-        """The asset with these clips after its own, retargeted if they were made for another rig.
+        """Return a copy of the asset that has these clips after its own.
 
-        A name that is taken gets a number, unless `replace` has the new clip take the old's place.
+        Clips that were made for another skeleton are retargeted. A name that is taken gets a
+        number, as in "walk 2", unless `replace=True` puts the new clip in place of the old.
         """
         if self.wiring is not None:
             raise EngineError(f"{self.name} plays routes, not clips; convert it to .glb first")

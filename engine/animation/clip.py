@@ -50,9 +50,11 @@ class LogClock(NamedTuple):
 
 
 class Clip:
-    """An animation, from `asset.clips` or `Clip.from_frames`. Each edit gives a new one.
+    """One animation of a character, such as a walk.
 
-    It has a `name`, a `duration` in seconds, `markers` of (time, name), and a `skeleton`.
+    Get one from `asset.clip(name)` or `Clip.from_frames`, and play it with `scene.place`. It has a
+    `name`, a `duration` in seconds, `markers` and a `skeleton`. Each edit, such as `trimmed` or
+    `mirrored`, returns a new clip and leaves this one as it was.
     """
 
     def __init__(
@@ -68,11 +70,10 @@ class Clip:
         log_clock: LogClock | None = None,
         sources: Sources = (),
     ) -> None:
-        """By default it lasts until its last key. `wrap` applies unless a Playback is given.
-
-        On the `verbatim` nodes, which have no place, no attribute's name has a built-in meaning.
-        """
-        self.name, self.wrap, self._markers = name, wrap, tuple(markers)
+        self.name, self._markers = name, tuple(markers)
+        self.wrap = wrap
+        """How it plays when it is placed without a Playback: "clamp", "loop" or "pingpong"."""
+        # The `verbatim` nodes have no place, so no attribute's name has a built-in meaning there.
         self.channels = tuple(
             Channel(node, name, curve if node in verbatim else suited(name, curve))
             for node, name, curve in channels
@@ -86,6 +87,7 @@ class Clip:
         """The files that it was read from, which no output may destroy."""
         ends = [channel.curve.duration for channel in self.channels]
         self.duration = max([0.0, *ends]) if duration is None else duration
+        """How long it lasts, in seconds. By default that is until its last key."""
         self.endless = any(channel.curve.form.after != "clamp" for channel in self.channels)
         self._derived: tuple[object, dict[object, Any]] = (None, {})
 
@@ -101,11 +103,19 @@ class Clip:
         morphs: Mapping[str, ArrayLike] | None = None,
         markers: Iterable[tuple[float, str]] = (),
     ) -> "Clip":
-        """A clip from each joint's rotation relative to its parent, in evenly spaced frames.
+        """Make a clip from the rotation of each joint in evenly spaced frames, `fps` to a second.
 
-        `rotations` is (frames, joints, ...): quaternions (4), matrices (3, 3), axis-angles in
-        radians (3), or the first two columns of each matrix (6). `root_positions` is (frames, 3).
-        `morphs` gives, by a morph target's name, its weight in each frame.
+        `rotations` are relative to each joint's parent, and replace its rest rotation. Their shape
+        tells their kind:
+
+        - (frames, joints, 4): quaternions as x, y, z, w.
+        - (frames, joints, 3, 3): matrices that act on column vectors.
+        - (frames, joints, 3): axis-angles in radians.
+        - (frames, joints, 6): the first two columns of each matrix.
+
+        `root_positions` is (frames, 3), and replaces the offset of the first root. `morphs` maps
+        the names of morph targets to their weights in each frame. `markers` are pairs of a time in
+        seconds and a name.
         """
         from engine.animation.from_arrays import from_arrays
 
@@ -113,7 +123,7 @@ class Clip:
 
     @property
     def markers(self) -> tuple[tuple[float, str], ...]:
-        """Pairs of a time and a name, which fire events. New ones may be assigned."""
+        """The (seconds, name) pairs that fire "marker" events. You can assign others."""
         return self._markers
 
     @markers.setter
@@ -127,19 +137,25 @@ class Clip:
 
     @property
     def skeleton(self) -> Skeleton:
-        """The joints that it was made for."""
+        """The Skeleton that the clip was made for."""
         if self.made_for is None:
             raise EngineError(f"clip {self.name!r} belongs to no asset, so it has no skeleton")
         return self.made_for if isinstance(self.made_for, Skeleton) else self.made_for()
 
     def frames(self, fps: float | None = 30) -> "Frames":
-        """Every joint's pose as arrays, from time 0. With `fps=None`, at the clip's own rate."""
+        """Sample every joint's pose as arrays, `fps` times a second from time 0.
+
+        With `fps=None`, the clip's own rate is used. The result has `times`; `rotations`,
+        `translations` and `scales` relative to each joint's parent; and `world_rotations` and
+        `world_positions`. The poses have the shape (frames, joints, 3), or (frames, joints, 4) for
+        quaternions. Its `morphs` maps the names of morph targets to their weights.
+        """
         from engine.animation import frames
 
         return frames.sample(self, frames.frame_times(self, fps))
 
     def renamed(self, name: str) -> "Clip":
-        """The same motion under another name."""
+        """Return the same motion under another name."""
         if not isinstance(name, str):
             raise EngineError(f"a clip's name must be text, not {name!r:.80}")
         other = copy.copy(self)
@@ -147,74 +163,98 @@ class Clip:
         return other
 
     def trimmed(self, start: float | None = 0.0, end: float | None = None) -> "Clip":
-        """The part from `start` to `end`, in seconds. It begins at time 0."""
+        """Return the part from `start` to `end`, in seconds, moved to begin at time 0.
+
+        None stands for the clip's own start or end.
+        """
         from engine.animation.retiming import trimmed
 
         return trimmed(self, start, end)
 
     def retimed(self, duration: float) -> "Clip":
-        """The same motion, stretched to last `duration` seconds."""
+        """Return the same motion, sped up or slowed down to last `duration` seconds."""
         from engine.animation.retiming import retimed
 
         return retimed(self, duration)
 
     def reversed(self) -> "Clip":
-        """The motion played backwards."""
+        """Return the motion played backwards."""
         from engine.animation.retiming import reversed_in_time
 
         return reversed_in_time(self)
 
     def mirrored(self) -> "Clip":
-        """The motion with left and right exchanged."""
+        """Return the motion with left and right exchanged.
+
+        Joints are paired by their names, or else by the shape of the skeleton.
+        """
         from engine.animation.mirroring import mirrored
 
         return mirrored(self)
 
     def looped(self) -> "Clip":
-        """A seamless cycle of the same length, which keeps its travel. It loops when placed."""
+        """Return a seamless cycle of the same length, which loops when it is placed.
+
+        The gap between the two ends is spread over the half second beside each, so trim the clip to
+        a whole number of steps first. The cycle keeps its travel, which `in_place` removes.
+        """
         from engine.animation.seams import looped
 
         return looped(self)
 
     def then(self, other: "Clip", fade: float = 0.2) -> "Clip":
-        """This clip and then `other`, which starts where and facing as this one ends.
+        """Return this clip followed by `other`, which starts where and facing as this one ends.
 
-        The pose changes over during the first `fade` seconds of `other`.
+        The result lasts as long as both together. The pose changes over during the first `fade`
+        seconds of `other`, which is retargeted first if it has another skeleton.
         """
         from engine.animation.seams import joined
 
         return joined(self, other, fade)
 
     def in_place(self) -> "Clip":
-        """Without its travel over the ground. Turning, and rising and falling, are kept."""
+        """Return the motion without its travel over the ground. It still turns, rises and falls."""
         from engine.animation.travel import in_place
 
         return in_place(self)
 
     def smoothed(self, window: float = 0.25) -> "Clip":
-        """Without the jitter within about `window` seconds. Needs scipy."""
+        """Return the motion without the jitter within about `window` seconds. It needs scipy."""
         return each_curve(self, lambda curve: curve.smoothed(window))
 
     def reduced(self, tolerance: float = 0.005, degrees: float = 1.0) -> "Clip":
-        """Fewer keys. No joint strays over `tolerance` in the world, nor any curve by `degrees`."""
+        """Return nearly the same motion with fewer keys.
+
+        No joint strays further than `tolerance` in the world, and no rotation by more than
+        `degrees`. The tolerance is in the clip's own units, so the default suits metres.
+        """
         from engine.animation.reduction import reduced
 
         return reduced(self, tolerance, degrees).clip
 
     def planted(self, joints: JointMap = None) -> "Clip":
-        """With each foot held still for as long as it is on the ground."""
+        """Return the motion with each foot held still for as long as it is on the ground.
+
+        The clip must still travel, so call this before `in_place`. `joints` corrects the guess of
+        which joint is which, as in `{"left_foot": "ankle_l"}`.
+        """
         from engine.animation.humanoid.planting import planted
 
         return planted(self, joints)
 
     def retargeted(self, target: "Asset | Skeleton", joints: JointMap = None) -> "Clip":
-        """The motion on another character. `joints` maps this clip's joints to the target's."""
+        """Return the motion fitted to another character, which is an Asset or a Skeleton.
+
+        Two humanoids may differ in names, units, axes, rest pose and proportions. `joints` corrects
+        the guess of which joint is which. It maps this clip's joints to the target's, or roles such
+        as "left_hand" to joints, and may be the path of a JSON file that does so.
+        """
         from engine.animation.retargeting import retargeted
 
         return retargeted(self, target, joints)
 
     def derived(self, key: object, make: Callable[["Clip"], Made]) -> Made:
-        """What `make` gives for this clip, which is kept for all scenes until its curves change."""
+        """For the engine's use: `make(clip)`, cached under `key` until the clip's curves change."""
         if self._derived[0] is not self.channels:
             self._derived = self.channels, {}
         cache = self._derived[1]
@@ -223,6 +263,7 @@ class Clip:
 
     @property
     def shapes(self) -> Shapes:
+        """For the engine's use: the shape of each animated value, by node and attribute."""
         return self.derived("shapes", lambda _: {c[:2]: shape_of(c.curve) for c in self.channels})
 
     def __getstate__(self) -> dict[str, Any]:

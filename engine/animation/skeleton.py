@@ -77,10 +77,17 @@ class Rigging:
 
 
 class Skeleton:
-    """A rest pose: each joint's name, its parent's number, and its offset and rotation from it.
+    """A tree of named joints in its rest pose.
 
-    A root's parent is -1. `offsets` are (joints, 3), and `rotations` are (joints, 4) quaternions.
-    `up` is the upward axis of its clips, such as "z". By default that is guessed from their motion.
+    Each of these has one entry for each joint, and is also an attribute:
+
+    - `names`: the joints' names.
+    - `parents`: the number of each joint's parent, from 0, or -1 for a root.
+    - `offsets`: (joints, 3) positions relative to the parents.
+    - `rotations`: (joints, 4) quaternions relative to the parents. By default no joint is turned.
+
+    `up` is the axis that points up in its clips, such as "y" or "z". By default that is guessed
+    from their motion.
     """
 
     def __init__(

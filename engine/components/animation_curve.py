@@ -27,9 +27,14 @@ _FIELDS = ("keys", "pre_wrap_mode", "post_wrap_mode")
 
 
 class AnimationCurve(Watched, Displayable):
-    """Keys in order of time that can be edited while they play: an edit shows at the next tick.
+    """A curve whose keys can be edited while it plays, like Unity's class of this name.
 
-    Takes Keyframes, or one list of them. With no keys, it is 0; its first key settles its shape.
+    It takes Keyframes, or one list of them, and goes into a KeyframeTrack as a Curve does. An edit
+    shows at the next tick. With no keys its value is 0, and its first key settles the shape of its
+    values.
+
+    `pre_wrap_mode` and `post_wrap_mode` say what happens before the first key and after the last:
+    "clamp", "loop", "pingpong", "linear" or "loop_offset", as for a Curve.
     """
 
     def __init__(
@@ -54,6 +59,7 @@ class AnimationCurve(Watched, Displayable):
 
     @property
     def pre_wrap_mode(self) -> str:
+        """What happens before the first key, with the same choices as a Curve's `before`."""
         return self._list.before
 
     @pre_wrap_mode.setter
@@ -62,6 +68,7 @@ class AnimationCurve(Watched, Displayable):
 
     @property
     def post_wrap_mode(self) -> str:
+        """What happens after the last key, with the same choices as a Curve's `after`."""
         return self._list.after
 
     @post_wrap_mode.setter
@@ -70,7 +77,10 @@ class AnimationCurve(Watched, Displayable):
 
     @property
     def keys(self) -> Any:
-        """A tuple of the keys, with the tangents that their modes give them."""
+        """A tuple of the Keyframes in order of time. Assign to it to replace them all.
+
+        Each has the tangents that its modes give it.
+        """
         return tuple(self)
 
     @keys.setter
@@ -95,9 +105,10 @@ class AnimationCurve(Watched, Displayable):
         return dataclasses.replace(self._list.keys[index], in_tangent=arriving, out_tangent=leaving)
 
     def add_key(self, time: float | Keyframe, value: ArrayLike | None = None) -> int:
-        """Add a Keyframe, or a time and value with "auto" tangents.
+        """Add a Keyframe, or a time in seconds and a value, which get "auto" tangents.
 
-        Returns its index, or -1, having added nothing, if a key is already at that time.
+        Returns the new key's index. If a key is already at that time, it adds nothing and returns
+        -1.
         """
         if not isinstance(time, Keyframe):
             time = Keyframe(time, value, in_mode="auto", out_mode="auto")
@@ -111,7 +122,11 @@ class AnimationCurve(Watched, Displayable):
         return index
 
     def move_key(self, index: int, key: Keyframe) -> int:
-        """Replace a key and return its new index. Moved onto another, it keeps its old time."""
+        """Replace the key at `index` with `key`, which may have another time.
+
+        Returns its new index. If another key is already at that time, it keeps its old time, with a
+        warning.
+        """
         index = self._position(index)
         self._check([key])
         place, taken = self._list.find(key.time)
@@ -127,13 +142,15 @@ class AnimationCurve(Watched, Displayable):
         return place
 
     def remove_key(self, index: int) -> None:
+        """Remove the key at `index`, counting from 0."""
         index = self._position(index)
         self._replace(index, index + 1, [])
 
     def smooth_tangents(self, index: int, weight: float = 0.0) -> None:
-        """Set both tangents to the mean of the two secants; an end key takes its only one.
+        """Set both tangents of a key to the mean of the slopes to its two neighbours.
 
-        A `weight` of 1 leans wholly to the secant before, and -1 to the one after.
+        A `weight` of 1 takes only the slope from the key before, and -1 only that to the key after.
+        A key at either end takes its only slope. The key's modes become "free".
         """
         index, weight = self._position(index), within(weight, -1, 1, "smooth_tangents weight")
         near, key = self._list.neighbours(index), self._list.keys[index]
@@ -145,7 +162,7 @@ class AnimationCurve(Watched, Displayable):
         self._replace(index, index + 1, [smooth])
 
     def evaluate(self, time: ArrayLike) -> Any:
-        """The value at a time, or values at an array of times."""
+        """Return the value at a time in seconds, or the values at an array of times."""
         if isinstance(time, float):
             run = self._list.run_at(time)
         else:
@@ -156,11 +173,11 @@ class AnimationCurve(Watched, Displayable):
     __call__ = evaluate
 
     def to_curve(self) -> Curve:
-        """An immutable Curve of the keys as they are now."""
+        """Return an immutable Curve of the keys as they are now."""
         return self._list.curve(self._list.whole())
 
     def bind(self, name: str, suit: Callable[[str, Curve], Curve]) -> AttributeCurve:
-        """For tracks: the curve as an attribute reads it. From now on, edits must suit that."""
+        """For the engine's use: the curve as an attribute reads it, which edits must then suit."""
         return self._attributes.get(name) or self._attributes.setdefault(
             name, AttributeCurve(self._list, partial(suit, name))
         )

@@ -73,13 +73,19 @@ def _names(value: Any, what: str) -> tuple[str, ...]:
 
 @dataclass(eq=False)
 class Layer(Component):
-    """One clip of a Blend: a Clip, the name or number of its asset's, or a KeyframeTrack.
+    """One weighted clip of a Blend, or one state of a StateMachine.
 
-    With a mapping of positions to clips, `at` blends its neighbours and keeps their phases in step.
-    Positions are numbers or pairs. `weight` and `at` are writable, and may be Curves against the
-    entity's clock; in a StateMachine, `at` may name parameters.
-    A `mask` names joints, which stand for their descendants too. The layer's own clock reads
-    `offset + speed * the entity's`, wrapped by `wrap` or else as the entity's Playback says.
+    - `clip` is a Clip, the name or number of one of the asset's clips, or a KeyframeTrack. It may
+      also map positions to clips, as in `{0: "idle", 1.1: "walk"}`, with numbers or pairs as
+      positions.
+    - `at` is the position in such a mapping. The clips around it are blended and kept in step. In a
+      StateMachine it may name a parameter.
+    - `mask` names the joints that the layer moves, each with its descendants.
+    - `additive` adds the clip's change since its first frame to the other layers' pose.
+    - `speed` and `offset` make the layer's time `offset + speed * t`, where t is the entity's time
+      in seconds. `wrap` is "clamp", "loop" or "pingpong", and by default is the entity's.
+
+    Only `weight` and `at` can be assigned later. Either may be a Curve against the entity's time.
     """
 
     clip: Any
@@ -181,10 +187,11 @@ def is_overlay(layer: Layer) -> bool:
 
 
 class Blend:
-    """Plays Layers in place of the entity's clip. Replacing a Blend does not restart the clock.
+    """A component that plays several Layers at once, in place of the entity's clip.
 
-    Plain layers are averaged by weight, with the rest pose making up any shortfall below 1. Then,
-    in order, each masked layer takes over its joints by its weight, and each additive one is added.
+    Plain layers are averaged by weight, and the rest pose makes up any shortfall below 1. Then, in
+    order, each masked layer takes over its joints by its weight, and each additive one is added.
+    Replacing a Blend does not restart the entity's clock.
     """
 
     __slots__ = ("_layers",)
@@ -196,18 +203,19 @@ class Blend:
 
     @property
     def layers(self) -> tuple[Layer, ...]:
+        """The Layers, in the order in which they were given."""
         return self._layers
 
     @property
     def clips(self) -> list[Any]:
-        """What its layers play, each once."""
+        """The clips, tracks and names of clips that the layers play."""
         given = dict.fromkeys([layer.clip for layer in self._layers])
         pairs = (each if isinstance(each, tuple) else [(0, each)] for each in given)
         return [clip for each in pairs for _, clip in each]
 
     @property
     def editable_layers(self) -> list[Layer]:
-        """All but its fades, which have no mask, and whose weights cannot be changed."""
+        """For the engine's use: all the layers but cross-fades, whose weights cannot be changed."""
         return [layer for layer in self._layers if type(layer) is not Fade]
 
     def __repr__(self) -> str:

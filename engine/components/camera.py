@@ -9,12 +9,15 @@ from engine.motion.arrays import flag, positive, within
 
 @dataclass(eq=False)
 class Camera(Component):
-    """Looks down the entity's -Z axis, with +Y up. A scene is seen through its first camera.
+    """A component through which the scene is seen. It looks down its entity's -Z, with +Y up.
 
-    `fov_degrees` is vertical. With `view_height` the view is orthographic, and shows that much of
-    the world vertically. `near` and `far` fit the scene unless they are given. With
-    `fit="smaller"`, the angle or the height spans whichever side of the picture is shorter.
-    With `orbit=False`, dragging and the wheel do not take the view from it in the viewer.
+    - `fov_degrees` is the vertical field of view.
+    - `near` and `far` are the distances between which things show. By default they fit the scene.
+    - `view_height` makes the view orthographic, and is the height of the world that shows.
+    - `fit="smaller"` measures the angle or that height along the picture's shorter side.
+    - `orbit=False` stops dragging and the wheel from taking the view away in the viewer.
+
+    A scene uses its first camera, unless you assign another to `scene.camera`.
     """
 
     fov_degrees: float = 45.0

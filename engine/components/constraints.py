@@ -44,9 +44,12 @@ def _from_zero_to(most: float) -> Check:
 
 @dataclass(eq=False)
 class IK(Component):
-    """Turn the `bones` joints above this one, so that it reaches a world point or an entity.
+    """A component that bends a limb so that this joint reaches a target, by inverse kinematics.
 
-    The limb bends towards `pole`, which is a point or an entity too, or else as it is animated.
+    Put it on the joint that is to reach, such as a foot. It turns the `bones` joints above that
+    one, and never stretches them. `target` is a point in the world or an entity. The knee or elbow
+    points towards `pole`, which is a point or an entity too, or else bends as it is animated.
+    `weight` mixes from the animated pose at 0 to the solved one at 1.
     """
 
     target: Any
@@ -64,10 +67,12 @@ class IK(Component):
 
 @dataclass(eq=False)
 class LookAt(Component):
-    """Point the `forward` axis at a world point or an entity, with the top towards world `up`.
+    """A component that turns its entity to face `target`, a point in the world or an entity.
 
-    It turns from the animated rotation by at most `max_degrees`, and by `weight` of that. It does
-    not turn while the target is gone or at the entity's own place.
+    `forward` is the entity's own axis that points at the target, such as "-z" or "+x". Its top
+    stays towards `up`, a direction in the world. It turns from its animated rotation by at most
+    `max_degrees`, and then by the fraction `weight` of that. It does not turn while the target is
+    gone or is at the entity's own place.
     """
 
     target: Any
@@ -87,9 +92,11 @@ class LookAt(Component):
 
 @dataclass(eq=False)
 class Follow(Component):
-    """Stay at a world `offset` from an entity, trailing it smoothly by `smoothing` seconds.
+    """A component that keeps its entity at an `offset` from another entity.
 
-    With `orient` it turns with the entity too, as its offset does, but never takes its scale.
+    The offset is in world units, along the world's axes. `smoothing` is the number of seconds by
+    which it trails behind. With `orient=True` it turns with the other entity too, as its offset
+    does, which hangs a prop on a joint. It never takes the other's scale.
     """
 
     entity: int

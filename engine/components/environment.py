@@ -68,9 +68,11 @@ class Fog(Component):
 
 @dataclass(eq=False)
 class Floor(Component):
-    """An endless, level floor through the entity's place, with a grid. It takes shadows.
+    """A component that draws an endless, level floor with a grid, on which shadows fall.
 
-    By default its colour suits the background, and its `spacing` the size of the scene.
+    It lies at y = 0 unless its entity is moved. By default its `color` suits the background, and
+    the `spacing` of its lines, in world units, suits the size of the scene. Only a scene's first
+    floor is drawn.
     """
 
     color: Any = None

@@ -41,7 +41,11 @@ _OUTLINE: dict[str, Check] = {**Figure.checks, "filled": flag, "dashes": optiona
 
 @dataclass(eq=False)
 class Circle(Figure):
-    """An outline in the XY plane, or a disc if `filled`. `drawn` and `dashes` are as for Lines."""
+    """A circle in its entity's XY plane, drawn without lighting, or a disc if `filled`.
+
+    `width` is the outline's, in pixels. `dashes` is the length in the world of each dash and gap,
+    or a pair of those. `drawn` is the fraction of the outline that shows, and fades a disc in.
+    """
 
     radius: float = 0.5
     _: KW_ONLY
@@ -71,7 +75,12 @@ def _sides(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Rectangle(Figure):
-    """Centred in the XY plane. `size` is the length of both sides, or of the x and y sides."""
+    """A rectangle centred in its entity's XY plane, drawn without lighting, and solid if `filled`.
+
+    `size` is the length of both sides, or a pair for x and y. `width` is the outline's, in pixels.
+    `dashes` is the length in the world of each dash and gap, or a pair of those. `drawn` is the
+    fraction of the outline that shows, and fades a filled one in.
+    """
 
     size: Any = 1.0
     _: KW_ONLY
@@ -93,10 +102,11 @@ class Rectangle(Figure):
 
 @dataclass(eq=False)
 class Arrow(Figure):
-    """From `start` to `end`, each of which is an entity or a point in the arrow's own space.
+    """An arrow from `start` to `end`, each of which is an entity or a point in its own space.
 
-    With `velocity_seconds` in place of `end`, it reaches to where `start` would be after so long
-    at its present velocity.
+    With `velocity_seconds` in place of `end`, it shows a velocity: it reaches to where `start`
+    would be after that many seconds. `width` is in pixels, and `drawn` is the fraction of its
+    length that shows.
     """
 
     start: Any = (0.0, 0.0, 0.0)
@@ -139,9 +149,12 @@ def _labels(value: Any, what: str) -> tuple[str, ...]:
 
 @dataclass(eq=False)
 class Axes(Figure):
-    """Axes with numbered ticks. Each is (low, high), (low, high, step), or None to leave it out.
+    """The axes of a graph, with numbered ticks.
 
-    `labels` names the axes. Scale the entity to size them, and give it children to plot on them.
+    Each of `x`, `y` and `z` is (low, high), (low, high, step between ticks), or None to leave that
+    axis out. `labels` names the axes in order. `width` is in pixels, and `drawn` is the fraction
+    that shows. Scale the entity to size the graph, and give it children to plot in the units of its
+    ticks.
     """
 
     x: Any = (0.0, 1.0)

@@ -21,11 +21,11 @@ def _no_shadows(value: object, what: str) -> bool:
 
 @dataclass(eq=False)
 class Light(Component):
-    """Intensity 1, head on, shows a matte surface in its own colour.
+    """What all lights share. Intensity 1, head on, shows a matte surface in its own colour.
 
     `ambient` is how much of the colour also reaches surfaces that face away. `lux` is what
-    intensity 1 stands for in a glTF file, in candela for a lamp. It has no effect on the picture.
-    Only directional and spot lights can have `shadows`.
+    intensity 1 stands for in a glTF file, in candela for a point or spot light, and has no effect
+    on the picture. Only directional and spot lights can have `shadows`.
     """
 
     color: Any = (1.0, 1.0, 1.0)
@@ -48,7 +48,11 @@ class Light(Component):
 
 @dataclass(eq=False)
 class AmbientLight(Light):
-    """Reaches every surface equally."""
+    """A light that reaches every surface equally, with a `color` and an `intensity`.
+
+    `on=False` switches it off. It cannot cast `shadows`. Giving a scene any light replaces the
+    default lights.
+    """
 
     intensity: float = 0.25
 
@@ -57,9 +61,14 @@ class AmbientLight(Light):
 
 @dataclass(eq=False)
 class DirectionalLight(Light):
-    """Parallel light that travels along `direction`, turned by the entity's rotation.
+    """A light with parallel rays, like the sun's, that travel along `direction`.
 
-    If `scoped`, it lights only its parent and that entity's descendants.
+    The entity's rotation turns that direction. An `intensity` of 1, head on, shows a matte surface
+    in its own colour, and the fraction `ambient` of the light also reaches surfaces that face away.
+    `shadows=True` casts shadows. If `scoped`, it lights only its parent and that entity's
+    descendants. `lux` is what intensity 1 stands for in a glTF file.
+
+    Giving a scene any light replaces the default lights.
     """
 
     direction: Any = (0.0, 0.0, -1.0)
@@ -76,9 +85,14 @@ class DirectionalLight(Light):
 
 @dataclass(eq=False)
 class PointLight(Light):
-    """Shines from the entity's place, fading to nothing at `range` if that is given.
+    """A light that shines in all directions from its entity's place. It casts no shadows.
 
-    With `attenuation` (a, b, c) it falls as 1 / max(a + b r + c r², `min_attenuation`) and stops
+    An `intensity` of 1, head on, shows a matte surface in its own colour, and the fraction
+    `ambient` of the light also reaches surfaces that face away. `lux` is the candela that intensity
+    1 stands for in a glTF file.
+
+    By default it does not weaken with distance. With `range`, it fades to nothing at that distance.
+    With `attenuation=(a, b, c)`, it falls as 1 / max(a + b r + c r², `min_attenuation`) and stops
     short at `range`, both measured in the entity's own units.
     """
 
@@ -97,7 +111,12 @@ class PointLight(Light):
 
 @dataclass(eq=False)
 class SpotLight(PointLight):
-    """A cone around `direction`: full within `inner_degrees` of it, dark beyond `outer_degrees`."""
+    """A light that shines from its entity's place in a cone around `direction`.
+
+    The entity's rotation turns that direction. The light is full within `inner_degrees` of it, and
+    dark beyond `outer_degrees`. `shadows=True` casts shadows. The other fields are those of a
+    PointLight.
+    """
 
     direction: Any = (0.0, 0.0, -1.0)
     inner_degrees: float = 20.0

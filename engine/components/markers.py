@@ -24,7 +24,11 @@ def _markers(value: Any, what: str) -> tuple[tuple[float, str], ...]:
 
 @dataclass(eq=False)
 class Markers(Component):
-    """(time, name) pairs. Each fires a "marker" event when the entity's uneased time crosses it."""
+    """A component of named instants, given as a list of (seconds, name) pairs.
+
+    Each fires a "marker" event for `scene.on` when the entity's clock crosses it. An Easing does
+    not move them.
+    """
 
     markers: Any
 

@@ -35,17 +35,24 @@ def _pair(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Material(Component):
-    """Colours are CSS names, "#rrggbb", or sRGB (r, g, b) or (r, g, b, opacity) from 0 to 1.
+    """A component that gives an entity's shape its colour, finish and textures.
 
-    Unless `double_sided` says otherwise, a Mesh shows both its sides and a solid only its outside.
-    `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
-    scaled, then rotated by `texture_rotation` radians, then offset. `emissive_texture` multiplies
-    `emissive`; the green of `roughness_texture` multiplies `roughness`, and its blue `metallic`.
-    `normal_texture` is a normal map with green upwards, and the red of `occlusion_texture` dims
-    ambient light and reflections. `transmission` makes it glass, which keeps its highlights.
+    A colour is a CSS name, "#rrggbb", or sRGB (r, g, b) from 0 to 1. `color` may have an opacity as
+    a fourth number.
 
-    With an `alpha_cutoff`, whatever is less opaque than that is cut away and the rest is solid.
-    `opaque` ignores the opacity of the material, its texture and the vertices.
+    - `opacity`, `roughness` and `metallic` run from 0 to 1. So does `transmission`, which makes
+      glass that keeps its highlights.
+    - `emissive` is the colour that it glows with, and `unlit` shows `color` without lighting.
+    - `double_sided` shows the backs of faces. By default a Mesh does, and a solid does not.
+    - `texture` is an image's path or an array, and multiplies the colour. Its coordinates are
+      scaled by `texture_scale`, turned by `texture_rotation` radians, then moved by
+      `texture_offset`.
+    - `emissive_texture` multiplies `emissive`. The green of `roughness_texture` multiplies
+      `roughness`, and its blue `metallic`.
+    - `normal_texture` is a normal map with green upwards, as strong as `normal_scale`. The red of
+      `occlusion_texture` dims ambient light and reflections, by `occlusion_strength`.
+    - `alpha_cutoff` cuts away whatever is less opaque than it, and draws the rest solid. `opaque`
+      ignores the opacity of the material, its texture and the vertices.
     """
 
     color: Any = (0.8, 0.8, 0.8)

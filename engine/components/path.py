@@ -41,11 +41,14 @@ def _distance(value: object, what: str) -> Curve:
 
 @dataclass(eq=False, init=False)
 class SplinePath(Component):
-    """Travel a spline in a `duration`, at a `speed`, or by a curve of `distance` against time.
+    """A component that moves its entity along a spline.
 
-    It wins over a track's `translation`, and with `orient` over its `rotation`: the `forward` axis
-    follows the tangent, and the top twists as little as it can or stays nearest a fixed `up`.
-    `banking` is the radius of the turn into which it leans by 45 degrees.
+    Give exactly one of a `duration` in seconds, a `speed` in units a second, and `distance`, a
+    Curve of the distance travelled against time. The path wins over a track's `translation`.
+
+    With `orient=True` the entity also faces along the path. `forward` is its axis that leads, such
+    as "-z" or "+x". Its top twists as little as it can, or stays nearest the direction `up`.
+    `banking` is the radius of a turn into which it leans by 45 degrees, and at 0 it does not lean.
     """
 
     spline: Spline
@@ -104,11 +107,14 @@ class SplinePath(Component):
 
     @property
     def frames(self) -> FrameTable | None:
-        """The rotations along the spline, shared by like paths; None without `orient`."""
+        """For the engine's use: the table of rotations along the spline; None without `orient`."""
         return self._frames
 
     def rotation_at(self, fraction_of_length: ArrayLike) -> Array:
-        """A follower's quaternions at fractions of the length, read as in `Spline.point_at`."""
+        """Return a follower's rotation, as a quaternion, at a fraction of the spline's length.
+
+        It takes one fraction or an array of them, and needs `orient=True`.
+        """
         if self._frames is None:
             raise EngineError("SplinePath.rotation_at needs orient=True")
         fractions = on_spline(self.spline, fraction_of_length)

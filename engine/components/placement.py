@@ -34,9 +34,14 @@ def per_axis(value: object, what: str) -> Array:
 
 @dataclass(eq=False, init=False)
 class Transform(Component):
-    """The rest pose, relative to the parent: what shows wherever nothing animates the entity.
+    """A component that gives an entity its position, rotation and scale, relative to its parent.
 
-    It scales along the axes of `scale_orientation` and then rotates, both about `center`.
+    This is the rest pose, which shows wherever nothing animates the entity. `translation` is
+    (x, y, z), or (x, y) with z = 0. `rotation` is a quaternion (x, y, z, w); give `euler_degrees`
+    instead for angles about x, y and z. `scale` is one number or three.
+
+    The entity is scaled along the axes of the quaternion `scale_orientation` and then rotated, both
+    about the point `center`.
     """
 
     translation: Any = _ORIGIN
@@ -73,7 +78,10 @@ class Transform(Component):
 
     @property
     def euler_degrees(self) -> Any:
-        """The rotation as angles about x, y and z. Angles that were given read back as given."""
+        """The rotation as degrees about x, y and z, applied about fixed axes in the order z, x, y.
+
+        You can assign to it, and angles that you gave read back as given.
+        """
         rotation, degrees = getattr(self, "_given_degrees", (None, None))
         if rotation != self.rotation.tolist():
             degrees = angles.to_euler_degrees(self.rotation, angles.DEFAULT_ORDER)
@@ -91,7 +99,10 @@ REST = Transform()
 
 @dataclass(eq=False)
 class Parent(Component):
-    """Makes the entity's transform relative to another's. They share no clock."""
+    """A component that makes an entity's transform relative to that of another `entity`.
+
+    The child moves with its parent and is despawned with it, but keeps a clock of its own.
+    """
 
     entity: int
 

@@ -11,10 +11,17 @@ WRAPS = ("clamp", "loop", "pingpong")
 
 @dataclass(eq=False)
 class Playback(Component):
-    """A clock that runs from 0 to the end of the longest thing that the entity plays.
+    """A component that says how an entity's clock runs: looping, speed, start and pause.
 
-    It reads `offset` at scene time `start`, by default the moment of adding. `repeats` counts the
-    passes of a loop or ping-pong in all. Changing `speed` or `paused` never makes it jump.
+    The clock runs from 0 to the end of the longest thing that the entity plays.
+
+    - `wrap` is "clamp" to play once and hold the end, "loop", or "pingpong" to go to and fro.
+    - `speed` multiplies time, and a negative one plays backwards.
+    - `offset` is what the clock reads, in seconds, at the scene time `start`. By default that is
+      the moment when the component is added.
+    - `repeats` counts the passes of a loop or a ping-pong in all. By default they never end.
+
+    Assigning to `speed` or `paused` never makes the clock jump.
     """
 
     wrap: str = "clamp"

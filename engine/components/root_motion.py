@@ -19,10 +19,12 @@ _ups: "weakref.WeakKeyDictionary[Asset, tuple[float, ...]]" = weakref.WeakKeyDic
 
 @dataclass(eq=False, kw_only=True)
 class RootMotion(Component):
-    """On a placed root: the travel and turning of its clips move it, through loops and fades.
+    """A component that lets a character's clips carry it, so that a looping walk goes on.
 
-    With `from_feet`, a clip that walks in place travels as far as its feet show. With a SplinePath
-    on the same root, the distance along the path drives the clip instead.
+    Put it on the root of a placed asset. The travel and turning are taken out of each clip and move
+    the root instead, through loops and fades. With `from_feet=True`, a clip that walks in place
+    travels as far as its feet show. With a SplinePath on the same root, the distance along the path
+    drives the clip instead.
     """
 
     from_feet: bool = False

@@ -30,19 +30,22 @@ class Shape(Component):
 
     @property
     def base_geometry(self) -> Geometry:
+        """For the engine's use: the vertices to draw, before `stretch` is applied."""
         raise NotImplementedError
 
     @property
     def stretch(self) -> Any:
+        """For the engine's use: how far `base_geometry` is scaled along x, y and z."""
         return (1.0, 1.0, 1.0)
 
     @property
     def pixel_size(self) -> float:
+        """For the engine's use: the width of the shape's lines or points, in pixels."""
         return 1.0
 
     @property
     def default_material(self) -> Material:
-        """For an entity that has no Material."""
+        """For the engine's use: the material of an entity that has no Material."""
         return DEFAULT_MATERIAL
 
 
@@ -63,6 +66,8 @@ def dash_pattern(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Sphere(Shape):
+    """A ball of this `radius`, centred on its entity's origin."""
+
     radius: float = 0.5
 
     checks: ClassVar[dict[str, Check]] = {"radius": positive}
@@ -85,7 +90,7 @@ def _box_size(value: object, what: str) -> Array:
 
 @dataclass(eq=False)
 class Box(Shape):
-    """Centred on the origin. `size` is the length of every side, or of the x, y and z sides."""
+    """A box centred on its entity's origin. `size` is one length for all sides, or (x, y, z)."""
 
     size: Any = 1.0
 
@@ -113,7 +118,7 @@ class _Upright(Shape):
 
 
 class Cylinder(_Upright):
-    """Centred on the origin, along Y."""
+    """A cylinder of this `radius` and `height` along Y, centred on its entity's origin."""
 
     @property
     def base_geometry(self) -> Geometry:
@@ -121,7 +126,7 @@ class Cylinder(_Upright):
 
 
 class Cone(_Upright):
-    """Centred on the origin, with its tip towards +Y."""
+    """A cone of this `radius` and `height`, centred on its entity's origin, with its tip at +Y."""
 
     @property
     def base_geometry(self) -> Geometry:
@@ -192,10 +197,14 @@ class VertexShape(Shape):
 
 @dataclass(eq=False)
 class Mesh(VertexShape):
-    """Triangles, counter-clockwise from the front. Without `faces`, vertices go three by three.
+    """A shape made of your own triangles.
 
-    Without `normals`, shading is smooth across shared vertices. `uvs` place a texture, with
-    (0, 0) at its bottom left; without them it covers the mesh's two longest sides.
+    `vertices` is (n, 3). `faces` has a row of three vertex numbers for each triangle,
+    counter-clockwise from the front. Without it, the vertices are taken three by three.
+
+    The others have one row for each vertex. Without `normals`, shading is smooth across shared
+    vertices. `colors` are names, RGB or RGBA. `uvs` place a texture, with (0, 0) at its bottom
+    left; without them it covers the mesh's two longest sides.
     """
 
     vertices: Any
@@ -235,7 +244,11 @@ class Mesh(VertexShape):
 
 @dataclass(eq=False)
 class Points(VertexShape):
-    """Round dots, `size` pixels across. Only the first share `drawn` of them shows."""
+    """A round dot, `size` pixels across, at each of the 2D or 3D `vertices`.
+
+    `colors` gives one colour for each. `drawn` is the fraction of the dots that show, from the
+    first on.
+    """
 
     vertices: Any
     size: float = 8.0
@@ -260,10 +273,11 @@ class Points(VertexShape):
 
 @dataclass(eq=False)
 class Lines(VertexShape):
-    """A line `width` pixels wide through the vertices in order, or between the pairs in `edges`.
+    """A line, `width` pixels wide, through the 2D or 3D `vertices` in order.
 
-    `drawn` is the share of its length that shows. `dashes` is the length in the world of each dash
-    and each gap, or a pair of those.
+    `closed` joins the last to the first. With `edges`, it joins those pairs of vertex numbers
+    instead. `colors` gives one colour for each vertex. `dashes` is the length in the world of each
+    dash and gap, or a pair of those. `drawn` is the fraction of its length that shows.
     """
 
     vertices: Any
@@ -293,7 +307,11 @@ class Lines(VertexShape):
         dashes: Any = None,
         drawn: float = 1.0,
     ) -> Self:
-        """Draw a spline, the route of a 2D or 3D curve, or the graph of a 1D one or an easing."""
+        """Make the Lines that trace a spline, a curve or an easing.
+
+        A curve of 2D or 3D values gives its route. A curve of single numbers, or an easing, gives
+        its graph, with time along x. The other arguments are those of Lines.
+        """
         return cls(_points_along(source), width, dashes=dashes, drawn=drawn)
 
     @cached_property

@@ -48,10 +48,11 @@ def _names(value: Any, what: str) -> tuple[str, ...]:
 
 @dataclass(eq=False)
 class Morph(Component):
-    """How much of each morph target to add to the entity's shape, and to its children's.
+    """A component that says how much of each morph target, or blend shape, a loaded mesh shows.
 
-    A child with a Morph of its own uses that. A track can animate `weights`. `names` are the
-    targets', in the same order, where a file gives them.
+    `weights` has one number for each target, usually from 0 to 1, and a track can animate it.
+    `names` are the targets' names in the same order, where a file gives them. It applies to the
+    entity's shape, and to those of its children that have no Morph of their own.
     """
 
     weights: Any

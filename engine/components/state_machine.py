@@ -55,10 +55,14 @@ def _when(value: Any, what: str) -> object:
 
 @dataclass(eq=False)
 class Transition(Component):
-    """From the state `source`, or "*" for any, fade to `target` over `fade` seconds.
+    """One way from the state `source` of a StateMachine to the state `target`.
 
-    `when` is a trigger's name, "finish" for the end of the source's clip, a test of a parameter
-    such as ("speed", ">", 0.1), or a list of tests that must all hold.
+    A `source` of "*" stands for any state. The change is a cross-fade of `fade` seconds. `when` is
+    one of these:
+
+    - the name of a trigger, which `scene.trigger` pulls;
+    - "finish", for the end of the source's clip;
+    - a test of a parameter, such as `("speed", ">", 0.1)`, or a list of tests that must all hold.
     """
 
     source: str
@@ -76,14 +80,18 @@ class Transition(Component):
 
     @property
     def tests(self) -> tuple[tuple[str, str, float], ...]:
+        """The (parameter, comparison, value) tests of `when`. It is empty if that is a name."""
         return () if isinstance(self.when, str) else self.when
 
 
 class StateMachine:
-    """Plays one of `states`, which maps names to clips or Layers, and starts in the first.
+    """A component that chooses which clip a character plays, by states and Transitions.
 
-    `parameters` gives each parameter's first value. Every character that has the machine keeps its
-    own state and parameters, for `scene.set_parameters`, `trigger` and `state_of`.
+    `states` maps each state's name to a Clip, a clip's name, a KeyframeTrack or a Layer. The
+    machine starts in the first. Each keyword declares a parameter, with its first value.
+
+    Characters can share a machine, and each keeps its own state and parameters. Drive them with
+    `scene.set_parameters` and `scene.trigger`, and read them with `scene.state_of`.
     """
 
     def __init__(
@@ -101,14 +109,17 @@ class StateMachine:
 
     @property
     def states(self) -> Mapping[str, Layer]:
+        """A read-only mapping from each state's name to the Layer that it plays."""
         return MappingProxyType(self._states)
 
     @property
     def transitions(self) -> tuple[Transition, ...]:
+        """The Transitions in the order given. Where several apply, the first is taken."""
         return self._transitions
 
     @property
     def parameters(self) -> Mapping[str, float]:
+        """A read-only mapping from each parameter's name to the value that it starts with."""
         return MappingProxyType(self._parameters)
 
     def _state(self, name: str, given: Any) -> Layer:

@@ -50,16 +50,21 @@ def _font_file(value: Any, what: str) -> str:
 
 @dataclass(eq=False)
 class Text(Component):
-    """`text` may hold formulas between dollar signs, and live numbers such as "{speed:.1f}".
+    """A component that shows words, formulas and live numbers.
 
-    In the mode "world" it lies in its entity's XY plane, and `size` is in world units. A "label"
-    faces the camera from its entity's place, and "screen" text is fixed to the picture; for those,
-    `size` is in pixels. `anchor` is the point of the text that lies at its place. Screen text lies
-    in that corner or side of the picture, or at `screen_position`, from (0, 0) at the top left to
-    (1, 1). `pixel_offset` moves any text right and up.
+    `text` may hold formulas between dollar signs, and live numbers such as "{speed:.1f}". Those
+    read the attributes of the entity `source`, or else of the text's own entity. `mode` says where
+    the text goes, and what the font's `size` means:
 
-    Live numbers read the attributes of `source`, or else of the text's own entity. `drawn` is the
-    fraction of the letters that show. A Material gives the colour and the opacity.
+    - "world": in its entity's XY plane. The size is in world units, and 0.5 by default.
+    - "label": at its entity's place, facing the camera. The size is in pixels, and 18 by default.
+    - "screen": fixed to the picture. The size is in pixels, and 24 by default.
+
+    `anchor` is the point of the text that lies at its place, such as "center" or "top left". Screen
+    text lies in that part of the picture, or at `screen_position`, from (0, 0) at the top left to
+    (1, 1). `pixel_offset` moves any text right and up. `font` is the path of a TTF, OTF or TTC
+    file, and `drawn` is the fraction of the letters that show. The entity's Material gives the
+    colour and the opacity.
     """
 
     text: str

@@ -14,12 +14,16 @@ from engine.motion.curve import Curve, reshaped, shape_of
 
 
 class KeyframeTrack:
-    """Curves by attribute: `KeyframeTrack(translation=Curve(...), heat=Curve(...))`.
+    """A component that animates attributes of its entity, each by a Curve or an AnimationCurve.
 
-    A name that the engine does not know is read back with `scene.get`. To write to a field of a
-    component of your own, pass a mapping: `KeyframeTrack({(Health, "points"): Curve(...)})`.
-    The field may be a dotted path, and any object may stand in place of the type.
-    A track is immutable and can be shared. Index it by name to get a curve.
+    Give the curves by name, as in `KeyframeTrack(translation=Curve(...), opacity=Curve(...))`. A
+    name that the engine does not know is an attribute of your own, which `scene.get` reads.
+
+    To write to a field of a component of your own, pass a mapping, as in
+    `KeyframeTrack({(Health, "points"): Curve(...)})`. The field may be a dotted path, and any
+    object may stand in place of the type.
+
+    A track cannot be changed, and entities can share it. `track["translation"]` gives a curve.
     """
 
     __slots__ = ("_duration", "_endless", "attributes", "editable", "fields", "stack_row")
@@ -110,7 +114,7 @@ class KeyframeTrack:
 
     @property
     def duration(self) -> float:
-        """The time of the last key of any curve."""
+        """The time of the last key of any of its curves, in seconds."""
         if self.stack_row >= 0:
             stacks: Any = self.attributes
             stacked: float = stacks.durations[self.stack_row]
@@ -122,14 +126,14 @@ class KeyframeTrack:
 
     @property
     def endless(self) -> bool:
-        """Whether any curve goes on after its last key."""
+        """Whether any of its curves goes on changing after its last key, as one that loops does."""
         endless = self.stack_row < 0 and self._endless
         for name, _ in self.editable:
             endless |= self.attributes[name].endless
         return endless
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """The shape of the values of each attribute that has a curve now."""
+        """Return the shape of each attribute's values, by the attribute's name."""
         return {
             name: shape
             for name, source in self.attributes.items()
@@ -138,10 +142,11 @@ class KeyframeTrack:
         }
 
     def curve_near(self, name: str, time: float) -> tuple[Curve | None, float, float]:
-        """A curve that equals the whole one in [low, high), where `time` lies; then low and high.
+        """For the engine's use: (curve, low, high), where the curve is right around `time`.
 
-        It is short even if an AnimationCurve is long, unless that wraps. It is None for an empty
-        AnimationCurve whose attribute cannot be 0.
+        It equals the attribute's whole curve in [low, high), and is short even if an AnimationCurve
+        is long, unless that wraps. It is None for an empty AnimationCurve whose attribute cannot be
+        0.
         """
         source = self.attributes[name]
         if isinstance(source, AttributeCurve):
@@ -149,7 +154,10 @@ class KeyframeTrack:
         return self[name], -math.inf, math.inf
 
     def replace_curves(self, replacements: Mapping[Curve, Curve]) -> None:
-        """Swap curves in place, telling no scene. An AnimationCurve is back at its next edit."""
+        """For the engine's use: swap curves in place, without telling any scene.
+
+        An AnimationCurve takes its place again at its next edit.
+        """
         attributes = dict(self.attributes)
         for name in self:
             curve = replacements.get(self[name], self[name])

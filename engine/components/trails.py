@@ -24,9 +24,11 @@ def ghost_count(value: object, what: str) -> int:
 
 @dataclass(eq=False)
 class Trail(Component):
-    """A fading line along the entity's last `seconds`, or with `math.inf` its whole route.
+    """A component that draws a fading line through where its entity was in the last `seconds`.
 
-    It is `width` pixels wide, and has the entity's colour unless `color` is given.
+    With `math.inf` it shows the whole route. It is `width` pixels wide, and has the entity's colour
+    unless `color` is given. The past is worked out from the animation, so an entity that is moved
+    by assigning to its Transform leaves no trail.
     """
 
     seconds: float = 1.0
@@ -43,7 +45,11 @@ class Trail(Component):
 
 @dataclass(eq=False)
 class Ghosts(Component):
-    """Faded copies of the entity and its descendants, spaced evenly over the last `seconds`."""
+    """A component that draws faded copies of its entity, and its descendants, at earlier times.
+
+    There are `count` of them, spaced evenly over the last `seconds`. Each costs one more evaluation
+    of the scene in every frame.
+    """
 
     count: int = 5
     seconds: float = 1.0

@@ -17,11 +17,18 @@ from engine.motion.easing import Easing
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Timeline:
-    """Items one after another. `scene.play` compiles it into packed tracks.
+    """A sequence of tweens and other items, one after another, for `scene.play`.
 
-    An item is a Tween, a Timeline, a number of seconds to wait, a label's name, or a tuple of an
-    entity and what it plays: a KeyframeTrack, a SplinePath, or a Clip or its name, then optionally
-    an Easing. `repeats` counts passes in all; with `pingpong`, every second one runs backwards.
+    An item is one of these:
+
+    - a Tween, or another Timeline;
+    - a number of seconds to wait;
+    - a string, which labels that instant and fires a "marker" event;
+    - a tuple of an entity and the KeyframeTrack, SplinePath, Clip or clip's name that it plays,
+      with an optional Easing third.
+
+    `repeats` counts the passes in all, and with `pingpong` every second pass runs backwards. By
+    default there is one pass, or two with `pingpong`. `speed` makes it all run faster or slower.
     """
 
     items: tuple[Any, ...]
@@ -45,12 +52,18 @@ class Timeline:
 
     @classmethod
     def parallel(cls, *items: Any, **options: Any) -> Self:
-        """Items that all start together."""
+        """Make a timeline whose items all start together.
+
+        `options` are `repeats`, `pingpong` and `speed`, as for Timeline.
+        """
         return cls.stagger(items, 0.0, **options)
 
     @classmethod
     def stagger(cls, items: Iterable[Any], each: float, **options: Any) -> Self:
-        """Items that start `each` seconds apart, however long they last."""
+        """Make a timeline whose items start `each` seconds apart, however long they last.
+
+        `options` are `repeats`, `pingpong` and `speed`, as for Timeline.
+        """
         timeline = cls(*items, **options)
         vars(timeline)["interval"] = within(each, 0, math.inf, "a stagger's interval")
         return timeline

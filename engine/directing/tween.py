@@ -22,12 +22,18 @@ from engine.motion.splicing import Piece, played
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tween:
-    """Move an attribute `to` a value or `by` an amount, starting from its present value.
+    """One move of an attribute, over `duration` seconds, for a Timeline or `scene.play`.
 
-    With `from_` it starts there instead, and goes to the present value if no other is given.
-    Rotations are quaternions, and `by` turns about the parent's axes; "euler_degrees" blends angles
-    instead. `space` is as for a Curve. In place of an entity it takes any object, with a dotted
-    path to a field. A field of an entity's component is `(Health, "points")` or "Health.points".
+    It goes from the present value `to` another, or `by` an amount. With `from_` it starts there
+    instead, and goes to the present value if no other is given. A "rotation" takes quaternions, and
+    `by` turns about the parent's axes. "euler_degrees" takes angles, and can make whole turns.
+
+    - `entity` may be any Python object, with a dotted path to a field as `attribute`. A field of an
+      entity's component is `(Health, "points")` or "Health.points".
+    - `delay` is the seconds to wait first.
+    - `easing` is an Easing, or its name or function. By default the speed is constant.
+    - `space` says how values such as colours are blended, as for a Curve.
+    - `on_finish` is called at the end, with the Event if it needs an argument.
     """
 
     entity: Any

@@ -11,7 +11,12 @@ KINDS = ("marker", "loop", "finish", "enter")
 
 
 class Event(NamedTuple):
-    """What a handler of `scene.on` receives."""
+    """Something that happened in a tick, as a handler of `scene.on` receives it.
+
+    `kind` is "marker", "loop", "finish", "enter" or "tick". `entity` is the one that it happened
+    to, or 0 for "tick". `name` is that of the marker, the state or the finished tween's attribute,
+    or else the entity's. `time` is the scene time in seconds.
+    """
 
     kind: str
     entity: int
@@ -22,7 +27,7 @@ class Event(NamedTuple):
 
     @property
     def dt(self) -> float:
-        """For "tick", the tick's `dt`; otherwise 0. It is not one of the tuple's fields."""
+        """The seconds that the tick was given, for a "tick" event, and otherwise 0."""
         return 0.0
 
 

@@ -12,9 +12,10 @@ DEFAULT_ORDER = "zxy"
 
 
 def unwrap_degrees(angles: ArrayLike) -> Array:
-    """Shift angles by whole turns so that neighbours differ by at most 180 degrees.
+    """Return angles shifted by whole turns, so that neighbours differ by at most 180 degrees.
 
-    Keys run along the first axis, and each column is corrected alone: 350, 10 becomes 350, 370.
+    For example, 350, 10 becomes 350, 370. Keys run along the first axis, and each column is
+    corrected by itself.
     """
     degrees = finite_array(angles, "angles")
     if degrees.ndim == 0:

@@ -17,10 +17,11 @@ def colormap(
     low: float | None = None,
     high: float | None = None,
 ) -> Array:
-    """An (r, g, b, opacity) for each value, from a matplotlib colour map or its name.
+    """Turn numbers into colours, and return an (r, g, b, opacity) from 0 to 1 for each.
 
-    The map runs from `low` to `high`, which are the least and the greatest value unless given.
-    A value of NaN is transparent.
+    `name` is a matplotlib colour map or its name, which needs the extra `plot`. The map runs from
+    `low` to `high`, which by default are the least and the greatest value. A value of NaN is
+    transparent.
     """
     given = numbers(values, "the values to colour")
     known = given[np.isfinite(given)]

@@ -25,13 +25,25 @@ _SPACES = ("quaternion", "direction", *_COLOR_SPACES)
 
 
 class Curve(Displayable):
-    """Keys of any value shape, at times in seconds that never decrease. Immutable and shareable.
+    """A value that changes with time, given by keys. Call it with a time to get the value.
 
-    Two keys at one time are a jump, and the later value applies from that time on. Values may be
-    colour names. `interpolation` and `easing` are one choice for all, or a list in which each
-    key's entry governs the segment that it starts. Slopes are per second; weights are fractions
-    of the segment's duration. `space` says what is blended, and `before` and `after` what happens
-    outside the keys. docs/curves.md lists the choices.
+    `times` are in seconds and never decrease, and two keys at one time make a jump. `values` has a
+    number, an array or a colour's name for each key. A curve cannot be changed.
+
+    - `interpolation` is "linear", "step", "slerp", or one of the smooth "monotone", "auto",
+      "clamped_auto", "catmull_rom", "natural", "kochanek_bartels" and "hermite". Start with
+      "monotone", which never overshoots.
+    - `easing` reshapes the time within each segment. Like `interpolation`, it may be a list, in
+      which each key's entry governs the segment that it starts.
+    - `space` says what is blended: "quaternion", "direction", or colours in "rgb", "linear_light",
+      "hsv" or "oklab".
+    - `before` and `after` say what happens outside the keys: "clamp" holds the end value, "loop"
+      and "pingpong" repeat, "linear" goes on at the end's slope, and "loop_offset" starts each
+      cycle where the last ended.
+    - `slopes`, or `in_slopes` and `out_slopes`, are per second, and are for "hermite".
+    - `in_weights` and `out_weights` are the fractions of a smooth segment's duration that its
+      Bezier handles cover.
+    - `tension`, `continuity` and `bias` shape "kochanek_bartels".
     """
 
     __slots__ = ("_details", "_form", "_mode", "_segments", "_space", "_times", "_values")
@@ -127,7 +139,10 @@ class Curve(Displayable):
         start: float = 0.0,
         **options: Any,
     ) -> Self:
-        """Hold `first` until time `start`, then reach `last` after `duration` and hold that."""
+        """Make a curve that goes from `first` to `last` in `duration` seconds, from time `start`.
+
+        `options` are those of Curve, such as `easing`.
+        """
         start = finite(start, "start")
         values: Any = [first, last]
         return cls([start, start + positive(duration, "duration")], values, **options)
@@ -143,10 +158,11 @@ class Curve(Displayable):
         shortest: bool = False,
         **options: Any,
     ) -> Self:
-        """A rotation from keys of angles about x, y and z, applied in `order` about fixed axes.
+        """Make a curve of rotations from (keys, 3) angles in degrees about x, y and z.
 
-        The angles are blended and the curve gives quaternions. They are taken literally, several
-        turns and all, unless `shortest` unwraps them first.
+        The angles apply about fixed axes in the given `order`. They are blended as angles, whole
+        turns and all, unless `shortest=True` takes the shorter way between keys. The curve gives
+        quaternions. `options` are those of Curve, except `space`.
         """
         if "space" in options:
             raise EngineError("an Euler curve blends its angles, so it takes no `space`")
@@ -165,47 +181,52 @@ class Curve(Displayable):
     def from_function(
         f: Callable[[Any], ArrayLike], start: float, end: float, tolerance: float = 1e-4
     ) -> "Curve":
-        """Keys that stay within `tolerance` of `f(time)`, from `start` to `end`."""
+        """Make a curve that follows the function `f(time)` from `start` to `end`, in seconds.
+
+        `f` may take one time or an array of times. The curve stays within a distance of `tolerance`
+        of it, though it can miss a spike much narrower than 1/512 of the time.
+        """
         from engine.motion.functions import fit_function
 
         return fit_function(f, start, end, tolerance)
 
     @property
     def times(self) -> Array:
+        """The times of the keys in seconds, as a read-only array."""
         return self._times
 
     @property
     def values(self) -> Array:
-        """The keys' values, as given."""
+        """The values of the keys, as a read-only array with one row for each."""
         return self._values
 
     @property
     def duration(self) -> float:
-        """The time of the last key."""
+        """The time of the last key, in seconds."""
         return float(self._times[-1])
 
     @property
     def mode(self) -> int:
-        """The first key's interpolation, as its place in `keys.MODES`."""
+        """For the engine's use: the first key's interpolation, as its place in `keys.MODES`."""
         return self._mode
 
     @property
     def details(self) -> Details:
-        """Each key's interpolation, slopes, weights and easing, where the curve has them."""
+        """For the engine's use: each key's interpolation, slopes, weights and easing, if any."""
         return self._details
 
     @property
     def space(self) -> str | None:
-        """What is blended: None for plain numbers, a named space, or an Euler order."""
+        """What is blended: None for plain numbers, a space such as "hsv", or an Euler order."""
         return self._space
 
     @property
     def form(self) -> Form:
-        """The layout of its segments' coefficients."""
+        """For the engine's use: the layout of the segments' coefficients."""
         return self._form
 
     def segments(self, *, keep: bool = True) -> Segments:
-        """The packed rows that are evaluated. Without `keep`, making them costs no memory after."""
+        """For the engine's use: the packed rows that are evaluated, which `keep` caches."""
         packed = self._segments
         if packed is None:
             packed = _build([self])
@@ -214,30 +235,38 @@ class Curve(Displayable):
         return packed
 
     def __call__(self, time: ArrayLike) -> Any:
-        """The value at a time, or values at an array of times, in float64."""
+        """Return the value at a time in seconds, or the values at an array of times, in float64."""
         times = _times(time)
         values = segments.sample(self._form, self.segments(), times.ravel())
         return values.reshape(times.shape + shape_of(self))[()]
 
     def velocity(self, time: ArrayLike) -> Any:
-        """Change per second; for a rotation, angular velocity in radians about the fixed axes.
+        """Return the change per second at a time, or at an array of times.
 
-        At a key it is that of the segment which starts there; at the last, of the one that ends.
+        For a rotation, this is the angular velocity in radians a second about the fixed axes. At a
+        key it is that of the segment which starts there, and at the last key, of the one that ends
+        there.
         """
         return self._derivative(time, 1)
 
     def acceleration(self, time: ArrayLike) -> Any:
-        """The velocity's change per second."""
+        """Return the velocity's change per second at a time, or at an array of times."""
         return self._derivative(time, 2)
 
     def smoothed(self, window: float = 0.25) -> "Curve":
-        """The same key times, without the jitter within about `window` seconds. Needs scipy."""
+        """Return a curve without the jitter within about `window` seconds. It needs scipy.
+
+        The keys keep their times, and there is no lag.
+        """
         from engine.motion.smoothing import smooth_curve
 
         return smooth_curve(self, window)
 
     def reduced(self, tolerance: float) -> "Curve":
-        """Fewer keys, never further off than `tolerance`: a distance, or degrees for a rotation."""
+        """Return a curve with fewer keys that is never further than `tolerance` from this one.
+
+        The tolerance is a distance in the values' units, or degrees for a rotation.
+        """
         from engine.motion.reduction import reduce_curve
 
         return reduce_curve(self, tolerance)[0]

@@ -213,10 +213,16 @@ def _named_recipe(name: str, parameters: dict[str, Any]) -> Recipe:
 
 
 class Easing:
-    """Reshapes an entity's time, for its track and path alike. Immutable and shareable.
+    """A way of speeding up and slowing down, such as `Easing("quad-in-out")`.
 
-    It is made from a name, or from a function `f(progress, **parameters)`.
-    Calling it maps progress, clamped to 0..1, to eased progress.
+    As a component, it reshapes its entity's time, for a track and a path alike. Tweens and curves
+    take one too. Calling it maps progress from 0 to 1 to eased progress.
+
+    The names include "linear", "sinusoidal", "smoothstep", "spring", and those of CSS, such as
+    "ease" and "steps(4)". There are also "quad", "cubic", "quart", "quint", "sine", "expo", "circ",
+    "back", "elastic" and "bounce", each followed by "-in", "-out" or "-in-out". `parameters` tune
+    some of them, as in `Easing("spring", damping=5)`. In place of a name, it takes your own
+    function `f(progress, **parameters)`.
     """
 
     __slots__ = ("_name", "_parameters", "_recipe")
@@ -240,14 +246,16 @@ class Easing:
 
     @property
     def name(self) -> str:
+        """The easing's name in its standard spelling, or the name of its function."""
         return self._name
 
     @property
     def recipe(self) -> Recipe:
-        """The kernel that computes it, and exactly PARAMETERS numbers for that kernel."""
+        """For the engine's use: its kernel, and exactly PARAMETERS numbers for that kernel."""
         return self._recipe
 
     def __call__(self, progress: ArrayLike) -> Any:
+        """Return the eased progress for a number or an array, which is first clamped to 0..1."""
         u = numbers(progress, "progress")
         if np.isnan(u).any():
             raise EngineError("an easing cannot be evaluated at nan")

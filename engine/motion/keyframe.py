@@ -22,10 +22,14 @@ TANGENT_MODES = ("free", "auto", "clamped_auto", "linear", "constant")
 
 @dataclasses.dataclass(frozen=True)
 class Keyframe:
-    """One key. Tangents are slopes per second, and an infinite one makes a step.
+    """One key of an AnimationCurve: a `value` at a `time` in seconds.
 
-    A weight is the fraction of the segment that the tangent's handle covers. A mode other than
-    "free" keeps that side's tangent up to date as the curve is edited.
+    `in_tangent` and `out_tangent` are the slopes, per second, at which the curve arrives and
+    leaves. They are flat by default, and an infinite one makes a step. Each weight is the fraction
+    of the segment's duration that its tangent's handle covers, and 1/3 gives a plain cubic.
+
+    A mode of "free" keeps the tangent that you give. With "auto", "clamped_auto", "linear" or
+    "constant", that side's tangent is worked out, and follows later edits.
     """
 
     time: float

@@ -20,7 +20,8 @@ DEFAULT_TOLERANCE = 1e-6
 class Spline(Displayable):
     """Polynomial segments and their arc-length table. Immutable; followers share the table.
 
-    A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first.
+    A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first. If its
+    segments are not polynomials, it also gives `derivative(coefficients, segment, u, order)`.
     """
 
     __slots__ = ("_closed", "_points", "_segment_count", "_table", "_tolerance")
@@ -34,7 +35,6 @@ class Spline(Displayable):
         tolerance: float,
         derivative: Callable[[Array, Array, Array, int], Array] | None = None,
     ) -> None:
-        """`derivative(coefficients, segment, u, order)` is for segments that are no polynomials."""
         self._points, self._segment_count, self._closed = points, len(coefficients), bool(closed)
         self._tolerance = within(tolerance, 1e-12, 0.1, "tolerance")
         self._table = arclength.build_table(
@@ -43,23 +43,27 @@ class Spline(Displayable):
 
     @property
     def arc_length_table(self) -> ArcLengthTable:
+        """For the engine's use: the table that turns distances along the spline into points."""
         return self._table
 
     @property
     def points(self) -> Array:
-        """The (n, 3) points that it was made from."""
+        """The (n, 3) points that the spline was made from."""
         return self._points
 
     @property
     def closed(self) -> bool:
+        """Whether the spline is a loop, whose end joins its start."""
         return self._closed
 
     @property
     def segment_count(self) -> int:
+        """The number of pieces that the spline is made of."""
         return self._segment_count
 
     @property
     def length(self) -> float:
+        """The distance along the whole spline, in the units of its points."""
         return self._table.length
 
     @property
@@ -73,30 +77,47 @@ class Spline(Displayable):
         return self._table.error / self.length
 
     def point_at(self, fraction_of_length: ArrayLike) -> Array:
-        """Points at fractions of the length. An open spline clamps them; a closed one wraps."""
+        """Return the 3D point at a fraction of the length, or the points at an array of fractions.
+
+        Equal steps cover equal distances. Beyond 0 and 1, an open spline stays at its end, and a
+        closed one goes round again.
+        """
         fractions = on_spline(self, fraction_of_length)
         points = segments.sample(CELL_FORM, self._table.cells, fractions.ravel())
         return points.reshape(*fractions.shape, 3)
 
     def tangent_at(self, fraction_of_length: ArrayLike) -> Array:
-        """Unit directions of travel. At a corner it is the way out, and at the end the way in."""
+        """Return the unit direction of travel at a fraction of the length, or at an array of them.
+
+        At a corner it is the way out, and at the end the way in.
+        """
         fractions = on_spline(self, fraction_of_length)
         return self._bend(fractions.ravel())[0].reshape(*fractions.shape, 3)
 
     def curvature_at(self, fraction_of_length: ArrayLike) -> Any:
-        """One over the radius of the turn: 0 where straight, large but finite at a cusp."""
+        """Return one over the radius of the turn at a fraction of the length, or at many.
+
+        It is 0 where the spline is straight, and large but finite at a cusp.
+        """
         fractions = on_spline(self, fraction_of_length)
         return self._bend(fractions.ravel())[1].reshape(fractions.shape)[()]
 
     def closest_point(self, point: ArrayLike) -> tuple[Array, Any]:
-        """The nearest point of the whole spline to each point given, and its fraction of length."""
+        """Return the spline's nearest point to `point`, and the fraction of the length there.
+
+        Given an array of points, it returns two arrays.
+        """
         targets = points_3d(point, "closest_point's point")
         fractions = closest.nearest_fractions(self._table.cells, targets.reshape(-1, 3))
         fractions = fractions.reshape(targets.shape[:-1])
         return self.point_at(fractions), fractions[()]
 
     def locate(self, distance: ArrayLike) -> tuple[Any, Any]:
-        """The segment number, from 0, and the fraction u of that segment, at each distance."""
+        """Return the segment at a distance along the spline, and the parameter within it.
+
+        Segments count from 0, and the parameter runs from 0 to 1 in each. Given an array of
+        distances, it returns two arrays.
+        """
         distances = on_spline(self, finite_array(distance, "distance") / self.length) * self.length
         segment, u = arclength.locate(self._table, distances.ravel())
         return segment.reshape(distances.shape)[()], u.reshape(distances.shape)[()]

@@ -18,7 +18,11 @@ from engine.motion.spline import (
 
 
 class Polyline(Spline):
-    """Straight lines through every point."""
+    """A path of straight lines through 2D or 3D points, for a SplinePath to follow.
+
+    `closed` joins the last point to the first. `tolerance` is the error allowed in `point_at`, as a
+    fraction of the length.
+    """
 
     __slots__ = ()
 
@@ -32,7 +36,11 @@ class Polyline(Spline):
 
 
 class Hermite(Spline):
-    """Cubics through every point, each with its tangent: a velocity, in distance per segment."""
+    """A smooth path through 2D or 3D points with given tangents, for a SplinePath to follow.
+
+    `tangents` has a velocity for each point, in distance per segment. `closed` joins the last point
+    to the first. `tolerance` is the error allowed in `point_at`, as a fraction of the length.
+    """
 
     __slots__ = ()
 
@@ -57,10 +65,12 @@ class Hermite(Spline):
 
 
 class CatmullRom(Spline):
-    """Cubics through every point, with no corners. Open ends have no curvature.
+    """A smooth path through every one of its 2D or 3D points, for a SplinePath to follow.
 
-    `alpha` is 0 for uniform, 0.5 for centripetal (no segment loops) and 1 for chordal.
-    A point given twice in a row adds a segment of no length and leaves the shape as it was.
+    `alpha` is 0 for the uniform kind, 0.5 for the centripetal, in which no segment loops, and 1 for
+    the chordal. `closed` joins the last point to the first, and open ends have no curvature. A
+    point given twice in a row leaves the shape as it was. `tolerance` is the error allowed in
+    `point_at`, as a fraction of the length.
     """
 
     __slots__ = ()
@@ -89,10 +99,12 @@ class CatmullRom(Spline):
 
 
 class Bezier(Spline):
-    """Cubics through every third point: point, handle, handle, point, handle, handle, point...
+    """A path of cubic Bezier pieces, for a SplinePath to follow.
 
-    A closed one may end with the two handles that lead back to the start. If it ends on a point,
-    a straight line closes any gap.
+    Its 2D or 3D `points` go point, handle, handle, point, and so on, which makes 4, 7, 10 or more.
+    A `closed` one may end with the two handles that lead back to the start. If it ends on a point,
+    a straight line closes any gap. `tolerance` is the error allowed in `point_at`, as a fraction of
+    the length.
     """
 
     __slots__ = ()
@@ -115,10 +127,11 @@ class Bezier(Spline):
 
 
 class BSpline(Spline):
-    """The uniform B-spline: near its points but not through them, and C2 if it is cubic.
+    """A very smooth path near its 2D or 3D points, but not through them, for a SplinePath.
 
-    n points give n - degree segments, or n if it is closed. A clamped one starts and ends on its
-    end points.
+    It is the uniform B-spline of this `degree`, from 1 to 15, and needs more points than that
+    unless it is `closed` into a loop. A `clamped` one starts and ends on its end points.
+    `tolerance` is the error allowed in `point_at`, as a fraction of the length.
     """
 
     __slots__ = ()
@@ -146,11 +159,13 @@ class BSpline(Spline):
 
 
 class NURBS(Spline):
-    """A B-spline with any knots and a positive weight on each point. It can be an exact conic.
+    """A B-spline path with any `knots` and positive `weights`, which can be an exact circle.
 
-    n points take n + degree + 1 knots, by default even and clamped. A closed one takes either
-    those, if its ends meet, or the n + 1 knots of one smooth lap. Unless it is given, the degree
-    follows from the number of knots, or else is 3, or n - 1 if that is less.
+    It takes n points, in 2D or 3D, with a weight for each. They need n + degree + 1 knots, which by
+    default are even and clamped. A `closed` one takes either those, if its ends meet, or the n + 1
+    knots of one smooth lap. Unless it is given, the `degree` follows from the number of knots, or
+    else is 3, or n - 1 if that is less. `tolerance` is the error allowed in `point_at`, as a
+    fraction of the length.
     """
 
     __slots__ = ()

@@ -9,7 +9,10 @@ from engine.motion.arrays import Array, frozen_if_array, restore_frozen
 
 
 class Node:
-    """A VRML node. `fields` holds every field of its type, as the file or the user gave them."""
+    """A VRML node. `fields` holds every field of its type, as the file or the user gave them.
+
+    `place` is like "world.wrl, line 12", and `folder` is where its URLs start from.
+    """
 
     __slots__ = ("fields", "folder", "name", "place", "type")
 
@@ -21,7 +24,6 @@ class Node:
         place: str = "",
         folder: Path | None = None,
     ) -> None:
-        """`place` is like "world.wrl, line 12", and `folder` is where its URLs start from."""
         self.type, self.fields, self.name = type, fields, name
         self.place, self.folder = place, folder
 

@@ -12,7 +12,13 @@ from engine.routes.graph import Node
 
 
 class TimeSensor(Node):
-    """Sends a fraction that runs from 0 to 1 in each `cycleInterval`. Times are scene times."""
+    """A timer for `scene.route`, which sends a fraction that runs from 0 to 1 in each cycle.
+
+    A cycle lasts `cycleInterval` seconds, and `loop` repeats it. `startTime` and `stopTime` are
+    scene times in seconds. It sends nothing while it is not `enabled`. It waits to be sent a
+    `startTime` if `stopTime` is after `startTime`, or if it does not loop and a route leads to its
+    `startTime`. Its other outputs are `isActive`, `cycleTime` and `time`.
+    """
 
     __slots__ = ()
 
@@ -35,7 +41,11 @@ class TimeSensor(Node):
 
 
 class TouchSensor(Node):
-    """A component. It sends `touchTime` when its entity, or one below it, is clicked."""
+    """A component for `scene.route` that reports clicks on its entity, or on one below it.
+
+    It sends `touchTime`, the time of each click, as well as `isActive` and `isOver`, unless it is
+    not `enabled`.
+    """
 
     __slots__ = ()
 
@@ -69,40 +79,61 @@ class _Interpolator(Node):
 
 
 class ScalarInterpolator(_Interpolator):
-    """Blends numbers."""
+    """A stop for `scene.route` that turns a fraction into a number.
+
+    `key` lists fractions in rising order, and `keyValue` has a number for each.
+    """
 
     __slots__ = ()
     _shape = ()
 
 
 class PositionInterpolator(_Interpolator):
-    """Blends vectors."""
+    """A stop for `scene.route` that turns a fraction into a 3D vector, along straight lines.
+
+    `key` lists fractions in rising order, and `keyValue` has an (x, y, z) for each.
+    """
 
     __slots__ = ()
 
 
 class OrientationInterpolator(_Interpolator):
-    """Turns by the shortest arc. Each value is an axis and an angle in radians, as in VRML."""
+    """A stop for `scene.route` that turns a fraction into a rotation, by the shortest arc.
+
+    `key` lists fractions in rising order. For each, `keyValue` has an axis and an angle in radians,
+    as (x, y, z, angle). That is VRML's form, and not a quaternion.
+    """
 
     __slots__ = ()
     _shape = (4,)
 
 
 class ColorInterpolator(_Interpolator):
-    """Blends colours in HSV."""
+    """A stop for `scene.route` that turns a fraction into a colour, blending in HSV.
+
+    `key` lists fractions in rising order, and `keyValue` has a colour for each, as a name or as
+    (r, g, b) from 0 to 1.
+    """
 
     __slots__ = ()
 
 
 class CoordinateInterpolator(_Interpolator):
-    """Blends the same number of points for each key."""
+    """A stop for `scene.route` that turns a fraction into a list of points, such as `vertices`.
+
+    `key` lists fractions in rising order, and `keyValue` has the same number of 3D points for each.
+    """
 
     __slots__ = ()
     _many = True
 
 
 class NormalInterpolator(_Interpolator):
-    """Moves the same number of unit vectors for each key along great circles."""
+    """A stop for `scene.route` that turns a fraction into a list of unit vectors.
+
+    `key` lists fractions in rising order, and `keyValue` has the same number of vectors for each.
+    They move along great circles.
+    """
 
     __slots__ = ()
     _many = True
