@@ -1,5 +1,6 @@
 """What the engine's components share: checked fields, and edits that reach their scenes."""
 
+import math
 import threading
 import weakref
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from engine.errors import EngineError, unknown
-from engine.motion.arrays import restore_frozen
+from engine.motion.arrays import Array, finite_array, restore_frozen, vector, within
 
 Check = Callable[[Any, str], Any]
 """(a value, what to call it in an error) -> the value to store."""
@@ -108,6 +109,19 @@ class Component(Watched):
 
 def optional(check: Check) -> Check:
     return lambda value, what: None if value is None else check(value, what)
+
+
+def in_range(low: float, high: float = math.inf) -> Check:
+    return lambda value, what: within(value, low, high, what)
+
+
+fraction = in_range(0, 1)
+
+
+def pair(value: object, what: str) -> Array:
+    """Two numbers, from two or from one for both."""
+    array = finite_array(value, what)
+    return vector([array, array] if array.ndim == 0 else array, 2, what)
 
 
 def one_of(*choices: str) -> Check:

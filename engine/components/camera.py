@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from engine.components.base import Check, Component, one_of, optional
-from engine.motion.arrays import flag, positive, within
+from engine.components.base import Check, Component, in_range, one_of, optional
+from engine.motion.arrays import flag, positive
 
 
 @dataclass(eq=False)
@@ -28,7 +28,7 @@ class Camera(Component):
     orbit: bool = field(default=True, kw_only=True)
 
     checks: ClassVar[dict[str, Check]] = {
-        "fov_degrees": lambda value, what: within(value, 0.01, 179.9, what),
+        "fov_degrees": in_range(0.01, 179.9),
         "near": optional(positive),
         "far": optional(positive),
         "view_height": optional(positive),

@@ -1,14 +1,21 @@
 """Constraints, which change the animated pose: reach for, face or keep near something."""
 
-import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from engine.components.base import Check, Component, one_of, optional, whole_number
+from engine.components.base import (
+    Check,
+    Component,
+    fraction,
+    in_range,
+    one_of,
+    optional,
+    whole_number,
+)
 from engine.errors import EngineError
-from engine.motion.arrays import Array, flag, frozen, point, within
+from engine.motion.arrays import Array, flag, frozen, point
 from engine.motion.frames import AXES
 from engine.motion.quaternions import normalized
 
@@ -38,10 +45,6 @@ def _entity(value: object, what: str) -> int:
     return int(whole_number(1)(value, what))
 
 
-def _from_zero_to(most: float) -> Check:
-    return lambda value, what: float(within(value, 0, most, what))
-
-
 @dataclass(eq=False)
 class IK(Component):
     """A component that bends a limb so that this joint reaches a target, by inverse kinematics.
@@ -61,7 +64,7 @@ class IK(Component):
         "target": point_or_entity,
         "bones": whole_number(1),
         "pole": optional(point_or_entity),
-        "weight": _from_zero_to(1),
+        "weight": fraction,
     }
 
 
@@ -85,8 +88,8 @@ class LookAt(Component):
         "target": point_or_entity,
         "up": direction,
         "forward": forward_axis,
-        "weight": _from_zero_to(1),
-        "max_degrees": optional(_from_zero_to(math.inf)),
+        "weight": fraction,
+        "max_degrees": optional(in_range(0)),
     }
 
 
@@ -108,6 +111,6 @@ class Follow(Component):
     checks: ClassVar[dict[str, Check]] = {
         "entity": _entity,
         "offset": point,
-        "smoothing": _from_zero_to(math.inf),
+        "smoothing": in_range(0),
         "orient": flag,
     }

@@ -1,14 +1,13 @@
 """What surrounds a whole scene. Only its first component of each kind counts."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, optional
+from engine.components.base import Check, Component, in_range, optional
 from engine.components.material import as_texture
 from engine.errors import EngineError
 from engine.geometry.texture import Texture
-from engine.motion.arrays import Array, finite_array, flag, positive, within
+from engine.motion.arrays import Array, finite_array, flag, positive
 from engine.motion.colors import as_color
 
 
@@ -61,7 +60,7 @@ class Fog(Component):
 
     checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
-        "visibility": lambda value, what: within(value, 0, math.inf, what),
+        "visibility": in_range(0),
         "exponential": flag,
     }
 

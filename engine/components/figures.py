@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from engine.components.base import Check, optional
+from engine.components.base import Check, fraction, optional, pair
 from engine.components.constraints import point_or_entity
-from engine.components.material import Material, fraction
+from engine.components.material import Material
 from engine.components.shapes import Shape, dash_pattern
 from engine.errors import EngineError
 from engine.geometry import axes, strokes
 from engine.geometry.vertices import Geometry
-from engine.motion.arrays import Array, finite_array, flag, frozen, positive, vector
+from engine.motion.arrays import Array, finite_array, flag, frozen, positive
 
 _INK = Material((0.36, 0.39, 0.45))
 """A grey that shows on light and on dark backgrounds."""
@@ -66,8 +66,7 @@ class Circle(Figure):
 
 
 def _sides(value: object, what: str) -> Array:
-    given = finite_array(value, what)
-    sides = vector([given, given] if given.ndim == 0 else given, 2, what)
+    sides = pair(value, what)
     if sides.min() < 0:
         raise EngineError(f"{what} must be positive, not {value!r}")
     return sides

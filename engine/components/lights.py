@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from engine.components.base import Check, Component, optional
-from engine.components.material import fraction
+from engine.components.base import Check, Component, fraction, in_range, optional
 from engine.errors import EngineError
-from engine.motion.arrays import flag, point, positive, vector, within
+from engine.motion.arrays import flag, point, positive, vector
 from engine.motion.colors import as_color
 
 Kind = Literal["ambient", "directional", "point", "spot"]
@@ -38,7 +37,7 @@ class Light(Component):
     kind: ClassVar[Kind]
     checks: ClassVar[dict[str, Check]] = {
         "color": as_color,
-        "intensity": lambda value, what: within(value, 0, math.inf, what),
+        "intensity": in_range(0),
         "on": flag,
         "ambient": fraction,
         "lux": positive,
@@ -127,6 +126,6 @@ class SpotLight(PointLight):
         **PointLight.checks,
         "direction": point,
         "shadows": flag,
-        "inner_degrees": lambda value, what: within(value, 0, 90, what),
-        "outer_degrees": lambda value, what: within(value, 0, 90, what),
+        "inner_degrees": in_range(0, 90),
+        "outer_degrees": in_range(0, 90),
     }

@@ -3,15 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, optional
+from engine.components.base import Check, Component, fraction, optional, pair
 from engine.errors import EngineError
 from engine.geometry.texture import Texture, texture_from
-from engine.motion.arrays import Array, finite, finite_array, flag, vector, within
+from engine.motion.arrays import finite, flag
 from engine.motion.colors import as_color
-
-
-def fraction(value: object, what: str) -> float:
-    return within(value, 0, 1, what)
 
 
 def _has_opacity(color: Any) -> bool:
@@ -25,12 +21,6 @@ def as_texture(value: Any, what: str) -> Texture:
         return value if isinstance(value, Texture) else texture_from(value)
     except EngineError as error:
         raise EngineError(f"{what}: {error}") from None
-
-
-def _pair(value: object, what: str) -> Array:
-    """Two numbers, from two or from one for both."""
-    array = finite_array(value, what)
-    return vector([array, array] if array.ndim == 0 else array, 2, what)
 
 
 @dataclass(eq=False)
@@ -86,8 +76,8 @@ class Material(Component):
         "unlit": flag,
         "double_sided": optional(flag),
         "texture": optional(as_texture),
-        "texture_offset": _pair,
-        "texture_scale": _pair,
+        "texture_offset": pair,
+        "texture_scale": pair,
         "texture_rotation": finite,
         "alpha_cutoff": optional(finite),
         "opaque": flag,
@@ -126,7 +116,7 @@ class ClassicMaterial(Material):
         "specular": as_color,
         "shininess": fraction,
         "ambient": fraction,
-        "texture_center": _pair,
+        "texture_center": pair,
     }
 
 

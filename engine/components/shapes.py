@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from engine.components.animation_curve import AnimationCurve
-from engine.components.base import Check, Component, optional
-from engine.components.material import DEFAULT_MATERIAL, Material, fraction
+from engine.components.base import Check, Component, fraction, optional, pair
+from engine.components.material import DEFAULT_MATERIAL, Material
 from engine.components.placement import per_axis
 from engine.errors import EngineError
 from engine.geometry import primitives
 from engine.geometry.vertices import Geometry, Mode
-from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive, vector
+from engine.motion.arrays import Array, finite_array, flag, frozen, points_3d, positive
 from engine.motion.colors import as_color
 from engine.motion.curve import Curve, shape_of
 from engine.motion.easing import Easing
@@ -57,8 +57,7 @@ def material_of(parts: Mapping[type, Any]) -> Material:
 
 def dash_pattern(value: object, what: str) -> Array:
     """The lengths of a dash and of a gap, from both or from one for both."""
-    given = finite_array(value, what)
-    lengths = vector([given, given] if given.ndim == 0 else given, 2, what)
+    lengths = pair(value, what)
     if lengths.min() <= 0:
         raise EngineError(f"{what} must be lengths above 0, not {value!r}")
     return lengths

@@ -1,6 +1,5 @@
 """States that each play a clip, and the transitions between them."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -9,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from engine.animation.state_machine import FINISH
-from engine.components.base import Check, Component
+from engine.components.base import Check, Component, in_range
 from engine.components.blend import Layer, clips_of, is_overlay, parameters_named
 from engine.errors import EngineError, unknown
-from engine.motion.arrays import finite, within
+from engine.motion.arrays import finite
 from engine.motion.curve import Curve
 
 ANY_STATE = "*"
@@ -74,7 +73,7 @@ class Transition(Component):
         "source": _name,
         "target": _name,
         "when": _when,
-        "fade": lambda value, what: within(value, 0, math.inf, what),
+        "fade": in_range(0),
     }
     writable: ClassVar[bool] = False
 

@@ -5,8 +5,15 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, one_of, optional, whole_number
-from engine.components.material import Material, fraction
+from engine.components.base import (
+    Check,
+    Component,
+    fraction,
+    one_of,
+    optional,
+    whole_number,
+)
+from engine.components.material import Material
 from engine.errors import EngineError
 from engine.motion.arrays import Array, positive, vector
 from engine.typography.markup import parse
@@ -38,7 +45,7 @@ def _string(value: object, what: str) -> str:
     return value
 
 
-def _pair(value: object, what: str) -> Array:
+def _x_and_y(value: object, what: str) -> Array:
     return vector(value, 2, what)
 
 
@@ -83,8 +90,8 @@ class Text(Component):
         "size": optional(positive),
         "mode": one_of(*DEFAULT_SIZES),
         "anchor": one_of(*ANCHORS),
-        "pixel_offset": _pair,
-        "screen_position": optional(_pair),
+        "pixel_offset": _x_and_y,
+        "screen_position": optional(_x_and_y),
         "source": optional(whole_number(0)),
         "font": optional(_font_file),
         "drawn": fraction,
