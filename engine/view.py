@@ -202,16 +202,6 @@ class SceneView:
         nodes = self._store[Nodes]
         return np.ascontiguousarray(np.moveaxis(nodes[name], -1, 0)[nodes.rows_of(records)])
 
-    def sample(self, times: Array, name: str, records: Sequence[Record]) -> Array:
-        """The same at each of some times."""
-        with self.visiting() as visit:
-            shape = self.values(records, name).shape
-            samples = np.empty((times.size, *shape), np.float32)
-            for sample, time in zip(samples, times.ravel(), strict=True):
-                visit(time)
-                sample[...] = self.values(records, name)
-        return samples.reshape(times.shape + shape)
-
     def playing(self, owner: Record) -> Iterator[Playing]:
         """The keyframed motion that an entity's clocks play; for routes, what they play now."""
         store, known, parts = self._store, self.records, owner.parts

@@ -10,7 +10,7 @@ import numpy as np
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.components.base import Check, Component, one_of, optional
-from engine.components.instance import Instance
+from engine.components.instance import placed_asset
 from engine.components.playback import WRAPS
 from engine.components.root_motion import walks_path
 from engine.components.track import KeyframeTrack
@@ -248,7 +248,7 @@ def masked_nodes(asset: Asset | None, mask: tuple[str, ...]) -> frozenset[int]:
 
 
 def check_blend(blend: Blend, parts: Mapping[type, Any]) -> None:
-    asset = parts[Instance].asset if Instance in parts else None
+    asset = placed_asset(parts)
     for clip in blend.clips:
         if not isinstance(clip, KeyframeTrack):
             clip_named(asset, clip)

@@ -1,7 +1,8 @@
 """The engine's own components, which tie entities to the asset or timeline that moves them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
@@ -18,6 +19,12 @@ class Instance:
     asset: Asset
     entities: tuple[int, ...]
     """The entity of each node."""
+
+
+def placed_asset(parts: Mapping[type, Any]) -> Asset | None:
+    """The asset whose root has these components, if they are a root's."""
+    instance: Instance | None = parts.get(Instance)
+    return None if instance is None else instance.asset
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -10,7 +10,7 @@ from engine.animation.attributes import space_of
 from engine.animation.clip import Channel, Clip
 from engine.animation.layers import REST, Blender, LayerClip
 from engine.components.blend import Baked, Blend, Fade, Layer, clip_named, is_overlay
-from engine.components.instance import ClipPlayer, Instance
+from engine.components.instance import ClipPlayer, Instance, placed_asset
 from engine.components.playback import Playback
 from engine.components.state_machine import StateMachine
 from engine.components.track import KeyframeTrack
@@ -53,7 +53,7 @@ def cross_fade(
     fade = Fade.into(clip, reading, duration, wrap, speed)
     if fade.speed < 0:
         # A clip that plays backwards starts from its end.
-        asset = parts[Instance].asset if Instance in parts else None
+        asset = placed_asset(parts)
         whole = clip if isinstance(clip, KeyframeTrack) else clip_named(asset, clip)
         vars(fade)["offset"] += whole.duration
     if parts.get(Playback, DEFAULT_PLAYBACK).speed < 0:

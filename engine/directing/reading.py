@@ -1,6 +1,6 @@
 """Read the values that have no column: angles in degrees, and the fields of the user's objects."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,22 @@ def sample(pipeline: Pipeline, view: SceneView, times: Array, attribute: str, ch
     targets = (
         list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
     )
-    if not is_derived(targets, attribute):
-        pipeline.store.registry.reconcile()
-        return view.sample(times, attribute, pipeline.store.registry.select(targets))
+    if is_derived(targets, attribute):
+        return _at_times(
+            pipeline, times, lambda: [derived(pipeline, each, attribute) for each in targets]
+        )
+    pipeline.store.registry.reconcile()
+    records = pipeline.store.registry.select(targets)
+    return _at_times(pipeline, times, lambda: view.values(records, attribute))
+
+
+def _at_times(pipeline: Pipeline, times: Array, read: Callable[[], Any]) -> Array:
     with pipeline.visiting() as visit:
-        shape = np.shape([derived(pipeline, each, attribute) for each in targets])
+        shape = np.shape(read())
         samples = np.empty((times.size, *shape), np.float32)
         for sample, time in zip(samples, times.ravel(), strict=True):
             visit(time)
-            sample[...] = [derived(pipeline, each, attribute) for each in targets]
+            sample[...] = read()
     return samples.reshape(times.shape + shape)
 
 

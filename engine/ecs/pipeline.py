@@ -146,7 +146,7 @@ class Pipeline:
             registry.handles.free += retired
             registry.deleted.clear()
         records, registry.pending = list(registry.pending.values()), {}
-        instant = self.store.time, self.store.steps
+        instant = self.store.instant
         for record in records:
             if record.edited and record.instant != instant:
                 record.instant, record.before = instant, record.packed

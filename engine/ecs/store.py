@@ -50,7 +50,7 @@ class Store:
         self.time = 0.0
         self.speed, self.paused = 1.0, False
         self.steps = 0
-        """Counts the steps of time that ticks have begun. With `time`, it names an instant."""
+        """Counts the steps of time that ticks have begun."""
         self.time_changes = 0
         """Counts the times that a tick or a seek has changed `time`."""
         self.advancing = False
@@ -74,6 +74,15 @@ class Store:
     @property
     def kernels(self) -> Kernels:
         return self.selection.kernels
+
+    @property
+    def instant(self) -> tuple[float, int]:
+        """Equal for all the edits between two steps of time, which count as one."""
+        return self.time, self.steps
+
+    def warn_about(self, record: Record, what: str, problem: str) -> None:
+        """Queue the warning "the `what` of the entity `problem`"."""
+        self.warnings.append(f"the {what} of {self.registry.describe(record.entity)} {problem}")
 
     def __getitem__(self, kind: type[T]) -> T:
         """The scene's one table of this class."""

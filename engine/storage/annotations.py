@@ -17,10 +17,8 @@ ENDS = ("start", "end")
 def _warn_of_fixed(store: Store, records: list[Record], kind: type, *names: str) -> None:
     for record in records:
         for name in record.loose.keys() & names if record.edited or record.rebind else ():
-            owner = (
-                f"{type(record.parts[kind]).__name__} of {store.registry.describe(record.entity)}"
-            )
-            store.warnings.append(f"the {owner} keeps its {name}, which cannot be animated")
+            what = type(record.parts[kind]).__name__
+            store.warn_about(record, what, f"keeps its {name}, which cannot be animated")
 
 
 class Arrows(KeyedTable):
@@ -55,10 +53,8 @@ class Arrows(KeyedTable):
             new = (self[f"{name} entity"][rows] != entities) & (entities > 0)
             self[name][:, rows], self[f"{name} entity"][rows] = np.transpose(points), entities
             for each in np.flatnonzero(new & (self._nodes.rows_of_entities(entities) < 0)):
-                self._store.warnings.append(
-                    f"the Arrow of {self._store.registry.describe(records[each].entity)} is not "
-                    f"drawn: its {name}, entity {entities[each]}, has no place in this scene"
-                )
+                cause = f"its {name}, entity {entities[each]}, has no place in this scene"
+                self._store.warn_about(records[each], "Arrow", f"is not drawn: {cause}")
 
 
 class Trails(KeyedTable):

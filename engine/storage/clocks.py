@@ -132,7 +132,7 @@ class Clocks(KeyedTable):
 
     def _save(self, records: list[Record]) -> list[int]:
         """Keep these clocks as they were before this instant. Returns those kept already."""
-        if self._instant != (instant := (self._store.time, self._store.steps)):
+        if self._instant != (instant := self._store.instant):
             self._instant, self._saved = instant, {}
         handles = [r.handle for r in records if r.before and not CLOCKED.isdisjoint(r.before)]
         again = [handle for handle in handles if handle in self._saved]
@@ -231,7 +231,7 @@ class Clocks(KeyedTable):
         self["start_time"][row] = min(self["start_time"][row], store.time)
         self["at_start"][row], self.any_at_start = reopen, True
         self._saved.pop(record.handle, None)
-        record.before, record.instant, record.edited = record.parts, (store.time, store.steps), True
+        record.before, record.instant, record.edited = record.parts, store.instant, True
         record.assigned = True
         store.registry.refresh(record)
 

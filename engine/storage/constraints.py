@@ -100,8 +100,7 @@ class ConstraintTable(KeyedTable):
             self._warn(record, f"keeps its {name}, which can only be animated by {needs}")
 
     def _warn(self, record: Record, problem: str) -> None:
-        owner = self._store.registry.describe(record.entity)
-        self._store.warnings.append(f"the {self.kind.__name__} of {owner} {problem}")
+        self._store.warn_about(record, self.kind.__name__, problem)
 
     def present(self, name: str, rows: Index, nodes: Array | None = None) -> Array:
         """A field's values now. Those that name `nodes`, which are rows or -1, are their places."""

@@ -38,16 +38,13 @@ class Events(Table):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.add_column("clock", np.intp)
-        self.add_column("time", np.float64)
-        self.add_column("order", np.intp)
-        self.add_column("name", object, default=None)
         self._callbacks = Table()
         """The same for the `on_finish` of each tween in a timeline."""
-        self._callbacks.add_column("clock", np.intp)
-        self._callbacks.add_column("time", np.float64)
-        self._callbacks.add_column("order", np.intp)
-        self._callbacks.add_column("name", object, default=None)
+        for table in (self, self._callbacks):
+            table.add_column("clock", np.intp)
+            table.add_column("time", np.float64)
+            table.add_column("order", np.intp)
+            table.add_column("name", object, default=None)
         self.layers: dict[int, tuple[int, LayerClip, int]] = {}
         """By the clock of a layer: its root's clock, the layer and its depth."""
         self.reached = 0.0
@@ -147,7 +144,8 @@ class Events(Table):
             time, record, name, _ = finish
             # An object's attribute is known to the user by its path alone.
             name = name.partition(".")[2] if Target in record.parts else name
-            for each in [*self._tweens.callbacks(finish), *[name] * heard]:
+            callbacks = self._tweens.callbacks(finish)
+            for each in (*callbacks, name) if heard else callbacks:
                 found.append((time, record.entity, 0, 0.0, -1, "finish", each))
         if (table := self._callbacks).count:
             rows = self._clocks.rows(table["clock"])
@@ -178,17 +176,9 @@ class Events(Table):
                 else (self._store.registry.name_of(entity), 0)
             )
             if source is not None:
-                listed.append(
-                    (
-                        time,
-                        entity,
-                        source[1],
-                        place,
-                        order,
-                        kind,
-                        source[0] if name is None else name,
-                    )
-                )
+                own_name, depth = source
+                name = own_name if name is None else name
+                listed.append((time, entity, depth, place, order, kind, name))
         return listed
 
     def _layer_source(

@@ -24,7 +24,7 @@ from engine.components.blend import (
     is_overlay,
     masked_nodes,
 )
-from engine.components.instance import ClipPlayer, Instance
+from engine.components.instance import ClipPlayer, placed_asset
 from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.playback import Playback
@@ -61,7 +61,7 @@ def layers_given(parts: Parts) -> Blend | StateMachine | None:
 
 def shapes_of(blend: Blend | StateMachine, parts: Parts) -> Shapes:
     """All that its layers write. For an asset that is what any of its clips animates."""
-    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
+    asset, extraction = placed_asset(parts), extraction_of(parts)
     shapes: Shapes = {}
     if asset is not None:
         if asset not in _asset_shapes:
@@ -163,7 +163,7 @@ def played_clip(layer: Layer, place: int, given: Any, parts: Parts) -> Clip:
         if place not in made or made[place].channels != channels:
             made[place] = Clip("", channels, given.duration)
         return made[place]
-    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
+    asset, extraction = placed_asset(parts), extraction_of(parts)
     clip = clip_named(asset, given)
     clip = extraction(clip) if extraction else clip
     if layer.mask is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.animation.state_machine import ANY, FINISH, Edge, Graph, State
 from engine.components.blend import Layer, clips_of
-from engine.components.instance import Instance
+from engine.components.instance import placed_asset
 from engine.components.root_motion import extraction_of
 from engine.components.state_machine import ANY_STATE, COMPARISONS, StateMachine, key_of
 from engine.ecs.records import Parts, Record
@@ -55,8 +55,7 @@ class Machines:
                 if afresh:
                     new[runs].append(handle)
                 if Easing in parts and (afresh or record.replaced(Easing)):
-                    owner = self._store.registry.describe(record.entity)
-                    self._store.warnings.append(f"the Easing of {owner} does not ease its states")
+                    self._store.warn_about(record, "Easing", "does not ease its states")
         for runs, handles in new.items():
             segment, entries = runs.graph.started()
             runs.start(handles, segment)
@@ -72,7 +71,7 @@ class Machines:
         self.entries = [(own[some], names[some]) for own, names, some in kept if some.any()]
 
     def _runs_for(self, parts: Parts) -> Runs:
-        asset = parts[Instance].asset if Instance in parts else None
+        asset = placed_asset(parts)
         key = key_of(parts[StateMachine]), asset, extraction_of(parts)
         if key not in self.runs:
             self.runs[key] = Runs(graph_of(parts), self._clocks)

@@ -97,7 +97,7 @@ class RootMotions(KeyedTable):
             self._assigned.setdefault(record, set()).add(field)
 
     def _begin_instant(self) -> None:
-        if self._instant != (instant := (self._store.time, self._store.steps)):
+        if self._instant != (instant := self._store.instant):
             self._instant, self._before, self._assigned = instant, {}, {}
 
     def pack(self, records: list[Record]) -> None:
@@ -121,8 +121,7 @@ class RootMotions(KeyedTable):
                 self._set_spans(record, old.anchor)
             if (problem := _problem(record)) and problem not in self._warned:
                 self._warned.add(problem)
-                owner = self._store.registry.describe(record.entity)
-                self._store.warnings.append(f"the RootMotion of {owner} {problem}")
+                self._store.warn_about(record, "RootMotion", problem)
         if only_steered:
             self._steer(only_steered)
 
@@ -288,10 +287,8 @@ class RootMotions(KeyedTable):
             trajectory_of(x.clip).stride for x in (character.layers.values() if character else ())
         )
         if not (stride := next(filter(None, strides), 0)):
-            self._store.warnings.append(
-                f"the clip of {self._store.registry.describe(record.entity)} neither travels nor "
-                "takes steps, so its path cannot drive it"
-            )
+            problem = "neither travels nor takes steps, so its path cannot drive it"
+            self._store.warn_about(record, "clip", problem)
             return quaternions.IDENTITY
         axes = self["axes"][..., self.rows(record.handle)]
         return facing(stride, axes, record.parts[SplinePath].forward)

@@ -83,7 +83,7 @@ class Tweens:
     def add(self, record: Record, name: str, pieces: list[Piece], *callbacks: Callback) -> None:
         """Take over from the attribute's earlier tweens. Call `end` first."""
         store, shape = self._store, shape_of(pieces[0].curve)
-        own = self.tweened.get(record) or _Tweened({}, record.parts, (store.time, store.steps))
+        own = self.tweened.get(record) or _Tweened({}, record.parts, store.instant)
         start, end, history = pieces[0].start, pieces[-1].start, own.histories.get(name)
         if history is None:
             history = History(pieces, {}, Claim(Priority.TWEEN, record.handle, shape))
@@ -114,7 +114,7 @@ class Tweens:
             self._drop(record, own, record.parts, names)
 
     def _catch_up(self, record: Record, own: _Tweened) -> None:
-        if own.instant != (instant := (self._store.time, self._store.steps)):
+        if own.instant != (instant := self._store.instant):
             own.instant = instant
             self._drop(record, own, record.packed, ())
 

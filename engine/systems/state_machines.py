@@ -1,7 +1,7 @@
 """Bring each state machine to the segment that its clock is in."""
 
 from engine.components.blend import Blend, clip_named
-from engine.components.instance import Instance
+from engine.components.instance import placed_asset
 from engine.components.root_motion import walks_path
 from engine.components.state_machine import StateMachine, clips_in
 from engine.components.track import KeyframeTrack
@@ -37,7 +37,7 @@ class StateMachines(System):
 
 
 def _durations(machine: StateMachine, parts: Parts) -> list[float]:
-    asset = parts[Instance].asset if Instance in parts else None
+    asset = placed_asset(parts)
     clips = (x if isinstance(x, KeyframeTrack) else clip_named(asset, x) for x in clips_in(machine))
     return [clip.duration for clip in clips]
 
