@@ -120,7 +120,7 @@ class SceneView:
             pipeline.visit,
         )
         self.timed_tick = pipeline.timed_tick
-        self._events, self._tick_handlers = events, events.tick_handlers
+        self._events = events
         self.opened: Opened | None = None
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
         self.schedule = TimedPresses(store.world, self.keyboard)
@@ -183,7 +183,7 @@ class SceneView:
 
     def event_kinds(self) -> list[str]:
         """The kinds of event that have handlers. A tween's `on_finish` is one."""
-        own = ["finish"] * self._store[Events].has_callbacks()
+        own = ["finish"] if self._store[Events].has_callbacks() else []
         return list(dict.fromkeys([*self._events.kinds(), *own]))
 
     def named(self, name: str) -> list[int]:
@@ -213,12 +213,8 @@ class SceneView:
         for clock in (owner.handle, *store[Routes].clocks.get(owner, {}).values()):
             if clock in players:
                 _, clip, entities = players[clock]
-                yield Playing(
-                    Priority.CLIP,
-                    clock,
-                    easing if clock == owner.handle else None,
-                    on(entities, clip),
-                )
+                own_easing = easing if clock == owner.handle else None
+                yield Playing(Priority.CLIP, clock, own_easing, on(entities, clip))
         if character := store[Blends].characters.get(owner.handle):
             store[Blends].bind_past(character)
             self.evaluate()
@@ -320,7 +316,7 @@ class SceneView:
 
     @property
     def has_tick_handlers(self) -> bool:
-        return bool(self._tick_handlers)
+        return bool(self._events.tick_handlers)
 
     @property
     def has_user_processors(self) -> bool:

@@ -141,7 +141,7 @@ def _steps(rotations: Array) -> Array:
 def _spread(blend: Array, jumps: list[tuple[int, Array]], steps: int) -> Array:
     """Each jump, given by its place and the rotation that it leaves, becomes a fading offset."""
     places = np.arange(len(blend))
-    offsets = np.tile([0.0, 0.0, 0.0, 1.0], (len(blend), 1))
+    offsets = np.tile(quaternions.IDENTITY, (len(blend), 1))
     for at, before in jumps:
         turn = quaternions.to_rotation_vector(
             quaternions.multiply(quaternions.inverse(blend[at]), before)

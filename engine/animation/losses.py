@@ -33,4 +33,5 @@ def described(clip: Clip, channels: Sequence[Channel]) -> list[str]:
             found["its glTF animation pointers"] = None
         elif names[node] or attribute == "weights":
             found[f"the {attribute} of {names[node] or 'a mesh'!r}"] = None
-    return [*list(found)[:_MOST_NAMED], *["more"] * (len(found) > _MOST_NAMED)]
+    listed = list(found)
+    return listed if len(listed) <= _MOST_NAMED else [*listed[:_MOST_NAMED], "more"]

@@ -42,22 +42,24 @@ def reduced(clip: Clip, tolerance: float, degrees: float) -> Reduction:
     allowed = _first_allowances(
         clip, truth, curves, tolerance / np.sqrt(chains), tolerance, degrees
     )
-    limits = tolerance * np.where(chains > 1, _MARGIN, 1) + 1e-12 * np.abs(
-        truth.world_positions
-    ).max(initial=0)
+    rounding = 1e-12 * np.abs(truth.world_positions).max(initial=0)
+    limits = tolerance * np.where(chains > 1, _MARGIN, 1) + rounding
     results: dict[Curve, tuple[Curve, float]] = {}
-    for round_ in range(_MOST_ROUNDS, -1, -1):
+    for rounds_left in range(_MOST_ROUNDS, -1, -1):
         for curve in allowed.keys() - results.keys():
             results[curve] = reduce_curve(curve, allowed[curve])
         result = each_curve(clip, lambda curve: results[curve][0])
         misses = with_ends(sample(result, times)).world_positions - truth.world_positions
         errors = np.linalg.norm(misses, axis=-1).max(axis=0, initial=0)
         excess = _largest_below(truth, errors / np.maximum(limits, 1e-300))
-        blamed = {curve: excess[joint] for (joint, _), curve in curves.items() if excess[joint] > 1}
-        if not blamed:
+        straying = {
+            curve: excess[joint] for (joint, _), curve in curves.items() if excess[joint] > 1
+        }
+        if not straying:
             break
-        for curve, ratio in blamed.items():
-            allowed[curve] *= (round_ > 1) * 0.9 / ratio
+        for curve, ratio in straying.items():
+            # The last round must succeed, so there these curves may not stray at all.
+            allowed[curve] *= 0.9 / ratio if rounds_left > 1 else 0
             del results[curve]
     posing = set(joint_curves(clip).values())
     turns = [error for curve, (_, error) in results.items() if is_rotation(curve)]

@@ -56,6 +56,7 @@ def find_skeleton(nodes: Sequence[Node], clips: Sequence[Clip], upright: bool) -
     skeleton = Skeleton(
         names, parents, np.reshape(offsets, (-1, 3)), np.reshape(rotations, (-1, 4))
     )
+    # The bind pose and the examples are found through the rest of the rigging.
     skeleton.rigging = rigging
     skeleton.rigging = dataclasses.replace(
         rigging,

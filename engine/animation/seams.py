@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from engine.animation.attributes import TRANSFORM_ATTRIBUTES
 from engine.animation.clip import (
     NAMED_MORPH,
     Channel,
@@ -97,7 +98,7 @@ def _rests(clip: Clip, like: dict[tuple[int, str], Curve]) -> dict[tuple[int, st
     skeleton, rests = clip.skeleton, {}
     joints = {node: joint for joint, node in enumerate(skeleton.rigging.nodes.tolist())}
     for node, attribute in like:
-        if node in joints and attribute in ("translation", "rotation", "scale"):
+        if node in joints and attribute in TRANSFORM_ATTRIBUTES:
             rests[node, attribute] = rest_curve(skeleton, joints[node], attribute)
         elif attribute == "weights" and node in skeleton.rigging.morphs:
             rests[node, attribute] = Curve([0], [skeleton.rigging.morphs[node].weights])

@@ -136,9 +136,9 @@ def _in_world(
         local = multiply(inverse(outer), multiply(turn, world))
         return skeleton.rigging.to_node(joint, "rotation", local)
 
-    edits = {"translation": place} | (
-        {} if turn is None or turn[3] == 1 else {"rotation": rotation}
-    )
+    edits = {"translation": place}
+    if turn is not None and turn[3] != 1:
+        edits["rotation"] = rotation
     for attribute, edit in edits.items():
         curve = curves.get((joint, attribute)) or rest_curve(skeleton, joint, attribute)
         edited = mapped(for_mapping(curve, clip.duration), edit)

@@ -59,7 +59,8 @@ def play(
     registry.reconcile()
     present = partial(_value_when, pipeline, time=store.time)
     player = compile_timeline(store, Timeline(timeline), present)
-    entity, has_fields = spawning.spawn(registry, (player, *components), name), False
+    entity = spawning.spawn(registry, (player, *components), name)
+    has_fields = False
     for (target, attribute), pieces in player.pieces.items():
         record = registry.record(target)
         if store[FieldTable].state(record, attribute):

@@ -34,6 +34,7 @@ from engine.routes.playback import RoutePlayback
 from engine.routes.table import RoutePlayer
 from engine.storage.tweens import Tweens, attributes_set_by
 
+_NEED_THE_ASSET = (Blend, StateMachine, RootMotion)
 _NO_COMPONENTS: dict[Any, str] = {
     Curve: "a Curve is not a component; pass KeyframeTrack(attribute=curve)",
     Spline: "a spline is not a component; pass SplinePath(spline, duration)",
@@ -94,14 +95,11 @@ def place(
     if chosen is not None:
         _warn_if_held_up(chosen, _by_type(components))
     # These name the asset's clips, so they are checked against it now, and added once it is there.
-    later = tuple(
-        each for each in components if isinstance(each, Blend | StateMachine | RootMotion)
-    )
+    later = tuple(each for each in components if isinstance(each, _NEED_THE_ASSET))
     if later:
         parts_of(_by_type((*components, Instance(asset, ()))))
-    root = spawn(
-        registry, tuple(each for each in components if not any(each is x for x in later)), name
-    )
+    at_once = tuple(each for each in components if not isinstance(each, _NEED_THE_ASSET))
+    root = spawn(registry, at_once, name)
     entities = _spawn_nodes(registry, asset, root)
     added: list[object] = [Instance(asset, entities), *later]
     if chosen is not None:

@@ -119,13 +119,13 @@ def pieces_of(
     """
     degrees = name == "rotation" and name_of(tween).rpartition(".")[2] == DEGREES
     name = DEGREES if degrees else name
-    first, last, by = (
-        None
-        if value is None
-        else _checked(name, given_for(like, value, field == "by"), like is not None)
-        for field in ("from_", "to", "by")
-        for value in [getattr(tween, field)]
-    )
+
+    def numbers(value: Any, relative: bool = False) -> Array | None:
+        if value is None:
+            return None
+        return _checked(name, given_for(like, value, relative), like is not None)
+
+    first, last, by = numbers(tween.from_), numbers(tween.to), numbers(tween.by, relative=True)
     if first is None:
         first = present(degrees=degrees)
     elif last is None and by is None:

@@ -38,8 +38,7 @@ class Registry:
         self.on_swap: dict[type, list[Callable[[Record], None]]] = defaultdict(list)
         """Called at once when an entity's component of a kind comes, goes or is replaced."""
         self.on_assign: list[Callable[[Record, str], None]] = []
-        """Each hears of the field that an edit assigned to, which is empty for any other edit."""
-        """Called when a field of one of an entity's components has been assigned."""
+        """Called for each edit to a component, with the field that it assigned to, if any."""
         self._mirror: dict[int, Components] = {}
         self._edits: dict[tuple[Record, str | None], bool] = {}
         self._newest = 0
@@ -78,8 +77,9 @@ class Registry:
         for entity in itertools.islice(self.family(self.record(under).entity), 1, None):
             if (own := self.name_of(entity)) == name:
                 return entity
-            names += [own] * (own is not None)
-        raise unknown(f"entity under {self.describe(under)}:", name, map(str, names))
+            if own is not None:
+                names.append(own)
+        raise unknown(f"entity under {self.describe(under)}:", name, names)
 
     def select(self, entities: Any) -> list[Record]:
         """One entity or many, each given by its number or its name."""
@@ -106,7 +106,7 @@ class Registry:
 
     def create(self, components: Components, parts: Parts) -> int:
         """A new entity, from components that `check` gave `parts` for. Neither may change after."""
-        record = self._enrol(self.world.create(components))
+        record = self._add_record(self.world.create(components))
         self._update(record, components, parts)
         return record.entity
 
@@ -150,11 +150,11 @@ class Registry:
 
     def delete(self, entity: int) -> None:
         """Delete an entity and its descendants, but for those below one that is deleted already."""
-        doomed = [entity]
-        for each in doomed:
+        family = [entity]
+        for each in family:
             if each == entity or each not in self.world.dead:
-                doomed += self.children.get(each, ())
-        for each in reversed(doomed):
+                family += self.children.get(each, ())
+        for each in reversed(family):
             self.world.destroy(each)
             self._forget(self.records[each])
 
@@ -190,7 +190,7 @@ class Registry:
             else:
                 self._edits[record, None] = True
 
-    # Taking in what was done behind its back
+    # Taking in edits to fields and plain esper calls
 
     def reconcile(self) -> None:
         """Take in edits to fields, and whatever plain esper calls have changed."""
@@ -214,7 +214,7 @@ class Registry:
         gone = self._mirror.keys() - live if len(self._mirror) + len(new) > len(live) else set()
         unseen = range(self._newest + 1, 1 << 62)
         for entity in new:
-            self._enrol(entity)
+            self._add_record(entity)
         former = {entity: self._mirror[entity] for entity in changed}
         # Old links go first, or swapping a parent with its child would look like a cycle.
         for entity in (*changed, *gone):
@@ -254,7 +254,7 @@ class Registry:
 
     # Bookkeeping
 
-    def _enrol(self, entity: int) -> Record:
+    def _add_record(self, entity: int) -> Record:
         record = self.records[entity] = Record(entity, self.handles.take())
         self._mirror[entity], self._newest = NOTHING, entity
         return record

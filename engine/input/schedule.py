@@ -37,17 +37,17 @@ class TimedPresses:
         return self._parts(finite(dt, "dt")) if self.pending else (dt,)
 
     def _parts(self, dt: float) -> Iterator[float]:
-        self._strike()
+        self._send_due()
         while self.pending and (part := self.pending[0].time - self._now) < dt - _SAME_TIME:
             time = self.pending[0].time
             yield part
             self._now, dt = time, dt - part
-            self._strike()
+            self._send_due()
         yield dt
         self._now += dt
-        self._strike()
+        self._send_due()
 
-    def _strike(self) -> None:
+    def _send_due(self) -> None:
         while self.pending and self.pending[0].time <= self._now + _SAME_TIME:
             _, down, key = self.pending.popleft()
             self.pressed.add(key)

@@ -36,7 +36,8 @@ class BlendSpace:
         weights[rows, self._edges[nearest, 1]] = along[rows, nearest]
         weights[rows, self._edges[nearest, 0]] += 1 - along[rows, nearest]
         if len(self._triangles):
-            shares = np.einsum("nj,tjk->ntk", np.column_stack([points, rows >= 0]), self._inverses)
+            homogeneous = np.column_stack([points, np.ones(len(points))])
+            shares = np.einsum("nj,tjk->ntk", homogeneous, self._inverses)
             best = shares.min(axis=-1).argmax(axis=1)
             inside = np.flatnonzero(shares[rows, best].min(axis=1) >= -1e-12)
             weights[inside] = 0

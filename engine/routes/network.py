@@ -194,7 +194,7 @@ class Network:
                     curves.setdefault(field, signal)
                 if node.type in EVENT_NODES:
                     if origin[0].type.endswith("Sequencer"):
-                        self._add_cues(sensor, field, signal)
+                        self._add_switches(sensor, field, signal)
                 elif is_interpolator(node) and name == "fraction":
                     sent = (node, interpolators.output_of(node))
                     outer = node.fields.get("function") or self.curve(node)
@@ -208,7 +208,7 @@ class Network:
             self._report("the routes fan out too far; some are not followed")
         return curves
 
-    def _add_cues(self, sensor: Node, field: Field, steps: Curve) -> None:
+    def _add_switches(self, sensor: Node, field: Field, steps: Curve) -> None:
         fractions = np.unique(np.clip(np.append(0.0, steps.times), 0, 1))
         values = np.round(steps(fractions))
         changes = np.diff(values, prepend=np.nan) != 0

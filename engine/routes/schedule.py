@@ -210,12 +210,12 @@ class Schedule:
         for fraction, field, value in self._network.switches.get(sensor, ()):
             time = run.origin + (number + fraction) * run.cycle
             if time >= self.now - _SAME_TIME:
-                self._at(time, partial(self._cue, run, field, value))
+                self._at(time, partial(self._switch, run, field, value))
         following = run.origin + (number + 1) * run.cycle
         if following > self.now:
             self._at(following, partial(self._cycle, sensor, run, number + 1))
 
-    def _cue(self, run: Run, field: Field, value: float) -> None:
+    def _switch(self, run: Run, field: Field, value: float) -> None:
         if self.now <= run.end:
             self._receive(field, bool(value) if field[1] != "integerKey" else value)
 

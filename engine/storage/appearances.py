@@ -43,9 +43,10 @@ class Appearances(KeyedTable):
         return name == "visible" or name in _handed_down(record)
 
     def pack(self, records: list[Record]) -> None:
-        records = self.keep(records, list(map(self._belongs, records)))
+        if not (records := self.keep(records, list(map(self._belongs, records)))):
+            return
         rows = self.ensure([record.handle for record in records])
-        for name in _NAMES if records else ():
+        for name in _NAMES:
             self[name][..., rows] = np.nan
         for row, record in zip(rows.tolist(), records, strict=True):
             if Material in record.parts:

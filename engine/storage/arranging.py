@@ -73,11 +73,11 @@ class Arrangement(Packed):
             level = level[np.argsort(nodes["entity"][level])]
             above = position[parents[level]] if depth else np.arange(len(level))
             by_parent = np.argsort(above, kind="stable")
-            birth_order = np.empty(len(level), np.intp)
-            birth_order[by_parent] = np.arange(len(level)) - np.searchsorted(
+            sibling_rank = np.empty(len(level), np.intp)
+            sibling_rank[by_parent] = np.arange(len(level)) - np.searchsorted(
                 above[by_parent], above[by_parent]
             )
-            order = np.lexsort((above, birth_order, crowd[level]))
+            order = np.lexsort((above, sibling_rank, crowd[level]))
             position[level[order]] = placed + np.arange(len(level))
             placed += len(level)
         nodes.reorder(np.argsort(position))

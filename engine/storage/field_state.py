@@ -60,7 +60,7 @@ class FieldState:
         self._seen = _digest(read_field(root, self.path))
 
     def play_on(self, interval: Interval, since: float) -> None:
-        """A tick forwards reaches a interval. Playing anew forgets what was assigned later on."""
+        """A tick forwards reaches an interval. Playing anew forgets what was assigned later on."""
         if self._latest > since:
             kept = self._kept.items()
             self._kept = {p: x for p, x in kept if x[0] <= since or p == self.interval}

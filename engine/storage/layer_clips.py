@@ -192,11 +192,11 @@ def _in_step(layer: Layer, clips: list[Clip], phases: Phases, reading: float) ->
     """The weight, speed, offset, wrap and phase of each clip of a layer that has several."""
     space = BlendSpace([position for position, _ in layer.clip])
     cycles = [clip.duration or 1.0 for clip in clips]
-    knobs = [layer.weight, layer.at]
-    times = np.unique(np.concatenate([[0.0], *(k.times for k in knobs if isinstance(k, Curve))]))
+    inputs = [layer.weight, layer.at]
+    times = np.unique(np.concatenate([[0.0], *(x.times for x in inputs if isinstance(x, Curve))]))
 
     def share(number: int, at: Array) -> Array:
-        weight, place = (k(at) if isinstance(k, Curve) else np.array([k] * len(at)) for k in knobs)
+        weight, place = (x(at) if isinstance(x, Curve) else np.array([x] * len(at)) for x in inputs)
         shares: Array = weight * space.weights(place)[:, number]
         return shares
 

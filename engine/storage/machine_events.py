@@ -71,7 +71,7 @@ def _of_clips(
     times: tuple[float, float],
     kinds: Container[str],
 ) -> Iterator[Found]:
-    """Each leg is taken as a clock whose cycles last 1, and counts only within its segment."""
+    """Each clip is taken as a clock whose cycles last 1, and counts only within its segment."""
     graph = runs.graph
     playing = graph.playing(segments)
     begins, ends, speeds, fresh = (each[playing.owners] for each in timing)

@@ -102,7 +102,7 @@ class Nodes(KeyedTable):
                 self[name][:, rows] = rest[:, None]
                 if moved:
                     self[name][:, rows[list(moved)]] = values.T
-        self._changed |= TRANSFORM_ATTRIBUTES
+        self._changed.update(TRANSFORM_ATTRIBUTES)
 
     def remove(self, rows: Array, in_order: bool = False) -> Index:
         parents = self["parent"][rows]

@@ -19,7 +19,7 @@ class Overrides(Packed):
     def __init__(self, store: Store) -> None:
         self._store, self._attributes = store, store[Attributes]
         self._tables: dict[tuple[str, tuple[int, ...]], KeyedTable] = {}
-        self._time, self._moves = 0.0, 0
+        self._time, self._time_changes = 0.0, 0
 
     def set(self, records: Sequence[Record], name: str, values: Array) -> None:
         """`values` is (n, ...)."""
@@ -51,7 +51,9 @@ class Overrides(Packed):
         """Each attribute with a column, n rows of that, and their (..., n) values."""
         if self._tables:
             self._forget_if_time_moved()
-        for (name, shape), table in self._tables.items() if self._time == self._store.time else ():
+        if self._time != self._store.time:
+            return
+        for (name, shape), table in self._tables.items():
             loose = np.array([name in record.loose for record in table["record"].tolist()], bool)
             for rows in (np.flatnonzero(loose), np.flatnonzero(~loose)):
                 if not len(rows):
@@ -64,16 +66,12 @@ class Overrides(Packed):
                 places = target.rows(handles)
                 if wanted == shape:
                     values = table["value"][:, rows[places >= 0]]
-                    yield (
-                        name,
-                        target[column],
-                        places[places >= 0],
-                        values.reshape(*target[column].shape[:-1], -1),
-                    )
+                    values = values.reshape(*target[column].shape[:-1], -1)
+                    yield name, target[column], places[places >= 0], values
 
     def _forget_if_time_moved(self) -> None:
-        if self._moves != self._store.time_changes:
-            self._moves = self._store.time_changes
+        if self._time_changes != self._store.time_changes:
+            self._time_changes = self._store.time_changes
             self._clear()
 
     def _clear(self) -> None:

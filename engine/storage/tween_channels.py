@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -121,7 +121,8 @@ class TweenChannels:
                 self._moved[record.handle] = record
             alone = len(showing) == 1 and not below
             # Order 0 is kept for moves that hide nothing, since only those can be retired.
-            for order, (priority, clock, curves, ends) in enumerate(reversed(showing), not alone):
+            lowest = 0 if alone else 1
+            for order, (priority, clock, curves, ends) in enumerate(reversed(showing), lowest):
                 for curve in curves:
                     self._channels.bind(priority, record, name, curve, clock, order, ends)
                 if alone:
@@ -135,11 +136,10 @@ class TweenChannels:
         now, claims = self._store.time, record.claims[name]
 
         def passed(time: float) -> bool:
-            window[:] = (
-                (max(window[0], time), window[1])
-                if now >= time
-                else (window[0], min(window[1], time))
-            )
+            if now >= time:
+                window[0] = max(window[0], time)
+            else:
+                window[1] = min(window[1], time)
             return now >= time
 
         # Claims are sorted, and only a tween and an override can come after the timelines.
@@ -174,7 +174,7 @@ class TweenChannels:
             if covers:
                 return
 
-    def _nearby(self, history: History, passed: Any) -> list[splicing.Piece]:
+    def _nearby(self, history: History, passed: Callable[[float], bool]) -> list[splicing.Piece]:
         """The pieces from the present on, and earlier ones too if time has been turned back."""
         pieces, now = history.pieces, self._store.time
         present = max(splicing.playing_at(pieces, now - 1e-8), 0)

@@ -156,7 +156,6 @@ class Tweens:
         return self.histories(finish.record)[finish.attribute].finishes[finish.time]
 
     def begin_step(self) -> None:
-        """A step has begun."""
         self._unfired.clear()
 
     def _stands(self, finish: Finish) -> bool:

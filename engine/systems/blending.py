@@ -41,9 +41,8 @@ class Blending(System):
     def run(self) -> None:
         if self._rigs or self.writes:
             for rig in self._rigs.values():
-                self._blend(
-                    rig, *(self._weigh_states if rig.runs is not None else self._weigh_layers)(rig)
-                )
+                weighed = self._weigh_layers(rig) if rig.runs is None else self._weigh_states(rig)
+                self._blend(rig, *weighed)
             for bank in self._channels.over_layers:
                 interpolate(bank, self._clocks, self.store.kernels)
             self.writes = {column.name for rig in self._rigs.values() for column in rig.columns}

@@ -75,6 +75,6 @@ register(
         places=True,
         plays=_extent,
         restarts=True,
-        animates=lambda path, _: ("translation", "rotation")[: 1 + path.orient],
+        animates=lambda path, _: ("translation", "rotation") if path.orient else ("translation",),
     )
 )

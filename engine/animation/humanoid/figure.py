@@ -83,10 +83,11 @@ class Figure:
             for child in self.children[chain[-1]]
             if not central or self.partner[child] == child
         ]:
-            chain.append(max(options, key=lambda child: self.promise(child, hint)))
+            chain.append(max(options, key=lambda child: self.chain_score(child, hint)))
         return chain
 
-    def promise(self, joint: int, hint: str) -> tuple[bool, float]:
+    def chain_score(self, joint: int, hint: str) -> tuple[bool, float]:
+        """Higher for a chain that has a name which matches `hint`, and then for a longer one."""
         named = any(self.names[each].has(hint) for each in (joint, *self.below(joint)))
         return named, self.lengths[joint] + self.reach[joint]
 

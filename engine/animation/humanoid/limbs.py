@@ -110,7 +110,7 @@ def _candidates(figure: Figure, kind: _Kind, given: Mapping[str, int]) -> Iterat
         for joint, other in enumerate(figure.partner)
         if joint < other and figure.parents[joint] == figure.parents[other]
     ]
-    tops.sort(key=lambda joint: figure.promise(joint, kind.hints[2][0]), reverse=True)
+    tops.sort(key=lambda joint: figure.chain_score(joint, kind.hints[2][0]), reverse=True)
     for top in tops[:_MOST_PAIRS]:
         chains = _chains(figure, top, kind)
         if kind is _LEG:

@@ -69,7 +69,7 @@ def _spine(figure: Figure, roles: dict[str, int], pelvis: int, chest: int) -> tu
     if chest < 0 or chest in figure.path(pelvis):
         # The arms do not hang from the spine, so it is the longest chain up the middle.
         central = [joint for joint in figure.children[chest] if figure.partner[joint] == joint]
-        top = max(central, key=lambda joint: figure.promise(joint, "spine"), default=None)
+        top = max(central, key=lambda joint: figure.chain_score(joint, "spine"), default=None)
         chain = [] if top is None else figure.longest_chain(top, "head", central=True)
         chain = [j for j in (chest, *chain) if j >= 0 and not figure.is_tip(j)]
         hips = min(chain, key=away, default=-1)
@@ -97,7 +97,7 @@ def _head(figure: Figure, chest: int, taken: set[int]) -> int | None:
     ]
     if not tops:
         return None
-    top = max(tops, key=lambda joint: figure.promise(joint, "head"))
+    top = max(tops, key=lambda joint: figure.chain_score(joint, "head"))
     chain = [j for j in figure.longest_chain(top, "head", central=True) if not figure.is_tip(j)]
     for joint in chain:
         if figure.names[joint].has("head") and not figure.names[joint].has("fbx"):

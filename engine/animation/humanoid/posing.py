@@ -119,16 +119,16 @@ def _along_chain(
     source: Humanoid, turns: list[Array], origins: list[int], target: Humanoid, joints: list[int]
 ) -> dict[int, Array]:
     """Each joint of a spine or neck turns as the source's does at the same share of its length."""
-    known, found = _stations(source, origins), {}
-    for joint, station in zip(joints[1:], _stations(target, joints)[1:], strict=True):
-        place = float(np.interp(station, known, np.arange(len(known))))
+    known, found = _bone_middles(source, origins), {}
+    for joint, share in zip(joints[1:], _bone_middles(target, joints)[1:], strict=True):
+        place = float(np.interp(share, known, np.arange(len(known))))
         first, second = turns[int(place)], turns[min(int(place) + 1, len(turns) - 1)]
         second = np.where(dot(first, second) < 0, -second, second)
         found[joint] = normalized(first + (place % 1) * (second - first))
     return found
 
 
-def _stations(body: Humanoid, chain: list[int]) -> Array:
+def _bone_middles(body: Humanoid, chain: list[int]) -> Array:
     """The middles of a chain's bones, from 0 for its first to 1 for its last."""
     lengths = [body.figure.distance(*bone) + 1e-6 * body.leg for bone in pairwise(chain)]
     if not lengths:
