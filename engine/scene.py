@@ -83,8 +83,9 @@ class Scene(Displayable):
         This is needed only if a processor of yours refers to the scene, or to leave a world that
         the scene joined. Such a world keeps its entities and loses only the scene's processors.
         """
-        for system in () if self._world.owned else self._pipeline.systems:
-            self._world.remove_processor(system)
+        if not self._world.owned:
+            for system in self._pipeline.systems:
+                self._world.remove_processor(system)
         self._world.close()
 
     @property

@@ -114,25 +114,19 @@ class SceneView:
         _views[scene] = weakref.ref(self)
         self._pipeline, self._store = pipeline, pipeline.store
         store, registry = pipeline.store, pipeline.store.registry
-        self.evaluate, self.visiting, self.visit = (
-            pipeline.evaluate,
-            pipeline.visiting,
-            pipeline.visit,
-        )
+        self.evaluate = pipeline.evaluate
+        self.visiting = pipeline.visiting
+        self.visit = pipeline.visit
         self.timed_tick = pipeline.timed_tick
         self._events = events
         self.opened: Opened | None = None
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
         self.schedule = TimedPresses(store.world, self.keyboard)
-        self.records, self.children = (
-            MappingProxyType(registry.records),
-            MappingProxyType(registry.children),
-        )
-        self.record, self.name_of, self.describe = (
-            registry.record,
-            registry.name_of,
-            registry.describe,
-        )
+        self.records = MappingProxyType(registry.records)
+        self.children = MappingProxyType(registry.children)
+        self.record = registry.record
+        self.name_of = registry.name_of
+        self.describe = registry.describe
         self.family, self.holding = registry.family, registry.holding
         self.components, self.tweened = registry.components, store[Tweens].tweened.keys()
         attributes = store[Attributes]

@@ -50,8 +50,9 @@ def partners(names: Sequence[str], children: list[list[int]], lengths: Array) ->
             if found[c] == found[d] == UNPAIRED:
                 found[c], found[d] = d, c
                 pending.append((c, d))
-        for child in children[a] if a == b else ():
-            if found[child] == UNPAIRED and not (named_sides and parsed[child].side):
-                found[child] = child
-                pending.append((child, child))
+        if a == b:
+            for child in children[a]:
+                if found[child] == UNPAIRED and not (named_sides and parsed[child].side):
+                    found[child] = child
+                    pending.append((child, child))
     return found[:-1]

@@ -23,10 +23,8 @@ def set_parameters(pipeline: Pipeline, records: list[Record], given: Mapping[str
         for name in values.keys() - (known := machines.machine_of[runs].parameters).keys():
             raise unknown("parameter", name, known)
     for runs, rows, places in groups:
-        names, readings = (
-            list(machines.machine_of[runs].parameters),
-            _readings(pipeline, runs, rows),
-        )
+        names = list(machines.machine_of[runs].parameters)
+        readings = _readings(pipeline, runs, rows)
         segments, logged = runs.segments_at(rows, readings)
         parameters = segments["parameters"].copy()
         for name, each in values.items():

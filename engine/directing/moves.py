@@ -92,10 +92,8 @@ def _value_when(
     """An attribute's value at a scene time. Most are known without evaluating the scene."""
     store, attributes = pipeline.store, pipeline.store[Attributes]
     record = store.registry.record(entity)
-    history, others = (
-        store[Tweens].histories(record).get(name),
-        _has_other_writers(store, record, name),
-    )
+    history = store[Tweens].histories(record).get(name)
+    others = _has_other_writers(store, record, name)
     overridden = time == store.time and store[Overrides].holds(record, name)
     is_field = store[FieldTable].state(record, name) is not None
 

@@ -69,10 +69,8 @@ def _at_times(pipeline: Pipeline, times: Array, read: Callable[[], Any]) -> Arra
 
 def degrees(store: Store, record: Record) -> Array:
     """An evaluated entity's rotation as angles, with any whole turns that it was given."""
-    rotation, active = (
-        store[Attributes].value(record, "rotation"),
-        active_writer(store, record, "rotation"),
-    )
+    rotation = store[Attributes].value(record, "rotation")
+    active = active_writer(store, record, "rotation")
     given = record.parts.get(Transform, REST).euler_degrees
     if active is not None and active.pieces:
         given = splicing.value_at(active.pieces, active.time, degrees=True)

@@ -77,9 +77,10 @@ def _split(store: Store, target: Any, attribute: Any) -> tuple[Any, str]:
     if is_object(target):
         return target, attribute
     prefix, _, path = attribute.partition(".")
-    for kind in store.registry.components(target) if path else ():
-        if kind.__name__ == prefix:
-            return _split(store, target, (kind, path))
+    if path:
+        for kind in store.registry.components(target):
+            if kind.__name__ == prefix:
+                return _split(store, target, (kind, path))
     return None, attribute
 
 

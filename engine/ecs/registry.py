@@ -304,8 +304,9 @@ class Registry:
                         self._index(record.entity, kind, component, present=these is parts)
                     if kind in self.on_swap:
                         listeners += self.on_swap[kind]
-        for listener in dict.fromkeys(listeners) if listeners else ():
-            listener(record)
+        if listeners:
+            for listener in dict.fromkeys(listeners):
+                listener(record)
 
     def _index(self, entity: int, kind: type, component: Any, present: bool) -> None:
         index: dict[Any, dict[int, None]]
@@ -328,8 +329,9 @@ class Registry:
 def _copies(first: Components, count: int, own: dict[Any, list[Any]]) -> list[Components]:
     copies = [first.copy() for _ in range(count)]
     for kind, components in own.items():
-        for each, component in zip(copies, components, strict=True) if kind else ():
-            each[kind] = component
+        if kind:
+            for each, component in zip(copies, components, strict=True):
+                each[kind] = component
     return copies
 
 

@@ -171,10 +171,8 @@ class Curve(Displayable):
         )
         form, order = curve._form, angles.euler_order(order)
         parts = curve._values, curve._mode, curve._details, order
-        curve._space, curve._form = (
-            order,
-            _form_for(*parts, form.before, form.after, "Euler angles"),
-        )
+        curve._space = order
+        curve._form = _form_for(*parts, form.before, form.after, "Euler angles")
         return curve
 
     @staticmethod

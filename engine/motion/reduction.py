@@ -118,10 +118,8 @@ def _cut_until_cells_fit(
         too_fine = (middles <= times[cells]) | (middles >= times[cells + 1])
         if too_fine.any() or len(times) + len(cells) > 2 * len(curve.times):
             break
-        times, origin = (
-            np.insert(times, cells + 1, middles),
-            np.insert(origin, cells + 1, origin[cells]),
-        )
+        times = np.insert(times, cells + 1, middles)
+        origin = np.insert(origin, cells + 1, origin[cells])
         cells = ((cells + np.arange(len(cells)))[:, None] + [0, 1]).ravel()
     return None
 

@@ -130,8 +130,6 @@ def _rows(piece: Piece, end: float) -> Segments:
 def _curve(form: Form, packed: Segments, like: Curve) -> Curve:
     times = packed.starts[1:-1]
     values = segments.sample(form, packed, times).reshape(-1, *shape_of(like))
-    details, space = (
-        Details(np.full(len(values), HERMITE)),
-        "quaternion" if is_rotation(like) else None,
-    )
+    details = Details(np.full(len(values), HERMITE))
+    space = "quaternion" if is_rotation(like) else None
     return from_parts(times, values, HERMITE, details, space, form, packed)

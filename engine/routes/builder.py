@@ -113,12 +113,13 @@ class RouteBuilder:
             (*x, "isOver", False) for x in before if x not in self._hovered
         ]
         sent += [(*x, "isOver", True) for x in self._hovered if x not in before]
-        for each in self._hovered if clicking else ():
-            sent += [
-                (*each, "isActive", True),
-                (*each, "isActive", False),
-                (*each, "touchTime", None),
-            ]
+        if clicking:
+            for each in self._hovered:
+                sent += [
+                    (*each, "isActive", True),
+                    (*each, "isActive", False),
+                    (*each, "touchTime", None),
+                ]
         clocks = self._store[Clocks]
         for root, sensor, output, value in sent:
             if root in self._table.clocks:

@@ -16,9 +16,10 @@ ENDS = ("start", "end")
 
 def _warn_of_fixed(store: Store, records: list[Record], kind: type, *names: str) -> None:
     for record in records:
-        for name in record.loose.keys() & names if record.edited or record.rebind else ():
-            what = type(record.parts[kind]).__name__
-            store.warn_about(record, what, f"keeps its {name}, which cannot be animated")
+        if record.edited or record.rebind:
+            for name in record.loose.keys() & names:
+                what = type(record.parts[kind]).__name__
+                store.warn_about(record, what, f"keeps its {name}, which cannot be animated")
 
 
 class Arrows(KeyedTable):

@@ -242,10 +242,8 @@ class Blends:
                     table = character.rig.layers
                     self._keyed.add(clock)
                     self._channels.bind_column(Priority.LAYER, table, name, handle, curve, clock)
-                    duration, endless = (
-                        max(duration, curve.duration),
-                        endless or curve.form.after != "clamp",
-                    )
+                    duration = max(duration, curve.duration)
+                    endless = endless or curve.form.after != "clamp"
         return duration, endless
 
     def _leave_rig(self, character: Character) -> None:
@@ -268,12 +266,14 @@ class Blends:
         character.layers, character.since = {}, -math.inf
 
     def discard(self, handles: Array) -> None:
-        for record in self._store.registry.deleted if self.characters or self._phases else ():
-            self._phases.pop(record, None)
-            if record.handle in self.characters:
-                self._remove(record.handle)
-                self._drop_empty_rigs()
+        if self.characters or self._phases:
+            for record in self._store.registry.deleted:
+                self._phases.pop(record, None)
+                if record.handle in self.characters:
+                    self._remove(record.handle)
+                    self._drop_empty_rigs()
         for rig in self.rigs.values():
             rig.discard_layers(handles)
-        for handle in handles.tolist() if self._events.layers else ():
-            self._events.layers.pop(handle, None)
+        if self._events.layers:
+            for handle in handles.tolist():
+                self._events.layers.pop(handle, None)

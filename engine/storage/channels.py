@@ -187,8 +187,9 @@ class Channels(Packed):
             else:
                 ended = chosen.take(bank[column])
                 bank.remove(np.flatnonzero(ended if priority else ended | chosen[bank["target"]]))
-        for poses in self.poses.values() if priority in (None, Priority.CLIP) else ():
-            poses.remove(np.flatnonzero(chosen.take(poses["clock"])), in_order=True)
+        if priority in (None, Priority.CLIP):
+            for poses in self.poses.values():
+                poses.remove(np.flatnonzero(chosen.take(poses["clock"])), in_order=True)
         self.prune()
 
     def discard(self, handles: Array) -> None:

@@ -146,14 +146,11 @@ class Clocks(KeyedTable):
         offsets, speeds = np.array([playback.offset for playback in playbacks]), _speeds(playbacks)
         self["anchor"][rows], self["speed"][rows] = at, speeds
         self["base"][rows] = self["offset"][rows] = self["start_reading"][rows] = offsets
-        self["start_time"][rows] = at - np.maximum(offsets, 0) / np.where(
-            speeds > 0, speeds, np.inf
-        )
-        self["start"][rows], self["at_start"][rows], self.any_at_start = (
-            _starts(playbacks),
-            True,
-            True,
-        )
+        forwards = np.where(speeds > 0, speeds, np.inf)
+        self["start_time"][rows] = at - np.maximum(offsets, 0) / forwards
+        self["start"][rows] = _starts(playbacks)
+        self["at_start"][rows] = True
+        self.any_at_start = True
         self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
 
     def _retime(self, rows: Array, playbacks: Sequence[Playback], now: float) -> None:
@@ -244,10 +241,8 @@ class Clocks(KeyedTable):
         """
         for name in ("base", "offset", "start_reading"):
             self[name][rows] = self[name][roots] * speeds + offsets
-        self["anchor"][rows], self["speed"][rows] = (
-            self["anchor"][roots],
-            self["speed"][roots] * speeds,
-        )
+        self["anchor"][rows] = self["anchor"][roots]
+        self["speed"][rows] = self["speed"][roots] * speeds
         self["backwards"][rows] = self["backwards"][roots] != (speeds < 0)
         self["at_start"][rows] |= self["at_start"][roots] | new
         self["entity"][rows], self.any_at_start = self["entity"][roots] * fire, True

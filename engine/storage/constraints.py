@@ -60,9 +60,10 @@ class ConstraintTable(KeyedTable):
             self[f"{name} source"][rows] = [self._source(record, name) for record in records]
         self._sourced = {name for name in self.animated if self[f"{name} source"].max() >= 0}
         for record in records:
-            for name in record.loose if record.edited or record.rebind else ():
-                if name in record.parts[self.kind].checks:
-                    self._check_animated(record, name)
+            if record.edited or record.rebind:
+                for name in record.loose:
+                    if name in record.parts[self.kind].checks:
+                        self._check_animated(record, name)
         self._pack_own(rows, records, parts)
 
     def _pack_own(self, rows: Array, records: list[Record], parts: list[Any]) -> None:

@@ -96,15 +96,15 @@ class FieldTable:
 
     def discard(self, handles: Array) -> None:
         self._ended.discard(handles)
-        for record in self._store.registry.deleted if self.fields else ():
-            self.fields.pop(record, None)
-            self.active.pop(record, None)
-            target = record.packed.get(Target)
-            if target is not None and self._targets.get(target.key) is record:
-                del self._targets[target.key]
-            if target is not None:
-                # The record may be listed for a while yet, and must not keep the object.
-                record.packed = record.before = record.parts
+        if self.fields:
+            for record in self._store.registry.deleted:
+                self.fields.pop(record, None)
+                self.active.pop(record, None)
+                if (target := record.packed.get(Target)) is not None:
+                    if self._targets.get(target.key) is record:
+                        del self._targets[target.key]
+                    # The record may be listed for a while yet, and must not keep the object.
+                    record.packed = record.before = record.parts
 
     # Writing
 

@@ -100,10 +100,8 @@ def layer_clips(
     """In the order in which they apply. `phases` is updated, so that none jumps at `reading`."""
     own, easing = parts.get(Playback, DEFAULT_PLAYBACK), parts.get(Easing)
     under = [layer for layer in given_layers if not is_overlay(layer)]
-    fades, first = (
-        _fades(under),
-        next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under)),
-    )
+    fades = _fades(under)
+    first = next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under))
     found = [LayerClip(REST, _NO_CLIP, fade=fades[0])]
     copies: dict[Layer, int] = {}
     for number, layer in enumerate([*under, *filter(is_overlay, given_layers)], 1):

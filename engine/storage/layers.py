@@ -188,11 +188,12 @@ class Rig(KeyedTable):
     def discard_layers(self, handles: Array) -> None:
         count = self.layers.count
         self.layers.discard(handles)
-        for column in self.columns if self.layers.count < count else ():
-            for form, bank in list(column.curves.items()):
-                bank.remove(np.flatnonzero(bank.clocks.rows() < 0))
-                if not bank.count:
-                    del column.curves[form]
+        if self.layers.count < count:
+            for column in self.columns:
+                for form, bank in list(column.curves.items()):
+                    bank.remove(np.flatnonzero(bank.clocks.rows() < 0))
+                    if not bank.count:
+                        del column.curves[form]
 
     def active(self, weighed: Array, characters: Array) -> Active:
         """The plan for the layers that a mask picks, which is kept while it picks the same.

@@ -39,9 +39,10 @@ class Overrides(Packed):
     def _claim(self, records: Iterable[Record], name: str, shape: tuple[int, ...]) -> None:
         """A claim gives the attribute a row. Transforms have theirs already."""
         claim = Claim(Priority.OVERRIDE, -1, shape)
-        for record in () if name in TRANSFORM_ATTRIBUTES else records:
-            if claim not in record.claims.get(name, ()):
-                self._attributes.add_claim(record, name, claim)
+        if name not in TRANSFORM_ATTRIBUTES:
+            for record in records:
+                if claim not in record.claims.get(name, ()):
+                    self._attributes.add_claim(record, name, claim)
 
     def holds(self, record: Record, name: str) -> bool:
         self._forget_if_time_moved()
@@ -76,8 +77,9 @@ class Overrides(Packed):
 
     def _clear(self) -> None:
         for (name, shape), table in self._tables.items():
-            for record in () if name in TRANSFORM_ATTRIBUTES else table["record"].tolist():
-                self._attributes.drop_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
+            if name not in TRANSFORM_ATTRIBUTES:
+                for record in table["record"].tolist():
+                    self._attributes.drop_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
         self._tables = {}
 
     @contextlib.contextmanager

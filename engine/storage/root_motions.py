@@ -77,10 +77,8 @@ class RootMotions(KeyedTable):
         self.add_column("turn", np.float64, (4,), quaternions.IDENTITY)
         self.add_column("playing", spans.ACTIVE_CLIP, (1,))
         self.add_column("clips", np.intp, (1,))
-        self.clocks, self.targets = (
-            Link(self, "handle", self._clocks),
-            Link(self, "handle", store[Nodes]),
-        )
+        self.clocks = Link(self, "handle", self._clocks)
+        self.targets = Link(self, "handle", store[Nodes])
         self._clips: dict[Clip, int] = {_STILL: 0}
         self._paths = pooled([_STILL])
         self._eased = False
@@ -127,8 +125,9 @@ class RootMotions(KeyedTable):
 
     def discard(self, handles: Array) -> None:
         super().discard(handles)
-        for record in self._store.registry.deleted if self._packed else ():
-            self._packed.pop(record, None)
+        if self._packed:
+            for record in self._store.registry.deleted:
+                self._packed.pop(record, None)
 
     def travelled(self, rows: Array, readings: Array) -> Array:
         """(n, 4), for roots that have no machine."""

@@ -96,18 +96,17 @@ class TweenChannels:
             stale = [registry.records.get(entity) for entity, _ in timeline.player.pieces]
         for target in filter(None, stale):
             registry.refresh(target)
-        timeline.began, timeline.ends, timeline.dependents = (
-            began,
-            float(clocks.ends(rows)[0]),
-            set(),
-        )
+        timeline.began = began
+        timeline.ends = float(clocks.ends(rows)[0])
+        timeline.dependents = set()
         timeline.zero = math.inf
         if speed > 0 and first == last == 0 and Easing not in record.parts:
             timeline.zero, timeline.pace = -clocks.reading(record.handle, 0) / speed, 1 / speed
-        for key, bank in () if new else self._channels.banks.items():
-            if key[:2] == (Priority.TIMELINE, 0):
-                bank["ends"][bank["clock"] == record.handle] = timeline.ends
-                self._next_end = min(self._next_end, timeline.ends)
+        if not new:
+            for key, bank in self._channels.banks.items():
+                if key[:2] == (Priority.TIMELINE, 0):
+                    bank["ends"][bank["clock"] == record.handle] = timeline.ends
+                    self._next_end = min(self._next_end, timeline.ends)
 
     def _bind(self, record: Record) -> tuple[float, float]:
         """Bind an entity's moves as they are now, and give the window in which they stay so."""
@@ -195,10 +194,8 @@ class TweenChannels:
             for record in windows["record"][rows]:
                 self._store.registry.refresh(record)
             windows.discard(windows["handle"][rows])
-            self._low, self._high = (
-                windows["low"].max(initial=-np.inf),
-                windows["high"].min(initial=np.inf),
-            )
+            self._low = windows["low"].max(initial=-np.inf)
+            self._high = windows["high"].min(initial=np.inf)
 
     def retire(self) -> None:
         """Drop the channels that have ended. They must have just been evaluated."""
@@ -226,8 +223,9 @@ class TweenChannels:
 
     def discard(self, handles: Any) -> None:
         self._windows.discard(handles)
-        for handle in handles.tolist() if self._moved else ():
-            self._moved.pop(handle, None)
+        if self._moved:
+            for handle in handles.tolist():
+                self._moved.pop(handle, None)
 
 
 def _is_moved(record: Record) -> bool:

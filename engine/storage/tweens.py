@@ -124,9 +124,10 @@ class Tweens:
         own.parts = parts
 
     def pack(self, records: list[Record]) -> None:
-        for record in records if self.tweened else ():
-            if record.edited and record in self.tweened:
-                self._catch_up(record, self.tweened[record])
+        if self.tweened:
+            for record in records:
+                if record.edited and record in self.tweened:
+                    self._catch_up(record, self.tweened[record])
         if self._clock_end != self._end:
             if self.clock < 0:
                 self.clock = self._store.registry.handles.take()
@@ -135,8 +136,9 @@ class Tweens:
             self._clocks.shape(rows, [("clamp", None)], [self._end], [True], [None])
 
     def discard(self, handles: Array) -> None:
-        for record in self._store.registry.deleted if self.tweened else ():
-            self.tweened.pop(record, None)
+        if self.tweened:
+            for record in self._store.registry.deleted:
+                self.tweened.pop(record, None)
 
     def finishing(self, start: float, end: float, again: bool) -> list[Finish]:
         """Those that a step reaches, with those of no length at its start that have yet to fire.

@@ -32,11 +32,9 @@ class Blending(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._rigs, self._clocks, self._channels = (
-            store[Blends].rigs,
-            store[Clocks],
-            store[Channels],
-        )
+        self._rigs = store[Blends].rigs
+        self._clocks = store[Clocks]
+        self._channels = store[Channels]
 
     def run(self) -> None:
         if self._rigs or self.writes:

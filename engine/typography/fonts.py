@@ -85,10 +85,8 @@ class Font:
         from fontTools.pens.cu2quPen import Cu2QuPen
         from fontTools.pens.recordingPen import DecomposingRecordingPen, RecordingPen
 
-        whole, quadratic = (
-            DecomposingRecordingPen(self._outlines, reverseFlipped=True),
-            RecordingPen(),
-        )
+        whole = DecomposingRecordingPen(self._outlines, reverseFlipped=True)
+        quadratic = RecordingPen()
         self._outlines[name].draw(whole)
         whole.replay(Cu2QuPen(quadratic, _TOLERANCE * self._em))
         contours, chain = [], []
