@@ -1,6 +1,7 @@
 """Values set by hand, which stand until time next moves."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -55,20 +56,28 @@ class Overrides(Packed):
         if self._time != self._store.time:
             return
         for (name, shape), table in self._tables.items():
-            loose = np.array([name in record.loose for record in table["record"].tolist()], bool)
-            for rows in (np.flatnonzero(loose), np.flatnonzero(~loose)):
-                if not len(rows):
-                    continue
+            for rows in self._kept_together(table["record"].tolist(), name):
                 records = table["record"][rows].tolist()
                 target, column, _, wanted = self._attributes.locate(records[0], name)
                 handles = table["handle"][rows]
-                if loose[rows[0]]:
+                if name in records[0].loose:
                     handles = np.array([record.loose[name].handle for record in records])
                 places = target.rows(handles)
                 if wanted == shape:
                     values = table["value"][:, rows[places >= 0]]
                     values = values.reshape(*target[column].shape[:-1], -1)
                     yield name, target[column], places[places >= 0], values
+
+    def _kept_together(self, records: list[Record], name: str) -> list[Array]:
+        """The places among `records` of those whose attribute is in one table, for each table."""
+        if name in TRANSFORM_ATTRIBUTES:
+            # As below, but quicker, for a simulation that sets a great many.
+            loose = np.array([name in record.loose for record in records], bool)
+            return [np.flatnonzero(some) for some in (loose, ~loose) if some.any()]
+        places = defaultdict(list)
+        for place, record in enumerate(records):
+            places[self._attributes.locate(record, name).table].append(place)
+        return [np.array(some) for some in places.values()]
 
     def _forget_if_time_moved(self) -> None:
         if self._time_changes != self._store.time_changes:

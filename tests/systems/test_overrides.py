@@ -139,3 +139,11 @@ def test_export_ignores_overrides_and_leaves_them_standing(tmp_path):
     export(scene, tmp_path / "box.glb")
     assert not load(tmp_path / "box.glb").sample([0, 1], "translation", ["box"]).any()
     assert (scene.get(box, "translation")[1], scene.get(box, "opacity")) == (9, 0.25)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_call_reaches_a_shape_and_a_placed_root_alike(order):
+    scene = Scene()
+    things = [scene.spawn(Box()), scene.place(ASSET)][::order]
+    scene.override(things, "opacity", [0.25, 0.5])
+    assert [scene.get(each, "opacity") for each in things] == [0.25, 0.5]
