@@ -21,6 +21,8 @@ from engine.motion.curve import Curve, shape_of
 
 
 def _clip(value: Any, what: str) -> Any:
+    if isinstance(value, tuple) and all(isinstance(x, tuple) and len(x) == 2 for x in value):
+        value = dict(value)  # Another layer's `clip`.
     if isinstance(value, Mapping) and value:
         pairs = [(_position(at, f"{what} position"), _one_clip(x, what)) for at, x in value.items()]
         in_plane = {isinstance(position, tuple) for position, _ in pairs}
@@ -29,7 +31,7 @@ def _clip(value: Any, what: str) -> Any:
                 f"{what} positions must all be numbers, or be at most {MOST_SAMPLES} pairs"
             )
         return tuple(sorted(pairs, key=lambda pair: pair[0]))
-    return value if isinstance(value, tuple) and value else _one_clip(value, what)
+    return _one_clip(value, what)
 
 
 def _position(value: Any, what: str) -> Any:

@@ -188,3 +188,10 @@ def test_the_last_sixteen_fades_scrub_back_as_they_played(gaps, eased):
     for time, matrices in seen[-32:]:
         scene.seek(time)
         np.testing.assert_allclose(scene.world_matrices(), matrices, atol=1e-4)
+
+
+def test_several_clips_need_their_positions():
+    with pytest.raises(EngineError, match="Layer clip must be a Clip"):
+        Layer(("walk", "run"), at=0)
+    gaits = Layer({1: "walk", 3: "run"}, at=1)
+    assert Layer(gaits.clip, at=2).clip == gaits.clip
