@@ -114,25 +114,19 @@ class SceneView:
         _views[scene] = weakref.ref(self)
         self._pipeline, self._store = pipeline, pipeline.store
         store, registry = pipeline.store, pipeline.store.registry
-        self.evaluate, self.visiting, self.visit = (
-            pipeline.evaluate,
-            pipeline.visiting,
-            pipeline.visit,
-        )
+        self.evaluate = pipeline.evaluate
+        self.visiting = pipeline.visiting
+        self.visit = pipeline.visit
         self.timed_tick = pipeline.timed_tick
-        self._events, self._tick_handlers = events, events.tick_handlers
+        self._events = events
         self.opened: Opened | None = None
         self.keyboard, self.pointer = Keyboard(store.world), Pointer()
         self.schedule = TimedPresses(store.world, self.keyboard)
-        self.records, self.children = (
-            MappingProxyType(registry.records),
-            MappingProxyType(registry.children),
-        )
-        self.record, self.name_of, self.describe = (
-            registry.record,
-            registry.name_of,
-            registry.describe,
-        )
+        self.records = MappingProxyType(registry.records)
+        self.children = MappingProxyType(registry.children)
+        self.record = registry.record
+        self.name_of = registry.name_of
+        self.describe = registry.describe
         self.family, self.holding = registry.family, registry.holding
         self.components, self.tweened = registry.components, store[Tweens].tweened.keys()
         attributes = store[Attributes]
@@ -183,7 +177,7 @@ class SceneView:
 
     def event_kinds(self) -> list[str]:
         """The kinds of event that have handlers. A tween's `on_finish` is one."""
-        own = ["finish"] * self._store[Events].has_callbacks()
+        own = ["finish"] if self._store[Events].has_callbacks() else []
         return list(dict.fromkeys([*self._events.kinds(), *own]))
 
     def named(self, name: str) -> list[int]:
@@ -202,16 +196,6 @@ class SceneView:
         nodes = self._store[Nodes]
         return np.ascontiguousarray(np.moveaxis(nodes[name], -1, 0)[nodes.rows_of(records)])
 
-    def sample(self, times: Array, name: str, records: Sequence[Record]) -> Array:
-        """The same at each of some times."""
-        with self.visiting() as visit:
-            shape = self.values(records, name).shape
-            samples = np.empty((times.size, *shape), np.float32)
-            for sample, time in zip(samples, times.ravel(), strict=True):
-                visit(time)
-                sample[...] = self.values(records, name)
-        return samples.reshape(times.shape + shape)
-
     def playing(self, owner: Record) -> Iterator[Playing]:
         """The keyframed motion that an entity's clocks play; for routes, what they play now."""
         store, known, parts = self._store, self.records, owner.parts
@@ -223,12 +207,8 @@ class SceneView:
         for clock in (owner.handle, *store[Routes].clocks.get(owner, {}).values()):
             if clock in players:
                 _, clip, entities = players[clock]
-                yield Playing(
-                    Priority.CLIP,
-                    clock,
-                    easing if clock == owner.handle else None,
-                    on(entities, clip),
-                )
+                own_easing = easing if clock == owner.handle else None
+                yield Playing(Priority.CLIP, clock, own_easing, on(entities, clip))
         if character := store[Blends].characters.get(owner.handle):
             store[Blends].bind_past(character)
             self.evaluate()
@@ -330,7 +310,7 @@ class SceneView:
 
     @property
     def has_tick_handlers(self) -> bool:
-        return bool(self._tick_handlers)
+        return bool(self._events.tick_handlers)
 
     @property
     def has_user_processors(self) -> bool:

@@ -1,14 +1,21 @@
 """Constraints, which change the animated pose: reach for, face or keep near something."""
 
-import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from engine.components.base import Check, Component, one_of, optional, whole_number
+from engine.components.base import (
+    Check,
+    Component,
+    fraction,
+    in_range,
+    one_of,
+    optional,
+    whole_number,
+)
 from engine.errors import EngineError
-from engine.motion.arrays import Array, flag, frozen, point, within
+from engine.motion.arrays import Array, flag, frozen, point
 from engine.motion.frames import AXES
 from engine.motion.quaternions import normalized
 
@@ -38,15 +45,14 @@ def _entity(value: object, what: str) -> int:
     return int(whole_number(1)(value, what))
 
 
-def _from_zero_to(most: float) -> Check:
-    return lambda value, what: float(within(value, 0, most, what))
-
-
 @dataclass(eq=False)
 class IK(Component):
-    """Turn the `bones` joints above this one, so that it reaches a world point or an entity.
+    """A component that bends a limb so that this joint reaches a target, by inverse kinematics.
 
-    The limb bends towards `pole`, which is a point or an entity too, or else as it is animated.
+    Put it on the joint that is to reach, such as a foot. It turns the `bones` joints above that
+    one, and never stretches them. `target` is a point in the world or an entity. The knee or elbow
+    points towards `pole`, which is a point or an entity too, or else bends as it is animated.
+    `weight` mixes from the animated pose at 0 to the solved one at 1.
     """
 
     target: Any
@@ -58,16 +64,18 @@ class IK(Component):
         "target": point_or_entity,
         "bones": whole_number(1),
         "pole": optional(point_or_entity),
-        "weight": _from_zero_to(1),
+        "weight": fraction,
     }
 
 
 @dataclass(eq=False)
 class LookAt(Component):
-    """Point the `forward` axis at a world point or an entity, with the top towards world `up`.
+    """A component that turns its entity to face `target`, a point in the world or an entity.
 
-    It turns from the animated rotation by at most `max_degrees`, and by `weight` of that. It does
-    not turn while the target is gone or at the entity's own place.
+    `forward` is the entity's own axis that points at the target, such as "-z" or "+x". Its top
+    stays towards `up`, a direction in the world. It turns from its animated rotation by at most
+    `max_degrees`, and then by the fraction `weight` of that. It does not turn while the target is
+    gone or is at the entity's own place.
     """
 
     target: Any
@@ -80,16 +88,18 @@ class LookAt(Component):
         "target": point_or_entity,
         "up": direction,
         "forward": forward_axis,
-        "weight": _from_zero_to(1),
-        "max_degrees": optional(_from_zero_to(math.inf)),
+        "weight": fraction,
+        "max_degrees": optional(in_range(0)),
     }
 
 
 @dataclass(eq=False)
 class Follow(Component):
-    """Stay at a world `offset` from an entity, trailing it smoothly by `smoothing` seconds.
+    """A component that keeps its entity at an `offset` from another entity.
 
-    With `orient` it turns with the entity too, as its offset does, but never takes its scale.
+    The offset is in world units, along the world's axes. `smoothing` is the number of seconds by
+    which it trails behind. With `orient=True` it turns with the other entity too, as its offset
+    does, which hangs a prop on a joint. It never takes the other's scale.
     """
 
     entity: int
@@ -101,6 +111,6 @@ class Follow(Component):
     checks: ClassVar[dict[str, Check]] = {
         "entity": _entity,
         "offset": point,
-        "smoothing": _from_zero_to(math.inf),
+        "smoothing": in_range(0),
         "orient": flag,
     }

@@ -3,15 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, optional
+from engine.components.base import Check, Component, fraction, optional, pair
 from engine.errors import EngineError
 from engine.geometry.texture import Texture, texture_from
-from engine.motion.arrays import Array, finite, finite_array, flag, vector, within
+from engine.motion.arrays import finite, flag
 from engine.motion.colors import as_color
-
-
-def fraction(value: object, what: str) -> float:
-    return within(value, 0, 1, what)
 
 
 def _has_opacity(color: Any) -> bool:
@@ -27,25 +23,26 @@ def as_texture(value: Any, what: str) -> Texture:
         raise EngineError(f"{what}: {error}") from None
 
 
-def _pair(value: object, what: str) -> Array:
-    """Two numbers, from two or from one for both."""
-    array = finite_array(value, what)
-    return vector([array, array] if array.ndim == 0 else array, 2, what)
-
-
 @dataclass(eq=False)
 class Material(Component):
-    """Colours are CSS names, "#rrggbb", or sRGB (r, g, b) or (r, g, b, opacity) from 0 to 1.
+    """A component that gives an entity's shape its colour, finish and textures.
 
-    Unless `double_sided` says otherwise, a Mesh shows both its sides and a solid only its outside.
-    `texture` is an image's path or an array, and multiplies the colour. Texture coordinates are
-    scaled, then rotated by `texture_rotation` radians, then offset. `emissive_texture` multiplies
-    `emissive`; the green of `roughness_texture` multiplies `roughness`, and its blue `metallic`.
-    `normal_texture` is a normal map with green upwards, and the red of `occlusion_texture` dims
-    ambient light and reflections. `transmission` makes it glass, which keeps its highlights.
+    A colour is a CSS name, "#rrggbb", or sRGB (r, g, b) from 0 to 1. `color` may have an opacity as
+    a fourth number.
 
-    With an `alpha_cutoff`, whatever is less opaque than that is cut away and the rest is solid.
-    `opaque` ignores the opacity of the material, its texture and the vertices.
+    - `opacity`, `roughness` and `metallic` run from 0 to 1. So does `transmission`, which makes
+      glass that keeps its highlights.
+    - `emissive` is the colour that it glows with, and `unlit` shows `color` without lighting.
+    - `double_sided` shows the backs of faces. By default a Mesh does, and a solid does not.
+    - `texture` is an image's path or an array, and multiplies the colour. Its coordinates are
+      scaled by `texture_scale`, turned by `texture_rotation` radians, then moved by
+      `texture_offset`.
+    - `emissive_texture` multiplies `emissive`. The green of `roughness_texture` multiplies
+      `roughness`, and its blue `metallic`.
+    - `normal_texture` is a normal map with green upwards, as strong as `normal_scale`. The red of
+      `occlusion_texture` dims ambient light and reflections, by `occlusion_strength`.
+    - `alpha_cutoff` cuts away whatever is less opaque than it, and draws the rest solid. `opaque`
+      ignores the opacity of the material, its texture and the vertices.
     """
 
     color: Any = (0.8, 0.8, 0.8)
@@ -79,8 +76,8 @@ class Material(Component):
         "unlit": flag,
         "double_sided": optional(flag),
         "texture": optional(as_texture),
-        "texture_offset": _pair,
-        "texture_scale": _pair,
+        "texture_offset": pair,
+        "texture_scale": pair,
         "texture_rotation": finite,
         "alpha_cutoff": optional(finite),
         "opaque": flag,
@@ -119,7 +116,7 @@ class ClassicMaterial(Material):
         "specular": as_color,
         "shininess": fraction,
         "ambient": fraction,
-        "texture_center": _pair,
+        "texture_center": pair,
     }
 
 

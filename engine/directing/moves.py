@@ -59,7 +59,8 @@ def play(
     registry.reconcile()
     present = partial(_value_when, pipeline, time=store.time)
     player = compile_timeline(store, Timeline(timeline), present)
-    entity, has_fields = spawning.spawn(registry, (player, *components), name), False
+    entity = spawning.spawn(registry, (player, *components), name)
+    has_fields = False
     for (target, attribute), pieces in player.pieces.items():
         record = registry.record(target)
         if store[FieldTable].state(record, attribute):
@@ -91,10 +92,8 @@ def _value_when(
     """An attribute's value at a scene time. Most are known without evaluating the scene."""
     store, attributes = pipeline.store, pipeline.store[Attributes]
     record = store.registry.record(entity)
-    history, others = (
-        store[Tweens].histories(record).get(name),
-        _has_other_writers(store, record, name),
-    )
+    history = store[Tweens].histories(record).get(name)
+    others = _has_other_writers(store, record, name)
     overridden = time == store.time and store[Overrides].holds(record, name)
     is_field = store[FieldTable].state(record, name) is not None
 

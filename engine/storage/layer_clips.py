@@ -24,7 +24,7 @@ from engine.components.blend import (
     is_overlay,
     masked_nodes,
 )
-from engine.components.instance import ClipPlayer, Instance
+from engine.components.instance import ClipPlayer, placed_asset
 from engine.components.path import SplinePath
 from engine.components.placement import Transform
 from engine.components.playback import Playback
@@ -61,7 +61,7 @@ def layers_given(parts: Parts) -> Blend | StateMachine | None:
 
 def shapes_of(blend: Blend | StateMachine, parts: Parts) -> Shapes:
     """All that its layers write. For an asset that is what any of its clips animates."""
-    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
+    asset, extraction = placed_asset(parts), extraction_of(parts)
     shapes: Shapes = {}
     if asset is not None:
         if asset not in _asset_shapes:
@@ -100,10 +100,8 @@ def layer_clips(
     """In the order in which they apply. `phases` is updated, so that none jumps at `reading`."""
     own, easing = parts.get(Playback, DEFAULT_PLAYBACK), parts.get(Easing)
     under = [layer for layer in given_layers if not is_overlay(layer)]
-    fades, first = (
-        _fades(under),
-        next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under)),
-    )
+    fades = _fades(under)
+    first = next((i for i, x in enumerate(under) if isinstance(x, Fade)), len(under))
     found = [LayerClip(REST, _NO_CLIP, fade=fades[0])]
     copies: dict[Layer, int] = {}
     for number, layer in enumerate([*under, *filter(is_overlay, given_layers)], 1):
@@ -163,7 +161,7 @@ def played_clip(layer: Layer, place: int, given: Any, parts: Parts) -> Clip:
         if place not in made or made[place].channels != channels:
             made[place] = Clip("", channels, given.duration)
         return made[place]
-    asset, extraction = parts[Instance].asset if Instance in parts else None, extraction_of(parts)
+    asset, extraction = placed_asset(parts), extraction_of(parts)
     clip = clip_named(asset, given)
     clip = extraction(clip) if extraction else clip
     if layer.mask is not None:
@@ -192,11 +190,11 @@ def _in_step(layer: Layer, clips: list[Clip], phases: Phases, reading: float) ->
     """The weight, speed, offset, wrap and phase of each clip of a layer that has several."""
     space = BlendSpace([position for position, _ in layer.clip])
     cycles = [clip.duration or 1.0 for clip in clips]
-    knobs = [layer.weight, layer.at]
-    times = np.unique(np.concatenate([[0.0], *(k.times for k in knobs if isinstance(k, Curve))]))
+    inputs = [layer.weight, layer.at]
+    times = np.unique(np.concatenate([[0.0], *(x.times for x in inputs if isinstance(x, Curve))]))
 
     def share(number: int, at: Array) -> Array:
-        weight, place = (k(at) if isinstance(k, Curve) else np.array([k] * len(at)) for k in knobs)
+        weight, place = (x(at) if isinstance(x, Curve) else np.array([x] * len(at)) for x in inputs)
         shares: Array = weight * space.weights(place)[:, number]
         return shares
 

@@ -1,6 +1,7 @@
 """Values set by hand, which stand until time next moves."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ class Overrides(Packed):
     def __init__(self, store: Store) -> None:
         self._store, self._attributes = store, store[Attributes]
         self._tables: dict[tuple[str, tuple[int, ...]], KeyedTable] = {}
-        self._time, self._moves = 0.0, 0
+        self._time, self._time_changes = 0.0, 0
 
     def set(self, records: Sequence[Record], name: str, values: Array) -> None:
         """`values` is (n, ...)."""
@@ -39,9 +40,10 @@ class Overrides(Packed):
     def _claim(self, records: Iterable[Record], name: str, shape: tuple[int, ...]) -> None:
         """A claim gives the attribute a row. Transforms have theirs already."""
         claim = Claim(Priority.OVERRIDE, -1, shape)
-        for record in () if name in TRANSFORM_ATTRIBUTES else records:
-            if claim not in record.claims.get(name, ()):
-                self._attributes.add_claim(record, name, claim)
+        if name not in TRANSFORM_ATTRIBUTES:
+            for record in records:
+                if claim not in record.claims.get(name, ()):
+                    self._attributes.add_claim(record, name, claim)
 
     def holds(self, record: Record, name: str) -> bool:
         self._forget_if_time_moved()
@@ -51,35 +53,42 @@ class Overrides(Packed):
         """Each attribute with a column, n rows of that, and their (..., n) values."""
         if self._tables:
             self._forget_if_time_moved()
-        for (name, shape), table in self._tables.items() if self._time == self._store.time else ():
-            loose = np.array([name in record.loose for record in table["record"].tolist()], bool)
-            for rows in (np.flatnonzero(loose), np.flatnonzero(~loose)):
-                if not len(rows):
-                    continue
+        if self._time != self._store.time:
+            return
+        for (name, shape), table in self._tables.items():
+            for rows in self._kept_together(table["record"].tolist(), name):
                 records = table["record"][rows].tolist()
                 target, column, _, wanted = self._attributes.locate(records[0], name)
                 handles = table["handle"][rows]
-                if loose[rows[0]]:
+                if name in records[0].loose:
                     handles = np.array([record.loose[name].handle for record in records])
                 places = target.rows(handles)
                 if wanted == shape:
                     values = table["value"][:, rows[places >= 0]]
-                    yield (
-                        name,
-                        target[column],
-                        places[places >= 0],
-                        values.reshape(*target[column].shape[:-1], -1),
-                    )
+                    values = values.reshape(*target[column].shape[:-1], -1)
+                    yield name, target[column], places[places >= 0], values
+
+    def _kept_together(self, records: list[Record], name: str) -> list[Array]:
+        """The places among `records` of those whose attribute is in one table, for each table."""
+        if name in TRANSFORM_ATTRIBUTES:
+            # As below, but quicker, for a simulation that sets a great many.
+            loose = np.array([name in record.loose for record in records], bool)
+            return [np.flatnonzero(some) for some in (loose, ~loose) if some.any()]
+        places = defaultdict(list)
+        for place, record in enumerate(records):
+            places[self._attributes.locate(record, name).table].append(place)
+        return [np.array(some) for some in places.values()]
 
     def _forget_if_time_moved(self) -> None:
-        if self._moves != self._store.time_changes:
-            self._moves = self._store.time_changes
+        if self._time_changes != self._store.time_changes:
+            self._time_changes = self._store.time_changes
             self._clear()
 
     def _clear(self) -> None:
         for (name, shape), table in self._tables.items():
-            for record in () if name in TRANSFORM_ATTRIBUTES else table["record"].tolist():
-                self._attributes.drop_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
+            if name not in TRANSFORM_ATTRIBUTES:
+                for record in table["record"].tolist():
+                    self._attributes.drop_claim(record, name, Claim(Priority.OVERRIDE, -1, shape))
         self._tables = {}
 
     @contextlib.contextmanager

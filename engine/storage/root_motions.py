@@ -77,10 +77,8 @@ class RootMotions(KeyedTable):
         self.add_column("turn", np.float64, (4,), quaternions.IDENTITY)
         self.add_column("playing", spans.ACTIVE_CLIP, (1,))
         self.add_column("clips", np.intp, (1,))
-        self.clocks, self.targets = (
-            Link(self, "handle", self._clocks),
-            Link(self, "handle", store[Nodes]),
-        )
+        self.clocks = Link(self, "handle", self._clocks)
+        self.targets = Link(self, "handle", store[Nodes])
         self._clips: dict[Clip, int] = {_STILL: 0}
         self._paths = pooled([_STILL])
         self._eased = False
@@ -97,7 +95,7 @@ class RootMotions(KeyedTable):
             self._assigned.setdefault(record, set()).add(field)
 
     def _begin_instant(self) -> None:
-        if self._instant != (instant := (self._store.time, self._store.steps)):
+        if self._instant != (instant := self._store.instant):
             self._instant, self._before, self._assigned = instant, {}, {}
 
     def pack(self, records: list[Record]) -> None:
@@ -121,15 +119,15 @@ class RootMotions(KeyedTable):
                 self._set_spans(record, old.anchor)
             if (problem := _problem(record)) and problem not in self._warned:
                 self._warned.add(problem)
-                owner = self._store.registry.describe(record.entity)
-                self._store.warnings.append(f"the RootMotion of {owner} {problem}")
+                self._store.warn_about(record, "RootMotion", problem)
         if only_steered:
             self._steer(only_steered)
 
     def discard(self, handles: Array) -> None:
         super().discard(handles)
-        for record in self._store.registry.deleted if self._packed else ():
-            self._packed.pop(record, None)
+        if self._packed:
+            for record in self._store.registry.deleted:
+                self._packed.pop(record, None)
 
     def travelled(self, rows: Array, readings: Array) -> Array:
         """(n, 4), for roots that have no machine."""
@@ -288,10 +286,8 @@ class RootMotions(KeyedTable):
             trajectory_of(x.clip).stride for x in (character.layers.values() if character else ())
         )
         if not (stride := next(filter(None, strides), 0)):
-            self._store.warnings.append(
-                f"the clip of {self._store.registry.describe(record.entity)} neither travels nor "
-                "takes steps, so its path cannot drive it"
-            )
+            problem = "neither travels nor takes steps, so its path cannot drive it"
+            self._store.warn_about(record, "clip", problem)
             return quaternions.IDENTITY
         axes = self["axes"][..., self.rows(record.handle)]
         return facing(stride, axes, record.parts[SplinePath].forward)

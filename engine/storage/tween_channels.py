@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -96,18 +96,17 @@ class TweenChannels:
             stale = [registry.records.get(entity) for entity, _ in timeline.player.pieces]
         for target in filter(None, stale):
             registry.refresh(target)
-        timeline.began, timeline.ends, timeline.dependents = (
-            began,
-            float(clocks.ends(rows)[0]),
-            set(),
-        )
+        timeline.began = began
+        timeline.ends = float(clocks.ends(rows)[0])
+        timeline.dependents = set()
         timeline.zero = math.inf
         if speed > 0 and first == last == 0 and Easing not in record.parts:
             timeline.zero, timeline.pace = -clocks.reading(record.handle, 0) / speed, 1 / speed
-        for key, bank in () if new else self._channels.banks.items():
-            if key[:2] == (Priority.TIMELINE, 0):
-                bank["ends"][bank["clock"] == record.handle] = timeline.ends
-                self._next_end = min(self._next_end, timeline.ends)
+        if not new:
+            for key, bank in self._channels.banks.items():
+                if key[:2] == (Priority.TIMELINE, 0):
+                    bank["ends"][bank["clock"] == record.handle] = timeline.ends
+                    self._next_end = min(self._next_end, timeline.ends)
 
     def _bind(self, record: Record) -> tuple[float, float]:
         """Bind an entity's moves as they are now, and give the window in which they stay so."""
@@ -121,7 +120,8 @@ class TweenChannels:
                 self._moved[record.handle] = record
             alone = len(showing) == 1 and not below
             # Order 0 is kept for moves that hide nothing, since only those can be retired.
-            for order, (priority, clock, curves, ends) in enumerate(reversed(showing), not alone):
+            lowest = 0 if alone else 1
+            for order, (priority, clock, curves, ends) in enumerate(reversed(showing), lowest):
                 for curve in curves:
                     self._channels.bind(priority, record, name, curve, clock, order, ends)
                 if alone:
@@ -135,11 +135,10 @@ class TweenChannels:
         now, claims = self._store.time, record.claims[name]
 
         def passed(time: float) -> bool:
-            window[:] = (
-                (max(window[0], time), window[1])
-                if now >= time
-                else (window[0], min(window[1], time))
-            )
+            if now >= time:
+                window[0] = max(window[0], time)
+            else:
+                window[1] = min(window[1], time)
             return now >= time
 
         # Claims are sorted, and only a tween and an override can come after the timelines.
@@ -174,7 +173,7 @@ class TweenChannels:
             if covers:
                 return
 
-    def _nearby(self, history: History, passed: Any) -> list[splicing.Piece]:
+    def _nearby(self, history: History, passed: Callable[[float], bool]) -> list[splicing.Piece]:
         """The pieces from the present on, and earlier ones too if time has been turned back."""
         pieces, now = history.pieces, self._store.time
         present = max(splicing.playing_at(pieces, now - 1e-8), 0)
@@ -195,10 +194,8 @@ class TweenChannels:
             for record in windows["record"][rows]:
                 self._store.registry.refresh(record)
             windows.discard(windows["handle"][rows])
-            self._low, self._high = (
-                windows["low"].max(initial=-np.inf),
-                windows["high"].min(initial=np.inf),
-            )
+            self._low = windows["low"].max(initial=-np.inf)
+            self._high = windows["high"].min(initial=np.inf)
 
     def retire(self) -> None:
         """Drop the channels that have ended. They must have just been evaluated."""
@@ -226,8 +223,9 @@ class TweenChannels:
 
     def discard(self, handles: Any) -> None:
         self._windows.discard(handles)
-        for handle in handles.tolist() if self._moved else ():
-            self._moved.pop(handle, None)
+        if self._moved:
+            for handle in handles.tolist():
+                self._moved.pop(handle, None)
 
 
 def _is_moved(record: Record) -> bool:

@@ -83,7 +83,7 @@ class Tweens:
     def add(self, record: Record, name: str, pieces: list[Piece], *callbacks: Callback) -> None:
         """Take over from the attribute's earlier tweens. Call `end` first."""
         store, shape = self._store, shape_of(pieces[0].curve)
-        own = self.tweened.get(record) or _Tweened({}, record.parts, (store.time, store.steps))
+        own = self.tweened.get(record) or _Tweened({}, record.parts, store.instant)
         start, end, history = pieces[0].start, pieces[-1].start, own.histories.get(name)
         if history is None:
             history = History(pieces, {}, Claim(Priority.TWEEN, record.handle, shape))
@@ -114,7 +114,7 @@ class Tweens:
             self._drop(record, own, record.parts, names)
 
     def _catch_up(self, record: Record, own: _Tweened) -> None:
-        if own.instant != (instant := (self._store.time, self._store.steps)):
+        if own.instant != (instant := self._store.instant):
             own.instant = instant
             self._drop(record, own, record.packed, ())
 
@@ -124,9 +124,10 @@ class Tweens:
         own.parts = parts
 
     def pack(self, records: list[Record]) -> None:
-        for record in records if self.tweened else ():
-            if record.edited and record in self.tweened:
-                self._catch_up(record, self.tweened[record])
+        if self.tweened:
+            for record in records:
+                if record.edited and record in self.tweened:
+                    self._catch_up(record, self.tweened[record])
         if self._clock_end != self._end:
             if self.clock < 0:
                 self.clock = self._store.registry.handles.take()
@@ -135,8 +136,9 @@ class Tweens:
             self._clocks.shape(rows, [("clamp", None)], [self._end], [True], [None])
 
     def discard(self, handles: Array) -> None:
-        for record in self._store.registry.deleted if self.tweened else ():
-            self.tweened.pop(record, None)
+        if self.tweened:
+            for record in self._store.registry.deleted:
+                self.tweened.pop(record, None)
 
     def finishing(self, start: float, end: float, again: bool) -> list[Finish]:
         """Those that a step reaches, with those of no length at its start that have yet to fire.
@@ -156,7 +158,6 @@ class Tweens:
         return self.histories(finish.record)[finish.attribute].finishes[finish.time]
 
     def begin_step(self) -> None:
-        """A step has begun."""
         self._unfired.clear()
 
     def _stands(self, finish: Finish) -> bool:

@@ -32,18 +32,15 @@ class Blending(System):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._rigs, self._clocks, self._channels = (
-            store[Blends].rigs,
-            store[Clocks],
-            store[Channels],
-        )
+        self._rigs = store[Blends].rigs
+        self._clocks = store[Clocks]
+        self._channels = store[Channels]
 
     def run(self) -> None:
         if self._rigs or self.writes:
             for rig in self._rigs.values():
-                self._blend(
-                    rig, *(self._weigh_states if rig.runs is not None else self._weigh_layers)(rig)
-                )
+                weighed = self._weigh_layers(rig) if rig.runs is None else self._weigh_states(rig)
+                self._blend(rig, *weighed)
             for bank in self._channels.over_layers:
                 interpolate(bank, self._clocks, self.store.kernels)
             self.writes = {column.name for rig in self._rigs.values() for column in rig.columns}
