@@ -94,7 +94,8 @@ def test_commands_run_where_their_files_exist(page, keyframe):
     parser = make_parser()
     for words in shell_commands(page):
         arguments = parser.parse_args(words)
-        if arguments.command in ("play", "doctor"):
+        # tests/parallel has the workers, which take seconds to start.
+        if arguments.command in ("play", "doctor") or {"--jobs", "--scheduler"} & set(words):
             continue
         if arguments.file in shipped_scenes() or Path(arguments.file).exists():
             status, output, messages = keyframe(*shortened(words, arguments))

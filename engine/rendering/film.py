@@ -11,15 +11,13 @@ from engine.graphics.frame import Frame, Target
 from engine.graphics.offscreen import Offscreen
 from engine.kernels.selection import FEWEST_TICKS
 from engine.motion.arrays import Array
+from engine.motion.colors import from_linear_light, to_linear_light
 from engine.progress import progress
 from engine.rendering.frames import FrameBuilder, drawing
 from engine.rendering.staging import Staging
 from engine.view import view_of
 
-_LEVELS = np.arange(256) / 255
-_LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(
-    np.float32
-)
+_LIGHT = to_linear_light(np.arange(256) / 255).astype(np.float32)
 
 
 Draw = Callable[[float], None]
@@ -190,6 +188,6 @@ def _averaged(pictures: Iterable[Array]) -> Array:
         count += 1
     alpha = total[..., 3:]
     mean = total[..., :3] / (np.maximum(alpha, 1e-9) if alpha.size else count)
-    encoded = np.where(mean <= 0.0031308, 12.92 * mean, 1.055 * mean ** (1 / 2.4) - 0.055)
+    encoded = from_linear_light(mean)
     levels: Array = np.rint(255 * np.concatenate([encoded, alpha / count], axis=-1))
     return levels.astype(np.uint8)
