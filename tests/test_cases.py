@@ -41,7 +41,7 @@ def channels(scene):
     return sum(bank.count for bank in scene._store[Channels].banks.values())
 
 
-@pytest.mark.parametrize("interval", [0.25, 1 / 60])
+@pytest.mark.parametrize("interval", [0.25, pytest.param(1 / 60, marks=pytest.mark.slow)])
 def test_interrupted_fades_keep_a_bounded_number_of_layers_and_never_jump(interval):
     scene, counts = Scene(), []
     root = scene.place(ASSET, Playback("loop"))

@@ -55,6 +55,7 @@ def live_gl_objects(target):
         return [sum(map(alive, range(1, int(make(1))))) for alive, make in newest.items()]
 
 
+@pytest.mark.slow
 def test_a_thousand_reloads_leak_no_memory_worlds_or_gl_objects(tmp_path, monkeypatch):
     require_opengl()
     monkeypatch.setattr(reloading, "_SECONDS_BETWEEN_LOOKS", 0)

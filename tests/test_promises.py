@@ -298,12 +298,19 @@ def assert_nothing_changes(seed, writer):
         np.testing.assert_allclose(*times, atol=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+def seeds(count):
+    """All but the first quarter count as slow."""
+    return [
+        pytest.param(n, marks=[pytest.mark.slow] if 4 * n >= count else []) for n in range(count)
+    ]
+
+
+@pytest.mark.parametrize("seed", seeds(SEEDS))
 def test_reads_seeks_and_step_sizes_change_nothing(seed):
     assert_nothing_changes(seed, Script)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 10))
+@pytest.mark.parametrize("seed", seeds(SEEDS // 10))
 def test_nor_do_they_with_constraints(seed):
     assert_nothing_changes(seed, ConstraintScript)
 
@@ -376,7 +383,7 @@ def perform_on_fields(seed, looking, pieces):
     return seen, script.log
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 4))
+@pytest.mark.parametrize("seed", seeds(SEEDS // 4))
 def test_reads_seeks_and_step_sizes_change_no_field_of_the_users(seed):
     plain, calls = perform_on_fields(seed, looking=False, pieces=1)
     for looking, pieces in ((True, 1), (False, 5), (True, 3)):

@@ -17,7 +17,7 @@ from engine import (
 )
 from tests import test_promises
 from tests.systems.test_root_motion import stick
-from tests.test_promises import PATH, SEEDS, Script
+from tests.test_promises import PATH, SEEDS, Script, seeds
 
 ASSET, CLIPS = stick(), ["idle", "walk", "run", "arc", "lunge", "stairs"]
 ASSET.clip("lunge").markers = [(0, "start"), (0.57, "late")]
@@ -83,6 +83,6 @@ class Characters(Script):
         setattr(esper.component_for_entity(entity, Transform), name, self.value(name))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 2))
+@pytest.mark.parametrize("seed", seeds(SEEDS // 2))
 def test_reads_seeks_and_step_sizes_change_nothing(seed):
     test_promises.assert_nothing_changes(seed, Characters)

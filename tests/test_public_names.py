@@ -42,16 +42,18 @@ OPENING = """
 """
 TIMES = "--at --fps --start --end"
 STAGING = "--floor --no-floor --follow --no-follow --ghosts --reference-height"
+WORKERS = "--jobs --scheduler"
 FLAGS = {
     "play": f"{OPENING} {STAGING} --size",
     "render": f"{OPENING} {TIMES} -o --output --size --camera --frames --motion-blur --sheet "
-    f"--transparent {STAGING}",
+    f"--transparent {STAGING} {WORKERS} --skip-existing",
     "sample": f"{OPENING} {TIMES} --format",
     "plot": f"{OPENING} -o --output --start --end --entity --attribute --compare",
-    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps",
-    "info": f"{OPENING} --format",
+    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps {WORKERS} "
+    "--skip-existing",
+    "info": f"{OPENING} {WORKERS} --format",
     "check": f"{OPENING} --format --ignore --max-speed --max-acceleration --max-angular-speed "
-    "--max-angular-acceleration",
+    f"--max-angular-acceleration {WORKERS}",
     "doctor": "",
 }
 MEMBER_TYPES = (FunctionType, classmethod, staticmethod, property, cached_property)

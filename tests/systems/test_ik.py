@@ -126,6 +126,7 @@ def test_a_sweep_has_no_flip_and_no_pop(scene, sweep, bones):
     assert fine < 0.4 * coarse
 
 
+@pytest.mark.slow
 def test_a_character_with_no_clip_does_not_drift():
     scene = Scene(kernels="compiled")
     joints = limb(scene)

@@ -277,7 +277,9 @@ def slipping(scene, times, straight, scale=1):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize(("orient", "scale"), [(True, 1), (False, 4)])
+@pytest.mark.parametrize(
+    ("orient", "scale"), [(True, 1), pytest.param(False, 4, marks=pytest.mark.slow)]
+)
 def test_feet_grip_the_balls_spline_under_any_easing(mode, orient, scale):
     scene, path = Scene(), SplinePath(BSpline([(x, 0, -y) for x, y in POINTS]), 5, orient)
     parts = RootMotion(), path, MODES[mode][1], Playback("loop"), Transform(scale=scale)
