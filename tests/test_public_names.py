@@ -2,6 +2,10 @@
 
 import argparse
 import inspect
+from functools import cached_property
+from types import FunctionType
+
+import pytest
 
 import engine
 from engine.cli.main import make_parser
@@ -38,18 +42,21 @@ OPENING = """
 """
 TIMES = "--at --fps --start --end"
 STAGING = "--floor --no-floor --follow --no-follow --ghosts --reference-height"
+WORKERS = "--jobs --scheduler"
 FLAGS = {
     "play": f"{OPENING} {STAGING} --size",
     "render": f"{OPENING} {TIMES} -o --output --size --camera --frames --motion-blur --sheet "
-    f"--transparent {STAGING}",
+    f"--transparent {STAGING} {WORKERS} --skip-existing",
     "sample": f"{OPENING} {TIMES} --format",
     "plot": f"{OPENING} -o --output --start --end --entity --attribute --compare",
-    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps",
-    "info": f"{OPENING} --format",
+    "convert": f"{OPENING} {TIMES} -o --output --entity --tolerance --stamps {WORKERS} "
+    "--skip-existing",
+    "info": f"{OPENING} {WORKERS} --format",
     "check": f"{OPENING} --format --ignore --max-speed --max-acceleration --max-angular-speed "
-    "--max-angular-acceleration",
+    f"--max-angular-acceleration {WORKERS}",
     "doctor": "",
 }
+MEMBER_TYPES = (FunctionType, classmethod, staticmethod, property, cached_property)
 
 
 def test_the_exported_names():
@@ -69,3 +76,30 @@ def test_the_commands_and_their_flags():
         for name, parser in commands.choices.items()
     }
     assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
+
+
+def public_members(kind):
+    """The names of the methods and properties that the engine gives a class."""
+    return {
+        name
+        for base in kind.__mro__
+        if base.__module__.startswith("engine.")
+        for name, member in vars(base).items()
+        if name[0] != "_" and isinstance(member, MEMBER_TYPES)
+    }
+
+
+@pytest.mark.parametrize("name", engine.__all__)
+def test_an_exported_name_and_its_members_have_docstrings(name):
+    exported = getattr(engine, name)
+    # Without a docstring, a dataclass or a named tuple is given its signature as one.
+    assert exported.__doc__
+    assert not exported.__doc__.startswith(f"{name}(")
+    if inspect.isclass(exported):
+        # An editor shows an overridden member's docstring for one that has none.
+        undocumented = [
+            member
+            for member in public_members(exported)
+            if not any(vars(x)[member].__doc__ for x in exported.__mro__ if member in vars(x))
+        ]
+        assert not undocumented

@@ -3,18 +3,21 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from engine.components.base import Check, Component, one_of, optional
-from engine.motion.arrays import flag, positive, within
+from engine.components.base import Check, Component, in_range, one_of, optional
+from engine.motion.arrays import flag, positive
 
 
 @dataclass(eq=False)
 class Camera(Component):
-    """Looks down the entity's -Z axis, with +Y up. A scene is seen through its first camera.
+    """A component through which the scene is seen. It looks down its entity's -Z, with +Y up.
 
-    `fov_degrees` is vertical. With `view_height` the view is orthographic, and shows that much of
-    the world vertically. `near` and `far` fit the scene unless they are given. With
-    `fit="smaller"`, the angle or the height spans whichever side of the picture is shorter.
-    With `orbit=False`, dragging and the wheel do not take the view from it in the viewer.
+    - `fov_degrees` is the vertical field of view.
+    - `near` and `far` are the distances between which things show. By default they fit the scene.
+    - `view_height` makes the view orthographic, and is the height of the world that shows.
+    - `fit="smaller"` measures the angle or that height along the picture's shorter side.
+    - `orbit=False` stops dragging and the wheel from taking the view away in the viewer.
+
+    A scene uses its first camera, unless you assign another to `scene.camera`.
     """
 
     fov_degrees: float = 45.0
@@ -25,7 +28,7 @@ class Camera(Component):
     orbit: bool = field(default=True, kw_only=True)
 
     checks: ClassVar[dict[str, Check]] = {
-        "fov_degrees": lambda value, what: within(value, 0.01, 179.9, what),
+        "fov_degrees": in_range(0.01, 179.9),
         "near": optional(positive),
         "far": optional(positive),
         "view_height": optional(positive),

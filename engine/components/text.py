@@ -5,10 +5,18 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from engine.components.base import Check, Component, one_of, optional, whole_number
-from engine.components.material import Material, fraction
+from engine.components.base import (
+    Check,
+    Component,
+    fraction,
+    one_of,
+    optional,
+    whole_number,
+)
+from engine.components.material import Material
 from engine.errors import EngineError
 from engine.motion.arrays import Array, positive, vector
+from engine.sources import source_file
 from engine.typography.markup import parse
 
 DEFAULT_SIZES = {"world": 0.5, "label": 18.0, "screen": 24.0}
@@ -38,28 +46,34 @@ def _string(value: object, what: str) -> str:
     return value
 
 
-def _pair(value: object, what: str) -> Array:
+def _x_and_y(value: object, what: str) -> Array:
     return vector(value, 2, what)
 
 
 def _font_file(value: Any, what: str) -> str:
-    if not isinstance(value, str | os.PathLike) or not Path(value).expanduser().is_file():
+    file = source_file(Path(value).expanduser()) if isinstance(value, str | os.PathLike) else None
+    if file is None or not file.is_file():
         raise EngineError(f"{what} must be the path of a TTF, OTF or TTC file, not {value!r}")
-    return str(Path(value).expanduser().resolve())
+    return str(file.resolve())
 
 
 @dataclass(eq=False)
 class Text(Component):
-    """`text` may hold formulas between dollar signs, and live numbers such as "{speed:.1f}".
+    """A component that shows words, formulas and live numbers.
 
-    In the mode "world" it lies in its entity's XY plane, and `size` is in world units. A "label"
-    faces the camera from its entity's place, and "screen" text is fixed to the picture; for those,
-    `size` is in pixels. `anchor` is the point of the text that lies at its place. Screen text lies
-    in that corner or side of the picture, or at `screen_position`, from (0, 0) at the top left to
-    (1, 1). `pixel_offset` moves any text right and up.
+    `text` may hold formulas between dollar signs, and live numbers such as "{speed:.1f}". Those
+    read the attributes of the entity `source`, or else of the text's own entity. `mode` says where
+    the text goes, and what the font's `size` means:
 
-    Live numbers read the attributes of `source`, or else of the text's own entity. `drawn` is the
-    fraction of the letters that show. A Material gives the colour and the opacity.
+    - "world": in its entity's XY plane. The size is in world units, and 0.5 by default.
+    - "label": at its entity's place, facing the camera. The size is in pixels, and 18 by default.
+    - "screen": fixed to the picture. The size is in pixels, and 24 by default.
+
+    `anchor` is the point of the text that lies at its place, such as "center" or "top left". Screen
+    text lies in that part of the picture, or at `screen_position`, from (0, 0) at the top left to
+    (1, 1). `pixel_offset` moves any text right and up. `font` is the path of a TTF, OTF or TTC
+    file, and `drawn` is the fraction of the letters that show. The entity's Material gives the
+    colour and the opacity.
     """
 
     text: str
@@ -78,8 +92,8 @@ class Text(Component):
         "size": optional(positive),
         "mode": one_of(*DEFAULT_SIZES),
         "anchor": one_of(*ANCHORS),
-        "pixel_offset": _pair,
-        "screen_position": optional(_pair),
+        "pixel_offset": _x_and_y,
+        "screen_position": optional(_x_and_y),
         "source": optional(whole_number(0)),
         "font": optional(_font_file),
         "drawn": fraction,

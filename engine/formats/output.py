@@ -2,6 +2,7 @@
 
 import errno
 import filecmp
+import glob
 import os
 import re
 import secrets
@@ -26,12 +27,16 @@ _RESERVED_NAME = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *\.
 _SECONDS_BEFORE_RETRIES = (0.05, 0.15, 0.3, 0.5)
 
 
+class Stopped(SystemExit):
+    """The process was told to end."""
+
+
 @contextmanager
-def _unwinding_when_stopped() -> Iterator[None]:
+def unwinding_when_stopped() -> Iterator[None]:
     """By default these signals end Python on the spot, which would leave the draft behind."""
 
     def stop(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
+        raise Stopped(128 + number)
 
     allowed = threading.current_thread() is threading.main_thread()
     taken = [each for each in _STOP_SIGNALS if allowed and signal.getsignal(each) == signal.SIG_DFL]
@@ -70,7 +75,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise EngineError(f"cannot write {named}: it is read-only")
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
     kept = None
-    with _unwinding_when_stopped():
+    with unwinding_when_stopped():
         try:
             with draft.open("xb") as file:
                 yield file
@@ -110,6 +115,20 @@ def _unused_name(file: Path, tag: str) -> Path:
     tags = (tag if number == 1 else f"{tag}-{number}" for number in count(1))
     names = (file.with_stem(file.stem + each) for each in tags)
     return next(name for name in names if not os.path.lexists(name))
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear up after a process that was killed while it was writing `path`."""
+    target = Path(os.path.realpath(path))
+    for draft in target.parent.glob(f".{glob.escape(target.name[:40])}.????????.part"):
+        draft.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EngineError(f"cannot make the folder {folder}: {error.strerror}") from error
 
 
 def _keep(file: Path) -> Path:

@@ -132,7 +132,7 @@ class Clocks(KeyedTable):
 
     def _save(self, records: list[Record]) -> list[int]:
         """Keep these clocks as they were before this instant. Returns those kept already."""
-        if self._instant != (instant := (self._store.time, self._store.steps)):
+        if self._instant != (instant := self._store.instant):
             self._instant, self._saved = instant, {}
         handles = [r.handle for r in records if r.before and not CLOCKED.isdisjoint(r.before)]
         again = [handle for handle in handles if handle in self._saved]
@@ -146,14 +146,11 @@ class Clocks(KeyedTable):
         offsets, speeds = np.array([playback.offset for playback in playbacks]), _speeds(playbacks)
         self["anchor"][rows], self["speed"][rows] = at, speeds
         self["base"][rows] = self["offset"][rows] = self["start_reading"][rows] = offsets
-        self["start_time"][rows] = at - np.maximum(offsets, 0) / np.where(
-            speeds > 0, speeds, np.inf
-        )
-        self["start"][rows], self["at_start"][rows], self.any_at_start = (
-            _starts(playbacks),
-            True,
-            True,
-        )
+        forwards = np.where(speeds > 0, speeds, np.inf)
+        self["start_time"][rows] = at - np.maximum(offsets, 0) / forwards
+        self["start"][rows] = _starts(playbacks)
+        self["at_start"][rows] = True
+        self.any_at_start = True
         self["backwards"][rows] = [playback.speed < 0 for playback in playbacks]
 
     def _retime(self, rows: Array, playbacks: Sequence[Playback], now: float) -> None:
@@ -231,7 +228,7 @@ class Clocks(KeyedTable):
         self["start_time"][row] = min(self["start_time"][row], store.time)
         self["at_start"][row], self.any_at_start = reopen, True
         self._saved.pop(record.handle, None)
-        record.before, record.instant, record.edited = record.parts, (store.time, store.steps), True
+        record.before, record.instant, record.edited = record.parts, store.instant, True
         record.assigned = True
         store.registry.refresh(record)
 
@@ -244,10 +241,8 @@ class Clocks(KeyedTable):
         """
         for name in ("base", "offset", "start_reading"):
             self[name][rows] = self[name][roots] * speeds + offsets
-        self["anchor"][rows], self["speed"][rows] = (
-            self["anchor"][roots],
-            self["speed"][roots] * speeds,
-        )
+        self["anchor"][rows] = self["anchor"][roots]
+        self["speed"][rows] = self["speed"][roots] * speeds
         self["backwards"][rows] = self["backwards"][roots] != (speeds < 0)
         self["at_start"][rows] |= self["at_start"][roots] | new
         self["entity"][rows], self.any_at_start = self["entity"][roots] * fire, True

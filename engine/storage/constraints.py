@@ -60,9 +60,10 @@ class ConstraintTable(KeyedTable):
             self[f"{name} source"][rows] = [self._source(record, name) for record in records]
         self._sourced = {name for name in self.animated if self[f"{name} source"].max() >= 0}
         for record in records:
-            for name in record.loose if record.edited or record.rebind else ():
-                if name in record.parts[self.kind].checks:
-                    self._check_animated(record, name)
+            if record.edited or record.rebind:
+                for name in record.loose:
+                    if name in record.parts[self.kind].checks:
+                        self._check_animated(record, name)
         self._pack_own(rows, records, parts)
 
     def _pack_own(self, rows: Array, records: list[Record], parts: list[Any]) -> None:
@@ -100,8 +101,7 @@ class ConstraintTable(KeyedTable):
             self._warn(record, f"keeps its {name}, which can only be animated by {needs}")
 
     def _warn(self, record: Record, problem: str) -> None:
-        owner = self._store.registry.describe(record.entity)
-        self._store.warnings.append(f"the {self.kind.__name__} of {owner} {problem}")
+        self._store.warn_about(record, self.kind.__name__, problem)
 
     def present(self, name: str, rows: Index, nodes: Array | None = None) -> Array:
         """A field's values now. Those that name `nodes`, which are rows or -1, are their places."""
