@@ -14,10 +14,10 @@ from engine.cli.flags import (
     opening_options,
     sources_of,
 )
-from engine.cli.info import counted
 from engine.commands.batch_items import is_many
 from engine.commands.check import check, check_each
 from engine.errors import printable
+from engine.formats.messages import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from engine.cli.flags import add_batch_arguments, add_file_arguments, opening_op
 from engine.commands.batch_items import is_many
 from engine.commands.info import Json, info
 from engine.errors import printable
+from engine.formats.messages import counted
 from engine.parallel.workers import checked_parallelism
 
 _MOST_LISTED = 20
@@ -112,10 +113,6 @@ def _table(cells: Iterable[list[str]]) -> Iterator[str]:
 
 def _amount(tally: Json) -> str:
     return f"{counted(tally['curves'], 'curve')}, {counted(tally['keys'], 'key')}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 def _time(seconds: float | None) -> str:

@@ -48,9 +48,13 @@ def make_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Only the chosen command is imported, which keeps start-up short.
-    arguments = make_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS).parse_args(
-        argv
-    )
+    parser = make_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS)
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only the files that come before the first flag.
+    if "more" in arguments and not any(each.startswith("-") for each in rest):
+        arguments.more = [*arguments.more, *rest]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     # A name from a file may hold letters that this terminal's encoding lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

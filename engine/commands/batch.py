@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +12,10 @@ from engine.commands.sending import (
     named_files,
 )
 from engine.errors import warn
-from engine.formats.messages import is_for_command, report
+from engine.formats.messages import counted, is_for_command, report
 from engine.formats.output import remove_drafts
 from engine.parallel.replies import Reply, reply_of
-from engine.parallel.tasks import IN_TURN, replies
+from engine.parallel.tasks import PROCESS_LOCK, replies
 from engine.parallel.workers import Parallelism
 from engine.progress import progress, showing_progress
 
@@ -51,44 +51,46 @@ class Batch:
         skip_existing: bool = False,
     ) -> None:
         self._keywords = keywords
-        self.items = inputs_of(source, template)
+        self.items = inputs_of(source)
         if template is not None:
             shared = named_files(None, keywords)
             self.items = with_outputs(self.items, template, shared, skip_existing)
 
     def outcomes(
-        self, function: Callable[..., Any], parallelism: Parallelism
+        self, function: Callable[..., Any], parallelism: Parallelism, read_first: bool = False
     ) -> Generator[Outcome, None, None]:
         """Call `function` with each source, its output if any, and the keywords.
 
         Outcomes come in the inputs' order. Each failure is told as it comes, and a summary last.
+        `read_first` suits a function that takes far longer than reading: see `FileTask`.
         """
         counts = Counter[str]()
         wanted = [item for item in self.items if item.error is None and not item.is_done]
         calls = [Call(function, item.source, item.output, self._keywords) for item in wanted]
         with (
-            contextlib.closing(_replies(calls, parallelism)) as answers,
-            progress("Working", len(wanted), "files") as advance,
+            contextlib.closing(_replies(calls, parallelism, read_first)) as answers,
+            progress("working", len(wanted), "files") as advance,
         ):
             for item in self.items:
                 reply = Reply(error=item.error)
                 if item.error is None and not item.is_done:
                     reply = next(answers)
                     advance(1)
-                outcome = _told(item, reply)
+                outcome = _reported(item, reply)
                 counts["skipped" if item.is_done else "failed" if outcome.error else "done"] += 1
                 yield outcome
         kinds = [kind for kind in ("done", "skipped", "failed") if counts[kind] or kind == "done"]
         tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds)
-        report(f"{len(self.items):,} file{'s' * (len(self.items) != 1)}: {tally}")
+        report(f"{counted(len(self.items), 'file')}: {tally}")
 
 
-def _replies(calls: list[Call], parallelism: Parallelism) -> Generator[Reply, None, None]:
+def _replies(
+    calls: list[Call], parallelism: Parallelism, read_first: bool
+) -> Generator[Reply, None, None]:
     with contextlib.ExitStack() as stack:
-        unfinished: set[Path | None] = set()
         if parallelism.starts_processes:
             # They are killed and not waited for, so they cannot clear up after themselves.
-            stack.callback(_remove_drafts, unfinished)
+            stack.callback(remove_drafts, [call.output for call in calls if call.output])
         workers = stack.enter_context(parallelism.workers())
         if workers is None:
             for call in calls:
@@ -96,32 +98,19 @@ def _replies(calls: list[Call], parallelism: Parallelism) -> Generator[Reply, No
                     reply = reply_of(call.make, is_for_command())
                 yield reply
             return
-
-        def tasks() -> Iterator[FileTask]:
-            for call in calls:
-                unfinished.add(call.output)
-                yield FileTask(call, workers.share_files)
-
+        tasks = (FileTask(call, workers.share_files, read_first) for call in calls)
         ahead = _TASKS_AHEAD if workers.share_files else _TASKS_AHEAD_WITH_FILES
-        for task, reply in stack.enter_context(
-            contextlib.closing(replies(workers, tasks(), ahead))
-        ):
-            if reply.error is None and not workers.have_restarted:
-                unfinished.discard(task.call.output)
-            yield task.finished(reply)
+        for task, reply in stack.enter_context(contextlib.closing(replies(workers, tasks, ahead))):
+            yield task.write_results(reply)
 
 
-def _remove_drafts(outputs: Iterable[Path | None]) -> None:
-    for output in filter(None, outputs):
-        remove_drafts(output)
-
-
-def _told(item: Item, reply: Reply) -> Outcome:
+def _reported(item: Item, reply: Reply) -> Outcome:
     reply = reply.reworded(lambda text: text if item.name in text else f"{item.name}: {text}")
-    with IN_TURN:
-        reply.tell()
+    with PROCESS_LOCK:
+        reply.report()
         if reply.error is not None and is_for_command():
-            report(f"error: {reply.error}")
+            for line in f"error: {reply.error}".split("\n"):
+                report(line)
         elif reply.error is not None:
             warn(reply.error)
     return Outcome(item.name, item.output, reply.value, reply.error, item.is_done)

@@ -12,7 +12,9 @@ from engine.animation.asset import Asset
 from engine.animation.clip import Clip
 from engine.errors import EngineError, warn
 from engine.formats.loading import is_data_file, is_scene_file, shipped_scenes
+from engine.formats.messages import counted, report
 from engine.formats.numbered import is_numbered
+from engine.formats.references import folded
 
 _FIELD = re.compile(r"\{(name|ext|folder)\}")
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
@@ -23,6 +25,8 @@ class Item(NamedTuple):
     source: str | Asset | Clip
     folder: Path = Path()
     """Where it lies, below the folder that was given."""
+    searched: Path | None = None
+    """The folder in which it was found, unless it was named by itself."""
     output: Path | None = None
     error: str | None = None
     """Why it cannot be done."""
@@ -47,7 +51,7 @@ def is_many(source: object) -> bool:
     return _WILDCARD.search(text) is not None and not os.path.lexists(text)
 
 
-def inputs_of(source: Any, template: Path | None = None) -> list[Item]:
+def inputs_of(source: Any) -> list[Item]:
     """Each input once, in the order given. What a folder or a pattern holds is sorted by name."""
     is_list = is_many(source) and not isinstance(source, str | os.PathLike)
     given = list(source) if is_list else [source]
@@ -60,7 +64,7 @@ def inputs_of(source: Any, template: Path | None = None) -> list[Item]:
     top = _common_folder([each for each in given if isinstance(each, str)])
     items: dict[object, Item] = {}
     for each in given:
-        for item in _expanded(each, top, template) if isinstance(each, str) else [Item(each)]:
+        for item in _expanded(each, top) if isinstance(each, str) else [Item(each)]:
             key = os.path.abspath(item.source) if isinstance(item.source, str) else id(item.source)
             items.setdefault(key, item)
     return list(items.values())
@@ -76,12 +80,7 @@ def with_outputs(
             f"output, as in {template.with_name('{name}' + template.suffix)}"
         )
     items = [x if x.error else x._replace(output=_output_of(x, template)) for x in items]
-    if skip_existing:
-        # What an earlier run wrote among the inputs is no input.
-        made = {_identity(x.output) for x in items if x.output and not _is_in_place(x)}
-        items = [
-            x for x in items if not (isinstance(x.source, str) and _identity(x.source) in made)
-        ]
+    items = _without_earlier_outputs(items, template, skip_existing)
     writers = defaultdict(list)
     for item in items:
         if item.output is not None:
@@ -107,21 +106,41 @@ def with_outputs(
     return [checked(item) for item in items]
 
 
-def _expanded(text: str, top: Path | None, template: Path | None) -> Iterator[Item]:
-    files = [text]
+def _without_earlier_outputs(items: list[Item], template: Path, skip_existing: bool) -> list[Item]:
+    """A folder or a pattern also finds what the last run wrote there.
+
+    Such a file is left out if it will stay untouched, or lies in a folder that is for outputs.
+    """
+    outputs = _fixed_folder(os.fspath(template), _FIELD)
+    makers = {_identity(x.output): x for x in items if x.output and not _is_in_place(x)}
+
+    def is_output(item: Item) -> bool:
+        if item.searched is None or (maker := makers.get(_identity(item.name))) is None:
+            return False
+        is_untouched = skip_existing and is_up_to_date(Path(item.name), [maker.source])
+        return is_untouched or item.searched in outputs.parents
+
+    inputs = [item for item in items if not is_output(item)]
+    if left_out := len(items) - len(inputs):
+        report(f"left out {counted(left_out, 'file')} that this batch has as outputs")
+    return inputs
+
+
+def _expanded(text: str, top: Path | None) -> Iterator[Item]:
+    files, searched = [text], None
     if is_many(text):
-        files = _in_folder(text) if os.path.isdir(text) else glob.glob(text, recursive=True)
-        # A rerun must not take the last run's outputs, in a folder of their own, for inputs.
-        if template is not None:
-            outputs = _fixed_folder(os.fspath(template), _FIELD)
-            if _fixed_folder(text, _WILDCARD) in outputs.parents:
-                files = [x for x in files if outputs not in Path(os.path.abspath(x)).parents]
-        if not (files := sorted(filter(os.path.isfile, files))):
-            is_folder = os.path.isdir(text)
+        is_folder, searched = os.path.isdir(text), _fixed_folder(text, _WILDCARD)
+        files = sorted(filter(os.path.isfile, _in_folder(text) if is_folder else _matching(text)))
+        if not files:
             yield Item(text, error="it holds no data file" if is_folder else "no file matches it")
     for file in files:
         folder = Path(os.path.abspath(file)).parent
-        yield Item(file, folder.relative_to(top or folder.anchor))
+        yield Item(file, folder.relative_to(top or folder.anchor), searched)
+
+
+def _matching(pattern: str) -> list[str]:
+    fixed = _fixed_part(pattern, _WILDCARD)
+    return glob.glob(glob.escape(fixed) + pattern[len(fixed) :], recursive=True)
 
 
 def _in_folder(top: str) -> list[str]:
@@ -138,10 +157,15 @@ def _in_folder(top: str) -> list[str]:
 
 def _fixed_folder(text: str, varying: re.Pattern[str]) -> Path:
     """The deepest folder that holds all that a path, a pattern or a template stands for."""
-    if os.path.isdir(text):
-        return Path(os.path.abspath(text))
-    match = None if os.path.lexists(text) else varying.search(text)
-    return Path(os.path.abspath(os.path.dirname(text[: match.start()] if match else text)))
+    return Path(os.path.abspath(_fixed_part(text, varying)))
+
+
+def _fixed_part(text: str, varying: re.Pattern[str]) -> str:
+    """A folder that exists is taken by its name, though that may look like a pattern."""
+    folder = text if os.path.isdir(text) else os.path.dirname(text)
+    while varying.search(folder) and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def _common_folder(texts: list[str]) -> Path | None:
@@ -158,13 +182,13 @@ def _output_of(item: Item, template: Path) -> Path:
         name, ext = file.stem, file.suffix[1:]
     else:
         name, ext = _UNFIT_FOR_A_NAME.sub("_", item.name).strip(". ") or "_", ""
-    fields = {"name": name, "ext": ext, "folder": str(item.folder)}
-    return Path(_FIELD.sub(lambda match: fields[match[1]], os.fspath(template)))
+    fields = {"name": name, "ext": ext, "folder": os.sep.join(item.folder.parts)}
+    return Path(*(_FIELD.sub(lambda match: fields[match[1]], part) for part in template.parts))
 
 
 def _identity(path: str | Path) -> str:
     """Windows and macOS take names that differ only in case for one file."""
-    return os.path.realpath(path).casefold()
+    return folded(os.path.realpath(path))
 
 
 def _is_in_place(item: Item) -> bool:

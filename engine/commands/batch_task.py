@@ -46,24 +46,31 @@ class _Results(NamedTuple):
 
 
 class FileTask:
-    def __init__(self, call: Call, share_files: bool) -> None:
+    """Only reading a file shows what it refers to.
+
+    A worker with a disk of its own finds that out, and the work is then sent again with those
+    files. `read_first` finds them here instead, so that long work is not done twice.
+    """
+
+    def __init__(self, call: Call, share_files: bool, read_first: bool) -> None:
         self.call = call
-        self._inputs = None if share_files else _inputs_of(call)
+        self._inputs = None if share_files else _inputs_of(call, read_first)
 
     def work(self) -> "_Work":
         function, source, output, keywords = self.call
-        call = Call(function, portable(source), None, portable_options(keywords))
+        if self._inputs is not None:
+            source, keywords = portable(source), portable_options(keywords)
+        call = Call(function, source, None, keywords)
         return _Work(call, portable(output), packed(self._inputs), is_for_command())
 
-    def accepts(self, reply: Reply) -> bool:
-        """Only reading a file shows what it refers to, which is left for the worker to find."""
+    def needs_resending(self, reply: Reply) -> bool:
         if self._inputs is None or not isinstance(reply.value, _Results):
-            return True
+            return False
         more = {file.absolute() for file in referred_to(reply.value.unresolved)} - self._inputs
         self._inputs |= more
-        return not more
+        return bool(more)
 
-    def finished(self, reply: Reply) -> Reply:
+    def write_results(self, reply: Reply) -> Reply:
         if not isinstance(results := reply.value, _Results):
             return reply
         written = reply_of(partial(self._write, results.outputs), is_for_command())
@@ -81,13 +88,18 @@ class FileTask:
                     output.write(content)
 
 
-def _inputs_of(call: Call) -> set[Path]:
+def _inputs_of(call: Call, read_first: bool) -> set[Path]:
+    named = named_files(call.source, call.keywords)
     programs = scene_files(call.source, call.keywords)
     with forgetting_neighbours(programs), noting_all_that_is_read(programs) as read:
-        # Only running a program shows what it reads. The worker will tell of any fault.
-        for program in programs:
-            reply_of(lambda: load(program).close(), for_command=False)  # noqa: B023
-    return {file.absolute() for file in (*named_files(call.source, call.keywords), *read)}
+        # A worker cannot tell what a program lacks. It will tell of any fault that is met here.
+        for file in named if read_first else programs:
+            reply_of(partial(_open_and_close, file), for_command=False)
+    return {file.absolute() for file in (*named, *read)}
+
+
+def _open_and_close(file: Path) -> None:
+    load(file).close()
 
 
 class _Work(NamedTuple):
@@ -95,6 +107,7 @@ class _Work(NamedTuple):
     output: str | None
     files: Files
     for_command: bool
+    token: None = None
 
     def run(self) -> Reply:
         output = None if self.output is None else Path(self.output)

@@ -80,7 +80,9 @@ def export(
 
     file = output_path(path)
     suffix = file.suffix.lower()
-    if suffix in SUFFIXES:
+    if is_template(suffix):
+        pass  # Each input has its own, and is checked for itself.
+    elif suffix in SUFFIXES:
         _refuse({"at": at}, "a pose log")
         _refuse({"fps": fps, "start": start, "entity": entity}, "a pose log, BVH or NPZ")
     elif suffix in (*SEPARATORS, *_CLIP_SUFFIXES):
@@ -88,7 +90,7 @@ def export(
         _refuse({"at": at if suffix in _CLIP_SUFFIXES else None}, "a pose log")
     else:
         raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_SUFFIXES, *SEPARATORS])
-    if stamps is not None:
+    if stamps is not None and not is_template(suffix):
         _refuse({"stamps": None if suffix in SEPARATORS else stamps}, "a pose log")
         one_of(*STAMPS)(stamps, f"choice for {option('stamps')}:")
     times = Times(at, fps, start, end)

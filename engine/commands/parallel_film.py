@@ -3,9 +3,8 @@
 import contextlib
 import random
 import secrets
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +19,10 @@ from engine.limits import limited
 from engine.motion.arrays import Array
 from engine.parallel.files import Files, Workspace, packed
 from engine.parallel.replies import Reply, reply_of
-from engine.parallel.tasks import IN_TURN, replies
+from engine.parallel.tasks import PROCESS_LOCK, kept, release, replies
 from engine.parallel.workers import Workers
+from engine.rendering.film import Film
 from engine.scene import Scene
-from engine.view import view_of
 
 _MOST_FRAMES, _MOST_BYTES = 8, 16 << 20
 """In one task."""
@@ -38,7 +37,6 @@ class _Setup(NamedTuple):
     options: Mapping[str, Any]
     files: Files
     random_states: tuple[Any, Any]
-    fingerprint: Array
     job: RenderJob
     times: Array
     wanted: range
@@ -55,27 +53,29 @@ def render_on(
     if isinstance(source, Scene):
         raise EngineError("a Scene cannot be sent to workers; pass its file, an Asset or a Clip")
     random_states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    with contextlib.ExitStack() as stack:
-        with noting_all_that_is_read(scene_files(source, options)) as read:
-            checked = stack.enter_context(Source(source, options, command, playing=True))
-            scene = stack.enter_context(checked.opened(overridden=True))
-        times, wanted = job.plan(scene, ticking=True)
+    programs = scene_files(source, options)
+    with Source(source, options, command, playing=True) as checked:
+        with (
+            forgetting_neighbours(programs),
+            noting_all_that_is_read([] if workers.share_files else programs) as read,
+            checked.opened(overridden=True) as scene,
+        ):
+            times, wanted = job.plan(scene, ticking=True)
         setup = _Setup(
             command=command,
             source=portable(source),
             options=portable_options(options),
             files=packed(None if workers.share_files else read),
             random_states=random_states,
-            fingerprint=_fingerprint(scene),
-            job=job,
+            job=job.writing_to(None),
             times=times,
             wanted=wanted,
         )
-        frames = stack.enter_context(contextlib.closing(_frames(workers, setup)))
-        return job.deliver(frames, times, wanted)
+        with contextlib.closing(_frames(workers, setup, checked.name)) as frames:
+            return job.deliver(frames, times, wanted)
 
 
-def _frames(workers: Workers, setup: _Setup) -> Generator[Any, None, None]:
+def _frames(workers: Workers, setup: _Setup, name: str) -> Generator[Any, None, None]:
     token, count, wanted = secrets.token_hex(8), workers.count(), setup.wanted
     # Small tasks keep all the workers busy to the end, and the frames in memory few.
     most = min(_MOST_FRAMES, _MOST_BYTES // setup.job.picture_bytes)
@@ -84,29 +84,39 @@ def _frames(workers: Workers, setup: _Setup) -> Generator[Any, None, None]:
         _Task(token, setup, wanted[first : first + step], with_setup=first < 2 * count * step)
         for first in range(0, len(wanted), step)
     )
-    told: set[str] = set()
+    warned: set[str] = set()
+    previous = None
     try:
         with contextlib.closing(replies(workers, tasks, _TASKS_AHEAD)) as answers:
-            for _, reply in answers:
-                with IN_TURN:
-                    Reply(warnings=tuple(x for x in reply.warnings if x not in told)).tell()
-                told.update(reply.warnings)
+            for task, reply in answers:
+                with PROCESS_LOCK:
+                    Reply(warnings=tuple(x for x in reply.warnings if x not in warned)).report()
+                warned.update(reply.warnings)
+                place = f"{name}, at frame {task.frames.start}"
                 if reply.error is not None:
-                    raise EngineError(reply.error)
-                yield from reply.value
+                    raise EngineError(f"{place}: {reply.error}")
+                if previous is not None and not _agree(previous.after, reply.value.before):
+                    raise EngineError(
+                        f"{place}: two workers have different scenes; give the scene's random "
+                        "numbers a seed, as in default_rng(0), and sort any set that it uses"
+                    )
+                previous = reply.value
+                yield from previous.frames
     finally:
         # The workers may have been threads of this process.
-        with IN_TURN:
-            _close_films(token)
+        release(token)
 
 
-def _fingerprint(scene: Scene) -> Array:
-    """A few numbers that differ if entities are placed or move differently."""
-    view = view_of(scene)
-    with view.visiting() as visit:
-        visit(scene.time + 0.37 * min(scene.duration, 1e6))
-        sizes = np.abs(np.nan_to_num(scene.world_matrices().astype(np.float64)))
-    return np.append(sizes.sum(axis=0), len(sizes))
+def _agree(first: Array, second: Array) -> bool:
+    sizes = np.sqrt(np.diag(first)) + 1e-3 * np.sqrt(first.max())
+    return bool((np.abs(first - second) <= 1e-3 * np.outer(sizes, sizes)).all())
+
+
+class _Drawn(NamedTuple):
+    frames: list[Any]
+    before: Array
+    """The fingerprint of the frame before them, which another worker may have drawn."""
+    after: Array
 
 
 @dataclass
@@ -121,9 +131,9 @@ class _Task:
         setup = self.setup if self.with_setup else None
         return _Work(self.token, setup, self.frames, is_for_command())
 
-    def accepts(self, reply: Reply) -> bool:
+    def needs_resending(self, reply: Reply) -> bool:
         self.with_setup = True
-        return reply.value is not None or reply.error is not None
+        return reply.value is None and reply.error is None
 
 
 class _Work(NamedTuple):
@@ -133,17 +143,17 @@ class _Work(NamedTuple):
     for_command: bool
 
     def run(self) -> Reply:
-        """The encoded frames; or no value, if the setup is needed first."""
-        film = _open_films.get(self.token)
+        """Its value is a _Drawn, or None if the setup is needed first."""
+        film: _WorkersFilm | None = kept.get(self.token)
         if film is None or film.has_passed(self.frames.start):
             setup = self.setup if film is None else film.setup
             if setup is None:
                 return Reply()
-            _close_films(*_open_films)
-            film = _open_films[self.token] = _WorkersFilm(setup)
+            release(self.token)
+            film = kept[self.token] = _WorkersFilm(setup)
         reply = film.draw(self.frames, self.for_command)
         if reply.error is not None or self.frames.stop == film.setup.wanted.stop:
-            _close_films(self.token)
+            release(self.token)
         return reply
 
 
@@ -151,22 +161,20 @@ class _WorkersFilm:
     """A scene and its OpenGL context, which a worker keeps from one task to the next."""
 
     def __init__(self, setup: _Setup) -> None:
-        self.setup, self._stack, self._position = setup, contextlib.ExitStack(), 0
+        self.setup, self._stack = setup, contextlib.ExitStack()
         self._workspace = self._stack.enter_context(contextlib.closing(Workspace(setup.files)))
-        self._pictures: Callable[[range], Iterator[Array]] | None = None
+        self._film: Film | None = None
 
     def has_passed(self, frame: int) -> bool:
-        return frame < self._position
+        return self._film is not None and frame < self._film.position
 
     def draw(self, frames: range, for_command: bool) -> Reply:
-        self._position = frames.stop
         with self._workspace.entered(), limited(self.setup.options.get("limits")):
-            reply = Reply()
-            if self._pictures is None:
-                # Its warnings are left out, since the sender has opened the scene too.
-                reply = Reply(error=reply_of(self._open, for_command).error)
-            if reply.error is None:
-                reply = reply_of(partial(self._draw, frames), for_command)
+            # The warnings of opening are left out, since the sender has opened the scene too.
+            error = None if self._film else reply_of(self._open, for_command).error
+            reply = (
+                Reply(error=error) if error else reply_of(lambda: self._draw(frames), for_command)
+            )
         return reply.reworded(self._workspace.with_senders_paths)
 
     def _open(self) -> None:
@@ -175,32 +183,19 @@ class _WorkersFilm:
         random.setstate(setup.random_states[0])
         np.random.set_state(setup.random_states[1])  # noqa: NPY002
         source = Source(setup.source, setup.options, setup.command, playing=True)
-        self._scene = scene = enter(contextlib.closing(source.open()))
-        if not np.allclose(_fingerprint(scene), setup.fingerprint, rtol=1e-4, atol=1e-3):
-            raise EngineError(
-                f"{source.name} builds another scene each time, so workers would draw different "
-                "films; give its random numbers a seed, as in default_rng(0)"
-            )
+        self._scene = enter(contextlib.closing(source.open()))
         target = enter(setup.job.target())
-        film = setup.job.film(scene, target, setup.times, setup.wanted, ticking=True)
-        self._pictures = enter(contextlib.closing(film)).pictures
+        film = setup.job.film(self._scene, target, setup.times, setup.wanted, ticking=True)
+        self._film = enter(contextlib.closing(film))
 
-    def _draw(self, frames: range) -> list[Any]:
-        assert self._pictures is not None
-        encoded = [self.setup.job.encoded(picture) for picture in self._pictures(frames)]
+    def _draw(self, frames: range) -> _Drawn:
+        assert self._film is not None
+        self._film.skip_to(frames.start)
+        before = self._film.fingerprint()
+        encoded = [self.setup.job.encoded(picture) for picture in self._film.pictures(frames)]
         if frames.stop == self.setup.wanted.stop:
             warn_of_unused_keys(self._scene)
-        return encoded
+        return _Drawn(encoded, before, self._film.fingerprint())
 
     def close(self) -> None:
         self._stack.close()
-
-
-_open_films: dict[str, _WorkersFilm] = {}
-"""One at most, by the token of its render."""
-
-
-def _close_films(*tokens: str) -> None:
-    for token in tokens:
-        if (film := _open_films.pop(token, None)) is not None:
-            film.close()

@@ -13,6 +13,7 @@ from engine.commands.times import Times
 from engine.errors import EngineError
 from engine.formats.messages import option, report
 from engine.formats.options import FilePath
+from engine.limits import limited
 from engine.motion.arrays import Array, flag
 from engine.parallel.workers import SERIAL, Workers, checked_parallelism
 from engine.sources import noting_sources
@@ -74,18 +75,19 @@ def render(
     parallelism = checked_parallelism(jobs, scheduler, executor)
     output = None if path is None else output_path(path)
     skip_existing = flag(skip_existing, option("skip_existing"))
-    job = RenderJob(
-        output,
-        Times(at, fps, start, end),
-        checked_staging(floor, follow, ghosts, reference_height),
-        size=size,
-        frames=frames,
-        camera=camera,
-        transparent=transparent,
-        motion_blur=motion_blur,
-        sheet=sheet,
-        skip_existing=skip_existing,
-    )
+    with limited(checked_options(options, render).limits):
+        job = RenderJob(
+            output,
+            Times(at, fps, start, end),
+            checked_staging(floor, follow, ghosts, reference_height),
+            size=size,
+            frames=frames,
+            camera=camera,
+            transparent=transparent,
+            motion_blur=motion_blur,
+            sheet=sheet,
+            skip_existing=skip_existing,
+        )
     if not (is_many(source) or is_template(path)):
         if skip_existing and output is not None and is_up_to_date(output, [source]):
             report(f"{output} is there already")
@@ -94,10 +96,10 @@ def render(
             return _render_one(job, workers, source, output, **options)
     if output is None:
         raise EngineError("a batch needs a path to write to, such as 'out/{name}.mp4'")
-    checked_options(options, render)
     batch = Batch(source, output, options, skip_existing)
     if len(batch.items) > 1 and not job.is_numbered:
-        return list(batch.outcomes(partial(_render_one, job, None), parallelism))
+        each = partial(_render_one, job.writing_to(None), None)
+        return list(batch.outcomes(each, parallelism, read_first=True))
     # It is the frames that are spread, so that no worker holds a whole folder of them.
     with parallelism.workers() as workers:
         return list(batch.outcomes(partial(_render_one, job, workers), SERIAL))

@@ -94,7 +94,7 @@ class RenderJob:
         self._shutter: Shutter = Shutter(int(motion_blur), _OPEN_FRACTION / self._fps)
 
     def writing_to(self, path: Path | None) -> "RenderJob":
-        """The same job, for another path of the same kind."""
+        """The same job for another path of the same kind, or with none, to send to a worker."""
         job = copy.copy(self)
         job._path = path  # noqa: SLF001
         return job

@@ -8,16 +8,15 @@ from typing import Any
 
 from engine.errors import EngineError
 from engine.formats.loading import is_scene_file, locate
+from engine.formats.options import FILE_OPTIONS
 from engine.formats.scene_sources import neighbours_of, note_what_scenes_open
 from engine.sources import note_source, noting_sources
-
-_NAMING_FILES = ("then", "onto", "joints", "with_", "model")
 
 
 def named_files(source: object, options: Mapping[str, Any]) -> list[Path]:
     """The paths in the source and its options. A name of a clip or a shipped scene may be there."""
     named = [source]
-    for value in map(options.get, _NAMING_FILES):
+    for value in map(options.get, FILE_OPTIONS):
         named += value if isinstance(value, list | tuple) else [value]
     return [Path(each) for each in named if isinstance(each, str | os.PathLike)]
 
@@ -44,7 +43,7 @@ def portable(value: Any) -> Any:
 
 
 def portable_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: portable(x) if name in _NAMING_FILES else x for name, x in options.items()}
+    return {name: portable(x) if name in FILE_OPTIONS else x for name, x in options.items()}
 
 
 def scene_files(source: object, options: Mapping[str, Any]) -> list[Path]:

@@ -45,3 +45,7 @@ def option(keyword: str) -> str:
     if not is_for_command():
         return f"`{keyword}`"
     return "--" + keyword.rstrip("_").replace("_", "-")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

@@ -37,6 +37,8 @@ EDITING_OPTIONS = (
     *("joints", "plant_feet", "in_place", "duration", "constant_speed", "reduce"),
 )
 """In the order in which they apply."""
+FILE_OPTIONS = ("then", "onto", "joints", "with_", "model")
+"""Those that may name files, which a worker on another machine must be sent."""
 
 
 class Options(NamedTuple):

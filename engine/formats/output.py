@@ -2,13 +2,12 @@
 
 import errno
 import filecmp
-import glob
 import os
 import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -87,11 +86,14 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         warn(f"{named} was also an input, so it was first kept as {kept.name}")
 
 
-def remove_drafts(path: Path) -> None:
-    """Clear up after a process that was killed while it was writing `path`."""
-    target = Path(os.path.realpath(path))
-    for draft in target.parent.glob(f".{glob.escape(target.name[:40])}.????????.part"):
-        draft.unlink(missing_ok=True)
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Clear up after processes that were killed while they were writing some of these."""
+    targets = {Path(os.path.realpath(path)) for path in paths}
+    names = {(target.parent, f".{target.name[:40]}") for target in targets}
+    for folder in {folder for folder, _ in names}:
+        for draft in folder.glob(".*.????????.part"):
+            if (folder, draft.name.rsplit(".", 2)[0]) in names:
+                draft.unlink(missing_ok=True)
 
 
 def make_folder(folder: Path) -> None:

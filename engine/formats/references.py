@@ -78,7 +78,7 @@ def resolve(url: str, folder: Path) -> Path | None:
     return None
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFD", name).casefold()
 
@@ -87,8 +87,8 @@ def _find(path: Path, parts: tuple[str, ...]) -> Path | None:
     try:
         for part in parts:
             if not (path / part).exists():
-                wanted = _folded(part)
-                alike = [name for name in os.listdir(path) if _folded(name) == wanted]
+                wanted = folded(part)
+                alike = [name for name in os.listdir(path) if folded(name) == wanted]
                 if not alike:
                     return None
                 part = min(alike)

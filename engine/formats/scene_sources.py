@@ -43,14 +43,21 @@ def neighbours_of(scene_file: Path) -> dict[str, Path]:
 
 @contextlib.contextmanager
 def forgetting_neighbours(scene_files: Iterable[Path]) -> Iterator[None]:
-    """Afterwards, another scene file can have neighbours of the same names as theirs."""
-    before, path = set(sys.modules), list(sys.path)
+    """Within the block these files import their own neighbours, and afterwards none remains.
+
+    The folders of scene files that ran earlier are at the end of the search path.
+    """
+    scene_files, before = list(scene_files), set(sys.modules)
+    folders = [str(file.absolute().parent) for file in scene_files]
+    libraries = [number for number, each in enumerate(sys.path) if each in library_folders()]
+    place = max(libraries, default=len(sys.path) - 1) + 1
+    sys.path[place:place] = folders
     try:
         yield
     finally:
-        for file in scene_files:
+        for file, folder in zip(scene_files, folders, strict=True):
             for name in neighbours_of(file).keys() - before:
                 del sys.modules[name]
-            if (folder := str(file.absolute().parent)) in sys.path and folder not in path:
-                sys.path.remove(folder)
-                sys.path_importer_cache.pop(folder, None)
+            with contextlib.suppress(ValueError):
+                del sys.path[sys.path.index(folder, place)]
+            sys.path_importer_cache.pop(folder, None)

@@ -66,6 +66,10 @@ def thread_count() -> int:
         if not given.strip().isdecimal() or int(given) < 1:
             raise EngineError(f"KEYFRAME_THREADS must be a whole number above 0, not {given!r}")
         return int(given)
+    return core_count()
+
+
+def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -34,8 +34,8 @@ def packed(paths: Iterable[Path] | None) -> Files:
     for path in paths or ():
         with contextlib.suppress(OSError, ValueError):
             if path.is_file():
-                contents[_portable(path)] = path.read_bytes()
-    return Files(_this_process(), _portable(Path()), None if paths is None else contents)
+                contents[_absolute(path)] = path.read_bytes()
+    return Files(_this_process(), _absolute(Path()), None if paths is None else contents)
 
 
 def referred_to(references: Iterable[Reference]) -> list[Path]:
@@ -67,7 +67,7 @@ class Workspace:
             self._senders_folders[copy.parent] = name.rpartition("/")[0] + "/"
 
     def _copy(self, name: str) -> Path:
-        return self._root / name.replace(":", "").lstrip("/")
+        return self._root / re.sub(r"^([A-Za-z]):", r"\1", name).lstrip("/")
 
     def find(self, path: Path) -> Path:
         name = path.as_posix()
@@ -97,7 +97,7 @@ class Workspace:
             self._temporary.cleanup()
 
 
-def _portable(path: Path) -> str:
+def _absolute(path: Path) -> str:
     return Path(os.path.abspath(path)).as_posix()
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.formats.output import unwinding_when_stopped
+from engine.kernels.threads import core_count
 from engine.parallel.workers import Workers
 
 _MOST_ON_WINDOWS = 61
@@ -27,7 +28,7 @@ class _Process(SpawnProcess):
         # A spawned process would run the caller's script again, which our tasks have no need of.
         script, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
         try:
-            with _interrupts_deferred():
+            with _interrupts_deferred(), _one_hash_seed():
                 super().start()
         finally:
             sys.modules["__main__"] = script
@@ -57,7 +58,7 @@ class LocalWorkers(Workers):
         super().__init__(self._pool(count), count)
 
     def _pool(self, count: int) -> ProcessPoolExecutor:
-        threads = max(1, (os.cpu_count() or 1) // count)
+        threads = max(1, core_count() // count)
         return ProcessPoolExecutor(count, self._context, _prepare_worker, (threads,))
 
     def submit(self, function: Callable[[], Any]) -> Future[Any]:
@@ -75,7 +76,6 @@ class LocalWorkers(Workers):
 
     def restart(self, cause: object) -> None:
         self.kill()
-        self.have_restarted = True
         self.executor = self._pool(self.count())
 
     def kill(self) -> None:
@@ -123,6 +123,18 @@ def _interrupts_deferred() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+@contextlib.contextmanager
+def _one_hash_seed() -> Iterator[None]:
+    """So that a scene that goes through a set of strings is the same in every worker."""
+    added = {} if os.environ.get("PYTHONHASHSEED") else {"PYTHONHASHSEED": "0"}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def _prepare_worker(threads: int) -> None:

@@ -24,7 +24,7 @@ class Reply(NamedTuple):
             tuple(map(change, self.reports)),
         )
 
-    def tell(self) -> None:
+    def report(self) -> None:
         """Pass on its reports and warnings, as if the work had been done here."""
         for message in self.reports:
             report(message)

@@ -1,19 +1,23 @@
 """Hand tasks to an executor a few at a time, and give their replies in order."""
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent import futures
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from engine.errors import EngineError
 from engine.parallel.replies import Reply, describe
 from engine.parallel.workers import Workers
 
-IN_TURN = threading.RLock()
+PROCESS_LOCK = threading.RLock()
 """Held by a running task, since warning filters and the working folder belong to a process."""
+
+kept: dict[str, Any] = {}
+"""What a worker holds open between tasks, by token. Work with any other token closes it."""
 
 # On Windows, Ctrl-C does not end a wait that has no time limit.
 _SECONDS_OF_WAITING = 0.5
@@ -23,6 +27,10 @@ _MOST_CRASHES = 2
 class Work(Protocol):
     """What goes to a worker. It must pickle."""
 
+    @property
+    def token(self) -> str | None:
+        """The name of what it may keep in the worker, for later work with the same token."""
+
     def run(self) -> Reply: ...
 
 
@@ -31,8 +39,8 @@ class Task(Protocol):
 
     def work(self) -> Work: ...
 
-    def accepts(self, reply: Reply) -> bool:
-        """False has its work sent again, with whatever the worker said that it lacked."""
+    def needs_resending(self, reply: Reply) -> bool:
+        """Whether the worker lacked something, which the next `work` then includes."""
 
 
 T = TypeVar("T", bound=Task)
@@ -95,7 +103,7 @@ def _collect(workers: Workers, running: list[_Entry[T]]) -> None:
             raise EngineError("the work was cancelled, or its scheduler has gone") from None
         except Exception as error:
             reply = Reply(error=f"a worker could not do this ({describe(error)})")
-        entry.future, entry.reply = None, reply if entry.task.accepts(reply) else None
+        entry.future, entry.reply = None, None if entry.task.needs_resending(reply) else reply
     if broken is not None:
         _recover(workers, [each for each in running if each.future is not None], broken)
 
@@ -105,9 +113,19 @@ def _recover(workers: Workers, lost: list[_Entry[T]], cause: object) -> None:
     for entry in lost:
         entry.future, entry.crashes = None, entry.crashes + 1
         if entry.crashes > _MOST_CRASHES:
-            entry.reply = Reply(error="it ended its worker each time, perhaps for lack of memory")
+            entry.reply = Reply(error="its worker died each time, perhaps for lack of memory")
 
 
 def _run(work: Work) -> Reply:
-    with IN_TURN:
+    with PROCESS_LOCK:
+        release(*(kept.keys() - {work.token}))
         return work.run()
+
+
+def release(*tokens: str | None) -> None:
+    with PROCESS_LOCK:
+        for token in kept.keys() & tokens:
+            kept.pop(token).close()
+
+
+atexit.register(lambda: release(*kept))

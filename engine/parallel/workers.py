@@ -1,7 +1,6 @@
 """The options `jobs`, `scheduler` and `executor`, and the workers that they choose."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from numbers import Integral
@@ -9,12 +8,11 @@ from typing import Any, NamedTuple
 
 from engine.errors import EngineError
 from engine.formats.messages import option
+from engine.kernels.threads import core_count
 
 
 class Workers:
     """An executor, with what is known about where its tasks run."""
-
-    have_restarted = False
 
     def __init__(self, executor: futures.Executor, count: int | None) -> None:
         self.executor, self._count = executor, count
@@ -23,7 +21,7 @@ class Workers:
 
     def count(self) -> int:
         """How many tasks can run at once."""
-        return self._count or os.cpu_count() or 1
+        return self._count or core_count()
 
     def submit(self, function: Callable[[], Any]) -> futures.Future[Any]:
         return self.executor.submit(function)

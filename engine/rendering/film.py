@@ -53,8 +53,10 @@ class _Gate:
 
     def __init__(self, target: Offscreen) -> None:
         self._target, self.size, self.open = target, target.size, False
+        self.latest: Frame | None = None
 
     def draw(self, frame: Frame) -> None:
+        self.latest = frame
         if self.open:
             self._target.draw(frame)
 
@@ -140,13 +142,27 @@ class Film:
         self._stack.close()
 
     def pictures(self, wanted: range) -> Iterator[Array]:
-        self._skip_to(wanted.start)
+        if wanted:
+            self.skip_to(wanted.start)
         for index in wanted:
             exposures = (self._target.pixels() for _ in self._play(index))
             (picture,) = exposures if self._shutter.samples == 1 else [_averaged(exposures)]
             yield picture
 
-    def _skip_to(self, first: int) -> None:
+    def fingerprint(self) -> Array:
+        """The second moments of the places and colours in the frame that was last played.
+
+        They do not depend on the order of drawing, and hardly on rounding.
+        """
+        moments = np.zeros((17, 17))
+        for batch in self._gate.latest.batches if self._gate.latest else ():
+            count = len(batch.world)
+            columns = np.ones(count), batch.world[:, :3].reshape(count, 12), batch.color
+            rows = np.nan_to_num(np.column_stack([*columns, batch.opacity]), posinf=0, neginf=0)
+            moments += rows.T @ rows
+        return moments
+
+    def skip_to(self, first: int) -> None:
         played: Sequence[int] = range(self.position, first)
         if self._seekable:
             # The opening frames settle the automatic camera and the choice of kernels. A tick

@@ -68,7 +68,7 @@ def test_bad_inputs_are_reported_and_the_rest_go_on(keyframe):
     write("exits.py", "import sys\nsys.exit(3)")
     bad = ["raises.py", "exits.py", "gone.bvh", "none/*.bvh"]
     status, _, messages = keyframe("convert", *bad, "logs", "-o", "out/{name}.glb")
-    *errors, summary = [line for line in messages.splitlines() if line.startswith("keyframe")]
+    *errors, summary = [x for x in messages.splitlines() if not x.startswith("keyframe:  ")]
     assert (status, summary) == (2, "keyframe: 8 files: 3 done, 5 failed")
     for name, line in zip([*bad, "aa.bvh"], errors, strict=True):
         assert line.startswith("keyframe: error: ")
@@ -116,7 +116,7 @@ def test_no_output_replaces_a_file_that_others_read(keyframe):
 
 
 @pytest.mark.usefixtures("logs")
-@pytest.mark.parametrize("output", ["out/{name}.glb", "logs/out/{name}.glb", "logs/{name}.glb"])
+@pytest.mark.parametrize("output", ["out/{name}.glb", "logs/out/{name}.glb"])
 def test_a_rerun_skips_what_is_done_unless_its_input_has_changed(keyframe, output):
     keyframe("convert", "logs", "-o", output)
     a, b, c = (Path(output.format(name=name)) for name in "abc")
@@ -125,8 +125,33 @@ def test_a_rerun_skips_what_is_done_unless_its_input_has_changed(keyframe, outpu
     c.write_bytes(b"stale")
     os.utime(c, (0, 0))
     status, _, messages = keyframe("convert", "logs", "-o", output, "--skip-existing")
-    assert (status, messages) == (0, "keyframe: 3 files: 2 done, 1 skipped\n")
+    assert (status, messages.splitlines()[-1]) == (0, "keyframe: 3 files: 2 done, 1 skipped")
     assert [file.read_bytes()[:4] for file in (a, b, c)] == [b"kept", b"glTF", b"glTF"]
+
+
+def test_an_output_beside_its_input_is_never_written_again(keyframe):
+    log("logs/a.csv")
+    command = ("convert", "logs", "-o", "logs/{name}.glb", "--skip-existing")
+    keyframe(*command)
+    assert keyframe(*command)[2].endswith("1 file: 0 done, 1 skipped\n")
+    # It may be the user's own, which only looks like an output.
+    write("logs/a.glb", "mine")
+    os.utime("logs/a.glb", (0, 0))
+    assert (keyframe(*command)[0], Path("logs/a.glb").read_text()) == (2, "mine")
+
+
+def test_inputs_in_the_folder_of_the_outputs_are_converted(keyframe):
+    log("take [1]/day1/a.csv")
+    log("take [1]/day2/b.csv")
+    log("take [1]/c.csv")
+    output = "take [1]/day1/{folder}_{name}.{ext}"
+    assert keyframe("convert", "take [1]/*/*.csv", "-o", output, "take [1]/c.csv")[0] == 0
+    assert files_in("take [1]/day1") == ["_c.csv", "a.csv", "day1_a.csv", "day2_b.csv"]
+
+
+def test_the_limit_on_pixels_holds_for_the_size():
+    with pytest.raises(EngineError, match="over the limit of 10;"):
+        render("spline_ball", at=0, size=(4, 4), limits={"output_pixels": 10})
 
 
 def test_one_output_is_skipped_too():
@@ -211,7 +236,7 @@ def test_jobs_blame_the_file_that_ends_its_worker(keyframe):
     write("fatal.py", "import os\nos._exit(9)")
     status, _, messages = keyframe("convert", "fatal.py", "logs", "-o", "o/{name}.csv", "--jobs", 2)
     assert status == 2
-    assert "error: fatal.py: it ended its worker" in messages
+    assert "error: fatal.py: its worker died" in messages
     assert [speed_in(f"o/{name}") for name in files_in("o")] == [1, 2, 3]
 
 
@@ -240,6 +265,8 @@ def test_a_worker_with_another_disk_is_sent_the_files_in_options(elsewhere):
         shutil.copy(DATA / name, "data")
     write("data/map.json", "{}")
     write("data/bad.bvh", "nonsense")
+    if os.name == "posix":
+        os.rename("data/stroll.bvh", "data/stroll-10:30.bvh")
     options = {
         "onto": Path("data/walker.glb").absolute(),
         "joints": "data/map.json",
@@ -250,7 +277,7 @@ def test_a_worker_with_another_disk_is_sent_the_files_in_options(elsewhere):
             Path("data/*.bvh").absolute(), "{name}.glb", executor=elsewhere, **options
         )
     assert "keyframe-" not in bad.error
-    export("data/stroll.bvh", "alone.glb", **options)
+    export(good.source, "alone.glb", **options)
     assert good.output.read_bytes() == Path("alone.glb").read_bytes()
 
 

@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from engine import EngineError, EngineWarning, read, render
+from engine.parallel.tasks import kept, release
 from engine.rendering.frames import FrameBuilder
 from tests.display import PATIENCE, ROOT, environment, python, require_opengl, wait_for
 
@@ -193,16 +194,42 @@ def test_only_a_scene_without_handlers_or_processors_seeks(text, built, monkeypa
     assert len(times) == built
 
 
-def test_workers_get_the_same_global_random_numbers(pool):
+class NewWorkerEachTime(Executor):
+    def submit(self, function, /):
+        release(*kept)
+        future = Future()
+        future.set_result(function())
+        return future
+
+
+def test_workers_get_the_same_global_random_numbers():
     text = PLAIN + "    scene.spawn(Sphere(), Transform((random.random(), np.random.rand(), 0)))"
-    assert len(render(scene_file(text), executor=pool, end=0.1, **SMALL)) == 3
+    options = SMALL | {"at": [1, 1], "fps": None}
+    first, second = render(scene_file(text), executor=NewWorkerEachTime(), **options)
+    assert_array_equal(first, second)
 
 
-def test_a_scene_that_differs_each_time_is_refused(pool):
-    text = PLAIN + "    scene.spawn(Sphere(), Transform(np.random.default_rng().random(3) * 100))"
-    with pytest.raises(EngineError, match="give its random numbers a seed"):
-        render(scene_file(text), "a.gif", executor=pool, **SMALL)
+@pytest.mark.parametrize("component", ["Transform", "Material"])
+def test_a_scene_that_differs_each_time_is_refused(component):
+    text = PLAIN + f"    scene.spawn(Sphere(), {component}(np.random.default_rng().random(3)))"
+    with pytest.raises(EngineError, match="give the scene's random numbers a seed"):
+        render(scene_file(text), "a.gif", executor=NewWorkerEachTime(), **SMALL)
     assert not Path("a.gif").exists()
+
+
+def test_workers_agree_on_sets_and_import_each_scenes_own_neighbours():
+    for color in ("red", "blue"):
+        Path(color).mkdir()
+        Path(color, "shade.py").write_text(f"COLOR = {color!r}")
+        text = PLAIN + "    scene.background = __import__('shade').COLOR\n"
+        text += "    for x, name in enumerate({'tan', 'gold', 'teal', 'navy', 'pink'}):\n"
+        scene_file(
+            text + "        scene.spawn(Box(), Material(name), Transform((x, 0, 0)))",
+            f"{color}/s.py",
+        )
+    render("*/s.py", "out/{folder}/%02d.png", jobs=2, end=1, **SMALL)
+    for color, corner in (("red", (255, 0, 0)), ("blue", (0, 0, 255))):
+        assert (frames_in(f"out/{color}")[:, 0, 0, :3] == corner).all()
 
 
 def test_a_workers_error_shows_the_scenes_line_and_its_warning_comes_once(pool):
