@@ -355,9 +355,11 @@ class Scene(Displayable):
         """Return a copy of an attribute's present, animated value, as a number or an array.
 
         `attribute` is a name such as "translation", "euler_degrees" or "opacity". Transforms are
-        relative to the parent; `world_matrices` gives them in the world. `entity` may also be any
-        Python object, with a dotted path to one of its fields.
+        relative to the parent; `world_matrices` gives them in the world. `entity` is a number or a
+        name. It may also be any Python object, with a dotted path to one of its fields.
         """
+        if isinstance(entity, str):
+            entity = self.find(entity)
         if reading.is_derived([entity], attribute):
             return reading.derived(self._pipeline, entity, attribute)
         return self._view.value(self._evaluated(entity), attribute)

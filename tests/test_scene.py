@@ -11,13 +11,16 @@ from scipy.spatial.transform import Rotation
 
 from engine import (
     AnimationCurve,
+    Blend,
     Box,
     BSpline,
     Camera,
     Curve,
+    Easing,
     EngineError,
     EngineWarning,
     KeyframeTrack,
+    Layer,
     Material,
     Mesh,
     Parent,
@@ -26,6 +29,8 @@ from engine import (
     Scene,
     Sphere,
     SplinePath,
+    StateMachine,
+    TouchSensor,
     Transform,
 )  # fmt: skip
 from engine.animation.attributes import ATTRIBUTES
@@ -371,3 +376,38 @@ def test_a_long_editable_curve_plays_and_scrubs_as_the_whole_curve():
     times = random.uniform(0, 29.9, 40)
     got = scene.sample(times, "translation", [entity])[:, 0]
     np.testing.assert_allclose(got, curve.to_curve()(times), atol=1e-5)
+
+
+@pytest.mark.parametrize("key", ["color", (Material, "color")])
+def test_a_color_with_an_opacity_may_be_given_in_a_mapping(key):
+    scene, rgba = Scene(), Curve([0, 1], [(1, 0, 0, 0.5), (0, 0, 1, 1)])
+    box = scene.spawn(Box(), KeyframeTrack({key: rgba}))
+    assert (scene.get(box, "color").tolist(), scene.get(box, "opacity")) == ([1, 0, 0], 0.5)
+    with pytest.raises(EngineError, match="another beside it"):
+        KeyframeTrack({"opacity": Curve([0], [1])}, color=rgba)
+
+
+def test_get_takes_a_name_for_any_attribute():
+    scene = Scene()
+    scene.spawn(Transform((1, 2, 3)), name="ball")
+    assert scene.get("ball", "translation").tolist() == [1, 2, 3]
+    with pytest.raises(EngineError, match="did you mean 'ball'"):
+        scene.get("bal", "translation")
+
+
+@pytest.mark.parametrize(
+    ("thing", "name"),
+    [
+        (Easing("linear"), "name"),
+        (SLIDE, "translation"),
+        (Blend(Layer(SLIDE)), "layers"),
+        (StateMachine({"a": SLIDE}), "states"),
+        (StateMachine({"a": SLIDE}, speed=0), "speed"),
+        (TouchSensor(), "enabled"),
+        (BSpline(np.eye(4, 3)), "closed"),
+    ],
+)
+def test_what_cannot_be_changed_says_what_to_do(thing, name):
+    with pytest.raises(EngineError, match=f"{name} cannot be changed; .*make a new") as caught:
+        setattr(thing, name, 1)
+    assert isinstance(caught.value, AttributeError)

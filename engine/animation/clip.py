@@ -213,7 +213,10 @@ class Clip:
         return joined(self, other, fade)
 
     def in_place(self) -> "Clip":
-        """Return the motion without its travel over the ground. It still turns, rises and falls."""
+        """Return the motion without its travel over the ground. It still turns, rises and falls.
+
+        A clip that loops also loses, evenly, any turn that would make it pop as it starts again.
+        """
         from engine.animation.travel import in_place
 
         return in_place(self)

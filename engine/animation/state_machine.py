@@ -70,7 +70,8 @@ class Graph:
         self._members = np.zeros((len(states), max(len(x.clips) for x in states)), np.intp)
         for row, state in zip(self._members, states, strict=True):
             row[: len(state.clips)] = [self.clips.index(clip) for clip in state.clips]
-        self._cycles = np.where(self.durations > 0, self.durations, 1)[self._members]
+        self.cycles = np.where(self.durations > 0, self.durations, 1)[self._members]
+        """(states, members): the seconds that each clip of each state takes."""
         self._speeds, self._offsets = np.array([(x.speed, x.offset) for x in states]).T
         self._loops = np.array([state.wrap != "clamp" for state in states])
         self._mirrored = np.array([state.wrap == "pingpong" for state in states])
@@ -107,6 +108,15 @@ class Graph:
         faded = readings >= segments["fade_end"]
         new["weight"][faded] = np.eye(_SLOTS)[segments["current"][faded]]
         new["begin"], new["entered"] = readings, False
+        return new
+
+    def retimed(self, segments: Array, old: "Graph") -> Array:
+        """Segments of a graph whose clips had other durations, at the same seconds into these."""
+        new = segments.copy()
+        before, after = ((new["shares"] * x.cycles[new["state"]]).sum(-1) for x in (old, self))
+        for name in ("phase", "rate"):
+            new[name] *= np.divide(before, after, out=np.ones(after.shape), where=after > 0)
+        self._time(new)
         return new
 
     def following(self, segments: Array) -> tuple[Array, Entries]:
@@ -194,7 +204,7 @@ class Graph:
         some["state"][each, slots], some["current"], some["entered"] = states, slots, True
         some["fade_end"] = some["begin"] + fades
         self._weigh(some)
-        phases = self._offsets[states] / (some["shares"][each, slots] * self._cycles[states]).sum(1)
+        phases = self._offsets[states] / (some["shares"][each, slots] * self.cycles[states]).sum(1)
         some["phase"][each, slots] = np.where(resumes, some["phase"][each, slots], phases)
         segments[rows] = some
 
@@ -203,7 +213,7 @@ class Graph:
 
         A state that is fading out keeps its own, or it would snap to what made it leave.
         """
-        states, shares = self.states_of(segments), np.zeros((len(segments), self._cycles.shape[1]))
+        states, shares = self.states_of(segments), np.zeros((len(segments), self.cycles.shape[1]))
         shares[:, 0] = 1
         for number, state in enumerate(self._states):
             if state.space is not None and state.at is not None:
@@ -211,7 +221,7 @@ class Graph:
                 shares[states == number, : len(state.clips)] = state.space.weights(points)
         own = np.arange(len(segments)), segments["current"]
         segments["shares"][own] = shares
-        segments["rate"][own] = self._speeds[states] / (shares * self._cycles[states]).sum(axis=1)
+        segments["rate"][own] = self._speeds[states] / (shares * self.cycles[states]).sum(axis=1)
 
     def _time(self, segments: Array) -> None:
         """Set when the present state's clip will finish, and when the segment runs out."""

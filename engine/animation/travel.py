@@ -1,5 +1,6 @@
 """How a clip carries its character over the ground, and edits that move the whole character."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve, mapped
 from engine.motion.cutting import for_mapping
 from engine.motion.quaternions import inverse, multiply, rotate
+
+_SAME_HEADING = math.radians(1)
 
 
 class Travel(NamedTuple):
@@ -112,10 +115,25 @@ def in_place(clip: Clip) -> Clip:
     if body < 0:
         return overlaid(clip, ())
     start = level(world_pose(sample(clip, np.zeros(1)), body)[1], up)
-    if roots == [body]:
+    turn = _turn_of_cycle(clip, up, body)
+    if roots == [body] and not turn:
         return overlaid(clip, _in_world(clip, body, np.outer(up, up), start, None))
     times = fine_times(clip)
-    return shifted(clip, times, start - level(sample(clip, times).world_positions[:, body], up))
+    places, turns = sample(clip, times).world_positions[:, body], None
+    if turn:
+        turns = quaternions.about(up, -turn * times / clip.duration)
+        places = rotate(turns, places)
+    return shifted(clip, times, start - level(places, up), turns)
+
+
+def _turn_of_cycle(clip: Clip, up: Array, body: int) -> float:
+    """How far a clip that loops turns in one cycle, or 0 if it ends facing as it began."""
+    if clip.wrap != "loop" or not clip.duration:
+        return 0.0
+    rotations = sample(clip, fine_times(clip)).world_rotations[:, body]
+    headings = quaternions.twist(multiply(rotations, inverse(rotations[0])), up)
+    turn = float(np.unwrap(headings)[-1])
+    return turn if abs(math.remainder(turn, math.tau)) > _SAME_HEADING else 0.0
 
 
 def _in_world(

@@ -14,7 +14,7 @@ _MESSAGES = {
     "long-way": "turns {size}, the long way round",
     "overshoot": "goes {size} past its keys",
     "jump": "jumps by {size}",
-    "velocity": "velocity jumps by {size} per second",
+    "velocity": "changes at once by {size} per second",
 }
 _EXCESSES = {1: "reaches {size} per second", 2: "reaches {size} per second squared"}
 KINDS = (*_MESSAGES, *LIMITS)

@@ -65,8 +65,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         type=_tolerance,
         nargs="?",
         const=DEFAULT_REDUCTION,
-        metavar="METRES[,DEGREES]",
-        help="drop keys within this tolerance (default: 0.005,1)",
+        metavar="DISTANCE[,DEGREES]",
+        help="drop keys within this tolerance, in the data's own units (default: 0.005,1)",
     )
 
 
@@ -132,12 +132,12 @@ def _limit(text: str) -> tuple[str, float]:
 
 def _tolerance(text: str) -> tuple[float, float]:
     try:
-        metres, degrees = map(float, (text if "," in text else f"{text},1").split(","))
+        distance, degrees = map(float, (text if "," in text else f"{text},1").split(","))
     except ValueError:
-        metres = degrees = math.nan
-    if not (0 < metres < math.inf and 0 < degrees < math.inf):
+        distance = degrees = math.nan
+    if not (0 < distance < math.inf and 0 < degrees < math.inf):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive tolerance like 0.005,1")
-    return metres, degrees
+    return distance, degrees
 
 
 def _rate(text: str) -> float:

@@ -93,6 +93,8 @@ def _lines(facts: Json) -> Iterator[str]:
 def _joints(facts: Json) -> Iterator[list[str]]:
     """The joint that was found for each part of the body; with --onto, on the character too."""
     bodies = [facts[key] for key in ("humanoid", "onto") if facts.get(key)]
+    if facts.get("joint_map"):
+        yield ["", "source", "target"]
     for key in ("up", "forward") if bodies else ():
         yield [key, *(body[key] for body in bodies)]
     for role in dict.fromkeys(role for body in bodies for role in body["joints"]):

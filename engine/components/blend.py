@@ -1,7 +1,7 @@
 """Several clips at once on one entity or character."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
@@ -9,15 +9,16 @@ import numpy as np
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip
-from engine.components.base import Check, Component, one_of, optional
+from engine.components.base import Check, Component, Watched, one_of, optional
 from engine.components.instance import placed_asset
 from engine.components.playback import WRAPS
 from engine.components.root_motion import walks_path
 from engine.components.track import KeyframeTrack
-from engine.errors import EngineError, unknown
+from engine.errors import EngineError, unknown, warn
 from engine.motion.arrays import finite, flag, vector, within
 from engine.motion.blend_space import MOST_SAMPLES
 from engine.motion.curve import Curve, shape_of
+from engine.motion.immutable import Immutable
 
 
 def _clip(value: Any, what: str) -> Any:
@@ -51,6 +52,12 @@ def _one_clip(value: Any, what: str) -> Any:
     if not isinstance(value, KeyframeTrack | Clip | str | int):
         raise EngineError(
             f"{what} must be a Clip, a clip's name or number, or a KeyframeTrack, not {value!r}"
+        )
+    if isinstance(value, KeyframeTrack) and value.fields:
+        warn(
+            f"a track in a Blend, a StateMachine or a cross-fade cannot write to "
+            f"{', '.join(name for name, _, _ in value.fields)}; give the entity a track of its own "
+            "for that, or use a tween"
         )
     return value
 
@@ -87,7 +94,8 @@ class Layer(Component):
     - `speed` and `offset` make the layer's time `offset + speed * t`, where t is the entity's time
       in seconds. `wrap` is "clamp", "loop" or "pingpong", and by default is the entity's.
 
-    Only `weight` and `at` can be assigned later. Either may be a Curve against the entity's time.
+    Only `weight` and `at` can be assigned later, and not in a StateMachine. Either may be a Curve
+    against the entity's time.
     """
 
     clip: Any
@@ -112,6 +120,11 @@ class Layer(Component):
     }
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) and "_is_state" in vars(self):
+            raise EngineError(
+                f"Layer.{name} cannot be changed in a StateMachine; use scene.set_parameters, or "
+                "add a new StateMachine"
+            )
         if name in vars(self) and name not in ("weight", "at"):
             raise EngineError(f"Layer.{name} cannot be changed; add a new Blend instead")
         if name == "at" and (value is None) == isinstance(self.clip, tuple):
@@ -183,12 +196,23 @@ def parameters_named(layer: Layer) -> list[str]:
     return _names_in(layer.at)
 
 
+def as_state(layer: Layer) -> Layer:
+    """Make it refuse edits, since a StateMachine has worked out its past from them as they are."""
+    vars(layer)["_is_state"] = True
+    return layer
+
+
+def curves_to_watch(clips: Iterable[Any]) -> list[Watched]:
+    """The AnimationCurves of the tracks among these clips."""
+    return [curve for x in clips if isinstance(x, KeyframeTrack) for _, curve in x.editable]
+
+
 def is_overlay(layer: Layer) -> bool:
     """Whether it applies on top of the plain layers and the fades."""
     return layer.mask is not None or layer.additive
 
 
-class Blend:
+class Blend(Immutable):
     """A component that plays several Layers at once, in place of the entity's clip.
 
     Plain layers are averaged by weight, and the rest pose makes up any shortfall below 1. Then, in

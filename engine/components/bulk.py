@@ -46,8 +46,12 @@ def stacked_tracks(count: int, track: Mapping[str, Any]) -> list[KeyframeTrack]:
         raise EngineError(f"`track` takes no {DEGREES}; share a KeyframeTrack as a component")
     stacks = Stacks(count, track)
     tracks = [KeyframeTrack.__new__(KeyframeTrack) for _ in range(count)]
+    assign = object.__setattr__  # Far quicker than a track's own, which words its errors.
     for row, each in enumerate(tracks):
-        each.attributes, each.stack_row, each.editable, each.fields = stacks, row, (), ()
+        assign(each, "attributes", stacks)
+        assign(each, "stack_row", row)
+        assign(each, "editable", ())
+        assign(each, "fields", ())
     return tracks
 
 

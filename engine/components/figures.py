@@ -99,13 +99,16 @@ class Rectangle(Figure):
         return (*(self.size / 2), 1.0)
 
 
+_OTHER_REACH = {"end": "velocity_seconds", "velocity_seconds": "end"}
+
+
 @dataclass(eq=False)
 class Arrow(Figure):
     """An arrow from `start` to `end`, each of which is an entity or a point in its own space.
 
     With `velocity_seconds` in place of `end`, it shows a velocity: it reaches to where `start`
-    would be after that many seconds. `width` is in pixels, and `drawn` is the fraction of its
-    length that shows.
+    would be after that many seconds. Assigning to either of the two clears the other. `width` is in
+    pixels, and `drawn` is the fraction of its length that shows.
     """
 
     start: Any = (0.0, 0.0, 0.0)
@@ -125,6 +128,14 @@ class Arrow(Figure):
     def __post_init__(self) -> None:
         if (self.end is None) == (self.velocity_seconds is None):
             raise EngineError("an Arrow needs a `start` and one of `end` and `velocity_seconds`")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        other = _OTHER_REACH.get(name) if name in vars(self) else None
+        if other and value is None and getattr(self, other) is None:
+            raise EngineError(f"an Arrow needs its `{name}`, unless you assign `{other}` instead")
+        super().__setattr__(name, value)
+        if other and value is not None and getattr(self, other) is not None:
+            super().__setattr__(other, None)
 
     @property
     def base_geometry(self) -> Geometry:

@@ -9,10 +9,12 @@ import numpy as np
 
 from engine.animation.state_machine import FINISH
 from engine.components.base import Check, Component, in_range
-from engine.components.blend import Layer, clips_of, is_overlay, parameters_named
+from engine.components.blend import Layer, as_state, clips_of, is_overlay, parameters_named
+from engine.components.track import KeyframeTrack
 from engine.errors import EngineError, unknown
 from engine.motion.arrays import finite
 from engine.motion.curve import Curve
+from engine.motion.immutable import Immutable
 
 ANY_STATE = "*"
 COMPARISONS = {
@@ -83,7 +85,7 @@ class Transition(Component):
         return () if isinstance(self.when, str) else self.when
 
 
-class StateMachine:
+class StateMachine(Immutable):
     """A component that chooses which clip a character plays, by states and Transitions.
 
     `states` maps each state's name to a Clip, a clip's name, a KeyframeTrack or a Layer. The
@@ -92,6 +94,8 @@ class StateMachine:
     Characters can share a machine, and each keeps its own state and parameters. Drive them with
     `scene.set_parameters` and `scene.trigger`, and read them with `scene.state_of`.
     """
+
+    __slots__ = ("_parameters", "_states", "_transitions")
 
     def __init__(
         self, states: Mapping[str, Any], /, *transitions: Transition, **parameters: float
@@ -135,7 +139,7 @@ class StateMachine:
         for parameter in parameters_named(layer):
             if parameter not in self._parameters:
                 raise unknown(f"parameter in state {name!r}:", parameter, self._parameters)
-        return layer
+        return as_state(layer)
 
     def _check(self, transition: object) -> None:
         if not isinstance(transition, Transition):
@@ -159,7 +163,10 @@ def key_of(machine: StateMachine) -> object:
     """Equal for machines that are made alike, whose characters can be stepped together."""
     layers = [(n, x.clip, x.at, x.speed, x.offset, x.wrap) for n, x in machine.states.items()]
     edges = [(x.source, x.target, x.when, x.fade) for x in machine.transitions]
-    return tuple(layers), tuple(edges), tuple(machine.parameters.items())
+    # An AnimationCurve gives a new Curve after each edit.
+    tracks = [x for x in clips_in(machine) if isinstance(x, KeyframeTrack) and x.editable]
+    curves = [track[name] for track in tracks for name in track]
+    return tuple(layers), tuple(edges), tuple(machine.parameters.items()), tuple(curves)
 
 
 def clips_in(machine: StateMachine) -> list[Any]:

@@ -11,9 +11,10 @@ from engine.components.field_paths import field_name
 from engine.errors import EngineError, warn
 from engine.motion.attribute_curve import AttributeCurve
 from engine.motion.curve import Curve, reshaped, shape_of
+from engine.motion.immutable import Immutable
 
 
-class KeyframeTrack:
+class KeyframeTrack(Immutable):
     """A component that animates attributes of its entity, each by a Curve or an AnimationCurve.
 
     Give the curves by name, as in `KeyframeTrack(translation=Curve(...), opacity=Curve(...))`. A
@@ -48,18 +49,15 @@ class KeyframeTrack:
             raise EngineError("KeyframeTrack takes curves by name: KeyframeTrack(translation=...)")
         attributes: dict[str, Any] = {}
         self.attributes, self.stack_row, self.fields, self.editable = attributes, -1, (), ()
-        if isinstance(rgba := named.get("color"), Curve) and _has_opacity(rgba):
-            if "opacity" in named:
-                raise EngineError(
-                    "KeyframeTrack has an opacity in its color, and another beside it"
-                )
-            named |= {"color": reshaped(rgba, [0, 1, 2], (3,)), "opacity": reshaped(rgba, [3], ())}
+        opacity = None
         for key, curve in [*curves.items(), *named.items()] if curves else named.items():
             name = key if isinstance(key, str) else self._name_field(key)
             if name == DEGREES:
                 if isinstance(curve, AnimationCurve):
                     raise EngineError(f"{name} takes no AnimationCurve; pass its `to_curve()`")
                 name, curve = "rotation", suited(name, curve)
+            elif name == "color" and isinstance(curve, Curve) and _has_opacity(curve):
+                curve, opacity = reshaped(curve, [0, 1, 2], (3,)), reshaped(curve, [3], ())
             if name in attributes:
                 raise EngineError(f"KeyframeTrack has two curves for {name!r}")
             if isinstance(curve, AnimationCurve):
@@ -69,6 +67,12 @@ class KeyframeTrack:
                 attributes[name] = suited(name, curve)
             if name in named and (meant := likely_meant(name)):
                 warn(f"{name!r} is not a built-in attribute; did you mean {meant!r}?")
+        if opacity is not None:
+            if "opacity" in attributes:
+                raise EngineError(
+                    "KeyframeTrack has an opacity in its color, and another beside it"
+                )
+            attributes["opacity"] = suited("opacity", opacity)
         self._measure()
 
     if not TYPE_CHECKING:

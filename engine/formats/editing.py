@@ -156,7 +156,7 @@ def _report(clips: Sequence[Clip], results: Sequence[Reduction]) -> None:
     distance, degrees = max(r.distance for r in results), max(r.degrees for r in results)
     report(
         f"kept {after:,} of {before:,} keys; "
-        f"the worst error is {distance:.3g} m and {degrees:.3g} degrees"
+        f"the worst error is {distance:.3g} in the data's own units, and {degrees:.3g} degrees"
     )
 
 

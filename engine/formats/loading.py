@@ -80,8 +80,8 @@ def read(path: FilePath, *, limits: Mapping[str, float] | None = None, **options
       stretches the motion to that many seconds. These and the edits below apply to every clip.
     - `smooth`, `reverse`, `mirror`, `loop`, `plant_feet`, `in_place` and `constant_speed` each
       make that edit when they are True. `smooth_window` smooths over that many seconds.
-    - `reduce` drops the keys that are not needed to stay within a tolerance, which is metres,
-      (metres, degrees), or True for (0.005, 1).
+    - `reduce` drops the keys that are not needed to stay within a tolerance, which is a distance
+      in the file's own units, (distance, degrees), or True for (0.005, 1).
     - `onto` is a character, as a path or an Asset. That character is returned instead, with the
       file's clips added to it. `joints` says which joint is which, where the guess is wrong.
     - For a pose log, `columns`, `rate`, `time_unit`, `angle_unit`, `euler_order` and `axes` say

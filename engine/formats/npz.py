@@ -1,6 +1,7 @@
 """A clip and its skeleton as named numpy arrays. docs/clips.md lists them."""
 
 import dataclasses
+import io
 import math
 import tokenize
 import zipfile
@@ -19,8 +20,10 @@ from engine.animation.skeleton import Skeleton, bare
 from engine.components.bones import asset_of
 from engine.components.playback import WRAPS
 from engine.errors import EngineError, unknown, warn
+from engine.formats.gzipped import unpacked
 from engine.formats.output import whole_file
 from engine.formats.reach import check_reach
+from engine.formats.text import stem_of
 from engine.limits import check_limit
 from engine.motion.arrays import Array, finite_array, positive
 
@@ -67,24 +70,25 @@ def write_npz(clip: Clip, path: Path, fps: float | None) -> None:
 
 def read_npz(path: Path) -> Asset:
     """Its bones, and its one clip."""
+    data = unpacked(path.read_bytes(), str(path))
     try:
-        arrays, others = _arrays(path)
+        arrays, others = _arrays(data, path.stat().st_size)
         with np.errstate(all="ignore"):
-            asset = asset_of(_clip(arrays, path.stem))
+            asset = asset_of(_clip(arrays, stem_of(path)))
             check_reach(asset.nodes, asset.clips)
     except EngineError as error:
         raise type(error)(f"{path}: {error}") from None
     skipped = tuple(f"{path}: the array {name!r} is ignored" for name in others)
     for line in skipped:
         warn(line)
-    return dataclasses.replace(asset, name=path.stem, skipped=skipped)
+    return dataclasses.replace(asset, name=stem_of(path), skipped=skipped)
 
 
-def _arrays(path: Path) -> tuple[dict[str, Array], list[str]]:
+def _arrays(data: bytes, file_size: int) -> tuple[dict[str, Array], list[str]]:
     """Those that are read, and the names of any that are unknown."""
     name, arrays = "", {}
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
             if missing := [name for name in _REQUIRED if name not in members]:
                 raise EngineError(
@@ -93,7 +97,7 @@ def _arrays(path: Path) -> tuple[dict[str, Array], list[str]]:
                     "For arrays in another layout, use Skeleton and Clip.from_frames"
                 )
             wanted = {name: members[name] for name in (*_REQUIRED, *_OPTIONAL) if name in members}
-            packed = sum(member.file_size for member in wanted.values()) - path.stat().st_size
+            packed = sum(member.file_size for member in wanted.values()) - file_size
             check_limit("unpacked_bytes", packed, "its unpacked size")
             for name, member in wanted.items():
                 arrays[name] = _array(archive, member, name)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip, JointMap
-from engine.components.base import one_of
+from engine.components.base import one_of, whole_number
 from engine.components.playback import WRAPS
 from engine.errors import EngineError, unknown
 from engine.formats.messages import option
@@ -19,7 +19,7 @@ FilePath = str | os.PathLike[str]
 UP_AXES = ("y", "z")
 FORWARD_AXES = ("x", "y", "z", "-x", "-y", "-z")
 DEFAULT_REDUCTION = (0.005, 1.0)
-"""In metres and degrees."""
+"""A distance in the data's own units, and degrees."""
 
 POSE_OPTIONS = (
     "columns",
@@ -43,7 +43,7 @@ class Options(NamedTuple):
     """Checked values of the keywords of `load`. Each is the command's flag of that name."""
 
     reader: dict[str, Any]
-    """Those of READER_OPTIONS that were given. The file's reader checks them."""
+    """Those of READER_OPTIONS that were given. The file's reader checks what they mean."""
     limits: Mapping[str, float] | None = None
     smooth: bool = False
     smooth_window: float | None = None
@@ -93,10 +93,10 @@ def check_options(function: str, keywords: Mapping[str, Any], known: Iterable[st
             checked[name] = _clip(value)
         elif name in READER_OPTIONS:
             if value is not None and value is not False:
-                reader[name] = value
+                reader[name] = _CHECKS[name](value, option(name))
         elif value is not None:
             checked[name] = _CHECKS[name](value, option(name))
-    return Options(reader, **checked)
+    return Options({name: x for name, x in reader.items() if x is not False}, **checked)
 
 
 def listed(value: Any, kinds: tuple[type, ...], what: str) -> tuple[Any, ...]:
@@ -131,7 +131,7 @@ def _reduction(value: Any, what: str) -> tuple[float, float] | None:
     if not isinstance(value, tuple | list | np.ndarray):
         return positive(value, what), DEFAULT_REDUCTION[1]
     if len(value) != 2:
-        raise EngineError(f"{what} must be True, metres, or (metres, degrees), not {value!r}")
+        raise EngineError(f"{what} must be True, a distance, or (distance, degrees), not {value!r}")
     return positive(value[0], what), positive(value[1], what)
 
 
@@ -158,6 +158,22 @@ def _next_clips(value: Any, what: str) -> tuple[object, ...]:
     return tuple(each if isinstance(each, Clip) else _path_or_asset(each, what) for each in values)
 
 
+def _text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise EngineError(f"{what} takes a name, not {value!r:.80}")
+    return value
+
+
+def _names(value: Any, what: str) -> str:
+    """Text such as "t,x,y,z", from that or from a list."""
+    return ",".join(listed(value, (str,), what))
+
+
+def _interpolation(value: Any, what: str) -> object:
+    """As for a Curve: one name, or one for each row."""
+    return value if isinstance(value, str) else listed(value, (str,), what)
+
+
 def _choice(noun: str, choices: tuple[str, ...]) -> Callable[[Any, str], object]:
     return lambda value, what: one_of(*choices)(value, f"{noun} for {what}:")
 
@@ -181,4 +197,10 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "ride": flag,
     "model": _path_or_asset,
     "forward": _choice("axis", FORWARD_AXES),
+    "columns": _names,
+    "rate": finite,
+    **dict.fromkeys(("time_unit", "euler_order", "axes", "rotation", "angle_unit"), _text),
+    "interpolation": _interpolation,
+    "scene": whole_number(0),
+    **dict.fromkeys(("allow_outside", "trigger"), flag),
 }

@@ -1,6 +1,5 @@
 """The pointer's place in the picture, and the ray under it."""
 
-import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -51,5 +50,5 @@ def ray_through(view: "View", size: tuple[int, int], place: tuple[float, float])
     eye, ahead = world[:3, 3], -world[:3, 2]
     if view.height is not None:
         return Ray(eye + offset * view.height, ahead)
-    direction = ahead + offset * 2 * math.tan(math.radians(view.fov_degrees) / 2)
+    direction = ahead + offset * view.spread
     return Ray(eye, direction / np.linalg.norm(direction))

@@ -15,6 +15,7 @@ from engine.motion import easing_kernels as kernels
 from engine.motion.arrays import finite, numbers, positive, within
 from engine.motion.easing_functions import function_recipe
 from engine.motion.easing_kernels import PARAMETERS, Kernel, Recipe, bezier_parameter, linear
+from engine.motion.immutable import Immutable
 
 __all__ = ["PARAMETERS", "Easing", "Kernel", "Recipe", "bezier_parameter", "linear"]
 
@@ -212,7 +213,7 @@ def _named_recipe(name: str, parameters: dict[str, Any]) -> Recipe:
     return _RECIPES[name](**parameters)
 
 
-class Easing:
+class Easing(Immutable):
     """A way of speeding up and slowing down, such as `Easing("quad-in-out")`.
 
     As a component, it reshapes its entity's time, for a track and a path alike. Tweens and curves

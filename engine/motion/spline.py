@@ -12,12 +12,13 @@ from engine.errors import EngineError
 from engine.motion import arclength, closest, segments
 from engine.motion.arclength import CELL_FORM, ArcLengthTable
 from engine.motion.arrays import Array, finite_array, points_3d, restore_frozen, within
+from engine.motion.immutable import Immutable
 from engine.motion.quaternions import dot, normalized
 
 DEFAULT_TOLERANCE = 1e-6
 
 
-class Spline(Displayable):
+class Spline(Displayable, Immutable):
     """Polynomial segments and their arc-length table. Immutable; followers share the table.
 
     A family only chooses the coefficients: (segments, degree + 1, 3), lowest power first. If its

@@ -7,11 +7,17 @@ from numpy.typing import ArrayLike
 
 from engine.errors import EngineError
 from engine.motion.arrays import finite, finite_array, flag, positive
+from engine.motion.immutable import Immutable
 from engine.motion.keys import key_times, key_values
 from engine.routes.graph import Node
 
 
-class TimeSensor(Node):
+class _Stop(Node, Immutable):
+    __slots__ = ()
+    _advice = "use scene.send to give a routed {} an input, or make a new one"
+
+
+class TimeSensor(_Stop):
     """A timer for `scene.route`, which sends a fraction that runs from 0 to 1 in each cycle.
 
     A cycle lasts `cycleInterval` seconds, and `loop` repeats it. `startTime` and `stopTime` are
@@ -40,7 +46,7 @@ class TimeSensor(Node):
         super().__init__("TimeSensor", fields)
 
 
-class TouchSensor(Node):
+class TouchSensor(_Stop):
     """A component for `scene.route` that reports clicks on its entity, or on one below it.
 
     It sends `touchTime`, the time of each click, as well as `isActive` and `isOver`, unless it is
@@ -53,7 +59,7 @@ class TouchSensor(Node):
         super().__init__("TouchSensor", {"enabled": flag(enabled, "enabled")})
 
 
-class _Interpolator(Node):
+class _Interpolator(_Stop):
     __slots__ = ()
     _shape: tuple[int, ...] = (3,)
     _many = False

@@ -44,9 +44,11 @@ class Arrows(KeyedTable):
         rows = self.ensure([record.handle for record in records])
         _warn_of_fixed(self._store, records, Shape, "velocity_seconds")
         arrows = [record.parts[Shape] for record in records]
-        self["velocity"][rows] = [
-            0 if x.end is not None else x.velocity_seconds or 0 for x in arrows
-        ]
+        self["velocity"][rows] = [arrow.velocity_seconds or 0 for arrow in arrows]
+        animated = self._store[Attributes].animated
+        for record, arrow in zip(records, arrows, strict=True):
+            if record.edited and arrow.velocity_seconds and "end" in animated(record):
+                self._store.warn_about(record, "Arrow", "shows a velocity, so has no end to move")
         for name in ENDS:
             ends = [getattr(arrow, name) for arrow in arrows]
             points = [x if isinstance(x, np.ndarray) else np.full(3, np.nan) for x in ends]

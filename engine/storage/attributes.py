@@ -16,6 +16,7 @@ from engine.components.placement import REST, Member, Transform
 from engine.components.shapes import Shape
 from engine.components.text import Text, ink_on
 from engine.components.track import KeyframeTrack
+from engine.components.trails import Trail
 from engine.ecs.features import DESCRIBING, KINDS
 from engine.ecs.records import NOTHING, Record
 from engine.ecs.store import Store
@@ -217,7 +218,7 @@ class Attributes:
 
     def described(self, record: Record, name: str) -> Any:
         """The value that an entity's components give an attribute, before any animation."""
-        components = _describing(record, self._store.background)
+        components = _describing(record, name, self._store.background)
         for component in components:
             if name in component.checks:
                 value = getattr(component, name)
@@ -231,7 +232,7 @@ class Attributes:
 
     def rest(self, record: Record, name: str, shape: tuple[int, ...], otherwise: float) -> Array:
         """The first value of this shape among the components' and the schema's."""
-        components = _describing(record, self._store.background)
+        components = _describing(record, name, self._store.background)
         given = [getattr(each, name) for each in components if name in each.checks]
         for value in (*given, ATTRIBUTES[name].rest if name in ATTRIBUTES else None):
             with contextlib.suppress(TypeError, ValueError):
@@ -251,10 +252,13 @@ def _is_covered(record: Record, others: list[Claim], claim: Claim) -> bool:
     )
 
 
-def _describing(record: Record, background: Array) -> list[Any]:
+def _describing(record: Record, name: str, background: Array) -> list[Any]:
     parts = record.parts
     components = [parts[kind] for kind in DESCRIBING if kind in parts]
     components.append(parts.get(Transform, REST))
+    # Of a trail's fields, only this one is an attribute: its colour is not its entity's.
+    if name == "width" and Trail in parts:
+        components.append(parts[Trail])
     if Shape in parts:
         return [*components, parts[Shape].default_material]
     if Instance in parts:

@@ -1,5 +1,6 @@
 """The entities that have a shape: what to draw them with."""
 
+import struct
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ STYLE_ATTRIBUTES = ("normal_scale", "occlusion_strength", "transmission")
 """The numbers of a material that all the instances of a batch share."""
 _UV_ATTRIBUTES = ("texture_offset", "texture_scale", "texture_rotation", "texture_center")
 _style_numbers = attrgetter(*STYLE_ATTRIBUTES)
+_style_bytes = struct.Struct(f"{len(STYLE_ATTRIBUTES)}d").pack
 
 
 def two_sided(shape: Shape, material: Material) -> bool:
@@ -60,7 +62,8 @@ def _look(record: Record, shape: Shape, material: Material) -> tuple[int, ...]:
     """Numbers that are equal for the entities that can be drawn together."""
     unshared = shape.inputs if isinstance(shape, Surface) else _OWN_FORM
     unshared += STYLE_ATTRIBUTES
-    details: tuple[Any, ...] = _style_numbers(material)
+    # As bytes, since Python gives -1 and -2 the same hash.
+    details: tuple[Any, ...] = (_style_bytes(*_style_numbers(material)),)
     if (dashes := getattr(shape, "dashes", None)) is not None:
         details += tuple(dashes)
     if any(textures := textures_of(material)):

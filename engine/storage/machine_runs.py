@@ -43,9 +43,17 @@ class Runs(KeyedTable):
         self._set(rows, self["log"][0, rows], np.zeros(len(rows), np.intp))
 
     def replay(self, handle: int, log: Array) -> None:
-        """Take on a character's log from a machine that differs only in its root motion."""
+        """Take on a character's log from a machine that differs only in its clips."""
         self.start([handle], log[:1])
         rows = self.rows([handle])
+        if self.graph.paths is None:
+            # With no travel to add up, it is copied whole, as a curve may be edited in every tick.
+            while len(self["log"]) < len(log):
+                self._double_log()
+            log["placement"] = log["placement"][0]
+            self["log"][: len(log), rows], self["length"][rows] = log[:, None], len(log)
+            self._set(rows, log[-1:], self["length"][rows] - 1)
+            return
         for logged in log[1:, None].copy():
             segments, places = self.segments_at(rows, logged["begin"])
             logged["placement"] = self.graph.restarted(segments, logged["begin"])["placement"]
@@ -115,14 +123,18 @@ class Runs(KeyedTable):
         places = places + ~replaced
         if (full := places == len(log)).any():
             if len(log) < _LONGEST_LOG and 2 * log.size <= _ROOM:
-                self.add_column("log", self.graph.segment, (2 * len(log),))
-                self["log"][: len(log)] = log
+                self._double_log()
             else:
                 log[: len(log) // 2, rows[full]] = log[len(log) // 2 :, rows[full]]
                 places[full] //= 2
                 self["earliest"][rows[full]] = log["begin"][0, rows[full]]
         self["log"][places, rows], self["length"][rows] = segments, places + 1
         self._set(rows, segments, places)
+
+    def _double_log(self) -> None:
+        log = self["log"]
+        self.add_column("log", self.graph.segment, (2 * len(log),))
+        self["log"][: len(log)] = log
 
     def _set(self, rows: Array, segments: Array, places: Array) -> None:
         self["now"][rows], self["place"][rows], self._playing = segments, places, None

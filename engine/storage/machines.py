@@ -49,7 +49,7 @@ class Machines:
                 if afresh:
                     self._forget_entries([handle])
                 elif runs is not None:
-                    runs.replay(handle, log)
+                    runs.replay(handle, runs.graph.retimed(log, old.graph))
             if runs is not None:
                 self.runs_of[handle], self._lines[handle] = runs, self._clocks.line(handle)
                 if afresh:

@@ -1,12 +1,8 @@
 """Blend the layers of each character into one pose."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from engine.components.base import Watched
-from engine.components.blend import Blend, check_blend
-from engine.components.track import KeyframeTrack
+from engine.components.blend import Blend, check_blend, curves_to_watch
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
@@ -140,13 +136,6 @@ def _sample_curves(
             keyed[slots, layers] = True
 
 
-def _editable_parts(blend: Blend) -> Iterator[Watched]:
-    yield from blend.editable_layers
-    for clip in blend.clips:
-        if isinstance(clip, KeyframeTrack):
-            yield from (curve for _, curve in clip.editable)
-
-
 register(
     Feature(
         Blend,
@@ -154,6 +143,6 @@ register(
         Blending,
         plays=lambda *_: (0.0, True),
         check=lambda blend, parts, _: check_blend(blend, parts),
-        watches=_editable_parts,
+        watches=lambda blend: [*blend.editable_layers, *curves_to_watch(blend.clips)],
     )
 )

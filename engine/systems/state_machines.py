@@ -1,6 +1,6 @@
 """Bring each state machine to the segment that its clock is in."""
 
-from engine.components.blend import Blend, clip_named
+from engine.components.blend import Blend, clip_named, curves_to_watch
 from engine.components.instance import placed_asset
 from engine.components.root_motion import walks_path
 from engine.components.state_machine import StateMachine, clips_in
@@ -61,5 +61,6 @@ register(
         plays=lambda machine, parts: (max(_durations(machine, parts)), True),
         restarts=True,
         check=_check,
+        watches=lambda machine: curves_to_watch(clips_in(machine)),
     )
 )

@@ -11,6 +11,7 @@ from engine import Asset, Clip, Curve, EngineError, Skeleton, Transform, read
 from engine.animation.clip import Channel
 from engine.animation.node import Node
 from tests.animation.rigs import STYLES, Z_UP, Rig, numbered, written
+from tests.display import ROOT
 
 RIG = Rig("cmu")
 EDITS = {
@@ -180,3 +181,13 @@ def test_a_first_frame_in_a_t_pose_does_not_spoil_a_loop(edit):
     rotations[0] = RIG.skeleton.rotations
     cycle = edit(Clip.from_frames(RIG.skeleton, rotations, offsets[:, 0], fps=120))
     assert np.allclose(places(cycle), places(clean), atol=0.01)
+
+
+@pytest.mark.parametrize("seconds", [1, 4])
+def test_a_cycle_in_place_loses_the_turn_that_would_make_it_pop(seconds):
+    stroll = read(ROOT / "scenes/data/stroll.bvh").clip(0).trimmed(0, seconds)
+    cycle, once = places(stroll.looped().in_place()), places(stroll.in_place())
+    assert np.abs(cycle[-1] - cycle[0]).max() < 0.01
+    assert np.ptp(cycle[:, 0, ::2], axis=0).max() < 1e-6
+    hip = stroll.skeleton.names.index("LeftUpLeg")
+    assert np.ptp(cycle[:, hip, ::2], axis=0).max() < 1 < np.ptp(once[:, hip, ::2], axis=0).max()

@@ -134,7 +134,7 @@ def test_repeats_and_sharers_are_folded_into_a_printable_line(keyframe, tmp_path
     status, output, _ = keyframe("check", tmp_path / "scene.py")
     assert status == 1
     assert output.splitlines()[0] == (
-        "a\\x1b, translation, 1 s: velocity: velocity jumps by 1.414 per second"
+        "a\\x1b, translation, 1 s: velocity: changes at once by 1.414 per second"
         " (the worst of 2) (shared with 2 others)"
     )
 

@@ -53,6 +53,7 @@ def test_a_reduced_log_reads_back_within_tolerance_between_its_keys(convert, tmp
     rows, messages = convert(log, "--reduce", "0.005,1")
     assert len(rows) < len(TIMES) / (1 if noise else 5)
     assert "worst error" in messages
+    assert "in the data's own units" in messages
     at = np.linspace(0, TIMES[-1], 50_000)
     (p0, q0), (p1, q1) = (
         [channel.curve(at) for channel in read(file).clips[0].channels]

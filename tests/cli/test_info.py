@@ -3,6 +3,7 @@ import json
 import pytest
 
 from engine.formats.loading import shipped_scenes
+from tests.display import ROOT
 
 SCENE = """\
 from engine import *
@@ -56,6 +57,16 @@ def test_shipped_scenes_have_something_to_tell(keyframe, name):
     status, output, _ = keyframe("info", name, "--format", "json")
     assert status == 0
     assert json.loads(output)["keys"] > 0
+
+
+def test_the_joints_of_two_skeletons_have_headings(keyframe):
+    data = ROOT / "scenes" / "data"
+    _, output, _ = keyframe("info", data / "stroll.bvh", "--onto", data / "stout.glb")
+    heading, first = output.partition("Joints:\n")[2].splitlines()[:2]
+    assert (heading.index("source"), heading.index("target")) == (
+        first.index("+y"),
+        first.rindex("+y"),
+    )
 
 
 def test_a_missing_file_is_one_error(keyframe, tmp_path):

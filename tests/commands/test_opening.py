@@ -1,5 +1,6 @@
 """The options of read and load."""
 
+import gzip
 import json
 import warnings
 
@@ -93,7 +94,7 @@ def test_a_scene_file_that_reads_is_spoken_to_in_python(keyframe, log, tmp_path)
         (read, {"ride": True}, "load takes it and read does not"),
         (read, {"smoothe": True}, "did you mean 'smooth'"),
         (read, {"up": "x"}, "choose from: y, z"),
-        (read, {"reduce": (1, 2, 3)}, "`reduce` must be True, metres, or"),
+        (read, {"reduce": (1, 2, 3)}, "`reduce` must be True, a distance, or"),
         (read, {"smooth": 0.2}, "`smooth` must be True or False"),
         (read, {"duration": 0}, "`duration` must be greater than 0"),
         (read, {"scene": 0}, "does not apply to a pose log"),
@@ -107,3 +108,30 @@ def test_a_scene_file_that_reads_is_spoken_to_in_python(keyframe, log, tmp_path)
 def test_bad_options_are_named(log, function, keywords, message):
     with pytest.raises(EngineError, match=message):
         function(log, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("allow_outside", "no"), ("trigger", "no"), ("scene", "0"), ("rate", "30")),
+        *(("angle_unit", ["deg"]), ("euler_order", 1), ("columns", [1]), ("interpolation", 1)),
+    ],
+)
+def test_a_readers_option_of_the_wrong_type_is_refused(name, value):
+    with pytest.raises(EngineError, match=f"`{name}` (must be|takes)"):
+        read(WALKER, **{name: value})
+
+
+def test_columns_may_be_a_list(tmp_path):
+    (tmp_path / "a.csv").write_text("0,1,2,3\n1,4,5,6\n")
+    scene = load(tmp_path / "a.csv", columns=["t", "z", "y", "x"])
+    assert scene.get("pose", "translation").tolist() == [3, 2, 1]
+
+
+@pytest.mark.parametrize("file", FILES[3:], ids=lambda file: file.name)
+@pytest.mark.filterwarnings("ignore::engine.errors.EngineWarning")
+def test_any_data_file_may_be_gzipped(tmp_path, file):
+    (packed := tmp_path / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes()))
+    first, second = ([x.duration for x in read(each).clips] for each in (file, packed))
+    assert first == second
+    assert len(read(file).nodes) == len(read(packed).nodes)

@@ -145,3 +145,10 @@ def test_a_texture_is_read_from_a_file_or_refused_by_name(tmp_path):
     Image.new("1", (9000, 9000)).save(path)
     with pytest.raises(EngineError, match="image_pixels"):
         texture_from(path)
+
+
+def test_materials_whose_numbers_hash_alike_are_drawn_apart():
+    scene = Scene()
+    for scale in (-1, -2, -2):
+        scene.spawn(Box(), Material(normal_scale=scale))
+    assert sorted(len(batch.entities) for batch in frame_of(scene).batches) == [1, 2]

@@ -344,3 +344,21 @@ def test_a_formula_that_is_not_a_raw_string_says_so():
 
 def test_vertices_take_the_names_of_colours():
     assert Points(np.eye(2, 3), colors=["red", "#0000ff"]).colors.tolist() == [[1, 0, 0], [0, 0, 1]]
+
+
+def test_an_arrow_always_has_one_of_an_end_and_a_velocity():
+    scene, arrow = Scene(), Arrow(end=(0, 1, 0))
+    entity = scene.spawn(arrow)
+    with pytest.raises(EngineError, match="needs its `end`"):
+        arrow.end = None
+    arrow.velocity_seconds = 0.5
+    scene.tick(0)
+    assert arrow.end is None
+    assert view_of(scene).arrows["velocity"].tolist() == [0.5]
+    with pytest.raises(EngineError, match="needs its `velocity_seconds`"):
+        arrow.velocity_seconds = None
+    scene.add(entity, KeyframeTrack(end=Curve([0], [(1, 0, 0)])))
+    with pytest.warns(EngineWarning, match="no end to move"):
+        scene.tick(0)
+    arrow.end = (1, 0, 0)
+    assert arrow.velocity_seconds is None

@@ -14,9 +14,12 @@ from pygame import Color, Rect, Vector2
 from engine import (
     Curve,
     EngineError,
+    EngineWarning,
     KeyframeTrack,
+    Layer,
     Playback,
     Scene,
+    StateMachine,
     Timeline,
     Transform,
     Tween,
@@ -248,3 +251,11 @@ def test_bad_fields_are_named(target, path, options, message):
     with pytest.raises(EngineError, match=message):
         scene.tween(target, path, 1, **options)
     scene.tick(1)
+
+
+def test_a_track_that_is_blended_warns_that_it_cannot_write_to_a_field():
+    track, scene = KeyframeTrack({(Health, "points"): Curve([0, 1], [0, 1])}), Scene()
+    entity = scene.spawn(Health())
+    for use in (Layer, lambda x: StateMachine({"a": x}), lambda x: scene.cross_fade(entity, x)):
+        with pytest.warns(EngineWarning, match=r"cannot write to Health\.points"):
+            use(track)

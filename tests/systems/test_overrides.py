@@ -15,6 +15,7 @@ from engine import (
     Scene,
     Sphere,
     SplinePath,
+    Trail,
     Transform,
     export,
     load,
@@ -147,3 +148,16 @@ def test_one_call_reaches_a_shape_and_a_placed_root_alike(order):
     things = [scene.spawn(Box()), scene.place(ASSET)][::order]
     scene.override(things, "opacity", [0.25, 0.5])
     assert [scene.get(each, "opacity") for each in things] == [0.25, 0.5]
+
+
+def test_the_width_of_a_trail_can_be_read_overridden_and_tweened():
+    scene = Scene()
+    ball = scene.spawn(Sphere(), Trail(width=4))
+    assert scene.get(ball, "width") == 4
+    scene.override(ball, "width", 9)
+    assert scene.get(ball, "width") == view_of(scene).trails["width"][0] == 9
+    scene.tick(1)
+    assert view_of(scene).trails["width"][0] == 4
+    scene.tween(ball, "width", 8, easing="linear")
+    scene.tick(0.5)
+    assert view_of(scene).trails["width"][0] == 6

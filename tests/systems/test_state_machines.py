@@ -7,10 +7,12 @@ import pytest
 from scipy.spatial import Delaunay
 
 from engine import (
+    AnimationCurve,
     Blend,
     Curve,
     EngineError,
     EngineWarning,
+    Keyframe,
     KeyframeTrack,
     Layer,
     Playback,
@@ -301,3 +303,36 @@ def test_mistakes_raise_at_once(scene, mistake, message):
     with pytest.raises(EngineError, match=message):
         mistake(scene, scene.find("it"))
     assert len(scene.entities) == 1
+
+
+@pytest.mark.parametrize("more", [[], [RootMotion()]])
+def test_an_edit_to_a_curve_in_a_state_shows_as_if_it_had_always_been_there(more):
+    def played(curve):
+        scene, states = Scene(), {"a": ramp(1, 1), "b": KeyframeTrack(level=curve)}
+        edges = Transition("a", "b", "go", 0.5), Transition("b", "a", "finish", 0)
+        machine = StateMachine(states, *edges, unused=0)
+        entity = scene.place(read(DATA / "walker.glb"), machine, *more)
+        for tick in range(40):
+            scene.tick(0.025)
+            scene.set_parameters(entity, unused=tick)
+            if tick == 9:
+                scene.trigger(entity, "go")
+        return scene, entity
+
+    curve = AnimationCurve(Keyframe(0, 0), Keyframe(2, 2))
+    scene, entity = played(curve)
+    curve.move_key(1, Keyframe(4, 20))
+    fresh, other = played(curve.to_curve())
+    assert scene.state_of(entity) == "b"
+    assert scene.get(entity, "level") == pytest.approx(curve(0.75))
+    times = np.arange(0, 5, 0.3)
+    wanted = fresh.sample(times, "level", other)
+    assert scene.sample(times, "level", entity) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_the_layer_of_a_state_refuses_edits():
+    layer = Layer({0: ramp(0, 1), 1: ramp(1, 1)}, at=0)
+    StateMachine({"a": layer})
+    for name in ("at", "weight"):
+        with pytest.raises(EngineError, match=f"{name} cannot be changed in a StateMachine"):
+            setattr(layer, name, 0.5)

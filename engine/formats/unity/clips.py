@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from engine.errors import EngineError
+from engine.formats.text import stem_of
 from engine.formats.unity.curves import Keys, Report, combine, read_keys, to_curve
 from engine.formats.unity.document import Fields
 from engine.limits import check_limit
@@ -72,7 +73,9 @@ def read_clip(clip: Fields, report: Report) -> Motion:
     for path, floats in components.items():
         _move_by_floats(clip, path, floats, curves, duration)
     events.sort(key=lambda event: event[0])
-    return Motion(clip.text("m_Name", "") or clip.file.stem, curves, paths, duration, wrap, events)
+    return Motion(
+        clip.text("m_Name", "") or stem_of(clip.file), curves, paths, duration, wrap, events
+    )
 
 
 def _path(entry: Fields) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from engine.errors import EngineError
+from engine.formats.gzipped import unpacked
 from engine.formats.text import decode
 from engine.limits import check_limit, limit
 
@@ -85,7 +86,7 @@ def read_documents(path: Path) -> list[Fields]:
     """The top mapping of each object in the file."""
     try:
         check_limit("unpacked_bytes", path.stat().st_size, f"{path}: its size")
-        text = decode(path.read_bytes())
+        text = decode(unpacked(path.read_bytes(), str(path)))
     except OSError as error:
         raise EngineError(f"{path}: cannot read it: {error.strerror}") from None
 

@@ -7,6 +7,7 @@ from engine.animation.clip import Channel, Clip
 from engine.animation.node import Node
 from engine.components.placement import Transform
 from engine.errors import EngineError, warn
+from engine.formats.text import stem_of
 from engine.formats.unity.clips import read_clip
 from engine.formats.unity.document import Fields, read_documents
 from engine.formats.unity.markers import mark
@@ -43,7 +44,7 @@ def read_anim(path: Path) -> Asset:
     nodes, clips = mark(nodes, clips)
     for message in skipped:
         warn(message)
-    return Asset(path.stem, tuple(nodes), tuple(clips), tuple(skipped))
+    return Asset(stem_of(path), tuple(nodes), tuple(clips), tuple(skipped))
 
 
 def _ends_early(clip: Fields) -> bool:
