@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     source, options = sources_of(arguments), batch_options(arguments) | opening_options(arguments)
     if is_many(source):
         outcomes = check_each(source, limits, arguments.ignore, **options)
-        failed, found = print_outcomes(outcomes, arguments.format, _facts, _lines)
+        failed, found = print_outcomes(outcomes, arguments.format, _facts, _lines_in_a_batch)
         return failed or int(found)
     results = check(source, ignore=arguments.ignore, **limits, **options)
     if arguments.format == "json":
@@ -63,3 +63,8 @@ def _facts(file: str, findings: list[Finding]) -> dict[str, Any]:
 def _lines(file: str, findings: list[Finding]) -> list[str]:
     total = counted(len(findings), "finding") if findings else "no findings"
     return [*map(str, findings), f"{file}: {total}"]
+
+
+def _lines_in_a_batch(file: str, findings: list[Finding]) -> list[str]:
+    *found, total = _lines(file, findings)
+    return [total, *(f"  {line}" for line in found)]

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     if is_many(source):
         from engine.commands.batch import Batch
 
-        outcomes = Batch(source, None, options).outcomes(info, parallelism)
+        outcomes = Batch(info, source, None, options).outcomes(info, parallelism)
         status, _ = print_outcomes(
             outcomes, arguments.format, lambda _, facts: facts, lambda _, x: [*_lines(x), ""]
         )

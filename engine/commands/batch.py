@@ -1,6 +1,7 @@
 """Do one command on many inputs, here or on workers. One that fails does not stop the rest."""
 
 import contextlib
+import os
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
@@ -11,9 +12,12 @@ from engine.commands.batch_task import Call, FileTask
 from engine.commands.sending import (
     named_files,
 )
+from engine.commands.source import checked_options
 from engine.errors import warn
+from engine.formats.loading import locate
 from engine.formats.messages import counted, is_for_command, report
 from engine.formats.output import remove_drafts
+from engine.limits import limited
 from engine.parallel.replies import Reply, reply_of
 from engine.parallel.tasks import PROCESS_LOCK, replies
 from engine.parallel.workers import Parallelism
@@ -45,11 +49,18 @@ class Batch:
 
     def __init__(
         self,
+        command: Callable[..., Any],
         source: object,
         template: Path | None,
         keywords: Mapping[str, Any],
         skip_existing: bool = False,
     ) -> None:
+        # A mistake in what all the inputs share is one error, and not one for each of them.
+        options = checked_options(keywords, command)
+        with limited(options.limits):
+            for file in (options.onto, options.with_, options.model):
+                if isinstance(file, str | os.PathLike):
+                    locate(file)
         self._keywords = keywords
         self.items = inputs_of(source)
         if template is not None:

@@ -13,7 +13,7 @@ from engine.animation.clip import Clip
 from engine.errors import EngineError, warn
 from engine.formats.loading import is_data_file, is_scene_file, shipped_scenes
 from engine.formats.messages import counted, report
-from engine.formats.numbered import is_numbered
+from engine.formats.output import is_kept_original
 from engine.formats.references import folded
 
 _FIELD = re.compile(r"\{(name|ext|folder)\}")
@@ -92,15 +92,16 @@ def with_outputs(
         if item.output is None:
             return item
         identity = _identity(item.output)
+        if identity in shared or (identity in read and not _is_in_place(item)):
+            return item._replace(
+                error=f"its output, {item.output}, is an input of this batch; "
+                "give the outputs a folder of their own"
+            )
         if other := next((x for x in writers[identity] if x is not item), None):
             return item._replace(
                 error=f"{other.name} would write {item.output} too; "
                 "put {folder} or {ext} in the output's name to tell them apart"
             )
-        if identity in shared or (identity in read and not _is_in_place(item)):
-            return item._replace(error=f"its output, {item.output}, is an input of this batch")
-        if is_numbered(item.output) != is_numbered(template):
-            return item._replace(error="its name would be taken for the place of a frame's number")
         return item._replace(is_done=skip_existing and is_up_to_date(item.output, [item.source]))
 
     return [checked(item) for item in items]
@@ -130,7 +131,8 @@ def _expanded(text: str, top: Path | None) -> Iterator[Item]:
     files, searched = [text], None
     if is_many(text):
         is_folder, searched = os.path.isdir(text), _fixed_folder(text, _WILDCARD)
-        files = sorted(filter(os.path.isfile, _in_folder(text) if is_folder else _matching(text)))
+        files = _in_folder(text) if is_folder else _matching(text)
+        files = sorted(x for x in files if not (os.path.isdir(x) or is_kept_original(Path(x))))
         if not files:
             yield Item(text, error="it holds no data file" if is_folder else "no file matches it")
     for file in files:

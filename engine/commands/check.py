@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine.commands.batch_items import is_many
-from engine.commands.source import Source, SourceLike, checked_options
+from engine.commands.source import Source, SourceLike
 from engine.errors import unknown
 from engine.formats.messages import option
 from engine.formats.options import listed
@@ -66,10 +66,9 @@ def check_each(
     """The outcomes of a batch, one at a time. `maxima` holds the limits of `check` by keyword."""
     from engine.commands.batch import Batch
 
-    checked_options(options, check)
     find = partial(_findings, *_checked(maxima, ignore))
     parallelism = checked_parallelism(jobs, scheduler, executor)
-    return Batch(sources, None, options).outcomes(find, parallelism)
+    return Batch(check, sources, None, options).outcomes(find, parallelism)
 
 
 def _checked(

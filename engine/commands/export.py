@@ -3,16 +3,16 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from engine.animation.asset import Asset
 from engine.animation.clip import Clip, all_channels
 from engine.commands.batch_items import inputs_of, is_many, is_template, is_up_to_date
-from engine.commands.source import Source, SourceLike, checked_options, output_path
+from engine.commands.source import Source, SourceLike, output_path
 from engine.commands.times import Times
 from engine.components.base import one_of
 from engine.errors import EngineError, unknown, warn
@@ -74,79 +74,100 @@ def export(
     with each input's `source`, `output` and `error`. `jobs` local processes, the Dask cluster at
     `scheduler`, or any `executor` can share it, and `skip_existing` leaves out what is done.
     """
-    from engine.animation.losses import beyond_joints
-    from engine.formats.gltf.writing import SUFFIXES
-    from engine.formats.poses.writing import SEPARATORS
-
-    file = output_path(path)
-    suffix = file.suffix.lower()
-    if is_template(suffix):
-        pass  # Each input has its own, and is checked for itself.
-    elif suffix in SUFFIXES:
-        _refuse({"at": at}, "a pose log")
-        _refuse({"fps": fps, "start": start, "entity": entity}, "a pose log, BVH or NPZ")
-    elif suffix in (*SEPARATORS, *_CLIP_SUFFIXES):
-        _refuse({"tolerance": None if tolerance == TOLERANCE else tolerance}, "glTF")
-        _refuse({"at": at if suffix in _CLIP_SUFFIXES else None}, "a pose log")
-    else:
-        raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_SUFFIXES, *SEPARATORS])
-    if stamps is not None and not is_template(suffix):
-        _refuse({"stamps": None if suffix in SEPARATORS else stamps}, "a pose log")
-        one_of(*STAMPS)(stamps, f"choice for {option('stamps')}:")
-    times = Times(at, fps, start, end)
+    file, times = output_path(path), Times(at, fps, start, end)
+    job = _ExportJob(tolerance, times, entity, clip_duration, stamps)
+    if not is_template(file.suffix):
+        job.check(file.suffix.lower())
     if duration is not None:
         if end is not None or at is not None:
             raise EngineError(
                 "`duration` says how much to write, so it cannot go with `end` or `at`"
             )
         times.end = (times.start or 0) + within(duration, 0, 1e9, "the duration to export")
-
     parallelism = checked_parallelism(jobs, scheduler, executor)
     skip_existing = flag(skip_existing, option("skip_existing"))
-    if is_template(path):
+
+    if is_template(file):
         from engine.commands.batch import Batch
 
-        checked_options(options, export)
-        own = {"tolerance": tolerance, "duration": duration, "clip_duration": clip_duration}
-        own_times = {"at": at, "fps": fps, "start": start, "end": end}
-        keywords = options | own | own_times | {"entity": entity, "stamps": stamps}
-        return list(Batch(source, file, keywords, skip_existing).outcomes(export, parallelism))
-
-    sources = list(_listed(source)) if is_many(source) else None
+        batch = Batch(export, source, file, options, skip_existing)
+        return list(batch.outcomes(job.write, parallelism))
+    sources = list(_listed(source, file)) if is_many(source) else None
     if skip_existing and is_up_to_date(file, sources or [source]):
         report(f"{file} is there already")
-        return None
+    elif sources is None:
+        job.write(source, file, **options)
+    else:
+        job.merge(sources, file, options)
+    return None
 
-    with noting_sources():
-        if sources is not None:
-            if not sources:
-                raise EngineError("the list of sources is empty")
-            if suffix not in SUFFIXES:
-                raise EngineError(
-                    f"several sources can be written only as glTF, and not as {suffix}; "
-                    + _AS_A_BATCH
-                )
-            source, options, clip_duration = _merged(sources, options, clip_duration), {}, None
+
+class _ExportJob(NamedTuple):
+    """The keywords of `export` that say how to write."""
+
+    tolerance: float
+    times: Times
+    entity: str | int | None
+    clip_duration: float | None
+    stamps: str | None
+
+    def check(self, suffix: str) -> None:
+        """Refuse the keywords that this kind of output has no use for."""
+        from engine.formats.gltf.writing import SUFFIXES
+        from engine.formats.poses.writing import SEPARATORS
+
+        times = self.times
+        if suffix in SUFFIXES:
+            _refuse({"at": times.at}, "a pose log")
+            others = {"fps": times.fps, "start": times.start, "entity": self.entity}
+            _refuse(others, "a pose log, BVH or NPZ")
+        elif suffix in (*SEPARATORS, *_CLIP_SUFFIXES):
+            _refuse({"tolerance": None if self.tolerance == TOLERANCE else self.tolerance}, "glTF")
+            _refuse({"at": times.at if suffix in _CLIP_SUFFIXES else None}, "a pose log")
+        else:
+            raise unknown("kind of output", suffix, [*SUFFIXES, *_CLIP_SUFFIXES, *SEPARATORS])
+        if self.stamps is not None:
+            _refuse({"stamps": None if suffix in SEPARATORS else self.stamps}, "a pose log")
+            one_of(*STAMPS)(self.stamps, f"choice for {option('stamps')}:")
+
+    def write(self, source: Any, file: Path, /, **options: Any) -> None:
+        from engine.animation.losses import beyond_joints
+        from engine.formats.gltf.writing import SUFFIXES
+
+        suffix, times, one_clip = file.suffix.lower(), self.times, "clip" in options
+        self.check(suffix)
         if isinstance(source, Clip) and (lost := beyond_joints(source, with_morphs=False)):
             warn(f"{file}: without its asset, a clip has no place for {', '.join(lost)}")
-        with _source(source, options, clip_duration) as checked:
+        with noting_sources(), _source(source, options, self.clip_duration) as checked:
             if suffix in SUFFIXES:
-                _write_gltf(checked, file, tolerance, times.end, one_clip="clip" in options)
+                _write_gltf(checked, file, self.tolerance, times.end, one_clip)
             elif suffix in _CLIP_SUFFIXES:
                 from engine.commands.recording import clip_to_write
                 from engine.formats.bvh_writing import write_bvh
                 from engine.formats.npz import write_npz
 
                 write = write_bvh if suffix == ".bvh" else write_npz
-                write(clip_to_write(checked, times, entity, "clip" in options), file, fps)
+                write(clip_to_write(checked, times, self.entity, one_clip), file, times.fps)
             else:
                 from engine.commands.pose_log import write_pose_log
 
-                write_pose_log(checked, file, times, entity, stamps)
-    return None
+                write_pose_log(checked, file, times, self.entity, self.stamps)
+
+    def merge(self, sources: list[SourceLike], file: Path, options: dict[str, Any]) -> None:
+        from engine.formats.gltf.writing import SUFFIXES
+
+        if not sources:
+            raise EngineError("the list of sources is empty")
+        if (suffix := file.suffix.lower()) not in SUFFIXES:
+            raise EngineError(
+                f"several sources can be written only as glTF, and not as {suffix}; {_AS_A_BATCH}"
+            )
+        with noting_sources():
+            character = _merged(sources, options, self.clip_duration)
+            self._replace(clip_duration=None).write(character, file)
 
 
-def _refuse(keywords: dict[str, object], output: str) -> None:
+def _refuse(keywords: Mapping[str, object], output: str) -> None:
     for name, value in keywords.items():
         if value is not None:
             raise EngineError(f"{option(name)} applies only when writing {output}")
@@ -167,7 +188,8 @@ def _merged(sources: list[SourceLike], options: dict[str, Any], stretch: float |
     return character
 
 
-def _listed(sources: Any) -> Iterator[SourceLike]:
+def _listed(sources: Any, output: Path) -> Iterator[SourceLike]:
+    """A folder or a pattern stands for its files, except for what an earlier run wrote there."""
     for given in [sources] if isinstance(sources, str | os.PathLike) else sources:
         if not is_many(given):
             yield given
@@ -175,7 +197,8 @@ def _listed(sources: Any) -> Iterator[SourceLike]:
         for item in inputs_of(given):
             if item.error is not None:
                 raise EngineError(f"{item.name}: {item.error}")
-            yield item.source
+            if os.path.abspath(item.name) != os.path.abspath(output):
+                yield item.source
 
 
 def _source(source: Any, options: dict[str, Any], stretch: float | None) -> Source:

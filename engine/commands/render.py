@@ -96,7 +96,7 @@ def render(
             return _render_one(job, workers, source, output, **options)
     if output is None:
         raise EngineError("a batch needs a path to write to, such as 'out/{name}.mp4'")
-    batch = Batch(source, output, options, skip_existing)
+    batch = Batch(render, source, output, options, skip_existing)
     if len(batch.items) > 1 and not job.is_numbered:
         each = partial(_render_one, job.writing_to(None), None)
         return list(batch.outcomes(each, parallelism, read_first=True))
@@ -108,7 +108,7 @@ def render(
 def _render_one(
     job: "RenderJob", workers: Workers | None, source: Any, path: Path | None, /, **options: Any
 ) -> Array | None:
-    job = job.writing_to(path)
+    job = job.writing_to(path, source)
     with noting_sources():
         if workers is not None:
             from engine.commands.parallel_film import render_on

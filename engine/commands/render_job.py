@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.commands.batch_items import is_up_to_date
 from engine.commands.pixels import gather_pixels
 from engine.commands.times import Times, loops
 from engine.components.camera import Camera
@@ -67,6 +68,7 @@ class RenderJob:
     ) -> None:
         self.is_numbered = path is not None and is_numbered(path)
         self._skip_existing = skip_existing
+        self._source: object = None
         self._path, self._times, self._camera = path, times, camera
         self._staging = staging
         if staging.follow and camera is not None:
@@ -93,10 +95,13 @@ class RenderJob:
             )
         self._shutter: Shutter = Shutter(int(motion_blur), _OPEN_FRACTION / self._fps)
 
-    def writing_to(self, path: Path | None) -> "RenderJob":
-        """The same job for another path of the same kind, or with none, to send to a worker."""
+    def writing_to(self, path: Path | None, source: object = None) -> "RenderJob":
+        """The same job for another path of the same kind, or with none, to send to a worker.
+
+        `skip_existing` keeps no frame that is older than `source`.
+        """
         job = copy.copy(self)
-        job._path = path  # noqa: SLF001
+        job._path, job._source = path, source  # noqa: SLF001
         return job
 
     def target(self) -> Offscreen:
@@ -117,7 +122,9 @@ class RenderJob:
         times = self._all_times(scene, strokes[-1].time if strokes else None)
         wanted = self._wanted(len(times))
         if self._skip_existing and (path := self._path) is not None and self.is_numbered:
-            missing = (number for number in wanted if not numbered_path(path, number).is_file())
+            missing = (
+                n for n in wanted if not is_up_to_date(numbered_path(path, n), [self._source])
+            )
             wanted = range(next(missing, wanted.stop), wanted.stop)
         return times, wanted
 

@@ -3,6 +3,7 @@
 import errno
 import filecmp
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -101,6 +102,12 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EngineError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def is_kept_original(file: Path) -> bool:
+    """Whether it is a copy that `whole_file` made of an input, which is still beside it."""
+    match = re.fullmatch(r"(.+)\.original(-\d+)?", file.stem)
+    return match is not None and file.with_name(match[1] + file.suffix).exists()
 
 
 def _keep(file: Path) -> Path:

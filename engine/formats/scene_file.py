@@ -13,6 +13,8 @@ from engine.routes.builder import triggering
 from engine.scene import Scene
 
 _PACKAGE = Path(__file__).parents[1]
+_scene_folders: set[Path] = set()
+"""Those that were added to the search path for a scene file's sake."""
 
 
 def run_scene_file(path: Path, trigger: bool = False) -> Scene:
@@ -21,9 +23,7 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     module.__file__ = str(path.absolute())
     # Dataclasses look their module up by name, and a scene may import its neighbours.
     sys.modules[module.__name__] = module
-    folder = str(path.absolute().parent)
-    if folder not in sys.path:
-        sys.path.append(folder)
+    _import_from(path.absolute().parent)
     token = triggering.set(trigger)
     scene = Scene()
     triggering.reset(token)
@@ -41,6 +41,21 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     except Exception as error:
         raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
     return scene
+
+
+def _import_from(folder: Path) -> None:
+    """Its modules come after the libraries, but before those beside any earlier scene file."""
+    others = _scene_folders - {folder}
+    for file in (*folder.glob("*.py"), *(each.parent for each in folder.glob("*/__init__.py"))):
+        origin = Path(getattr(sys.modules.get(file.stem), "__file__", None) or "")
+        if (origin.parent if origin.stem == "__init__" else origin).parent in others:
+            for name in [each for each in sys.modules if each.partition(".")[0] == file.stem]:
+                del sys.modules[name]
+    if str(folder) not in sys.path or (others and folder in _scene_folders):
+        _scene_folders.add(folder)
+        names = set(map(str, _scene_folders))
+        earlier = [each for each in sys.path if each in names and each != str(folder)]
+        sys.path[:] = [*(each for each in sys.path if each not in names), str(folder), *earlier]
 
 
 def with_users_line(error: BaseException) -> str | None:

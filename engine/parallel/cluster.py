@@ -1,24 +1,33 @@
 """The workers of a Dask cluster."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from typing import Any
 
-from engine.errors import EngineError, warn
+from engine.errors import EngineError
+from engine.formats.messages import is_for_command, report
 from engine.parallel.workers import Workers
 
 _SECONDS_TO_CONNECT = 10
 
 
 class ClusterWorkers(Workers):
-    def __init__(self, client: Any, count: int | None) -> None:
+    def __init__(self, client: Any, address: str, count: int | None) -> None:
         # Dask would otherwise take equal tasks for one, and hash all their files to find out.
         super().__init__(client.get_executor(pure=False), count)
-        self._client = client
+        self._client, self._address, self._had_workers = client, address, True
 
     def count(self) -> int:
         """Workers come and go, so it is asked each time."""
-        return self._count or max(1, len(self._client.nthreads()))
+        try:
+            present = len(self._client.nthreads())
+        except Exception as error:
+            raise EngineError(f"the scheduler at {self._address} has gone: {error}") from None
+        if self._had_workers and not present:
+            report(f"the scheduler at {self._address} has no workers, so the work waits for one")
+        self._had_workers = present > 0
+        return self._count or max(1, present)
 
 
 @contextlib.contextmanager
@@ -32,7 +41,17 @@ def cluster_workers(address: str, count: int | None) -> Iterator[ClusterWorkers]
     except (OSError, ValueError) as error:
         raise EngineError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     # Closing the client makes the scheduler forget whatever tasks are left.
-    with contextlib.closing(client):
-        if not client.nthreads():
-            warn(f"the scheduler at {address} has no workers yet, so the work waits for one")
-        yield ClusterWorkers(client, count)
+    with _without_dasks_log(), contextlib.closing(client):
+        yield ClusterWorkers(client, address, count)
+
+
+@contextlib.contextmanager
+def _without_dasks_log() -> Iterator[None]:
+    """It prints a traceback for a lost connection, of which the command has its own message."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL if is_for_command() else level)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -197,6 +197,31 @@ def test_scenes_in_two_folders_import_their_own_neighbours():
     assert [speed_in("s1.csv"), speed_in("s2.csv")] == [1, 2]
 
 
+def test_so_do_scenes_that_are_opened_one_by_one():
+    for x in (1, 2, 1):
+        write(f"s{x}/scene.py", FROM_A_NEIGHBOUR.replace("settings", "own_settings"))
+        write(f"s{x}/own_settings.py", f"X = {x}")
+        export(f"s{x}/scene.py", "a.csv", at=[0, 1])
+        assert speed_in("a.csv") == x
+
+
+def test_a_name_is_taken_as_it_is():
+    names = ["100%d", "[a]", "take##2", "{ext}", "{name}"]
+    for name in names:
+        log(f"logs/{name}.csv")
+    export("logs", "out/{name}.glb")
+    assert files_in("out") == [f"{name}.glb" for name in names]
+
+
+def test_a_batch_in_place_leaves_its_kept_originals_alone(keyframe):
+    log("logs/a.csv")
+    before = Path("logs/a.csv").read_bytes()
+    for span in (":1.5", ":1"):
+        keyframe("convert", "logs", "-o", "logs/{name}.csv", "--trim", span)
+    assert files_in("logs") == ["a.csv", "a.original-2.csv", "a.original.csv"]
+    assert Path("logs/a.original.csv").read_bytes() == before
+
+
 def test_clips_are_named_by_their_names():
     clips = read(DATA / "walker.glb").clips[:2]
     export(clips, "{name}.npz")
@@ -297,6 +322,8 @@ def test_an_input_that_a_remote_batch_rewrites_is_kept(elsewhere):
         ({"scheduler": 8786}, "`scheduler` must be an address"),
         ({"executor": print}, "must be a concurrent.futures.Executor"),
         ({"trim": "x"}, "`trim` must be"),
+        ({"onto": "gone.glb"}, "gone.glb: no such file"),
+        ({"limits": {"nope": 1}}, "unknown limit"),
         ({"job": 2}, "did you mean 'jobs'"),
     ],
 )

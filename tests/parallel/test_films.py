@@ -245,11 +245,15 @@ def test_numbered_frames_go_on_from_the_first_that_is_missing():
     render(scene_file(RESTLESS), "frames/%02d.png", end=0.5, **SMALL)
     whole = frames_in("frames")
     Path("frames/05.png").unlink()
-    os.utime("frames/04.png", (0, 0))
+    os.utime("scene.py", (1, 1))
+    os.utime("frames/04.png", (2, 2))
     for _ in range(2):
         render("scene.py", "frames/%02d.png", end=0.5, skip_existing=True, **SMALL)
-    assert Path("frames/04.png").stat().st_mtime == 0
+    assert Path("frames/04.png").stat().st_mtime == 2
     assert_array_equal(frames_in("frames"), whole)
+    os.utime("scene.py", (3, 3))
+    render("scene.py", "frames/%02d.png", end=0.5, skip_existing=True, **SMALL)
+    assert Path("frames/04.png").stat().st_mtime > 3
 
 
 def test_a_script_needs_no_main_guard():
