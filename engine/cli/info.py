@@ -9,6 +9,7 @@ from engine.cli.flags import add_batch_arguments, add_file_arguments, opening_op
 from engine.commands.batch_items import is_many
 from engine.commands.info import Json, info
 from engine.errors import printable
+from engine.formats.messages import counted
 from engine.parallel.workers import checked_parallelism
 
 _MOST_LISTED = 20
@@ -26,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     if is_many(source):
         from engine.commands.batch import Batch
 
-        outcomes = Batch(source, None, options).outcomes(info, parallelism)
+        outcomes = Batch(info, source, None, options).outcomes(info, parallelism)
         status, _ = print_outcomes(
             outcomes, arguments.format, lambda _, facts: facts, lambda _, x: [*_lines(x), ""]
         )
@@ -93,6 +94,8 @@ def _lines(facts: Json) -> Iterator[str]:
 def _joints(facts: Json) -> Iterator[list[str]]:
     """The joint that was found for each part of the body; with --onto, on the character too."""
     bodies = [facts[key] for key in ("humanoid", "onto") if facts.get(key)]
+    if facts.get("joint_map"):
+        yield ["", "source", "target"]
     for key in ("up", "forward") if bodies else ():
         yield [key, *(body[key] for body in bodies)]
     for role in dict.fromkeys(role for body in bodies for role in body["joints"]):
@@ -112,10 +115,6 @@ def _table(cells: Iterable[list[str]]) -> Iterator[str]:
 
 def _amount(tally: Json) -> str:
     return f"{counted(tally['curves'], 'curve')}, {counted(tally['keys'], 'key')}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 def _time(seconds: float | None) -> str:

@@ -2,7 +2,6 @@
 
 import errno
 import filecmp
-import glob
 import os
 import re
 import secrets
@@ -11,7 +10,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -117,11 +116,14 @@ def _unused_name(file: Path, tag: str) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def remove_drafts(path: Path) -> None:
-    """Clear up after a process that was killed while it was writing `path`."""
-    target = Path(os.path.realpath(path))
-    for draft in target.parent.glob(f".{glob.escape(target.name[:40])}.????????.part"):
-        draft.unlink(missing_ok=True)
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Clear up after processes that were killed while they were writing some of these."""
+    targets = {Path(os.path.realpath(path)) for path in paths}
+    names = {(target.parent, f".{target.name[:40]}") for target in targets}
+    for folder in {folder for folder, _ in names}:
+        for draft in folder.glob(".*.????????.part"):
+            if (folder, draft.name.rsplit(".", 2)[0]) in names:
+                draft.unlink(missing_ok=True)
 
 
 def make_folder(folder: Path) -> None:
@@ -129,6 +131,12 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EngineError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def is_kept_original(file: Path) -> bool:
+    """Whether it is a copy that `whole_file` made of an input, which is still beside it."""
+    match = re.fullmatch(r"(.+)\.original(-\d+)?", file.stem)
+    return match is not None and file.with_name(match[1] + file.suffix).exists()
 
 
 def _keep(file: Path) -> Path:
