@@ -33,11 +33,19 @@ fi
 
 wanted=$(pwd && cat pyproject.toml)
 if [[ ! -e $home/installed || $(<"$home/installed") != "$wanted" ]]; then
+  # Later builds of rpds-py, which the notebook tests use, need a DLL that Wine 8 lacks.
   uv pip install --quiet --no-python-downloads --target "$python/Lib/site-packages" \
     --python-platform x86_64-pc-windows-msvc --python-version $version --only-binary :all: \
-    --requirements pyproject.toml --extra test hatchling editables
+    --requirements pyproject.toml --extra test hatchling editables "rpds-py<=0.18.0"
   windows "$python/python.exe" -m pip --isolated install --quiet --no-warn-script-location \
     --no-index --no-deps --no-build-isolation --editable .
+  cat >"$python/Lib/site-packages/sitecustomize.py" <<'PYTHON'
+# The clock of Windows steps 64 times a second, and Dask waits for ever on Wine's finer one.
+import functools
+import time
+
+time.time = functools.partial(lambda clock: int(clock() * 64) / 64, time.time)
+PYTHON
   echo "$wanted" >"$home/installed"
 fi
 

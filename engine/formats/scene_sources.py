@@ -32,7 +32,7 @@ def note_what_scenes_open() -> None:
 def neighbours_of(scene_file: Path) -> dict[str, Path]:
     """The modules that have been imported from its folder, by name."""
     folder, found = scene_file.absolute().parent, {}
-    for name, module in list(sys.modules.items()):
+    for name, module in sys.modules.copy().items():
         file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
         if isinstance(file, str) and file.startswith(str(folder)) and is_users(file):
             first = Path(os.path.relpath(file, folder)).parts[0]

@@ -7,6 +7,7 @@ this is what lets windows and offscreen pictures share a process.
 import importlib
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
@@ -70,14 +71,24 @@ class GlfwContext:
     """A glfw window and its context. `glfw` is the module, and `handle` the window."""
 
     _open = 0
+    _lock = threading.RLock()  # glfw's state is the whole process's, and it has no lock of its own.
+    _starter: threading.Thread | None = None
+    """The thread that started glfw. On Windows, glfw cannot start again if another ends it."""
 
     def __init__(self, width: int, height: int, title: str, *, visible: bool) -> None:
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise EngineError("macOS opens windows only on the main thread; use processes instead")
+        with GlfwContext._lock:
+            self._create(width, height, title, visible)
+
+    def _create(self, width: int, height: int, title: str, visible: bool) -> None:
         self.glfw = glfw = _import_glfw()
         load_opengl()
         reporting, glfw.ERROR_REPORTING = glfw.ERROR_REPORTING, "raise"
         try:
             glfw.init_hint(glfw.COCOA_CHDIR_RESOURCES, False)
             glfw.init()
+            GlfwContext._starter = GlfwContext._starter or threading.current_thread()
             glfw.default_window_hints()
             glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
             glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)
@@ -101,10 +112,12 @@ class GlfwContext:
             self.glfw.make_context_current(None)
 
     def close(self) -> None:
-        self.glfw.destroy_window(self.handle)
-        GlfwContext._open -= 1
-        if not GlfwContext._open:
-            self.glfw.terminate()
+        with GlfwContext._lock:
+            self.glfw.destroy_window(self.handle)
+            GlfwContext._open -= 1
+            if not GlfwContext._open and GlfwContext._starter is threading.current_thread():
+                self.glfw.terminate()
+                GlfwContext._starter = None
 
 
 def _import_glfw() -> Any:

@@ -270,7 +270,7 @@ def test_a_sheet_holds_evenly_spaced_pictures_with_labels(tmp_path):
     assert len(labels) == 4
 
 
-@linux_only
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
 @pytest.mark.parametrize(("stop", "name"), [("SIGTERM", "out.webp"), ("SIGINT", "out.gif")])
 def test_a_stopped_render_leaves_the_old_file_and_nothing_else(tmp_path, stop, name):
     require_opengl()

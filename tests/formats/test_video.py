@@ -38,7 +38,8 @@ def decoded(path):
 @pytest.mark.parametrize("count", [1, 6])
 def test_every_frame_comes_back_even_equal_ones(tmp_path, ending, count):
     pictures = flat(*((70, 38) if ending == "mp4" else (65, 37)))[:count]
-    WRITERS[ending](path := tmp_path / f"a:b.{ending}", pictures, 25)
+    stem = "a" if sys.platform == "win32" else "a:b"  # FFmpeg could take the colon for a URL's.
+    WRITERS[ending](path := tmp_path / f"{stem}.{ending}", pictures, 25)
     np.testing.assert_allclose(decoded(path)[..., :3].astype(int), pictures, atol=4)
 
 
