@@ -61,7 +61,8 @@ $(VENV)/.peers: pyproject.toml | $(VENV)/pyvenv.cfg
 
 $(LOWEST)/.installed: pyproject.toml | $(VENV)/.dev
 	$(PYTHON) -m venv --clear --without-pip $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+		--resolution lowest-direct --editable ".[test]"
 	$(TOUCH) $@
 
 tools/node_modules/.installed: tools/package.json

@@ -110,7 +110,7 @@ def test_interrupted_fades_between_tumbling_things_do_not_snap(seed):
     def tumbling():
         times = np.linspace(0, 8, 65)
         spin = Rotation.from_rotvec(np.outer(times, random.uniform(-2, 2, 3)))
-        return KeyframeTrack(rotation=Curve(times, (Rotation.random(rng=random) * spin).as_quat()))
+        return KeyframeTrack(rotation=Curve(times, (Rotation.random(None, random) * spin).as_quat()))
 
     entity = scene.spawn(tumbling())
     for frames in random.integers(10, 90, 5):
@@ -142,7 +142,7 @@ def test_three_quarter_turns_average_alike_in_any_order(order):
 @pytest.mark.parametrize("seed", range(10))
 def test_any_rotations_average_alike_in_any_order(seed):
     random = np.random.default_rng(seed)
-    rotations, weights = Rotation.random(5, rng=random), random.choice([0.1, 0.1, 0.4], 5)
+    rotations, weights = Rotation.random(5, random), random.choice([0.1, 0.1, 0.4], 5)
     first, second = (blended(rotations, weights, random.permutation(5)) for _ in range(2))
     np.testing.assert_allclose(first * np.sign(first @ second), second, atol=1e-5)
 

@@ -14,6 +14,7 @@ python=$home/python
 # Mono, Gecko and the debugger would each wait for a click. Wine's C runtime lacks what numpy calls.
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winedbg.exe=;ucrtbase=n,b"
 export WINEPREFIX=$home/prefix WINEPATH="Z:$python/Library/bin" WINEDEBUG=-all
+export PYTHONPYCACHEPREFIX=Z:$home/bytecode PYTHONDONTWRITEBYTECODE=
 
 # Python under Wine cannot start with a file for its input or output, so pipes stand between.
 windows() {
@@ -27,14 +28,14 @@ if [[ ! -e $home/ready ]]; then
     --override-channels --channel conda-forge python=$version
   rm -rf "${python:?}/lib" # It holds only pip, and Wine would confuse it with Lib.
   windows winecfg -v win10
-  windows "$python/python.exe" -m ensurepip
+  windows "$python/python.exe" -m ensurepip >/dev/null
   touch "$home/ready"
 fi
 
 wanted=$(pwd && cat pyproject.toml)
 if [[ ! -e $home/installed || $(<"$home/installed") != "$wanted" ]]; then
   # Later builds of rpds-py, which the notebook tests use, need a DLL that Wine 8 lacks.
-  uv pip install --quiet --no-python-downloads --target "$python/Lib/site-packages" \
+  PYTHONPYCACHEPREFIX='' uv pip install --quiet --no-python-downloads --target "$python/Lib/site-packages" \
     --python-platform x86_64-pc-windows-msvc --python-version $version --only-binary :all: \
     --requirements pyproject.toml --extra test hatchling editables "rpds-py<=0.18.0"
   windows "$python/python.exe" -m pip --isolated install --quiet --no-warn-script-location \

@@ -17,7 +17,7 @@ def degrees_apart(quaternions, expected):
 
 def random_rotations(seed):
     random = np.random.default_rng(seed)
-    return np.cumsum(random.uniform(0.3, 1.5, 8)), Rotation.random(8, rng=random)
+    return np.cumsum(random.uniform(0.3, 1.5, 8)), Rotation.random(8, random)
 
 
 @pytest.mark.parametrize("seed", range(6))
