@@ -44,7 +44,7 @@ from engine import load, read
 
 with av.open("walk.mp4") as video:
     frames = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
-assert np.shape(frames) == (10, 180, 320, 3), np.shape(frames)
+assert np.shape(frames) == (11, 180, 320, 3), np.shape(frames)
 assert (np.abs(frames[-1] - frames[0]) > 50).mean() > 0.002, "nothing moves in the video"
 
 walk, character = read("walk.glb"), read(f"{sys.argv[1]}/stout.glb")

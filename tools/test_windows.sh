@@ -19,11 +19,13 @@ export PYTHONPYCACHEPREFIX=Z:$home/bytecode PYTHONDONTWRITEBYTECODE=
 # Python under Wine cannot start with a file for its input or output, so pipes stand between.
 windows() {
   xvfb-run --auto-servernum --server-args="-screen 0 1280x960x24" \
-    sh -c 'wine "$@"; status=$?; wineserver --kill; exit $status' sh "$@" </dev/null 2>&1 | cat
+    sh -c 'wineserver --persistent 2>/dev/null; trap "wineserver --kill" EXIT; wine "$@"' \
+    sh "$@" </dev/null 2>&1 | cat
 }
 
 if [[ ! -e $home/ready ]]; then
   rm -rf "$python" "$WINEPREFIX" "$home/installed"
+  mkdir -p "$WINEPREFIX"
   micromamba create --quiet --yes --prefix "$python" --platform win-64 \
     --override-channels --channel conda-forge python=$version
   rm -rf "${python:?}/lib" # It holds only pip, and Wine would confuse it with Lib.

@@ -5,6 +5,7 @@ import re
 import av
 import nbformat
 import numpy as np
+import pytest
 from nbclient import NotebookClient
 from PIL import Image
 
@@ -27,6 +28,7 @@ scene
 ]
 
 
+@pytest.mark.filterwarnings("ignore:Proactor event loop")  # From zmq, on Windows.
 def test_a_notebook_plays_a_scene_and_plots_curves_and_splines():
     require_opengl()
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in CELLS])
