@@ -110,7 +110,8 @@ def test_interrupted_fades_between_tumbling_things_do_not_snap(seed):
     def tumbling():
         times = np.linspace(0, 8, 65)
         spin = Rotation.from_rotvec(np.outer(times, random.uniform(-2, 2, 3)))
-        return KeyframeTrack(rotation=Curve(times, (Rotation.random(None, random) * spin).as_quat()))
+        start = Rotation.random(None, random)
+        return KeyframeTrack(rotation=Curve(times, (start * spin).as_quat()))
 
     entity = scene.spawn(tumbling())
     for frames in random.integers(10, 90, 5):

@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 python3 -m pip wheel --quiet --no-deps --wheel-dir wheels "$checkout"
-for source in "file://$(echo "$scratch"/wheels/*.whl)" "git+file://$checkout"; do
+for source in "file://$(echo "$scratch"/wheels/*.whl)" "git+file://localhost$checkout"; do
   rm -rf env ball.png walk.mp4 walk.glb
   python3 -m venv env
   env/bin/python -m pip install --quiet "keyframe-engine @ $source"
