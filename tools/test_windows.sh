@@ -14,11 +14,11 @@ python=$home/python
 # Mono, Gecko and the debugger would each wait for a click. Wine's C runtime lacks what numpy calls.
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winedbg.exe=;ucrtbase=n,b"
 export WINEPREFIX=$home/prefix WINEPATH="Z:$python/Library/bin" WINEDEBUG=-all
-export PYTHONPYCACHEPREFIX=Z:$home/bytecode PYTHONDONTWRITEBYTECODE=
 
 # Python under Wine cannot start with a file for its input or output, so pipes stand between.
 windows() {
-  xvfb-run --auto-servernum --server-args="-screen 0 1280x960x24" \
+  PYTHONPYCACHEPREFIX=Z:$home/bytecode PYTHONDONTWRITEBYTECODE='' \
+    xvfb-run --auto-servernum --server-args="-screen 0 1280x960x24" \
     sh -c 'wineserver --persistent 2>/dev/null; trap "wineserver --kill" EXIT; wine "$@"' \
     sh "$@" </dev/null 2>&1 | cat
 }
@@ -37,7 +37,7 @@ fi
 wanted=$(pwd && cat pyproject.toml)
 if [[ ! -e $home/installed || $(<"$home/installed") != "$wanted" ]]; then
   # Later builds of rpds-py, which the notebook tests use, need a DLL that Wine 8 lacks.
-  PYTHONPYCACHEPREFIX='' uv pip install --quiet --no-python-downloads --target "$python/Lib/site-packages" \
+  uv pip install --quiet --no-python-downloads --target "$python/Lib/site-packages" \
     --python-platform x86_64-pc-windows-msvc --python-version $version --only-binary :all: \
     --requirements pyproject.toml --extra test hatchling editables "rpds-py<=0.18.0"
   windows "$python/python.exe" -m pip --isolated install --quiet --no-warn-script-location \
