@@ -40,6 +40,9 @@ pictures: $(VENV)/.dev
 	$(BIN)/keyframe render three_builds -o docs/images/three_builds.png --size 880x400 --at 1
 	$(BIN)/keyframe render scenes/data/stroll.bvh --onto scenes/data/walker.glb --ghosts 4 --at 2.4 \
 		-o docs/images/ghosts.png --size 800x450
+	$(BIN)/keyframe render game --press up@0 --press left@0.3:0.6 --at 1.3 \
+		-o docs/images/game.png --size 640x360
+	$(BIN)/keyframe render scenes/data/flight.csv -o docs/images/flight.png --size 640x240 --at 3
 
 clean:
 	$(PYTHON) -c "import shutil; [shutil.rmtree(name, True) for name in ('$(VENV)', 'build')]"

@@ -1,6 +1,7 @@
 """Parse the command line, and turn bad input into one message."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -55,9 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.more = [*arguments.more, *rest]
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    # A name from a file may hold letters that this terminal's encoding lacks.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_output()
     try:
         with warnings.catch_warnings(), showing_progress(), reporting_to(_report):
             warnings.simplefilter("default", EngineWarning)
@@ -65,18 +64,36 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int = arguments.run(arguments)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`; Python must not try the pipe again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except KeyboardInterrupt:
         return 130
     except Exception as error:
+        if _is_broken_pipe(error):
+            # The reader has gone, as with `| head`; Python must not try the pipe again on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         message = with_users_line(error)
         if message is None and not isinstance(error, EngineError | OSError):
             raise
         _say(f"error: {message or error}")
         return 2
+
+
+def _prepare_output() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows writes to files and pipes in an old code page, which would change names.
+        is_legacy = os.name == "nt" and "PYTHONIOENCODING" not in os.environ
+        # A name from a file may still hold letters that a terminal's encoding lacks.
+        sys.stdout.reconfigure(encoding="utf-8" if is_legacy else None, errors="backslashreplace")
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        # That is what Windows calls it, so tell it from other faults by trying the pipe again.
+        try:
+            print(" ", end="", flush=True)
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)
 
 
 def _show_warning(

@@ -12,6 +12,7 @@ from engine.kernels.threads import thread_count
 _EXTRAS = (
     ("plots", "plot", ("matplotlib",)),
     ("smoothing", "smooth", ("scipy",)),
+    ("Dask cluster", "cluster", ("distributed",)),
     ("panels", "panels", ("slimgui",)),
     ("Draco glTF", "draco", ("DracoPy",)),
     ("compressed glTF", "compressed", ("meshoptimizer",)),

@@ -20,6 +20,8 @@ def test_it_reports_what_it_finds(keyframe):
 def test_each_lack_comes_with_its_remedy(keyframe, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     found = lines(keyframe)
+    assert 'pip install ".[cluster]"' in found["Dask cluster"]
     assert 'pip install ".[video]"' in found["video"]
     assert 'pip install ".[plot]"' in found["plots"]
