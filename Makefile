@@ -65,7 +65,7 @@ $(VENV)/.peers: pyproject.toml | $(VENV)/pyvenv.cfg
 $(LOWEST)/.installed: pyproject.toml | $(VENV)/.dev
 	$(PYTHON) -m venv --clear --without-pip $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
-		--resolution lowest-direct --editable ".[test]"
+		--only-binary :all: --no-binary meshoptimizer --resolution lowest-direct --editable ".[test]"
 	$(TOUCH) $@
 
 tools/node_modules/.installed: tools/package.json

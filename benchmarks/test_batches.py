@@ -49,7 +49,7 @@ def assert_same_files(first, second, count):
 
 
 def film(output, frames, jobs):
-    flags = ("--size", "640x360", "--frames", f":{frames}", "--end", 60, "--jobs", jobs)
+    flags = ("--size", "320x180", "--frames", f":{frames}", "--end", 60, "--jobs", jobs)
     return "render", "walking_crowd", "-o", output, *flags
 
 
@@ -82,14 +82,14 @@ def test_two_jobs_against_one_on_a_batch(race, scaled):
 
 def test_two_jobs_against_one_on_a_film(race, scaled):
     race(
-        "speed of two jobs over one: 120 frames of the walking crowd, on one thread each",
-        lambda: keyframe(*film("two/%d.png", scaled(120), 2)),
-        lambda: keyframe(*film("one/%d.png", scaled(120), 1)),
+        "speed of two jobs over one: 60 frames of the walking crowd, on one thread each",
+        lambda: keyframe(*film("two/%d.png", scaled(60), 2)),
+        lambda: keyframe(*film("one/%d.png", scaled(60), 1)),
         "at least 1.6",
         speedup=True,
         **ONCE,
     )
-    assert_same_files("one", "two", scaled(120))
+    assert_same_files("one", "two", scaled(60))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's peak memory")

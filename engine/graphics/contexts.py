@@ -77,7 +77,9 @@ class GlfwContext:
 
     def __init__(self, width: int, height: int, title: str, *, visible: bool) -> None:
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
-            raise EngineError("macOS opens windows only on the main thread; use processes instead")
+            raise EngineError(
+                "macOS draws only on the main thread, so not in threads or Dask's workers; use jobs"
+            )
         with GlfwContext._lock:
             self._create(width, height, title, visible)
 
