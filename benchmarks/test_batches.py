@@ -10,14 +10,17 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).parents[1] / "scenes" / "data"
-ONE_THREAD = dict.fromkeys(("LP_NUM_THREADS", "KEYFRAME_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+# Mesa counts the threads that it starts beside the one that calls it.
+ONE_THREAD = {"LP_NUM_THREADS": "0", "KEYFRAME_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 ONCE = {"bursts": 1, "seconds": 1e-3}
 MEASURED = """
-import resource, sys
+import re, resource, sys
 from engine.cli.main import main
 
 assert main(sys.argv[1:]) == 0
-print(*(resource.getrusage(x).ru_maxrss for x in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))
+# Its own ru_maxrss would start from pytest's, which is larger.
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -82,14 +85,14 @@ def test_two_jobs_against_one_on_a_batch(race, scaled):
 
 def test_two_jobs_against_one_on_a_film(race, scaled):
     race(
-        "speed of two jobs over one: 60 frames of the walking crowd, on one thread each",
-        lambda: keyframe(*film("two/%d.png", scaled(60), 2)),
-        lambda: keyframe(*film("one/%d.png", scaled(60), 1)),
+        "speed of two jobs over one: 150 frames of the walking crowd, on one thread each",
+        lambda: keyframe(*film("two/%d.png", scaled(150), 2)),
+        lambda: keyframe(*film("one/%d.png", scaled(150), 1)),
         "at least 1.6",
         speedup=True,
-        **ONCE,
+        bursts=3,
     )
-    assert_same_files("one", "two", scaled(60))
+    assert_same_files("one", "two", scaled(150))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's peak memory")
