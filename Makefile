@@ -6,6 +6,8 @@ BIN := $(VENV)/$(SCRIPTS)
 # Windows has neither touch nor rm.
 TOUCH := $(PYTHON) -c "import sys; [open(name, 'w').close() for name in sys.argv[1:]]"
 WORKERS := --numprocesses auto --maxprocesses 4
+# Tests and benchmarks start hundreds of processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-lowest test-windows bench compare lint pictures clean
 

@@ -37,6 +37,7 @@ from engine import (
     Tween,
 )
 from engine.view import view_of
+from tests.seeds import seeds
 from tests.systems.test_blending import ASSET
 
 SEEDS = int(os.environ.get("PROMISE_SEEDS", "40"))
@@ -296,13 +297,6 @@ def assert_nothing_changes(seed, writer):
         assert [event[:3] for event in heard] == [event[:3] for event in events]
         times = [[event[3] or 0 for event in log] for log in (heard, events)]
         np.testing.assert_allclose(*times, atol=1e-7)
-
-
-def seeds(count):
-    """All but the first quarter count as slow."""
-    return [
-        pytest.param(n, marks=[pytest.mark.slow] if 4 * n >= count else []) for n in range(count)
-    ]
 
 
 @pytest.mark.parametrize("seed", seeds(SEEDS))

@@ -16,8 +16,9 @@ from engine import (
     Transition,
 )
 from tests import test_promises
+from tests.seeds import seeds
 from tests.systems.test_root_motion import stick
-from tests.test_promises import PATH, SEEDS, Script, seeds
+from tests.test_promises import PATH, SEEDS, Script
 
 ASSET, CLIPS = stick(), ["idle", "walk", "run", "arc", "lunge", "stairs"]
 ASSET.clip("lunge").markers = [(0, "start"), (0.57, "late")]

@@ -11,8 +11,9 @@ from engine.storage import channels
 from engine.view import view_of
 from tests import test_promises
 from tests.kernels import scenes
+from tests.seeds import seeds
 
-SEEDS = range(int(os.environ.get("TWIN_SEEDS", "4")))
+SEEDS = seeds(int(os.environ.get("TWIN_SEEDS", "4")))
 MONTH = 30 * 86_400
 
 

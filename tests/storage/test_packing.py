@@ -29,6 +29,7 @@ from engine import (
     read,
 )  # fmt: skip
 from engine.view import view_of
+from tests.seeds import seeds
 from tests.systems.test_blending import ASSET
 
 WORLD = read("toy_world")
@@ -102,7 +103,7 @@ def assert_same(got, expected):
         np.testing.assert_allclose(got[key], value, 1e-4, 1e-4, err_msg=str(key))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_random_edits_leave_nothing_stale(seed):
     random = np.random.default_rng(seed)
     with Scene() as scene:
