@@ -64,7 +64,13 @@ class LocalWorkers(Workers):
     def submit(self, function: Callable[[], Any]) -> Future[Any]:
         file = next(self._files)
         file.write_bytes(pickle.dumps(function))
-        return self.executor.submit(_run_from_file, file)
+        try:
+            return self.executor.submit(_run_from_file, file)
+        except Exception:
+            # A worker's death closes the pipes that a new one is being given. Asking again raises
+            # BrokenExecutor if that was the cause, so that the task is not blamed.
+            self.executor.submit(int)
+            raise
 
     def result(self, future: Future[Any]) -> Any:
         return _take(future.result())

@@ -3,7 +3,10 @@
 import json
 import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import connection
+from multiprocessing.context import SpawnProcess
 from pathlib import Path
 
 import numpy as np
@@ -257,7 +260,18 @@ def test_there_is_one_progress_bar(keyframe, monkeypatch):
 
 
 @pytest.mark.usefixtures("logs")
-def test_jobs_blame_the_file_that_ends_its_worker(keyframe):
+@pytest.mark.parametrize("while_another_starts", [False, True])
+def test_jobs_blame_the_file_that_ends_its_worker(keyframe, monkeypatch, while_another_starts):
+    started, start = [], SpawnProcess.start
+
+    def start_slowly(process):
+        if while_another_starts and len(started) == 1:
+            connection.wait([started[0].sentinel])
+            time.sleep(0.3)  # For the pool to notice.
+        started.append(process)
+        start(process)
+
+    monkeypatch.setattr(SpawnProcess, "start", start_slowly)
     write("fatal.py", "import os\nos._exit(9)")
     status, _, messages = keyframe("convert", "fatal.py", "logs", "-o", "o/{name}.csv", "--jobs", 2)
     assert status == 2
