@@ -1,6 +1,8 @@
 """The array that `render` gives."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
@@ -63,13 +65,19 @@ def _opaque_stack(count: int, height: int, width: int) -> Array:
         f"{count:,} frames of {width}x{height} need {needed / 2**30:.3g} GiB, which is too much "
         "memory; give a path to write them to, or choose fewer with `at`, `end` or `frames`"
     )
-    # Linux grants more than it has, and ends the process when that is used.
-    if (
-        hasattr(os, "sysconf")
-        and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") / 2
-    ):
+    # A system grants more than it has, and then swaps or ends the process when that is used.
+    if needed > _physical_memory() / 2:
         raise too_large
     try:
         return np.full((count, height, width, 4), 255, np.uint8)
     except MemoryError:
         raise too_large from None
+
+
+def _physical_memory() -> int:
+    if sys.platform == "win32":
+        # MEMORYSTATUSEX: eight words, of which the first holds its size and the second the total.
+        status = (ctypes.c_uint64 * 8)(64)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
