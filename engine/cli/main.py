@@ -15,6 +15,7 @@ from engine.errors import EngineError, EngineWarning, printable
 from engine.formats.messages import reporting_to
 from engine.formats.scene_file import is_users, with_users_line
 from engine.progress import above_progress, showing_progress
+from engine.stopping import interruptible
 
 COMMANDS = ("play", "plot", "render", "sample", "convert", "info", "check", "doctor")
 
@@ -58,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     _prepare_output()
     try:
-        with warnings.catch_warnings(), showing_progress(), reporting_to(_report):
+        with interruptible(), warnings.catch_warnings(), showing_progress(), reporting_to(_report):
             warnings.simplefilter("default", EngineWarning)
             warnings.showwarning = _show_warning
             status: int = arguments.run(arguments)

@@ -6,9 +6,7 @@ import os
 import re
 import secrets
 import shutil
-import signal
 import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,34 +16,12 @@ from typing import BinaryIO
 
 from engine.errors import EngineError, warn
 from engine.sources import is_source
+from engine.stopping import raise_if_stopped, unwinding_when_stopped
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 # Windows takes these for a device or for a hidden stream of another file, or refuses them.
 _RESERVED_NAME = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *\.', re.IGNORECASE)
 _SECONDS_BEFORE_RETRIES = (0.05, 0.15, 0.3, 0.5)
-
-
-class Stopped(SystemExit):
-    """The process was told to end."""
-
-
-@contextmanager
-def unwinding_when_stopped() -> Iterator[None]:
-    """By default these signals end Python on the spot, which would leave the draft behind."""
-
-    def stop(number: int, _: object) -> None:
-        raise Stopped(128 + number)
-
-    allowed = threading.current_thread() is threading.main_thread()
-    taken = [each for each in _STOP_SIGNALS if allowed and signal.getsignal(each) == signal.SIG_DFL]
-    try:
-        for number in taken:
-            signal.signal(number, stop)
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager
@@ -84,6 +60,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 shutil.copymode(target, draft)
                 if is_source(target) and not filecmp.cmp(target, draft, shallow=False):
                     kept = _keep(target)
+            raise_if_stopped()
             _replace(target, draft, named)
         except OSError as error:
             if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):

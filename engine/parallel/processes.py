@@ -16,9 +16,9 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from typing import Any
 
-from engine.formats.output import unwinding_when_stopped
 from engine.kernels.threads import core_count
 from engine.parallel.workers import Workers
+from engine.stopping import unwinding_when_stopped
 
 _MOST_ON_WINDOWS = 61
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from engine.errors import EngineError, EngineWarning, warn
 from engine.formats.messages import report, reporting_to
-from engine.formats.output import Stopped
 from engine.formats.scene_file import is_users, with_users_line
+from engine.stopping import Stopped, interruptible
 
 
 class Reply(NamedTuple):
@@ -42,7 +42,8 @@ def reply_of(work: Callable[[], Any], for_command: bool) -> Reply:
     ):
         warnings.simplefilter("always", EngineWarning)
         try:
-            value = work()
+            with interruptible():
+                value = work()
         except Stopped:
             raise
         except (Exception, SystemExit) as error:

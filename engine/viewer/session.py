@@ -22,6 +22,7 @@ from engine.rendering.frames import FrameBuilder
 from engine.rendering.picking import pick
 from engine.rendering.staging import Staging
 from engine.scene import Scene
+from engine.stopping import interruptible
 from engine.view import view_of
 from engine.viewer import guides, rigs
 from engine.viewer.entity_names import label_of
@@ -84,7 +85,8 @@ class Session:
     def guarded(self) -> Iterator[None]:
         """An exception from the scene pauses it and is shown, so that a save can mend it."""
         try:
-            yield
+            with interruptible():
+                yield
         except Exception as error:
             plain = str(error) if isinstance(error, EngineError) else repr(error)
             message = with_users_line(error) or plain
