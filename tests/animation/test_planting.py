@@ -66,6 +66,18 @@ def test_a_cycle_is_planted_across_its_seam():
     assert np.roll(steps, 18)[2:34].sum() < 0.2 * 0.15 * 32 / 60
 
 
+@pytest.mark.parametrize("last", range(90, 120, 5))
+def test_a_cut_just_after_a_frame_leaves_no_jump(last):
+    clip = sliding_walk(0.8).trimmed(0, last / 60 + 1e-5)
+    for each in (clip, clip.then(clip)):
+        # The character travels at 0.8 m/s, and sinking for its feet is slower still.
+        for channel in each.planted().channels:
+            if channel.attribute == "translation":
+                steps = np.linalg.norm(np.diff(channel.curve.values, axis=0), axis=1)
+                # A join leaves a gap of under a millionth of the travel as it is.
+                assert (steps <= 2 * np.diff(channel.curve.times) + 2e-6).all()
+
+
 def test_pairs_of_joints_are_refused():
     with pytest.raises(EngineError, match="takes roles"):
         sliding_walk(1).planted({"foot_left": "hand_right"})

@@ -183,11 +183,15 @@ def _drop(body: Humanoid, frames: Frames, leg: list[int], goal: _Goal) -> Array:
 
 def _spread(times: Array, values: Array) -> Array:
     """A smooth curve that is nowhere below the values."""
-    reach = round(_SINKING / 2 / np.median(np.diff(times)))
-    padded = np.pad(values, 2 * reach, mode="edge")
+    step = np.median(np.diff(times))
+    reach = round(_SINKING / 2 / step)
+    # A cut between two frames leaves a short step, which must not get a whole frame's change.
+    even = np.linspace(0, times[-1], round(times[-1] / step) + 1)
+    padded = np.pad(np.interp(even, times, values), 2 * reach, mode="edge")
     highest = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).max(axis=1)
     weights = np.hanning(2 * reach + 3)[1:-1]
-    return np.convolve(highest, weights / weights.sum(), "valid")
+    smooth = np.convolve(highest, weights / weights.sum(), "valid")
+    return np.asarray(np.interp(times, even, smooth))
 
 
 def _reaching(body: Humanoid, frames: Frames, leg: list[int], goal: _Goal) -> list[Channel]:
