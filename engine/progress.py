@@ -7,8 +7,6 @@ from contextvars import ContextVar
 from time import monotonic
 from typing import Any
 
-from engine.stopping import raise_if_stopped
-
 _shown = ContextVar("progress is shown", default=False)
 PATIENCE = 1.0
 """Seconds before a bar appears, so that quick work prints nothing and imports nothing."""
@@ -34,13 +32,12 @@ def above_progress() -> contextlib.AbstractContextManager[object]:
 
 @contextlib.contextmanager
 def progress(what: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the number of units just finished. It heeds Ctrl-C."""
+    """Gives a function to call with the number of units just finished."""
     began, done = monotonic(), 0
     bar: Any = None
 
     def advance(units: int) -> None:
         nonlocal done, bar
-        raise_if_stopped()
         done += units
         if bar is not None:
             bar.update(units)

@@ -1,77 +1,82 @@
-"""Ctrl-C and the signals that end a process, made to unwind the work whatever it is doing.
+"""Ctrl-C and the signals that end a process, told apart from errors.
 
-A signal's handler raises wherever Python happens to be. Libraries may put another error in its
-place, as numpy and ctypes do, and a finalizer drops it. So the signal is also remembered.
+A signal's handler raises wherever Python happens to be, and a library may put an error of its own
+in the place of that exception, as numpy and ctypes do. So the handlers here remember the
+signal.
 """
 
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NoReturn
+from types import FrameType
+from typing import NoReturn
 
 _ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
-_received: set[int] = set()
 
 
 class Stopped(SystemExit):
     """The process was told to end."""
 
 
+class _Handler:
+    received: int | None = None
+    """Not the exception, whose frames would then wait for the collector to clear them up."""
+
+    def __call__(self, number: int, _: FrameType | None) -> NoReturn:
+        self.received = number
+        raise _exception_for(number)
+
+
 def interruptible() -> AbstractContextManager[None]:
-    """After Ctrl-C, the block ends in KeyboardInterrupt, and not in another error or none."""
+    """An error that leaves the block after Ctrl-C becomes the KeyboardInterrupt again."""
     return _handling([signal.SIGINT])
 
 
 def unwinding_when_stopped() -> AbstractContextManager[None]:
-    """The same, and for the signals that would end Python on the spot with nothing cleared up."""
+    """Is `interruptible`, and raises `Stopped` for signals that would skip all clearing up."""
     return _handling([signal.SIGINT, *_ENDINGS])
 
 
-def raise_if_stopped() -> None:
-    """Raise again for a signal whose first exception was lost."""
-    if _received and _is_main_thread():
-        raise _exception_for(max(_received)) from None
-
-
-def forget_interrupt() -> None:
-    """For after a user's code, which may catch Ctrl-C on purpose."""
-    if _is_main_thread():
-        _received.discard(signal.SIGINT)
+def default_interrupts() -> AbstractContextManager[None]:
+    """For a user's program, which may catch Ctrl-C on purpose or leave it to asyncio."""
+    return _installed(signal.default_int_handler, [signal.SIGINT])
 
 
 @contextmanager
 def _handling(numbers: Sequence[int]) -> Iterator[None]:
-    # A signal that the program handles or ignores, or that an outer block has, is left alone.
-    taken = [n for n in numbers if _is_main_thread() and signal.getsignal(n) == _default(n)]
+    handler = _Handler()
     try:
-        for number in taken:
-            signal.signal(number, _stop)
-        yield
+        with _installed(handler, numbers):
+            yield
     except Exception:
-        raise_if_stopped()
-        raise
-    else:
-        raise_if_stopped()
+        if handler.received is None:
+            raise
+        raise _exception_for(handler.received) from None
+
+
+@contextmanager
+def _installed(
+    handler: Callable[[int, FrameType | None], object], numbers: Sequence[int]
+) -> Iterator[None]:
+    """A signal that the program itself handles or ignores is left alone."""
+    allowed = threading.current_thread() is threading.main_thread()
+    before = {each: signal.getsignal(each) for each in numbers if allowed and _is_free(each)}
+    try:
+        for number in before:
+            signal.signal(number, handler)
+        yield
     finally:
-        for number in taken:
-            if signal.getsignal(number) is _stop:
-                signal.signal(number, _default(number))
-        _received.difference_update(taken)
-
-
-def _stop(number: int, _: object) -> NoReturn:
-    _received.add(number)
-    raise _exception_for(number)
+        for number, previous in before.items():
+            if signal.getsignal(number) is handler:
+                signal.signal(number, previous)
 
 
 def _exception_for(number: int) -> BaseException:
     return KeyboardInterrupt() if number == signal.SIGINT else Stopped(128 + number)
 
 
-def _default(number: int) -> Any:
-    return signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL
-
-
-def _is_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
+def _is_free(number: int) -> bool:
+    default = signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL
+    handler = signal.getsignal(number)
+    return handler == default or isinstance(handler, _Handler)

@@ -1,20 +1,21 @@
-"""Signals arrive at chosen instants here, inside code that loses their exception."""
+"""Signals arrive at chosen instants here, inside code that replaces their exception."""
 
-import contextlib
 import signal
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import engine
 from engine.formats.output import whole_file
 from engine.stopping import Stopped, interruptible
+from engine.viewer.reloading import Reloader
 from tests.display import require_opengl
 from tests.viewer.sessions import session_of, slide
 
 SCENE = """
+import signal
 from engine import Box, Curve, KeyframeTrack
-from tests.test_stopping import {loss}
+from tests.test_stopping import caught, replaced
 
 def build(scene):
     scene.spawn(Box(), KeyframeTrack(translation=Curve([0, 1], [(0, 0, 0), (1, 0, 0)])))
@@ -30,10 +31,10 @@ def replaced(number=signal.SIGINT):
         raise TypeError("cannot compare") from None
 
 
-def dropped(number=signal.SIGINT):
-    """As Python does in a finalizer."""
-    with contextlib.suppress(BaseException):
-        signal.raise_signal(number)
+def caught():
+    """As a program does that records until Ctrl-C."""
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
 
 
 @pytest.fixture(autouse=True)
@@ -44,59 +45,68 @@ def pythons_own_handler():
     signal.signal(signal.SIGINT, before)
 
 
-def scene_file(path, loss, statement):
-    path.write_text(SCENE.format(loss=loss.__name__, statement=statement))
+def scene_file(path, statement):
+    path.write_text(SCENE.format(statement=statement))
     return path
 
 
-@pytest.mark.parametrize("loss", [replaced, dropped])
 @pytest.mark.parametrize(
     ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, Stopped)]
 )
-def test_a_file_is_not_replaced_after_a_signal(tmp_path, loss, number, raised):
+def test_a_signal_while_writing_is_no_error(tmp_path, number, raised):
     (tmp_path / "out").write_bytes(b"old")
     handler = signal.getsignal(number)
     with pytest.raises(raised), whole_file(tmp_path / "out"):
-        loss(number)
+        replaced(number)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
     assert signal.getsignal(number) == handler
 
-    with whole_file(tmp_path / "out") as file:
-        file.write(b"new")
-    assert (tmp_path / "out").read_bytes() == b"new"
+    with pytest.raises(ZeroDivisionError), whole_file(tmp_path / "out"):
+        raise ZeroDivisionError
 
 
-@pytest.mark.parametrize("loss", [replaced, dropped])
-@pytest.mark.parametrize("names", ["a", "ab"])
-def test_a_render_or_a_batch_stops_within_the_frame(keyframe, tmp_path, loss, names):
+@pytest.mark.parametrize(
+    ("names", "output"), [("a", "a.gif"), ("a", "a##.png"), ("ab", "{name}.gif")]
+)
+def test_a_render_or_a_batch_stops_quietly(keyframe, tmp_path, names, output):
     require_opengl()
-    statement = f"scene.on('tick', lambda event: [print('tick'), {loss.__name__}()])"
-    scenes = [scene_file(tmp_path / f"{name}.py", loss, statement) for name in names]
-    output = tmp_path / ("a.gif" if names == "a" else "{name}.gif")
-    assert keyframe("render", *scenes, "-o", output, "--size", "16x16") == (130, "tick\n", "")
+    statement = "scene.on('tick', lambda event: [print('tick'), replaced()])"
+    scenes = [scene_file(tmp_path / f"{name}.py", statement) for name in names]
+    flags = "-o", tmp_path / output, "--size", "16x16", "--start", 0.5
+    assert keyframe("render", *scenes, *flags) == (130, "tick\n", "")
     assert sorted(tmp_path.iterdir()) == scenes
 
 
-def test_an_interrupted_scene_file_is_not_blamed(keyframe, tmp_path):
-    scene = scene_file(tmp_path / "a.py", replaced, "replaced()")
-    assert keyframe("info", scene) == (130, "", "")
+def test_rendering_to_pixels_raises_the_interrupt(tmp_path):
+    require_opengl()
+    scene = scene_file(tmp_path / "a.py", "scene.on('tick', lambda event: replaced())")
     with pytest.raises(KeyboardInterrupt):
-        engine.check([scene, scene_file(tmp_path / "b.py", replaced, "pass")])
+        engine.render(scene, size=(16, 16))
 
 
-def test_a_scene_file_may_catch_ctrl_c_while_it_builds(keyframe, tmp_path):
-    scene = scene_file(tmp_path / "a.py", dropped, "dropped()")
-    assert keyframe("convert", scene, "-o", tmp_path / "a.glb")[0] == 0
-    assert engine.load(tmp_path / "a.glb").duration == 1
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_a_file_that_was_being_read_is_not_blamed(keyframe, monkeypatch, tmp_path, names):
+    monkeypatch.setattr(engine.Scene, "seek", lambda scene, time: replaced())
+    scenes = [scene_file(tmp_path / f"{name}.py", "pass") for name in names]
+    assert keyframe("info", *scenes) == (130, "", "")
 
 
-@pytest.mark.parametrize("loss", [replaced, dropped])
-def test_the_viewer_does_not_take_ctrl_c_for_a_fault_of_the_scene(loss):
+def test_a_scene_file_has_ctrl_c_to_itself_while_it_builds(keyframe, tmp_path):
+    # asyncio handles Ctrl-C only where it finds Python's own handler.
+    statement = "assert signal.getsignal(signal.SIGINT) is signal.default_int_handler; caught()"
+    assert keyframe("info", scene_file(tmp_path / "a.py", statement))[0] == 0
+    status, _, message = keyframe("info", scene_file(tmp_path / "b.py", "caught(); 1 / 0"))
+    assert status == 2
+    assert "ZeroDivisionError" in message
+
+
+def test_the_viewer_does_not_take_ctrl_c_for_a_fault_of_the_scene():
     session = session_of(slide)
-    session.scene.on("tick", lambda event: loss())
+    session.scene.on("tick", lambda event: replaced())
     with pytest.raises(KeyboardInterrupt):
         session.advance(0.1)
-    assert session.error is None
+    with pytest.raises(KeyboardInterrupt):
+        Reloader(engine.Scene).switch(replaced)
 
 
 def test_a_programs_own_handler_is_kept():
@@ -108,17 +118,10 @@ def test_a_programs_own_handler_is_kept():
     assert heard == [signal.SIGINT]
 
 
-def test_only_the_main_thread_is_interrupted(tmp_path):
-    def write():
-        with whole_file(tmp_path / "out") as file:
-            file.write(b"new")
+def test_another_thread_takes_no_signals():
+    def handler_within():
+        with interruptible():
+            return signal.getsignal(signal.SIGINT)
 
-    def interrupted_work():
-        dropped()
-        thread = threading.Thread(target=write)
-        thread.start()
-        thread.join()
-
-    with pytest.raises(KeyboardInterrupt), interruptible():
-        interrupted_work()
-    assert (tmp_path / "out").read_bytes() == b"new"
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(handler_within).result() is signal.default_int_handler

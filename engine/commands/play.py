@@ -14,6 +14,7 @@ from engine.commands.times import Times
 from engine.errors import EngineError
 from engine.formats.loading import load
 from engine.scene import Scene
+from engine.stopping import interruptible
 
 if TYPE_CHECKING:
     from engine.rendering.staging import Staging
@@ -52,7 +53,7 @@ def play(
                 window = Window(width, height, title=Path(file).stem)
             except EngineError as error:
                 return _write_gif(checked, reloader.scene, size, staging, reason=str(error))
-            with window:
+            with window, interruptible():
                 player.play(Session(reloader, file, partial(_open_other, checked), staging), window)
             return None
         finally:

@@ -27,6 +27,7 @@ from engine.progress import progress
 from engine.rendering.film import Film, Shutter, draw_by_playing, draw_by_ticking, draw_by_visiting
 from engine.rendering.staging import Staging
 from engine.scene import Scene
+from engine.stopping import interruptible
 from engine.view import view_of
 
 Pair = tuple[int, int]
@@ -156,7 +157,7 @@ class RenderJob:
 
     def deliver(self, frames: Iterable[Any], times: Array, wanted: range) -> Array | None:
         """Write the `encoded` frames, or with no path give the pixels."""
-        with contextlib.closing(_with_progress(frames, len(wanted))) as counted:
+        with interruptible(), contextlib.closing(_with_progress(frames, len(wanted))) as counted:
             return self._deliver(counted, times, wanted)
 
     def _deliver(self, pictures: Iterable[Any], times: Array, wanted: range) -> Array | None:

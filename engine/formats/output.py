@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from engine.errors import EngineError, warn
 from engine.sources import is_source
-from engine.stopping import raise_if_stopped, unwinding_when_stopped
+from engine.stopping import unwinding_when_stopped
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Windows takes these for a device or for a hidden stream of another file, or refuses them.
@@ -60,7 +60,6 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 shutil.copymode(target, draft)
                 if is_source(target) and not filecmp.cmp(target, draft, shallow=False):
                     kept = _keep(target)
-            raise_if_stopped()
             _replace(target, draft, named)
         except OSError as error:
             if error.errno in _OUT_OF_ROOM or str(error.filename) == str(draft):

@@ -11,7 +11,7 @@ from engine.errors import EngineError
 from engine.formats.messages import reporting_to
 from engine.routes.builder import triggering
 from engine.scene import Scene
-from engine.stopping import forget_interrupt, interruptible
+from engine.stopping import default_interrupts, interruptible
 
 _PACKAGE = Path(__file__).parents[1]
 _scene_folders: set[Path] = set()
@@ -32,14 +32,14 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
         # Compiled from the source each time, so a quick edit is never hidden by a cache.
         code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
         # Its calls are Python's, even when the command runs it.
-        with interruptible(), scene, reporting_to(None):
+        with scene, reporting_to(None), default_interrupts():
             exec(code, vars(module))
             build = getattr(module, "build", None)
             if not callable(build):
                 raise EngineError("a scene file needs a function `build(scene)`")
             build(scene)
-            forget_interrupt()
-        scene.seek(scene.time)
+        with interruptible():
+            scene.seek(scene.time)
     except Exception as error:
         raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
     return scene

@@ -10,6 +10,7 @@ from engine.formats.scene_file import is_users, with_users_line
 from engine.formats.scene_sources import note_what_scenes_open
 from engine.scene import Scene
 from engine.sources import Stamp, note_source, noting_sources, stamp_of
+from engine.stopping import interruptible
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -50,8 +51,9 @@ class Reloader:
 
     def _replace(self, open_scene: Callable[[], Scene], playhead: float) -> bool:
         try:
-            scene = self._load(open_scene)
-            scene.seek(playhead)
+            with interruptible():
+                scene = self._load(open_scene)
+                scene.seek(playhead)
         except (Exception, SystemExit) as error:
             self.error = with_users_line(error) or str(error) or type(error).__name__
             return False
