@@ -13,13 +13,6 @@ from engine.motion.arrays import Array
 from engine.motion.curve import Curve
 
 Ease = Callable[[Array], Array]
-ACTIVE_CLIP = np.dtype(
-    [
-        *((name, float) for name in ("phase", "rate", "first", "last", "weight", "slope")),
-        ("mirrored", bool),
-    ]
-)
-"""One layer within a span. Its phase and weight, and how fast they change, are at the `begin`."""
 _KEYED_STEP, _MOST_KEYED_STEPS = 1 / 15, 9000
 
 
@@ -43,13 +36,10 @@ def travelled(
     easings: Sequence[tuple[Ease, Array]] = (),
 ) -> Array:
     """As `travel.travelled`, for m clips and the time since each began. `easings` have masks."""
-    times = travel.STEPS * elapsed
-    phases = playing["phase"] + playing["rate"] * times
-    progress = travel.progress_of(phases, playing["first"], playing["last"], playing["mirrored"])
+    progress, weights = travel.at_steps(playing, elapsed)
     for ease, some in easings:
         whole, part = np.divmod(progress[:, some], 1)
         progress[:, some] = whole + ease(part.ravel()).reshape(part.shape)
-    weights = playing["weight"] + playing["slope"] * (times[1:] + times[:-1]) / 2
     return travel.travelled(paths, clips, progress, weights, starts)
 
 
@@ -66,7 +56,7 @@ class Spans:
         self._begins = np.append(edges[0], edges)
         # The first and the last span have no end, so they are measured over a second.
         lengths = np.concatenate([[-1], np.diff(edges), [1]])
-        self._playing = playing = np.zeros((len(lengths), len(layers)), ACTIVE_CLIP)
+        self._playing = playing = np.zeros((len(lengths), len(layers)), travel.ACTIVE_CLIP)
         playing["first"], playing["last"], playing["mirrored"] = passes[1], passes[2] + 1, passes[3]
         early, late = (self._begins + share * lengths for share in (0.25, 0.75))
         weights = np.split(Blender(layers, np.append(early, late)).shares().T, 2)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.animation import spans
 from engine.animation.clip import Clip
 from engine.animation.root_motion import pooled
 from engine.kernels import travel
+from engine.kernels.selection import Selection
 from engine.motion.arrays import Array
 from engine.motion.blend_space import BlendSpace
 
@@ -54,16 +54,22 @@ class ActiveClips(NamedTuple):
     slots: Array
     clips: Array
     motion: Array
-    """Of the type `spans.ACTIVE_CLIP`."""
+    """Of the type `travel.ACTIVE_CLIP`."""
     starts: Array
 
 
 class Graph:
     def __init__(
-        self, states: Sequence[State], edges: Sequence[Edge], defaults: Sequence[float], moves: bool
+        self,
+        states: Sequence[State],
+        edges: Sequence[Edge],
+        defaults: Sequence[float],
+        moves: bool,
+        selection: Selection,
     ) -> None:
         """`moves` says whether root motion is added up."""
         self._states, self._edges, self._defaults = states, edges, defaults
+        self._selection = selection
         self.clips = list(dict.fromkeys(clip for state in states for clip in state.clips))
         self.durations = np.array([clip.duration for clip in self.clips])
         self.paths = pooled(self.clips) if moves else None
@@ -85,7 +91,8 @@ class Graph:
                 *((name, float, _SLOTS) for name in ("phase", "rate", "weight")),
                 ("shares", float, (_SLOTS, self._members.shape[1])),
                 *(("parameters", float, (len(defaults),)), ("placement", float, 4)),
-            ]
+            ],
+            align=True,
         )
 
     def started(self) -> tuple[Array, Entries]:
@@ -157,7 +164,7 @@ class Graph:
         showing = (weights > 0) | (slopes > 0)
         owners, slots, members = (showing[..., None] & (shares > 0)).nonzero()
         states, share = segments["state"][owners, slots], shares[owners, slots, members]
-        motion, loops = np.empty(len(owners), spans.ACTIVE_CLIP), self._loops[states]
+        motion, loops = np.empty(len(owners), travel.ACTIVE_CLIP), self._loops[states]
         for name in ("phase", "rate"):
             motion[name] = segments[name][owners, slots]
         motion["first"], motion["last"] = np.where(loops, -np.inf, 0), np.where(loops, np.inf, 1)
@@ -169,8 +176,14 @@ class Graph:
     def placements(self, segments: Array, playing: ActiveClips, readings: Array) -> Array:
         assert self.paths is not None
         elapsed = (readings - segments["begin"])[playing.owners]
-        steps = spans.travelled(self.paths, playing.motion, playing.clips, elapsed, playing.starts)
-        return travel.compose(segments["placement"], steps)
+        return self._selection.kernels.carry(
+            self.paths,
+            playing.motion,
+            playing.clips,
+            elapsed,
+            playing.starts,
+            segments["placement"],
+        )
 
     def _chosen(self, states: Array, parameters: Array, trigger: str | None) -> Array:
         """The first transition that each takes, or -1. Without a trigger, tests decide."""

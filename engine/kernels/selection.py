@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from engine.errors import EngineError, unknown
-from engine.kernels import blending, channels, clocks, limbs, paths, transforms
+from engine.kernels import blending, channels, clocks, limbs, paths, transforms, travel
 from engine.kernels.threads import thread_count
 from engine.motion.arrays import Array
 
@@ -32,19 +32,20 @@ class Kernels(NamedTuple):
     compose: Callable[..., None]
     compose_subtree: Callable[..., None]
     reach: Callable[..., None]
+    carry: Callable[..., Array]
 
 
 def _gathered(kind: str, *modules: Any) -> Kernels:
-    blending, channels, clocks, limbs, paths, transforms = modules
+    blending, channels, clocks, limbs, paths, transforms, travel = modules
     return Kernels(
         *(kind, clocks.advance, clocks.ease),
         *(channels.interpolate, channels.find_poses, channels.evaluate_poses),
         *(blending.blend, paths.look_up, paths.look_up_steps, transforms.compose),
-        *(transforms.compose_subtree, limbs.reach),
+        *(transforms.compose_subtree, limbs.reach, travel.carry),
     )
 
 
-NUMPY = _gathered("numpy", blending, channels, clocks, limbs, paths, transforms)
+NUMPY = _gathered("numpy", blending, channels, clocks, limbs, paths, transforms, travel)
 
 
 def compiled_kernels() -> Kernels:
@@ -57,7 +58,15 @@ def compiled_kernels() -> Kernels:
 @functools.cache
 def _load() -> Kernels | str:
     try:
-        from engine.kernels.compiled import blending, channels, clocks, limbs, paths, transforms
+        from engine.kernels.compiled import (
+            blending,
+            channels,
+            clocks,
+            limbs,
+            paths,
+            transforms,
+            travel,
+        )
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "numba":
             return 'compiled kernels need numba; pip install ".[fast]"'
@@ -66,7 +75,7 @@ def _load() -> Kernels | str:
             f"numba cannot run the compiled kernels ({type(error).__name__}: {cause}); "
             'pip install --force-reinstall ".[fast]", or use the kernels "numpy"'
         )
-    return _gathered("compiled", blending, channels, clocks, limbs, paths, transforms)
+    return _gathered("compiled", blending, channels, clocks, limbs, paths, transforms, travel)
 
 
 class Selection:

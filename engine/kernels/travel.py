@@ -12,6 +12,14 @@ from engine.motion.arrays import Array
 
 STEPS = np.linspace(0, 1, 5)[:, None]
 """Where a span is cut. Weights count as constant in each part, where the sum is exact."""
+ACTIVE_CLIP = np.dtype(
+    [
+        *((name, float) for name in ("phase", "rate", "first", "last", "weight", "slope")),
+        ("mirrored", bool),
+    ],
+    align=True,
+)
+"""One layer within a span. Its phase and weight, and how fast they change, are at its start."""
 
 
 class Trajectories(NamedTuple):
@@ -58,13 +66,28 @@ def progress_of(phases: Array, first: Array, last: Array, mirrored: Array) -> Ar
     return np.asarray(progress)
 
 
+def at_steps(playing: Array, elapsed: Array) -> tuple[Array, Array]:
+    """The (5, m) progress of active clips at the STEPS, and their (4, m) weights between those."""
+    times = STEPS * elapsed
+    phases = playing["phase"] + playing["rate"] * times
+    progress = progress_of(phases, playing["first"], playing["last"], playing["mirrored"])
+    return progress, playing["weight"] + playing["slope"] * (times[1:] + times[:-1]) / 2
+
+
+def carry(
+    paths: Trajectories, playing: Array, clips: Array, elapsed: Array, starts: Array, origins: Array
+) -> Array:
+    """Where m active clips have taken n characters from their (n, 4) `origins`."""
+    return compose(origins, travelled(paths, clips, *at_steps(playing, elapsed), starts))
+
+
 def travelled(
     paths: Trajectories, clips: Array, progress: Array, weights: Array, starts: Array
 ) -> Array:
     """The (n, 4) placements that n characters reach from the origin.
 
-    They have m layers, each character's together from its place in `starts`. `progress` is (5, m)
-    cycles at the STEPS, and `weights` is (4, m) between them.
+    They have m layers, each character's together from its place in `starts`. `progress`, in
+    cycles, and `weights` are those of `at_steps`.
     """
     cycles = (progress[1:] - progress[:-1]) * weights
     turns = np.add.reduceat(cycles * paths.turns[clips], starts, axis=1)

@@ -12,6 +12,7 @@ from engine.components.root_motion import extraction_of
 from engine.components.state_machine import ANY_STATE, COMPARISONS, StateMachine, key_of
 from engine.ecs.records import Parts, Record
 from engine.ecs.store import Store
+from engine.kernels.selection import Selection
 from engine.motion.arrays import Array
 from engine.motion.blend_space import BlendSpace
 from engine.motion.easing import Easing
@@ -74,7 +75,7 @@ class Machines:
         asset = placed_asset(parts)
         key = key_of(parts[StateMachine]), asset, extraction_of(parts)
         if key not in self.runs:
-            self.runs[key] = Runs(graph_of(parts), self._clocks)
+            self.runs[key] = Runs(graph_of(parts, self._store.selection), self._clocks)
             self.machine_of[self.runs[key]] = parts[StateMachine]
         return self.runs[key]
 
@@ -104,7 +105,7 @@ class Machines:
             self._forget_entries(handles)
 
 
-def graph_of(parts: Parts) -> Graph:
+def graph_of(parts: Parts, selection: Selection) -> Graph:
     machine = parts[StateMachine]
     numbers = {name: number for number, name in enumerate(machine.states)} | {ANY_STATE: ANY}
     parameters = list(machine.parameters)
@@ -126,7 +127,8 @@ def graph_of(parts: Parts) -> Graph:
         _state(layer, parts, parameters, "clamp" if name in finishing else "loop")
         for name, layer in machine.states.items()
     ]
-    return Graph(states, edges, list(machine.parameters.values()), extraction_of(parts) is not None)
+    moves = extraction_of(parts) is not None
+    return Graph(states, edges, list(machine.parameters.values()), moves, selection)
 
 
 def _state(layer: Layer, parts: Parts, parameters: list[str], wrap: str) -> State:

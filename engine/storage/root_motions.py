@@ -75,7 +75,7 @@ class RootMotions(KeyedTable):
             self.add_column(name, np.float64, (4,))
         self.add_column("axes", np.float64, (3, 3))
         self.add_column("turn", np.float64, (4,), quaternions.IDENTITY)
-        self.add_column("playing", spans.ACTIVE_CLIP, (1,))
+        self.add_column("playing", travel.ACTIVE_CLIP, (1,))
         self.add_column("clips", np.intp, (1,))
         self.clocks = Link(self, "handle", self._clocks)
         self.targets = Link(self, "handle", store[Nodes])
@@ -305,7 +305,7 @@ class RootMotions(KeyedTable):
         if new := [clip for clip in dict.fromkeys(clips) if clip not in self._clips]:
             self._clips |= {clip: n for n, clip in enumerate(new, len(self._clips))}
             self._paths = pooled(list(self._clips))
-        self["playing"][:, row] = np.zeros((), spans.ACTIVE_CLIP)
+        self["playing"][:, row] = np.zeros((), travel.ACTIVE_CLIP)
         self["playing"][: len(used), row] = span.playing[used]
         self["clips"][: len(used), row] = [self._clips[clip] for clip in clips]
         self["low"][row], self["high"][row], self["begin"][row] = span[:3]

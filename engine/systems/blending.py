@@ -67,7 +67,7 @@ class Blending(System):
         characters = rig.rows(runs["handle"])[playing.owners]
         rows = ((weights > 0) & (characters >= 0)).nonzero()[0]
         rows = rows[(playing.clips[rows] * rig.count + characters[rows]).argsort()]
-        clips, motion = playing.clips[rows], playing.motion[rows]
+        clips, motion = playing.clips[rows], playing.motion.take(rows)
         phases = motion["phase"] + motion["rate"] * elapsed[rows]
         phases = progress_of(phases, motion["first"], motion["last"], motion["mirrored"])
         phases -= np.floor(phases) * (np.isinf(motion["last"]) & ~motion["mirrored"])

@@ -9,7 +9,8 @@ from engine.ecs.pipeline import System
 from engine.ecs.store import Store
 from engine.kernels import travel
 from engine.kernels.blending import Mode
-from engine.motion import quaternions
+from engine.kernels.rows import gather
+from engine.motion import columnwise
 from engine.storage.clocks import Clocks
 from engine.storage.machines import Machines
 from engine.storage.nodes import Nodes
@@ -44,15 +45,14 @@ class RootMotionSystem(System):
         placements, axes = travel.compose(roots["origin"].T, added).T, roots["axes"]
 
         rows = roots.targets.rows()
-        shifts = np.einsum("in,ijn->jn", placements[:3], axes) * nodes["scale"][:, rows]
-        rotations = nodes["rotation"][:, rows].T
-        shifts = quaternions.rotate(rotations, shifts.T).T
+        scales, rotations = gather(nodes["scale"], rows), gather(nodes["rotation"], rows)
+        shifts = np.einsum("in,ijn->jn", placements[:3], axes) * scales
+        shifts = columnwise.rotate(rotations, shifts)
         halves = placements[3] / 2
-        turns = np.vstack([axes[2] * np.sin(halves), np.cos(halves)])
-        turns = quaternions.multiply(turns.T, roots["turn"].T)
+        turns = columnwise.quaternion(axes[2] * np.sin(halves), np.cos(halves))
+        rotations = columnwise.multiply(rotations, columnwise.multiply(turns, roots["turn"]))
         write = self.store.write
         write(Priority.PATH, Mode.ADD, "translation", nodes["translation"], rows, shifts)
-        rotations = quaternions.multiply(rotations, turns).T
         write(Priority.PATH, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations)
 
 

@@ -16,15 +16,19 @@ from engine import (
     Parent,
     Playback,
     Polyline,
+    RootMotion,
     Sphere,
     SplinePath,
+    StateMachine,
     Timeline,
     Transform,
+    Transition,
     Tween,
 )
 from engine.animation.clip import Channel, Clip
 from engine.animation.node import Node
 from engine.motion.easing_kernels import PENNER
+from tests.systems.test_root_motion import stick
 
 EASINGS = [
     *(f"{family}-{way}" for family in PENNER for way in ("in", "out", "in-out")),
@@ -181,8 +185,27 @@ def limbs(scene, random):
         scene.spawn(Transform((0, 0.1, 0)), Parent(joint))
 
 
+def machines(scene, random):
+    """Clips that turn, rise and change pace, in every wrap, with fades that cut others short."""
+    asset = stick()
+    machine = StateMachine(
+        {
+            "move": Layer({0: "walk", 1: "arc"}, at="x"),
+            "lunge": Layer("lunge", speed=pick(random, [1.3, -0.6]), wrap="pingpong"),
+            "climb": Layer("stairs", speed=1.7),
+            "rest": Layer("arc", wrap="clamp"),
+        },
+        Transition("move", "lunge", "finish", 0.4),
+        Transition("lunge", "climb", "finish", 0.9),
+        Transition("climb", "rest", "finish", 0.3),
+        x=random.random(),
+    )
+    for _ in range(pick(random, [1, 30])):
+        scene.place(asset, machine, RootMotion(), Playback(speed=random.uniform(0.5, 2)))
+
+
 def nothing(scene, random):
     scene.despawn(scene.spawn(KeyframeTrack(translation=curve(random, "translation"))))
 
 
-BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, limbs, nothing]
+BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, limbs, machines, nothing]

@@ -32,6 +32,8 @@ def _array(dtype: Any, dimensions: int = 1, out: bool = False) -> Any:
 Times = Annotated[Any, _array(types.float64)]
 TimesOut = Annotated[Any, _array(types.float64, out=True)]
 Doubles = Annotated[Any, _array(types.float64, 2)]
+DoublesOut = Annotated[Any, _array(types.float64, 2, out=True)]
+Complexes = Annotated[Any, _array(types.complex128)]
 Indices = Annotated[Any, _array(types.intp)]
 IndexLines = Annotated[Any, _array(types.intp, 2)]
 IndicesOut = Annotated[Any, _array(types.intp, out=True)]
