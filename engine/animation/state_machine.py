@@ -92,7 +92,7 @@ class Graph:
                 ("shares", float, (_SLOTS, self._members.shape[1])),
                 *(("parameters", float, (len(defaults),)), ("placement", float, 4)),
             ],
-            align=True,
+            align=True,  # numpy is slow on unaligned fields.
         )
 
     def started(self) -> tuple[Array, Entries]:
@@ -245,7 +245,9 @@ class Graph:
             way = np.sign(rates)
             ends = np.where(self._loops[states], way * np.floor(way * phases + 1 + _JUST), way > 0)
             np.divide(ends - phases, rates, out=finishes, where=self._finishes[states] & (way != 0))
-            finishes = begins + np.maximum(finishes, 1e3 * _JUST)
+            # However large the reading, a finish must come after it, or a cycle would never end.
+            soonest = np.maximum(1e3 * _JUST, np.spacing(np.abs(begins)))
+            finishes = begins + np.maximum(finishes, soonest)
         fades = np.where(segments["fade_end"] > begins, segments["fade_end"], np.inf)
         segments["finish"], segments["until"] = finishes, np.minimum(finishes, fades)
 

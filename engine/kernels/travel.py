@@ -10,14 +10,15 @@ import numpy as np
 
 from engine.motion.arrays import Array
 
-STEPS = np.linspace(0, 1, 5)[:, None]
+PARTS = 4
+STEPS = np.linspace(0, 1, PARTS + 1)[:, None]
 """Where a span is cut. Weights count as constant in each part, where the sum is exact."""
 ACTIVE_CLIP = np.dtype(
     [
         *((name, float) for name in ("phase", "rate", "first", "last", "weight", "slope")),
         ("mirrored", bool),
     ],
-    align=True,
+    align=True,  # numpy is slow on unaligned fields.
 )
 """One layer within a span. Its phase and weight, and how fast they change, are at its start."""
 
@@ -86,7 +87,7 @@ def travelled(
 ) -> Array:
     """The (n, 4) placements that n characters reach from the origin.
 
-    They have m layers, each character's together from its place in `starts`. `progress`, in
+    They have m layers: at least one each, together from its place in `starts`. `progress`, in
     cycles, and `weights` are those of `at_steps`.
     """
     cycles = (progress[1:] - progress[:-1]) * weights
@@ -110,7 +111,7 @@ def travelled(
 def _residuals(paths: Trajectories, clips: Array, progress: Array) -> Array:
     counts = paths.counts[clips]
     places = (progress - np.floor(progress)) * counts
-    below = np.minimum(places.astype(np.intp), counts - 1)
+    below = np.minimum(np.fmax(places, 0).astype(np.intp), counts - 1)  # Even for NaN.
     before = paths.residuals.take(below + paths.firsts[clips])
     after = paths.residuals.take(below + paths.firsts[clips] + 1)
     return np.asarray(before + (after - before) * (places - below))

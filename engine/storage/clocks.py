@@ -258,7 +258,8 @@ class Clocks(KeyedTable):
     def readings(self, rows: Rows, time: float) -> Array:
         """What these clocks read at a scene time, before wrapping."""
         base, anchor, speed = (gather(self[name], rows) for name in ("base", "anchor", "speed"))
-        readings: Array = base + (time - anchor) * speed
+        # Even a clock that has overflowed must leave its character some layer or state.
+        readings: Array = (base + (time - anchor) * speed).clip(-1e300, 1e300)
         return readings
 
     def reading(self, handle: int, time: float) -> float:

@@ -44,9 +44,7 @@ class Blending(System):
     def _weigh_layers(self, rig: Rig) -> Weighed:
         layers, clocks = rig.layers, self._clocks
         characters = rig.rows(layers["root"])
-        readings = clocks.readings(rig.clocks.index(), self.store.time)
-        # Even a clock that has overflowed must leave its character some layer.
-        readings = readings.clip(-1e300, 1e300).take(characters)
+        readings = clocks.readings(rig.clocks.index(), self.store.time).take(characters)
         weights = blending.fade_weights(
             readings, layers["weight"] * layers["share"], layers["fade"]
         )
@@ -67,6 +65,7 @@ class Blending(System):
         characters = rig.rows(runs["handle"])[playing.owners]
         rows = ((weights > 0) & (characters >= 0)).nonzero()[0]
         rows = rows[(playing.clips[rows] * rig.count + characters[rows]).argsort()]
+        # `take` copies whole records, where an index copies them field by field.
         clips, motion = playing.clips[rows], playing.motion.take(rows)
         phases = motion["phase"] + motion["rate"] * elapsed[rows]
         phases = progress_of(phases, motion["first"], motion["last"], motion["mirrored"])

@@ -27,8 +27,6 @@ class StateMachines(System):
     def run(self) -> None:
         for runs in self._runs.values():
             readings = self._clocks.readings(runs.clocks.index(), self.store.time)
-            # Even a clock that has overflowed must leave its character some state.
-            readings = readings.clip(-1e300, 1e300)
             runs.reach(readings)
             if not self._warned and (readings < runs.readings).any():
                 self._warned = True

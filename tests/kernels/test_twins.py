@@ -75,7 +75,8 @@ def test_both_kinds_agree_through_a_script_of_edits(seed, monkeypatch):
     for kernels in ("compiled", "numpy"):
         monkeypatch.setenv("KEYFRAME_KERNELS", kernels)
         poses, events = test_promises.perform(1000 + seed, looking=True, pieces=2)
-        results.append(([np.hstack([np.ravel(x[k]) for k in sorted(x)]) for x in poses], events))
+        values = [np.hstack([[], *(np.ravel(x[k]) for k in sorted(x))]) for x in poses]
+        results.append((values, events))
     assert_alike(results[0][0], results[1][0])
     assert results[0][1] == results[1][1]
 

@@ -176,6 +176,20 @@ def test_states_that_finish_go_round_for_ever_with_their_root_motion():
         assert np.allclose(place_of(scene), circle(np.array(np.pi / 2 * time)), atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(("time", "speed"), [(1e18, 1), (1e30, 1e300)])
+def test_a_reading_too_large_to_add_a_clip_to_does_no_lasting_harm(scene, time, speed):
+    machine = StateMachine(
+        {"a": "lunge", "b": Layer("lunge", speed=1e10)},
+        *(Transition(one, other, "finish", 0) for one, other in ("ab", "ba")),
+    )
+    root = scene.place(stick(), machine, RootMotion(), Playback(speed=speed))
+    scene.seek(time)
+    assert scene.state_of(root) in ("a", "b")
+    scene.seek(0.5 / speed)
+    assert np.allclose(place_of(scene), (0, 1, 0.75), atol=1e-4)
+
+
 def test_the_first_test_from_any_state_that_holds_keeps_its_state():
     tests = Transition("*", "high", ("v", ">", 2)), Transition("*", "low", ("v", ">", 1))
     states = {name: KeyframeTrack(x=Curve([0, 9], [0, 9])) for name in ("rest", "low", "high")}

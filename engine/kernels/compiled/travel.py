@@ -7,10 +7,9 @@ import numba
 import numpy as np
 
 from engine.kernels.compiled.jit import Complexes, Doubles, DoublesOut, Indices, Times, kernel, part
-from engine.kernels.travel import ACTIVE_CLIP, STEPS, Trajectories
+from engine.kernels.travel import ACTIVE_CLIP, PARTS, Trajectories
 from engine.motion.arrays import Array
 
-_PARTS = len(STEPS) - 1
 _Playing = Annotated[Any, numba.types.Array(numba.from_dtype(ACTIVE_CLIP), 1, "C", readonly=True)]
 _Paths = tuple[Complexes, Times, Times, Indices, Indices, Complexes]
 
@@ -57,11 +56,11 @@ def _carry(
     for n in range(len(starts)):
         place, height, heading = complex(origins[n, 0], origins[n, 1]), origins[n, 2], origins[n, 3]
         facing = _heading(heading)
-        for step in range(_PARTS):
+        for step in range(PARTS):
             turn, move, before, after = 0.0, 0j, 0j, 0j
             for m in range(starts[n], starts[n + 1] if n + 1 < len(starts) else len(clips)):
                 own, clip = playing[m], clips[m]
-                early, late = step / _PARTS * elapsed[m], (step + 1) / _PARTS * elapsed[m]
+                early, late = step / PARTS * elapsed[m], (step + 1) / PARTS * elapsed[m]
                 weight = own.weight + own.slope * (early + late) / 2
                 first, last = _progress(own, early), _progress(own, late)
                 cycles = (last - first) * weight
