@@ -61,6 +61,8 @@ def test_a_thousand_reloads_leak_no_memory_worlds_or_gl_objects(tmp_path, monkey
     monkeypatch.setattr(reloading, "_SECONDS_BETWEEN_LOOKS", 0)
     file = tmp_path / "edited.py"
     file.write_text(SCENE)
+    # Earlier tests' worlds may be freed at any time.
+    others = set(esper.list_worlds())
     reloader = reloading.Reloader(partial(load, file))
 
     def after_reloading(target, saves):
@@ -72,11 +74,12 @@ def test_a_thousand_reloads_leak_no_memory_worlds_or_gl_objects(tmp_path, monkey
         gc.collect()
         with drawing(view_of(reloader.scene), target):
             reloader.scene.tick(0)
-        return len(esper.list_worlds()), live_gl_objects(target), len(gc.get_objects())
+        assert set(esper.list_worlds()) - others == {reloader.scene._world.name}
+        return live_gl_objects(target), len(gc.get_objects())
 
     with Offscreen(16, 16) as target:
-        *before, objects_before = after_reloading(target, range(1, 21))
-        *after, objects_after = after_reloading(target, range(21, 1021))
+        before, objects_before = after_reloading(target, range(1, 21))
+        after, objects_after = after_reloading(target, range(21, 1021))
     assert after == before
     assert objects_after - objects_before < 500
 

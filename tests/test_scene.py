@@ -68,13 +68,13 @@ def test_scenes_leave_each_other_and_the_users_world_alone():
 
 
 def test_a_dropped_scene_frees_its_world():
-    gc.collect()
-    worlds = esper.list_worlds()
     scene = Scene()
     scene.on_key("a", scene.spawn)
+    world = scene._world.name
+    assert world in esper.list_worlds()
     del scene
     gc.collect()
-    assert esper.list_worlds() == worlds
+    assert world not in esper.list_worlds()
 
 
 def test_plain_esper_calls_are_seen():
