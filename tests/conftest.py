@@ -6,8 +6,10 @@ from engine.cli.main import main
 
 
 @pytest.fixture
-def keyframe(capsys):
+def keyframe(capsys, monkeypatch):
     """Run the command in this process; gives its status, output and messages."""
+    # A busy machine must not bring a progress bar into the messages.
+    monkeypatch.setattr("engine.progress.PATIENCE", 1000)
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])

@@ -13,14 +13,19 @@ _PROGRAM = """
 import json, select, sys
 from engine.cli.main import main
 from engine.viewer.player import Player
+from engine.viewer.session import Session
 
 step, answers, sys.stdout = Player.step, sys.stdout, sys.stderr
+advance, fixed_dt, owed = Session.advance, float(sys.argv.pop(1)), []
+if fixed_dt:
+    Session.advance = lambda self, dt: advance(self, owed.pop() if owed else 0.0)
 def stepped(self):
     step(self)
     if select.select([sys.stdin], [], [], 0)[0] and (question := sys.stdin.readline()):
         value = eval(question, {"scene": self.session.scene, "session": self.session})
         answer = json.dumps([value, self.session.error], default=lambda x: x.tolist())
         print(answer, file=answers, flush=True)
+        owed.append(fixed_dt)
 Player.step = stepped
 sys.exit(main(sys.argv[1:]))
 """
@@ -77,9 +82,13 @@ class Game:
 
 
 @contextmanager
-def playing(source, *flags, size="320x180", layout=None):
-    """Run `keyframe play` on a display of its own, and give its Game."""
-    command = [sys.executable, "-c", _PROGRAM, "play", str(source), "--size", size, *flags]
+def playing(source, *flags, size="320x180", layout=None, fixed_dt=0):
+    """Run `keyframe play` on a display of its own, and give its Game.
+
+    With `fixed_dt`, time moves only by that much after each question, however slow the machine.
+    """
+    command = [sys.executable, "-c", _PROGRAM, str(fixed_dt)]
+    command += ["play", str(source), "--size", size, *flags]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with virtual_display() as env:
         if layout:

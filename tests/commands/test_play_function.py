@@ -42,8 +42,10 @@ WITHOUT_PANELS = """
 import sys
 sys.modules["slimgui"] = None
 from engine import play
+from engine.viewer import session
 from engine.viewer.player import Player
 
+session._NOTICE_SECONDS = 1000  # A slow frame must not outlast a notice.
 step, keys = Player.step, ["escape", "s", "tab", "h", "b"]
 def stepped(self):
     self.controls.press(keys.pop())

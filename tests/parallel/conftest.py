@@ -8,8 +8,6 @@ import pytest
 @pytest.fixture(autouse=True)
 def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # A busy machine must not bring a progress bar into the messages.
-    monkeypatch.setattr("engine.progress.PATIENCE", 1000)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ STATE, PLACE = f"scene.state_of({HERO})", f"scene.get({HERO}, 'translation')"
 
 
 def test_the_hero_walks_stops_turns_runs_and_waves():
-    with playing("game") as game:
+    with playing("game", fixed_dt=0.1) as game:
         assert game.ask(STATE) == "idle"
         with game.holding("Up"):
             game.until(f"{STATE} == 'move'")

@@ -175,8 +175,7 @@ def test_a_user_pauses_scrubs_selects_orbits_and_edits(tmp_path):
         assert color_at(380, 280) != alarm
 
         file.write_text(SCENE.replace('"first"', "mistake"))
-        broken = until(lambda now: now.error, "the error")
-        assert "line 5: NameError" in broken.error
+        broken = until(lambda now: "line 5: NameError" in (now.error or ""), "the error")
         assert broken.caption == "second"
         wait_for(lambda: color_at(380, 280) == alarm, "the error to be shown")
         do("mousemove 102 321 click 1")
