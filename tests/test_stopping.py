@@ -1,6 +1,8 @@
-"""Signals arrive at chosen instants here, inside code that replaces their exception."""
+"""Signals arrive at chosen instants here, inside code that replaces or drops their exception."""
 
 import signal
+import sys
+from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +11,7 @@ import engine
 from engine.formats.output import whole_file
 from engine.stopping import Stopped, interruptible
 from engine.viewer.reloading import Reloader
-from tests.display import require_opengl
+from tests.display import require_opengl, wait_for
 from tests.viewer.sessions import session_of, slide
 
 SCENE = """
@@ -50,9 +52,12 @@ def scene_file(path, statement):
     return path
 
 
-@pytest.mark.parametrize(
+each_signal = pytest.mark.parametrize(
     ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, Stopped)]
 )
+
+
+@each_signal
 def test_a_signal_while_writing_is_no_error(tmp_path, number, raised):
     (tmp_path / "out").write_bytes(b"old")
     handler = signal.getsignal(number)
@@ -63,6 +68,47 @@ def test_a_signal_while_writing_is_no_error(tmp_path, number, raised):
 
     with pytest.raises(ZeroDivisionError), whole_file(tmp_path / "out"):
         raise ZeroDivisionError
+
+
+class Finalized:
+    def __init__(self, action):
+        self.action = action
+
+    def __del__(self):
+        self.action()
+
+
+@each_signal
+def test_a_signal_in_a_finalizer_is_not_lost(tmp_path, monkeypatch, number, raised):
+    def write_for_ever():
+        with whole_file(tmp_path / "out"):
+            Finalized(lambda: 1 / 0)
+            Finalized(lambda: signal.raise_signal(number))
+            wait_for(lambda: False, "the signal")
+
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", hook := lambda each: reported.append(each.exc_type))
+    with pytest.raises(raised):
+        write_for_ever()
+    assert (reported, sys.unraisablehook) == ([ZeroDivisionError], hook)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [(futures, "wait"), (futures.ProcessPoolExecutor, "submit"), (futures.Future, "result")],
+)
+def test_ctrl_c_waits_while_a_pool_may_hold_a_lock(keyframe, tmp_path, monkeypatch, owner, name):
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        finished.append(call(*arguments))
+        return finished[-1]
+
+    call, finished = getattr(owner, name), []
+    monkeypatch.setattr(owner, name, interrupted)
+    scenes = [scene_file(tmp_path / f"{each}.py", "pass") for each in "ab"]
+    assert keyframe("info", *scenes, "--jobs", 2) == (130, "", "")
+    assert len(finished) == 1
 
 
 @pytest.mark.parametrize(

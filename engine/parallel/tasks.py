@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from engine.errors import EngineError
 from engine.parallel.replies import Reply, describe
 from engine.parallel.workers import Workers
+from engine.stopping import signals_postponed
 
 PROCESS_LOCK = threading.RLock()
 """Held by a running task, since warning filters and the working folder belong to a process."""
@@ -19,8 +20,8 @@ PROCESS_LOCK = threading.RLock()
 kept: dict[str, Any] = {}
 """What a worker holds open between tasks, by token. Work with any other token closes it."""
 
-# On Windows, Ctrl-C does not end a wait that has no time limit.
-_SECONDS_OF_WAITING = 0.5
+# Ctrl-C takes effect between waits.
+_SECONDS_OF_WAITING = 0.1
 _MOST_CRASHES = 2
 
 
@@ -90,7 +91,8 @@ def _submit(workers: Workers, unfinished: list[_Entry[T]], most: int) -> None:
 
 def _collect(workers: Workers, running: list[_Entry[T]]) -> None:
     by_future = {each.future: each for each in running if each.future is not None}
-    done, _ = futures.wait(by_future, _SECONDS_OF_WAITING, futures.FIRST_COMPLETED)
+    with signals_postponed():
+        done, _ = futures.wait(by_future, _SECONDS_OF_WAITING, futures.FIRST_COMPLETED)
     broken = None
     for future in done:
         entry = by_future[future]
