@@ -116,6 +116,14 @@ def test_a_cache_folder_that_cannot_be_made_is_passed_over(tmp_path, monkeypatch
     assert cache.folder().parent == tmp_path / "cache" / "keyframe-engine"
 
 
+def test_each_version_of_numba_has_a_cache_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first = cache.folder()
+    assert cache.folder() == first
+    monkeypatch.setattr("numba.__version__", "0.1.0")
+    assert cache.folder() != first
+
+
 LARGE = """
 import hashlib, multiprocessing, os, warnings
 import numpy as np, engine

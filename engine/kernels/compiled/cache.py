@@ -22,7 +22,9 @@ def folder() -> Path | None:
     # numba notices edits only to a kernel's own file, and not that bounds checks are on.
     paths = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(segments.__file__)]
     sources = b"".join(path.read_bytes() for path in paths)
-    version = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
+    # Two versions of numba in one folder would write over each other's code.
+    compiler = repr((numba.__version__, numba.config.BOUNDSCHECK)).encode()
+    version = hashlib.sha256(sources + compiler).hexdigest()[:16]
     for parent in _candidates():
         with contextlib.suppress(OSError):
             parent.mkdir(mode=0o700, parents=True, exist_ok=True)
