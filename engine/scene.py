@@ -80,8 +80,9 @@ class Scene(Displayable):
     def close(self) -> None:
         """Free the scene's esper world now, after which the scene cannot be used.
 
-        This is needed only if a processor of yours refers to the scene, or to leave a world that
-        the scene joined. Such a world keeps its entities and loses only the scene's processors.
+        This is needed only if a processor, a component or an `on_finish` of yours refers to the
+        scene, or to leave a world that the scene joined. Such a world keeps its entities and loses
+        only the scene's processors.
         """
         if not self._world.owned:
             for system in self._pipeline.systems:

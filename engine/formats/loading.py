@@ -27,7 +27,7 @@ from engine.formats.poses.clock import on_one_clock
 from engine.formats.poses.drawing import FORMAT as POSE_LOG
 from engine.formats.poses.drawing import bodies_of, redrawn
 from engine.formats.pressing import press_keys
-from engine.formats.scene_file import run_scene_file
+from engine.formats.scene_file import closed_on_error, run_scene_file
 from engine.formats.text import suffix_of
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
@@ -171,14 +171,11 @@ def open_scene(source: FilePath | Asset, options: Options, playing: bool = True)
             scene = _scene_of_scene_file(file, options)
         else:
             scene = _scene_of_asset(source, options)
-        try:
+        with closed_on_error(scene):
             name = source.name if isinstance(source, Asset) else source
             press_keys(scene, options.press, name, playing)
             if options.wrap:
                 override_wrap(scene, options.wrap)
-        except BaseException:
-            scene.close()
-            raise
     return scene
 
 
@@ -200,7 +197,8 @@ def _scene_of_asset(source: FilePath | Asset, options: Options) -> Scene:
         scene = open_scene(other, Options({}))
     else:
         scene = open_scene(options.with_, Options({}))
-    root = place_asset(scene, asset, None if options.clip is None else number, options, model)
+    with closed_on_error(scene):
+        root = place_asset(scene, asset, None if options.clip is None else number, options, model)
     if options.with_ is None:
         is_capture = options.onto is not None or asset.format in _CAPTURES
         view_of(scene).opened = Opened(root, is_capture, asset.upright)
@@ -244,7 +242,8 @@ def _scene_of_scene_file(file: Path, options: Options) -> Scene:
     if options.given(EDITING_OPTIONS):
         from engine.formats.editing import edit_scene
 
-        edit_scene(scene, options)
+        with closed_on_error(scene):
+            edit_scene(scene, options)
     return scene
 
 

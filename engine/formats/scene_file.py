@@ -1,10 +1,12 @@
 """Scene files: Python programs with a `build(scene)` function."""
 
+import contextlib
 import functools
 import sys
 import sysconfig
 import traceback
 import types
+from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import EngineError
@@ -28,21 +30,32 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
     token = triggering.set(trigger)
     scene = Scene()
     triggering.reset(token)
-    try:
-        # Compiled from the source each time, so a quick edit is never hidden by a cache.
-        code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
-        # Its calls are Python's, even when the command runs it.
-        with scene, reporting_to(None), default_interrupts():
-            exec(code, vars(module))
-            build = getattr(module, "build", None)
-            if not callable(build):
-                raise EngineError("a scene file needs a function `build(scene)`")
-            build(scene)
-        with interruptible():
-            scene.seek(scene.time)
-    except Exception as error:
-        raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
+    with closed_on_error(scene):
+        try:
+            # Compiled from the source each time, so a quick edit is never hidden by a cache.
+            code = compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True)
+            # Its calls are Python's, even when the command runs it.
+            with scene, reporting_to(None), default_interrupts():
+                exec(code, vars(module))
+                build = getattr(module, "build", None)
+                if not callable(build):
+                    raise EngineError("a scene file needs a function `build(scene)`")
+                build(scene)
+            with interruptible():
+                scene.seek(scene.time)
+        except Exception as error:
+            raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
     return scene
+
+
+@contextlib.contextmanager
+def closed_on_error(scene: Scene) -> Iterator[None]:
+    """Nobody else could close it, and one of its processors may keep it alive."""
+    try:
+        yield
+    except BaseException:
+        scene.close()
+        raise
 
 
 def _import_from(folder: Path) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.formats.scene_file import is_users, with_users_line
+from engine.formats.scene_file import closed_on_error, is_users, with_users_line
 from engine.formats.scene_sources import note_what_scenes_open
 from engine.scene import Scene
 from engine.sources import Stamp, note_source, noting_sources, stamp_of
@@ -53,7 +53,8 @@ class Reloader:
         try:
             with interruptible():
                 scene = self._load(open_scene)
-                scene.seek(playhead)
+                with closed_on_error(scene):
+                    scene.seek(playhead)
         except (Exception, SystemExit) as error:
             self.error = with_users_line(error) or str(error) or type(error).__name__
             return False

@@ -2,9 +2,10 @@ import os
 import sys
 from functools import partial
 
+import esper
 import pytest
 
-from engine import load
+from engine import Scene, load
 from engine.viewer import reloading
 
 SCENE = """\
@@ -61,3 +62,42 @@ def test_switching_starts_afresh_and_a_bad_file_changes_nothing(reloader, tmp_pa
     assert ("missing.glb" in reloader.error, reloader.scene.time) == (True, 2)
     assert reloader.switch(partial(load, tmp_path / "log.csv"))
     assert (reloader.scene.time, position(reloader)) == (0, [0, 0])
+
+
+HELD = """\
+import esper
+
+def build(scene):
+    class Holder(esper.Processor):
+        def process(self, dt):
+            scene.time
+
+    esper.add_processor(Holder())
+"""
+
+
+@pytest.mark.parametrize("failing", ["build", "edit", "place", "seek"])
+def test_a_scene_that_fails_to_open_leaves_no_world(reloader, tmp_path, monkeypatch, failing):
+    def fail(*arguments):
+        raise ValueError("at " + failing)
+
+    held = tmp_path / "held.py"
+    held.write_text(HELD + ("    raise ValueError('at build')" if failing == "build" else ""))
+    monkeypatch.setattr("engine.formats.editing.edit_scene", fail)
+    monkeypatch.setattr("engine.formats.loading.place_asset", fail)
+
+    def unseekable():
+        scene = load(held)
+        monkeypatch.setattr(Scene, "seek", fail)
+        return scene
+
+    opening = {
+        "build": partial(load, held),
+        "edit": partial(load, held, reduce=True),
+        "place": partial(load, tmp_path / "log.csv", with_=held),
+        "seek": unseekable,
+    }
+    others = set(esper.list_worlds())
+    assert not reloader.switch(opening[failing])
+    assert "at " + failing in reloader.error
+    assert set(esper.list_worlds()) <= others
