@@ -1,7 +1,8 @@
 """A scene: the public face of an esper world, the tables behind it and the systems that run."""
 
+import contextlib
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn, Self
 
 import esper
@@ -539,3 +540,15 @@ class Scene(Displayable):
     @reference_height.setter
     def reference_height(self, pixels: float | None) -> None:
         self._store.reference_height = optional(positive)(pixels, "reference_height")
+
+
+@contextlib.contextmanager
+def closed_on_error(scene: Scene) -> Iterator[None]:
+    """For a scene that nobody else has yet, which one of its processors may keep alive."""
+    try:
+        yield
+    except BaseException:
+        # A scene that is still entered cannot be closed, and that must not hide the first error.
+        with contextlib.suppress(EngineError):
+            scene.close()
+        raise

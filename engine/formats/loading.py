@@ -27,11 +27,11 @@ from engine.formats.poses.clock import on_one_clock
 from engine.formats.poses.drawing import FORMAT as POSE_LOG
 from engine.formats.poses.drawing import bodies_of, redrawn
 from engine.formats.pressing import press_keys
-from engine.formats.scene_file import closed_on_error, run_scene_file
+from engine.formats.scene_file import run_scene_file
 from engine.formats.text import suffix_of
 from engine.formats.up_axis import as_recorded, declared_upright, turned_upright
 from engine.limits import limited
-from engine.scene import Scene
+from engine.scene import Scene, closed_on_error
 from engine.sources import note_source, noting_sources, source_file
 from engine.view import Opened, view_of
 

@@ -1,18 +1,16 @@
 """Scene files: Python programs with a `build(scene)` function."""
 
-import contextlib
 import functools
 import sys
 import sysconfig
 import traceback
 import types
-from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import EngineError
 from engine.formats.messages import reporting_to
 from engine.routes.builder import triggering
-from engine.scene import Scene
+from engine.scene import Scene, closed_on_error
 from engine.stopping import default_interrupts, interruptible
 
 _PACKAGE = Path(__file__).parents[1]
@@ -46,16 +44,6 @@ def run_scene_file(path: Path, trigger: bool = False) -> Scene:
         except Exception as error:
             raise EngineError(with_users_line(error) or f"{path}: {_cause(error)}") from error
     return scene
-
-
-@contextlib.contextmanager
-def closed_on_error(scene: Scene) -> Iterator[None]:
-    """Nobody else could close it, and one of its processors may keep it alive."""
-    try:
-        yield
-    except BaseException:
-        scene.close()
-        raise
 
 
 def _import_from(folder: Path) -> None:

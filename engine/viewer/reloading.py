@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.formats.scene_file import closed_on_error, is_users, with_users_line
+from engine.formats.scene_file import is_users, with_users_line
 from engine.formats.scene_sources import note_what_scenes_open
-from engine.scene import Scene
+from engine.scene import Scene, closed_on_error
 from engine.sources import Stamp, note_source, noting_sources, stamp_of
 from engine.stopping import interruptible
 
