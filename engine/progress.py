@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from time import monotonic
 from typing import Any
 
+from engine.stopping import raise_pending_signal
+
 _shown = ContextVar("progress is shown", default=False)
 PATIENCE = 1.0
 """Seconds before a bar appears, so that quick work prints nothing and imports nothing."""
@@ -38,6 +40,7 @@ def progress(what: str, total: int, unit: str) -> Iterator[Callable[[int], None]
 
     def advance(units: int) -> None:
         nonlocal done, bar
+        raise_pending_signal()
         done += units
         if bar is not None:
             bar.update(units)

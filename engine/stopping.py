@@ -11,10 +11,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
-from typing import NoReturn
 
 _ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
-_SECONDS_BEFORE_RESENDING = 0.02
+_STATUS_BASE = 128
+"""A process that a signal ends has this status plus the signal's number."""
+_pending: set[int] = set()
+"""Signals that were postponed, or whose exception was dropped."""
 
 
 class Stopped(SystemExit):
@@ -22,12 +24,15 @@ class Stopped(SystemExit):
 
 
 class _Handler:
+    postponing = False
     received: int | None = None
     """Not the exception, whose frames would then wait for the collector to clear them up."""
 
-    def __call__(self, number: int, _: FrameType | None) -> NoReturn:
+    def __call__(self, number: int, _: FrameType | None) -> None:
         self.received = number
-        raise _exception_for(number)
+        if not _Handler.postponing:
+            raise _exception_for(number)
+        _pending.add(number)
 
 
 def interruptible() -> AbstractContextManager[None]:
@@ -48,37 +53,49 @@ def default_interrupts() -> AbstractContextManager[None]:
 @contextmanager
 def signals_postponed() -> Iterator[None]:
     """For a short block that takes locks, which an exception could leave held."""
-    received: list[int] = []
-    try:
-        with _installed(lambda number, _: received.append(number), [signal.SIGINT, *_ENDINGS]):
+    if _Handler.postponing or not _takes_signals():
+        yield
+        return
+    with interruptible():
+        try:
+            _Handler.postponing = True
             yield
-    finally:
-        if received:
-            signal.raise_signal(received[0])
+        finally:
+            _Handler.postponing = False
+
+
+def raise_pending_signal() -> None:
+    """Each block here ends with this, and long work calls it between its steps."""
+    if _pending and _takes_signals() and not _Handler.postponing:
+        # A program may catch Ctrl-C and go on, so an order to end comes first.
+        number = min(_pending - {signal.SIGINT}, default=signal.SIGINT)
+        _pending.clear()
+        raise _exception_for(number)
 
 
 @contextmanager
 def _handling(numbers: Sequence[int]) -> Iterator[None]:
     handler = _Handler()
     try:
-        with _installed(handler, numbers), _resending_if_dropped(handler):
+        with _installed(handler, numbers), _noting_dropped_signals():
             yield
     except Exception:
         if handler.received is None:
             raise
         raise _exception_for(handler.received) from None
+    finally:
+        raise_pending_signal()
 
 
 @contextmanager
-def _resending_if_dropped(handler: _Handler) -> Iterator[None]:
+def _noting_dropped_signals() -> Iterator[None]:
     previous = sys.unraisablehook
 
     def hook(dropped: "sys.UnraisableHookArgs") -> None:
-        if handler.received and dropped.exc_type in (KeyboardInterrupt, Stopped):
-            # Sent at once, it would be raised in this hook and dropped again.
-            threading.Timer(
-                _SECONDS_BEFORE_RESENDING, signal.raise_signal, [handler.received]
-            ).start()
+        if isinstance(dropped.exc_value, KeyboardInterrupt):
+            _pending.add(signal.SIGINT)
+        elif isinstance(dropped.exc_value, Stopped):
+            _pending.add(dropped.exc_value.args[0] - _STATUS_BASE)
         else:
             previous(dropped)
 
@@ -108,7 +125,7 @@ def _installed(
 
 
 def _exception_for(number: int) -> BaseException:
-    return KeyboardInterrupt() if number == signal.SIGINT else Stopped(128 + number)
+    return KeyboardInterrupt() if number == signal.SIGINT else Stopped(_STATUS_BASE + number)
 
 
 def _takes_signals() -> bool:

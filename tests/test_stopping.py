@@ -1,5 +1,7 @@
 """Signals arrive at chosen instants here, inside code that replaces or drops their exception."""
 
+import contextlib
+import gc
 import signal
 import sys
 from concurrent import futures
@@ -9,15 +11,15 @@ import pytest
 
 import engine
 from engine.formats.output import whole_file
-from engine.stopping import Stopped, interruptible
+from engine.stopping import Stopped, interruptible, signals_postponed, unwinding_when_stopped
 from engine.viewer.reloading import Reloader
-from tests.display import require_opengl, wait_for
+from tests.display import require_opengl
 from tests.viewer.sessions import session_of, slide
 
 SCENE = """
 import signal
 from engine import Box, Curve, KeyframeTrack
-from tests.test_stopping import caught, replaced
+from tests.test_stopping import caught, dropped, replaced
 
 def build(scene):
     scene.spawn(Box(), KeyframeTrack(translation=Curve([0, 1], [(0, 0, 0), (1, 0, 0)])))
@@ -31,6 +33,19 @@ def replaced(number=signal.SIGINT):
         signal.raise_signal(number)
     except BaseException:
         raise TypeError("cannot compare") from None
+
+
+class Finalized:
+    def __init__(self, action):
+        self.action = action
+
+    def __del__(self):
+        self.action()
+
+
+def dropped(number=signal.SIGINT):
+    """As Python does in PyOpenGL's finalizers, which run in every frame."""
+    Finalized(lambda: signal.raise_signal(number))
 
 
 def caught():
@@ -70,35 +85,43 @@ def test_a_signal_while_writing_is_no_error(tmp_path, number, raised):
         raise ZeroDivisionError
 
 
-class Finalized:
-    def __init__(self, action):
-        self.action = action
-
-    def __del__(self):
-        self.action()
-
-
 @each_signal
 def test_a_signal_in_a_finalizer_is_not_lost(tmp_path, monkeypatch, number, raised):
-    def write_for_ever():
+    def write():
         with whole_file(tmp_path / "out"):
             Finalized(lambda: 1 / 0)
-            Finalized(lambda: signal.raise_signal(number))
-            wait_for(lambda: False, "the signal")
+            dropped(number)
 
+    gc.collect()
     reported = []
     monkeypatch.setattr(sys, "unraisablehook", hook := lambda each: reported.append(each.exc_type))
     with pytest.raises(raised):
-        write_for_ever()
+        write()
     assert (reported, sys.unraisablehook) == ([ZeroDivisionError], hook)
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("owner", "name"),
-    [(futures, "wait"), (futures.ProcessPoolExecutor, "submit"), (futures.Future, "result")],
-)
-def test_ctrl_c_waits_while_a_pool_may_hold_a_lock(keyframe, tmp_path, monkeypatch, owner, name):
+def test_a_signal_that_is_dropped_while_a_scene_builds_stops_the_command(keyframe, tmp_path):
+    assert keyframe("info", scene_file(tmp_path / "a.py", "dropped()")) == (130, "", "")
+
+
+def test_of_two_postponed_signals_the_one_that_ends_the_process_is_raised():
+    def stop_twice():
+        with unwinding_when_stopped(), contextlib.suppress(KeyboardInterrupt), signals_postponed():
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGINT):
+                signal.raise_signal(number)
+                sent.append(number)
+
+    sent = []
+    with pytest.raises(Stopped, match=str(128 + signal.SIGTERM)):
+        stop_twice()
+    with interruptible():
+        assert len(sent) == 3
+
+
+def interrupt_within(monkeypatch, owner, name):
+    """Gives the list of the results of those calls that ran to their end."""
+
     def interrupted(*arguments):
         signal.raise_signal(signal.SIGINT)
         finished.append(call(*arguments))
@@ -106,17 +129,34 @@ def test_ctrl_c_waits_while_a_pool_may_hold_a_lock(keyframe, tmp_path, monkeypat
 
     call, finished = getattr(owner, name), []
     monkeypatch.setattr(owner, name, interrupted)
+    return finished
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"), [(futures, "wait"), (futures.ProcessPoolExecutor, "submit")]
+)
+def test_ctrl_c_waits_while_a_pool_may_hold_a_lock(keyframe, tmp_path, monkeypatch, owner, name):
+    finished = interrupt_within(monkeypatch, owner, name)
     scenes = [scene_file(tmp_path / f"{each}.py", "pass") for each in "ab"]
     assert keyframe("info", *scenes, "--jobs", 2) == (130, "", "")
     assert len(finished) == 1
 
 
+def test_ctrl_c_waits_for_a_pool_of_the_users_too(tmp_path, monkeypatch):
+    finished = interrupt_within(monkeypatch, ThreadPoolExecutor, "submit")
+    scenes = [scene_file(tmp_path / f"{each}.py", "pass") for each in "ab"]
+    with ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
+        engine.check(scenes, executor=pool)
+    assert len(finished) == 1
+
+
+@pytest.mark.parametrize("fate", ["replaced", "dropped"])
 @pytest.mark.parametrize(
     ("names", "output"), [("a", "a.gif"), ("a", "a##.png"), ("ab", "{name}.gif")]
 )
-def test_a_render_or_a_batch_stops_quietly(keyframe, tmp_path, names, output):
+def test_a_render_or_a_batch_stops_quietly(keyframe, tmp_path, names, output, fate):
     require_opengl()
-    statement = "scene.on('tick', lambda event: [print('tick'), replaced()])"
+    statement = f"scene.on('tick', lambda event: [print('tick'), {fate}()])"
     scenes = [scene_file(tmp_path / f"{name}.py", statement) for name in names]
     flags = "-o", tmp_path / output, "--size", "16x16", "--start", 0.5
     assert keyframe("render", *scenes, *flags) == (130, "tick\n", "")
@@ -146,9 +186,10 @@ def test_a_scene_file_has_ctrl_c_to_itself_while_it_builds(keyframe, tmp_path):
     assert "ZeroDivisionError" in message
 
 
-def test_the_viewer_does_not_take_ctrl_c_for_a_fault_of_the_scene():
+@pytest.mark.parametrize("fate", [replaced, dropped])
+def test_the_viewer_does_not_take_ctrl_c_for_a_fault_of_the_scene(fate):
     session = session_of(slide)
-    session.scene.on("tick", lambda event: replaced())
+    session.scene.on("tick", lambda event: fate())
     with pytest.raises(KeyboardInterrupt):
         session.advance(0.1)
     with pytest.raises(KeyboardInterrupt):

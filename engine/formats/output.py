@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from engine.errors import EngineError, warn
 from engine.sources import is_source
-from engine.stopping import unwinding_when_stopped
+from engine.stopping import raise_pending_signal, unwinding_when_stopped
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Windows takes these for a device or for a hidden stream of another file, or refuses them.
@@ -56,6 +56,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            raise_pending_signal()
             if target.exists():
                 shutil.copymode(target, draft)
                 if is_source(target) and not filecmp.cmp(target, draft, shallow=False):

@@ -12,13 +12,14 @@ import threading
 import types
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from functools import partial
 from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from typing import Any
 
 from engine.kernels.threads import core_count
 from engine.parallel.workers import Workers
-from engine.stopping import signals_postponed, unwinding_when_stopped
+from engine.stopping import unwinding_when_stopped
 
 _MOST_ON_WINDOWS = 61
 
@@ -64,19 +65,16 @@ class LocalWorkers(Workers):
     def submit(self, function: Callable[[], Any]) -> Future[Any]:
         file = next(self._files)
         file.write_bytes(pickle.dumps(function))
-        with signals_postponed():
-            try:
-                return self.executor.submit(_run_from_file, file)
-            except Exception:
-                # A worker's death closes the pipes that a new one is being given. Asking again
-                # raises BrokenExecutor if that was the cause, so that the task is not blamed.
-                self.executor.submit(int)
-                raise
+        try:
+            return super().submit(partial(_run_from_file, file))
+        except Exception:
+            # A worker's death closes the pipes that a new one is being given. Asking again raises
+            # BrokenExecutor if that was the cause, so that the task is not blamed.
+            super().submit(int)
+            raise
 
     def result(self, future: Future[Any]) -> Any:
-        with signals_postponed():
-            file = future.result()
-        return _take(file)
+        return _take(future.result())
 
     def cancel(self, unfinished: Iterable[Future[Any]]) -> None:
         """Only killing stops a task that has begun, and a pool fails on cancelled futures then."""

@@ -20,7 +20,7 @@ PROCESS_LOCK = threading.RLock()
 kept: dict[str, Any] = {}
 """What a worker holds open between tasks, by token. Work with any other token closes it."""
 
-# Ctrl-C takes effect between waits.
+# Ctrl-C is postponed during a wait, and on Windows it would not end one anyway.
 _SECONDS_OF_WAITING = 0.1
 _MOST_CRASHES = 2
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from engine.errors import EngineError
 from engine.formats.messages import option
 from engine.kernels.threads import core_count
+from engine.stopping import signals_postponed
 
 
 class Workers:
@@ -18,20 +19,24 @@ class Workers:
         self.executor, self._count = executor, count
         local = futures.ProcessPoolExecutor, futures.ThreadPoolExecutor
         self.share_files = isinstance(executor, local)
+        # Any other executor may block for long, so Ctrl-C must be able to break into it.
+        self._guard = signals_postponed if self.share_files else contextlib.nullcontext
 
     def count(self) -> int:
         """How many tasks can run at once."""
         return self._count or core_count()
 
     def submit(self, function: Callable[[], Any]) -> futures.Future[Any]:
-        return self.executor.submit(function)
+        with self._guard():
+            return self.executor.submit(function)
 
     def result(self, future: futures.Future[Any]) -> Any:
         return future.result()
 
     def cancel(self, unfinished: Iterable[futures.Future[Any]]) -> None:
-        for future in unfinished:
-            future.cancel()
+        with self._guard():
+            for future in unfinished:
+                future.cancel()
 
     def restart(self, cause: object) -> None:
         """Mend the executor after one of its workers has died."""

@@ -15,6 +15,7 @@ from engine.motion.colors import from_linear_light, to_linear_light
 from engine.progress import progress
 from engine.rendering.frames import FrameBuilder, drawing
 from engine.rendering.staging import Staging
+from engine.stopping import raise_pending_signal
 from engine.view import view_of
 
 _LIGHT = to_linear_light(np.arange(256) / 255).astype(np.float32)
@@ -93,6 +94,7 @@ def draw_by_playing(
         for _ in range(math.ceil((time - now) * fps - 1e-6) - 1):
             scene.tick(1 / fps)
             now += 1 / fps
+            raise_pending_signal()
         scene.tick(time - now)
         now = time
         target.draw(frames.frame(target.size))
