@@ -12,8 +12,8 @@ import numpy as np
 
 from engine.animation.clip import Clip
 from engine.animation.root_motion import pooled
-from engine.kernels import travel
 from engine.kernels.selection import Selection
+from engine.kernels.states import ActiveClips, slopes_of
 from engine.motion.arrays import Array
 from engine.motion.blend_space import BlendSpace
 
@@ -45,17 +45,6 @@ class Edge(NamedTuple):
     fade: float
     trigger: str | None
     tests: tuple[tuple[int, np.ufunc, float], ...]
-
-
-class ActiveClips(NamedTuple):
-    """The m clips that some segments play. Each segment's lie together, from its `start`."""
-
-    owners: Array
-    slots: Array
-    clips: Array
-    motion: Array
-    """Of the type `travel.ACTIVE_CLIP`."""
-    starts: Array
 
 
 class Graph:
@@ -111,7 +100,7 @@ class Graph:
         if self.paths is not None:
             new["placement"] = self.placements(segments, self.playing(segments), readings)
         new["phase"] += segments["rate"] * elapsed[:, None]
-        new["weight"] += _slopes(segments) * np.maximum(elapsed, 0)[:, None]
+        new["weight"] += slopes_of(segments) * np.maximum(elapsed, 0)[:, None]
         faded = readings >= segments["fade_end"]
         new["weight"][faded] = np.eye(_SLOTS)[segments["current"][faded]]
         new["begin"], new["entered"] = readings, False
@@ -160,18 +149,8 @@ class Graph:
         return entries
 
     def playing(self, segments: Array) -> ActiveClips:
-        slopes, weights, shares = _slopes(segments), segments["weight"], segments["shares"]
-        showing = (weights > 0) | (slopes > 0)
-        owners, slots, members = (showing[..., None] & (shares > 0)).nonzero()
-        states, share = segments["state"][owners, slots], shares[owners, slots, members]
-        motion, loops = np.empty(len(owners), travel.ACTIVE_CLIP), self._loops[states]
-        for name in ("phase", "rate"):
-            motion[name] = segments[name][owners, slots]
-        motion["first"], motion["last"] = np.where(loops, -np.inf, 0), np.where(loops, np.inf, 1)
-        motion["weight"] = weights[owners, slots] * share
-        motion["slope"], motion["mirrored"] = slopes[owners, slots] * share, self._mirrored[states]
-        starts = owners.searchsorted(np.arange(len(segments)))
-        return ActiveClips(owners, slots, self._members[states, members], motion, starts)
+        active_clips = self._selection.kernels.active_clips
+        return active_clips(segments, self._members, self._loops, self._mirrored)
 
     def placements(self, segments: Array, playing: ActiveClips, readings: Array) -> Array:
         assert self.paths is not None
@@ -250,11 +229,3 @@ class Graph:
             finishes = begins + np.maximum(finishes, soonest)
         fades = np.where(segments["fade_end"] > begins, segments["fade_end"], np.inf)
         segments["finish"], segments["until"] = finishes, np.minimum(finishes, fades)
-
-
-def _slopes(segments: Array) -> Array:
-    """(n, slots): how fast weights change. The present state's rises to 1 as the fade ends."""
-    left = segments["fade_end"] - segments["begin"]
-    rates = np.divide(1, left, out=np.zeros(len(left)), where=left > 0)
-    goals = np.arange(_SLOTS) == segments["current"][:, None]
-    return np.asarray((goals - segments["weight"]) * rates[:, None])

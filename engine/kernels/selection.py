@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from engine.errors import EngineError, unknown
-from engine.kernels import blending, channels, clocks, limbs, paths, transforms, travel
+from engine.kernels import blending, channels, clocks, limbs, paths, states, transforms, travel
 from engine.kernels.threads import thread_count
 from engine.motion.arrays import Array
 
@@ -32,20 +32,23 @@ class Kernels(NamedTuple):
     compose: Callable[..., None]
     compose_subtree: Callable[..., None]
     reach: Callable[..., None]
+    active_clips: Callable[..., states.ActiveClips]
     carry: Callable[..., Array]
+    move_roots: Callable[..., tuple[Array, Array]]
 
 
 def _gathered(kind: str, *modules: Any) -> Kernels:
-    blending, channels, clocks, limbs, paths, transforms, travel = modules
+    blending, channels, clocks, limbs, paths, states, transforms, travel = modules
     return Kernels(
         *(kind, clocks.advance, clocks.ease),
         *(channels.interpolate, channels.find_poses, channels.evaluate_poses),
         *(blending.blend, paths.look_up, paths.look_up_steps, transforms.compose),
-        *(transforms.compose_subtree, limbs.reach, travel.carry),
+        *(transforms.compose_subtree, limbs.reach, states.active_clips),
+        *(travel.carry, travel.move_roots),
     )
 
 
-NUMPY = _gathered("numpy", blending, channels, clocks, limbs, paths, transforms, travel)
+NUMPY = _gathered("numpy", blending, channels, clocks, limbs, paths, states, transforms, travel)
 
 
 def compiled_kernels() -> Kernels:
@@ -58,15 +61,7 @@ def compiled_kernels() -> Kernels:
 @functools.cache
 def _load() -> Kernels | str:
     try:
-        from engine.kernels.compiled import (
-            blending,
-            channels,
-            clocks,
-            limbs,
-            paths,
-            transforms,
-            travel,
-        )
+        from engine.kernels.compiled import MODULES
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "numba":
             return 'compiled kernels need numba; pip install ".[fast]"'
@@ -75,7 +70,7 @@ def _load() -> Kernels | str:
             f"numba cannot run the compiled kernels ({type(error).__name__}: {cause}); "
             'pip install --force-reinstall ".[fast]", or use the kernels "numpy"'
         )
-    return _gathered("compiled", blending, channels, clocks, limbs, paths, transforms, travel)
+    return _gathered("compiled", *MODULES)
 
 
 class Selection:

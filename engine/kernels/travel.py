@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.motion import columnwise
 from engine.motion.arrays import Array
 
 PARTS = 4
@@ -80,6 +81,22 @@ def carry(
 ) -> Array:
     """Where m active clips have taken n characters from their (n, 4) `origins`."""
     return compose(origins, travelled(paths, clips, *at_steps(playing, elapsed), starts))
+
+
+def move_roots(
+    origins: Array, added: Array, axes: Array, turns: Array, scales: Array, rotations: Array
+) -> tuple[Array, Array]:
+    """The (3, n) shifts and (4, n) rotations of roots that go (n, 4) on from (4, n) `origins`.
+
+    Placements are along each root's (3, 3, n) `axes`, of which the last is up. Its (4, n) `turns`
+    come before the heading, and its own `scales` and `rotations` after.
+    """
+    placements = compose(origins.T, added).T
+    shifts = np.einsum("in,ijn->jn", placements[:3], axes) * scales
+    halves = placements[3] / 2
+    headings = columnwise.quaternion(axes[2] * np.sin(halves), np.cos(halves))
+    turned = columnwise.multiply(rotations, columnwise.multiply(headings, turns))
+    return columnwise.rotate(rotations, shifts), turned
 
 
 def travelled(

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.animation.state_machine import ActiveClips, Entries, Graph
+from engine.animation.state_machine import Entries, Graph
 from engine.kernels import travel
+from engine.kernels.states import ActiveClips
 from engine.motion.arrays import Array
 from engine.storage.links import Link
 from engine.storage.table import KeyedTable

@@ -7,10 +7,8 @@ from engine.components.root_motion import RootMotion
 from engine.ecs.features import Feature, register
 from engine.ecs.pipeline import System
 from engine.ecs.store import Store
-from engine.kernels import travel
 from engine.kernels.blending import Mode
 from engine.kernels.rows import gather
-from engine.motion import columnwise
 from engine.storage.clocks import Clocks
 from engine.storage.machines import Machines
 from engine.storage.nodes import Nodes
@@ -42,15 +40,12 @@ class RootMotionSystem(System):
         if len(rows := others.nonzero()[0]):
             readings = self._clocks.readings(roots.clocks.index(), self.store.time)
             added[rows] = roots.travelled(rows, readings[rows])
-        placements, axes = travel.compose(roots["origin"].T, added).T, roots["axes"]
 
         rows = roots.targets.rows()
-        scales, rotations = gather(nodes["scale"], rows), gather(nodes["rotation"], rows)
-        shifts = np.einsum("in,ijn->jn", placements[:3], axes) * scales
-        shifts = columnwise.rotate(rotations, shifts)
-        halves = placements[3] / 2
-        turns = columnwise.quaternion(axes[2] * np.sin(halves), np.cos(halves))
-        rotations = columnwise.multiply(rotations, columnwise.multiply(turns, roots["turn"]))
+        shifts, rotations = self.store.kernels.move_roots(
+            *(roots["origin"], added, roots["axes"], roots["turn"]),
+            *(gather(nodes["scale"], rows), gather(nodes["rotation"], rows)),
+        )
         write = self.store.write
         write(Priority.PATH, Mode.ADD, "translation", nodes["translation"], rows, shifts)
         write(Priority.PATH, Mode.REPLACE, "rotation", nodes["rotation"], rows, rotations)

@@ -201,7 +201,8 @@ def machines(scene, random):
         x=random.random(),
     )
     for _ in range(pick(random, [1, 30])):
-        scene.place(asset, machine, RootMotion(), Playback(speed=random.uniform(0.5, 2)))
+        pose = Transform(rotation=random.normal(size=4), scale=random.uniform(0.5, 2, 3))
+        scene.place(asset, pose, machine, RootMotion(), Playback(speed=random.uniform(0.5, 2)))
 
 
 def nothing(scene, random):

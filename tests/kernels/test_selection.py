@@ -109,6 +109,18 @@ print(twice(2.0))
     assert [path.name for path in source.iterdir()] == ["twice.py"]
 
 
+def test_a_later_run_compiles_no_kernel():
+    program = """
+import engine
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    engine.Scene(kernels="compiled")
+print([each.data["dispatcher"] for _, each in recorder.buffer])
+"""
+    Scene(kernels="compiled")
+    assert run(program).stdout == "[]\n"
+
+
 def test_a_cache_folder_that_cannot_be_made_is_passed_over(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file" / "below"))

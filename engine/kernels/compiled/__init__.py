@@ -7,4 +7,15 @@ rows that stay in the processor's cache, and leave to numpy the forms that they 
 from engine.kernels.compiled.cache import compiling
 
 with compiling():
-    from engine.kernels.compiled import blending, channels, clocks, limbs, paths, transforms  # noqa: F401
+    from engine.kernels.compiled import (
+        blending,
+        channels,
+        clocks,
+        limbs,
+        paths,
+        states,
+        transforms,
+        travel,
+    )
+
+MODULES = blending, channels, clocks, limbs, paths, states, transforms, travel

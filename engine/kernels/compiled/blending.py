@@ -20,7 +20,7 @@ from engine.kernels.compiled.jit import (
     scratch,
 )
 from engine.kernels.compiled.maths import ONE, ZERO, arccosine, arccosine_32, sine_32
-from engine.kernels.rows import gather, listed
+from engine.kernels.rows import listed
 from engine.kernels.threads import share_rows
 from engine.motion.arrays import Array
 
@@ -47,7 +47,20 @@ def blend(
         layers, bases = listed(step.layers), listed(step.bases)
         work = partial(_mix, layers, bases, samples, shares, keyed, step.partial, rotating)
         share_rows(work, slots, len(layers))
-    return gather(samples, plan.bases)
+    if isinstance(plan.bases, slice):
+        return samples[..., plan.bases]
+    poses = np.empty((*samples.shape[:2], len(plan.bases)), np.float32)
+    _gather(samples, plan.bases, poses)
+    return poses
+
+
+@kernel
+def _gather(samples: BlocksOut, layers: Indices, out: BlocksOut) -> None:
+    for axis in range(len(samples)):
+        for slot in range(samples.shape[1]):
+            source, target = line(samples[axis], slot), line(out[axis], slot)
+            for i in range(len(layers)):
+                target[i] = source[np.uintp(layers[i])]
 
 
 @kernel

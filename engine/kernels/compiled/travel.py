@@ -6,7 +6,27 @@ from typing import Annotated, Any
 import numba
 import numpy as np
 
-from engine.kernels.compiled.jit import Complexes, Doubles, DoublesOut, Indices, Times, kernel, part
+from engine.kernels.compiled.jit import (
+    Complexes,
+    DoubleBlocks,
+    Doubles,
+    DoublesOut,
+    Indices,
+    Lines,
+    Times,
+    kernel,
+    part,
+)
+from engine.kernels.compiled.tuples import (
+    multiply,
+    plus,
+    quaternion_at,
+    rotate,
+    scaled,
+    times,
+    vector_at,
+    write_quaternion,
+)
 from engine.kernels.travel import ACTIVE_CLIP, PARTS, Trajectories
 from engine.motion.arrays import Array
 
@@ -20,6 +40,14 @@ def carry(
     out = np.empty(origins.shape)
     _carry(tuple(paths), playing, clips, elapsed, starts, origins, out)
     return out
+
+
+def move_roots(
+    origins: Array, added: Array, axes: Array, turns: Array, scales: Array, rotations: Array
+) -> tuple[Array, Array]:
+    shifts, turned = np.empty(scales.shape), np.empty(rotations.shape)
+    _move_roots(origins, added, axes, turns, scales, rotations, shifts, turned)
+    return shifts, turned
 
 
 @part
@@ -39,7 +67,7 @@ def _residual(residuals: Any, first: int, count: int, progress: float) -> Any:
 
 @part
 def _heading(angle: float) -> complex:
-    return complex(math.cos(angle), math.sin(angle))
+    return complex(math.cos(angle), math.sin(angle)) if angle else 1 + 0j
 
 
 @kernel
@@ -74,3 +102,27 @@ def _carry(
             place += facing * (move * chord + after * half * half - before)
             facing, heading = facing * half * half, heading + turn
         out[n, 0], out[n, 1], out[n, 2], out[n, 3] = place.real, place.imag, height, heading
+
+
+@kernel
+def _move_roots(
+    origins: Doubles,
+    added: Doubles,
+    axes: DoubleBlocks,
+    turns: Doubles,
+    scales: Lines,
+    rotations: Lines,
+    shifts: DoublesOut,
+    turned: DoublesOut,
+) -> None:
+    for n in range(len(added)):
+        place = complex(added[n, 0], added[n, 1]) * _heading(origins[3, n])
+        up, rotation = vector_at(axes[2], n), quaternion_at(rotations, n)
+        shift = times(up, origins[2, n] + added[n, 2])
+        shift = plus(shift, vector_at(axes[0], n), origins[0, n] + place.real)
+        shift = plus(shift, vector_at(axes[1], n), origins[1, n] + place.imag)
+        shift = rotate(rotation, scaled(shift, vector_at(scales, n)))
+        shifts[0, n], shifts[1, n], shifts[2, n] = shift
+        half = _heading((origins[3, n] + added[n, 3]) / 2)
+        turn = multiply((times(up, half.imag), half.real), quaternion_at(turns, n))
+        write_quaternion(turned, n, multiply(rotation, turn))
