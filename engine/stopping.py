@@ -16,7 +16,7 @@ _ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"
 _STATUS_BASE = 128
 """A process that a signal ends has this status plus the signal's number."""
 _pending: set[int] = set()
-"""Signals that were postponed, or whose exception was dropped."""
+"""Signals that are yet to be raised: they were postponed, or their exception was dropped."""
 
 
 class Stopped(SystemExit):
@@ -30,9 +30,8 @@ class _Handler:
 
     def __call__(self, number: int, _: FrameType | None) -> None:
         self.received = number
-        if not _Handler.postponing:
-            raise _exception_for(number)
         _pending.add(number)
+        raise_pending_signal()
 
 
 def interruptible() -> AbstractContextManager[None]:
@@ -92,10 +91,9 @@ def _noting_dropped_signals() -> Iterator[None]:
     previous = sys.unraisablehook
 
     def hook(dropped: "sys.UnraisableHookArgs") -> None:
-        if isinstance(dropped.exc_value, KeyboardInterrupt):
-            _pending.add(signal.SIGINT)
-        elif isinstance(dropped.exc_value, Stopped):
-            _pending.add(dropped.exc_value.args[0] - _STATUS_BASE)
+        error = dropped.exc_value
+        if _takes_signals() and isinstance(error, KeyboardInterrupt | Stopped):
+            _pending.add(error.args[0] - _STATUS_BASE if type(error) is Stopped else signal.SIGINT)
         else:
             previous(dropped)
 

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import signal
 import sys
+import threading
 from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
 
@@ -119,6 +120,16 @@ def test_of_two_postponed_signals_the_one_that_ends_the_process_is_raised():
         assert len(sent) == 3
 
 
+def test_a_second_signal_takes_the_place_of_a_dropped_one():
+    def stop():
+        with unwinding_when_stopped():
+            dropped()
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(Stopped):
+        stop()
+
+
 def interrupt_within(monkeypatch, owner, name):
     """Gives the list of the results of those calls that ran to their end."""
 
@@ -142,12 +153,26 @@ def test_ctrl_c_waits_while_a_pool_may_hold_a_lock(keyframe, tmp_path, monkeypat
     assert len(finished) == 1
 
 
-def test_ctrl_c_waits_for_a_pool_of_the_users_too(tmp_path, monkeypatch):
-    finished = interrupt_within(monkeypatch, ThreadPoolExecutor, "submit")
+def test_ctrl_c_breaks_into_an_executor_that_may_block(tmp_path, monkeypatch):
+    class Bounded(ThreadPoolExecutor):
+        pass
+
+    finished = interrupt_within(monkeypatch, Bounded, "submit")
     scenes = [scene_file(tmp_path / f"{each}.py", "pass") for each in "ab"]
-    with ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
+    with Bounded(1) as pool, pytest.raises(KeyboardInterrupt):
         engine.check(scenes, executor=pool)
-    assert len(finished) == 1
+    assert finished == []
+
+
+def test_a_task_that_was_being_submitted_is_cancelled(tmp_path, monkeypatch):
+    scenes, free = [scene_file(tmp_path / f"{each}.py", "pass") for each in "ab"], threading.Event()
+    with ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as stack:
+        pool.submit(free.wait)
+        stack.callback(free.set)
+        submitted = interrupt_within(monkeypatch, ThreadPoolExecutor, "submit")
+        with pytest.raises(KeyboardInterrupt):
+            engine.check(scenes, executor=pool)
+    assert [future.cancelled() for future in submitted] == [True]
 
 
 @pytest.mark.parametrize("fate", ["replaced", "dropped"])

@@ -12,7 +12,6 @@ import threading
 import types
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from functools import partial
 from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from typing import Any
@@ -66,11 +65,11 @@ class LocalWorkers(Workers):
         file = next(self._files)
         file.write_bytes(pickle.dumps(function))
         try:
-            return super().submit(partial(_run_from_file, file))
+            return self.executor.submit(_run_from_file, file)
         except Exception:
             # A worker's death closes the pipes that a new one is being given. Asking again raises
             # BrokenExecutor if that was the cause, so that the task is not blamed.
-            super().submit(int)
+            self.executor.submit(int)
             raise
 
     def result(self, future: Future[Any]) -> Any:

@@ -74,7 +74,8 @@ def replies(
             else:
                 _collect(workers, [each for each in entries if each.future is not None])
     finally:
-        workers.cancel(entry.future for entry in entries if entry.future is not None)
+        with workers.guard():
+            workers.cancel(entry.future for entry in entries if entry.future is not None)
 
 
 def _submit(workers: Workers, unfinished: list[_Entry[T]], most: int) -> None:
@@ -83,7 +84,9 @@ def _submit(workers: Workers, unfinished: list[_Entry[T]], most: int) -> None:
     for entry in suspects[:1] or unfinished[:most]:
         if entry.future is None:
             try:
-                entry.future = workers.submit(partial(_run, entry.task.work()))
+                function = partial(_run, entry.task.work())
+                with workers.guard():
+                    entry.future = workers.submit(function)
             except Exception as error:
                 entry.future = futures.Future()
                 entry.future.set_exception(error)

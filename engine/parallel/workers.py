@@ -19,24 +19,22 @@ class Workers:
         self.executor, self._count = executor, count
         local = futures.ProcessPoolExecutor, futures.ThreadPoolExecutor
         self.share_files = isinstance(executor, local)
-        # Any other executor may block for long, so Ctrl-C must be able to break into it.
-        self._guard = signals_postponed if self.share_files else contextlib.nullcontext
+        self.guard = signals_postponed if type(executor) in local else contextlib.nullcontext
+        """For submitting and cancelling. Other executors may block, and Ctrl-C must end that."""
 
     def count(self) -> int:
         """How many tasks can run at once."""
         return self._count or core_count()
 
     def submit(self, function: Callable[[], Any]) -> futures.Future[Any]:
-        with self._guard():
-            return self.executor.submit(function)
+        return self.executor.submit(function)
 
     def result(self, future: futures.Future[Any]) -> Any:
         return future.result()
 
     def cancel(self, unfinished: Iterable[futures.Future[Any]]) -> None:
-        with self._guard():
-            for future in unfinished:
-                future.cancel()
+        for future in unfinished:
+            future.cancel()
 
     def restart(self, cause: object) -> None:
         """Mend the executor after one of its workers has died."""
