@@ -86,12 +86,12 @@ def carry(
 def move_roots(
     origins: Array, added: Array, axes: Array, turns: Array, scales: Array, rotations: Array
 ) -> tuple[Array, Array]:
-    """The (3, n) shifts and (4, n) rotations of roots that go (n, 4) on from (4, n) `origins`.
+    """The (3, n) shifts and (4, n) rotations of roots that go `added` on from (n, 4) `origins`.
 
     Placements are along each root's (3, 3, n) `axes`, of which the last is up. Its (4, n) `turns`
     come before the heading, and its own `scales` and `rotations` after.
     """
-    placements = compose(origins.T, added).T
+    placements = compose(origins, added).T
     shifts = np.einsum("in,ijn->jn", placements[:3], axes) * scales
     halves = placements[3] / 2
     headings = columnwise.quaternion(axes[2] * np.sin(halves), np.cos(halves))

@@ -28,7 +28,8 @@ class Gaits(System):
                 continue
             layers, firsts, counts = rig.layers, gaits.firsts, gaits.counts
             own = clocks.rows(layers["root"][gaits.rows])
-            local, periods = clocks.local[own], clocks["period"][own]
+            # A clock that has overflowed gives NaN.
+            local, periods = np.nan_to_num(clocks.local[own]), clocks["period"][own]
             passes = np.rint((clocks.readings(own, self.store.time) - local) / periods)
             passes = passes.clip(clocks["first_pass"][own], clocks["last_pass"][own])
             rest, rate = gaits.resting

@@ -42,9 +42,9 @@ class RootMotionSystem(System):
             added[rows] = roots.travelled(rows, readings[rows])
 
         rows = roots.targets.rows()
+        scales, rotations = gather(nodes["scale"], rows), gather(nodes["rotation"], rows)
         shifts, rotations = self.store.kernels.move_roots(
-            *(roots["origin"], added, roots["axes"], roots["turn"]),
-            *(gather(nodes["scale"], rows), gather(nodes["rotation"], rows)),
+            roots["origin"].T, added, roots["axes"], roots["turn"], scales, rotations
         )
         write = self.store.write
         write(Priority.PATH, Mode.ADD, "translation", nodes["translation"], rows, shifts)

@@ -205,8 +205,16 @@ def machines(scene, random):
         scene.place(asset, pose, machine, RootMotion(), Playback(speed=random.uniform(0.5, 2)))
 
 
+def walkers(scene, random):
+    """On a path, a clip that does not travel forwards is turned so that it does."""
+    for clip in ("walk", "lunge", "arc"):
+        path = SplinePath(Polyline(random.normal(size=(4, 3))), 3)
+        scene.place(stick(), RootMotion(), path, Playback("loop"), clip=clip)
+
+
 def nothing(scene, random):
     scene.despawn(scene.spawn(KeyframeTrack(translation=curve(random, "translation"))))
 
 
-BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, limbs, machines, nothing]
+BUILDERS = [tracks, stacks, paths, many_followers, crowd, tweens, chain, limbs, machines]
+BUILDERS += [walkers, nothing]

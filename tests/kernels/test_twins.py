@@ -83,7 +83,15 @@ def test_both_kinds_agree_through_a_script_of_edits(seed, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
-    "build", [scenes.stacks, scenes.paths, scenes.many_followers, scenes.crowd, scenes.machines]
+    "build",
+    [
+        scenes.stacks,
+        scenes.paths,
+        scenes.many_followers,
+        scenes.crowd,
+        scenes.machines,
+        scenes.walkers,
+    ],
 )
 def test_clocks_that_overflow_do_no_lasting_harm(build, monkeypatch):
     monkeypatch.setattr(channels, "MOST_PACKED_KEYS", 0)

@@ -9,6 +9,7 @@ from engine.kernels import blending
 from engine.kernels.blending import Mode, Plan
 from engine.kernels.compiled.jit import (
     TILE,
+    Blocks,
     BlocksOut,
     FlagLines,
     Indices,
@@ -55,7 +56,7 @@ def blend(
 
 
 @kernel
-def _gather(samples: BlocksOut, layers: Indices, out: BlocksOut) -> None:
+def _gather(samples: Blocks, layers: Indices, out: BlocksOut) -> None:
     for axis in range(len(samples)):
         for slot in range(samples.shape[1]):
             source, target = line(samples[axis], slot), line(out[axis], slot)

@@ -67,6 +67,7 @@ def _residual(residuals: Any, first: int, count: int, progress: float) -> Any:
 
 @part
 def _heading(angle: float) -> complex:
+    # Most characters go straight, and can skip the sine and cosine.
     return complex(math.cos(angle), math.sin(angle)) if angle else 1 + 0j
 
 
@@ -116,13 +117,13 @@ def _move_roots(
     turned: DoublesOut,
 ) -> None:
     for n in range(len(added)):
-        place = complex(added[n, 0], added[n, 1]) * _heading(origins[3, n])
+        place = complex(added[n, 0], added[n, 1]) * _heading(origins[n, 3])
         up, rotation = vector_at(axes[2], n), quaternion_at(rotations, n)
-        shift = times(up, origins[2, n] + added[n, 2])
-        shift = plus(shift, vector_at(axes[0], n), origins[0, n] + place.real)
-        shift = plus(shift, vector_at(axes[1], n), origins[1, n] + place.imag)
+        shift = times(up, origins[n, 2] + added[n, 2])
+        shift = plus(shift, vector_at(axes[0], n), origins[n, 0] + place.real)
+        shift = plus(shift, vector_at(axes[1], n), origins[n, 1] + place.imag)
         shift = rotate(rotation, scaled(shift, vector_at(scales, n)))
         shifts[0, n], shifts[1, n], shifts[2, n] = shift
-        half = _heading((origins[3, n] + added[n, 3]) / 2)
+        half = _heading((origins[n, 3] + added[n, 3]) / 2)
         turn = multiply((times(up, half.imag), half.real), quaternion_at(turns, n))
         write_quaternion(turned, n, multiply(rotation, turn))

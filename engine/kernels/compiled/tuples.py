@@ -30,6 +30,7 @@ def times(a: Any, factor: float) -> Any:
 
 @inline
 def scaled(a: Any, b: Any) -> Any:
+    """Component by component."""
     return a[0] * b[0], a[1] * b[1], a[2] * b[2]
 
 
