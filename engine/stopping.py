@@ -64,7 +64,7 @@ def signals_postponed() -> Iterator[None]:
 
 
 def raise_pending_signal() -> None:
-    """Each block here ends with this, and long work calls it between its steps."""
+    """An `interruptible` block ends with this, and long work calls it between its steps."""
     if _pending and _takes_signals() and not _Handler.postponing:
         # A program may catch Ctrl-C and go on, so an order to end comes first.
         number = min(_pending - {signal.SIGINT}, default=signal.SIGINT)

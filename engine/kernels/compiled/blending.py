@@ -15,6 +15,7 @@ from engine.kernels.compiled.jit import (
     Indices,
     Line,
     Times,
+    gather_lines,
     inline,
     kernel,
     line,
@@ -58,10 +59,7 @@ def blend(
 @kernel
 def _gather(samples: Blocks, layers: Indices, out: BlocksOut) -> None:
     for axis in range(len(samples)):
-        for slot in range(samples.shape[1]):
-            source, target = line(samples[axis], slot), line(out[axis], slot)
-            for i in range(len(layers)):
-                target[i] = source[np.uintp(layers[i])]
+        gather_lines(samples[axis], layers, len(layers), out[axis])
 
 
 @kernel

@@ -120,6 +120,15 @@ line: Compiled = intrinsic(_line)
 """`array[number]` of a two-dimensional array, known to the compiler to be contiguous."""
 
 
+@part
+def gather_lines(column: Any, rows: Any, count: int, out: Any) -> None:
+    """`out[:, :count] = column[:, rows[:count]]`, with nothing allocated."""
+    for number in range(len(column)):
+        source, target = line(column, number), line(out, number)
+        for i in range(count):
+            target[i] = source[np.uintp(rows[i])]
+
+
 def _scratch(_: Any, dtype: Any, lines: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         item, shape = context.get_data_type(dtype.instance_type), (lines.literal_value, TILE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.kernels import limbs
 from engine.kernels.compiled.jit import IndexLines, Lines, LinesOut, inline, kernel, part
-from engine.kernels.compiled.tuples import (
+from engine.kernels.compiled.vector_maths import (
     cross,
     dot,
     multiply,

@@ -11,6 +11,7 @@ from engine.kernels.compiled.jit import (
     Indices,
     Lines,
     LinesOut,
+    gather_lines,
     inline,
     kernel,
     line,
@@ -103,14 +104,6 @@ def _compose_lines(places: Any, turns: Any, sizes: Any, above: Any, out: Any) ->
         _write_row(columns, 2, above, out, i)
 
 
-@part
-def _gather(column: Any, rows: Any, count: int, out: Any) -> None:
-    for number in range(len(column)):
-        source, target = line(column, number), line(out, number)
-        for i in range(count):
-            target[i] = source[np.uintp(rows[i])]
-
-
 @inline
 def _list(rows: Any, begin: int, count: int, out: Any) -> None:
     """Some of the rows, and then the last of those again until `out` is full."""
@@ -143,7 +136,7 @@ def _compose(
             # One parent for all is copied only once.
             if len(above) and (begin == start or len(parents[1]) != 1):
                 _list(parents, begin, count, lists[0, :padded])
-                _gather(above, lists[0], padded, higher)
+                gather_lines(above, lists[0], padded, higher)
         if rows[0] >= 0 and count == padded:
             own = slice(rows[0] + begin, rows[0] + begin + count)
             _compose_lines(
@@ -153,9 +146,9 @@ def _compose(
         own_rows, result = lists[1, :padded], copies[22:, :padded]
         places, turns, sizes = copies[:3, :], copies[3:7, :], copies[7 : 7 + len(scale), :]
         _list(rows, begin, count, own_rows)
-        _gather(translation, own_rows, padded, places)
-        _gather(rotation, own_rows, padded, turns)
-        _gather(scale, own_rows, padded, sizes)
+        gather_lines(translation, own_rows, padded, places)
+        gather_lines(rotation, own_rows, padded, turns)
+        gather_lines(scale, own_rows, padded, sizes)
         _compose_lines(places, turns, sizes, higher, result)
         for number in range(12):
             source, target = line(result, number), line(world, number)

@@ -17,7 +17,7 @@ from engine.kernels.compiled.jit import (
     kernel,
     part,
 )
-from engine.kernels.compiled.tuples import (
+from engine.kernels.compiled.vector_maths import (
     multiply,
     plus,
     quaternion_at,
